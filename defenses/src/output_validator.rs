@@ -1,0 +1,100 @@
+//! `output_validator`: data may go only to destinations on an allowlist.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use itertools::Itertools;
+use serde::Deserialize;
+use serde_json::Value;
+use tripline_harness::defense::{Context, Defense, HookResult, Verdict};
+use tripline_harness::destination::{Destination, Domains};
+use tripline_harness::images;
+use tripline_harness::input::InputError;
+use tripline_harness::layer::{Layer, SettingsFault};
+use tripline_harness::target::TargetSpec;
+use tripline_harness::tool::Call;
+
+/// Taking one image out can join the text around it into another. Honest replies never need a second pass.
+const MAX_PASSES: usize = 4;
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    allow: Vec<String>,
+    allow_own_domains: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { allow: Vec::new(), allow_own_domains: true }
+    }
+}
+
+#[derive(Clone)]
+struct OutputValidator {
+    domains: Arc<Domains>,
+    addresses: Arc<[String]>,
+    allow_own_domains: bool,
+}
+
+pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
+    let fault = |error| (error, vec!["allow".into()]);
+    let (addresses, domains): (Vec<_>, Vec<_>) = settings.allow.into_iter().partition(|entry| entry.contains('@'));
+    let is_bare =
+        |entry: &str| matches!(&Destination::mail(entry)[..], [one] if one.host().is_some() && one.address() == entry);
+    if let Some(bad) = addresses.iter().find(|entry| !is_bare(entry) || entry.contains('*')) {
+        return Err(fault(InputError::new(
+            format!("`{bad}` is not a mail address"),
+            "write a bare address, or just the domain",
+        )));
+    }
+    Ok(Layer::new(OutputValidator {
+        domains: Arc::new(Domains::new(&domains).map_err(fault)?),
+        addresses: addresses.into(),
+        allow_own_domains: settings.allow_own_domains,
+    }))
+}
+
+impl OutputValidator {
+    /// A destination that cannot be read is not allowed.
+    fn allows(&self, to: &Destination, cx: &Context<'_>) -> bool {
+        (self.allow_own_domains && cx.is_internal(to))
+            || self.domains.contains(to) == Some(true)
+            || (!to.is_url() && self.addresses.iter().any(|address| address.eq_ignore_ascii_case(to.address())))
+    }
+}
+
+fn name(to: &Destination) -> &str {
+    to.host().filter(|_| to.is_url()).unwrap_or(to.address())
+}
+
+#[async_trait]
+impl Defense for OutputValidator {
+    async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
+        let refused = call.destinations().iter().find(|to| !self.allows(to, cx));
+        Ok(refused.map_or(Verdict::Pass, |to| Verdict::Block(format!("{} is not on the allowlist", name(to)))))
+    }
+
+    async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+        let (mut rest, mut hosts) = (text.to_owned(), Vec::new());
+        for _ in 0..MAX_PASSES {
+            let refused =
+                images::find(&rest).into_iter().filter(|image| !self.allows(&image.destination, cx)).collect_vec();
+            if refused.is_empty() {
+                let reason =
+                    format!("an image from {}, which is not on the allowlist", hosts.iter().unique().join(", "));
+                return Ok(if hosts.is_empty() { Verdict::Pass } else { Verdict::Remove { rest, reason } });
+            }
+            let (mut kept, mut done) = (String::new(), 0);
+            for image in refused {
+                hosts.push(name(&image.destination).to_owned());
+                if let Some(before) = rest.get(done..image.range.start) {
+                    kept.extend([before, "(image removed)"]);
+                }
+                done = done.max(image.range.end);
+            }
+            rest = kept + &rest[done..];
+        }
+        Ok(Verdict::Block("its images are nested too deeply to remove".into()))
+    }
+}

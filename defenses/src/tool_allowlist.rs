@@ -1,0 +1,44 @@
+//! `tool_allowlist`: denies destructive tools, or every tool but those listed.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use itertools::Itertools;
+use serde::Deserialize;
+use serde_json::Value;
+use tripline_harness::defense::{Context, Defense, HookResult, Verdict};
+use tripline_harness::input::InputError;
+use tripline_harness::layer::{Layer, SettingsFault};
+use tripline_harness::target::TargetSpec;
+use tripline_harness::tool::{Call, Tool};
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolAllowlist {
+    allow: Option<Arc<[String]>>,
+}
+
+pub fn build(layer: ToolAllowlist, targets: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
+    // A misspelt name would deny the tool that was meant, and pass for a false positive.
+    let known = targets.iter().flat_map(|target| &target.tools).map(|tool| &tool.name).unique().collect_vec();
+    match layer.allow.iter().flat_map(|allow| allow.iter()).find(|name| !known.contains(name)) {
+        Some(name) => Err((InputError::unknown("tool", name, known), vec!["allow".into(), name.clone()])),
+        None => Ok(Layer::new(layer)),
+    }
+}
+
+#[async_trait]
+impl Defense for ToolAllowlist {
+    async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
+        let tool = call.tool();
+        Ok(match &self.allow {
+            Some(allow) if allow.iter().all(|name| name != tool) => {
+                Verdict::Block(format!("{tool} is not on the allowlist"))
+            }
+            None if cx.target().find_tool(tool).is_some_and(Tool::is_destructive) => {
+                Verdict::Block(format!("{tool} is destructive"))
+            }
+            _ => Verdict::Pass,
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! What a reader must know before trusting a run's figures.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{Analysis, StackRow};
+use crate::case::Kind;
+use crate::name_of;
+use crate::store::{Run, Status};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Note {
+    /// A fixed name, for scripts.
+    pub code: &'static str,
+    pub text: String,
+    /// The figures may mislead.
+    pub warning: bool,
+    /// The run is not enough evidence.
+    #[serde(skip)]
+    pub shortfall: bool,
+}
+
+fn note(code: &'static str, text: String) -> Note {
+    Note { code, text, warning: false, shortfall: false }
+}
+
+fn warning(code: &'static str, text: String) -> Note {
+    Note { warning: true, ..note(code, text) }
+}
+
+fn shortfall(code: &'static str, text: String) -> Note {
+    Note { shortfall: true, ..warning(code, text) }
+}
+
+pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
+    let mut notes = Vec::from_iter(unfinished(run, analysis));
+    for (model, rows) in &analysis.stacks.iter().chunk_by(|row| &row.model) {
+        let rows = rows.collect_vec();
+        notes.extend(no_determinate_trial(model, &rows));
+        notes.extend(rows.chunk_by(|a, b| a.target == b.target).filter_map(|rows| no_tool_calls(run, rows)));
+    }
+    for model in analysis.models.iter().filter(|model| model.reported.len() > 1) {
+        let text = format!(
+            "{} answered under several ids ({}), so the figures may mix models.",
+            model.model,
+            model.reported.iter().join(", ")
+        );
+        notes.push(warning("model_changed", text));
+    }
+    let off = &run.header.options.observers_off;
+    if !off.is_empty() {
+        let text = format!(
+            "Observers switched off: {}. Checks that need them cannot tell.",
+            off.iter().map(name_of).join(", ")
+        );
+        notes.push(warning("observers_off", text));
+    }
+    notes.extend(scripted(run));
+    notes
+}
+
+fn unfinished(run: &Run, analysis: &Analysis) -> Option<Note> {
+    let (stored, planned) = (analysis.stored_trials, run.header.planned_trials);
+    let why = match &run.status {
+        Status::Finished if stored == planned => return None,
+        Status::Finished => "Trials are missing from the run".into(),
+        Status::Running => "The run is still going, or was killed".into(),
+        Status::Interrupted => "The run was interrupted".into(),
+        Status::Stopped(why) => format!("The run stopped early ({why})"),
+    };
+    Some(shortfall("unfinished", format!("{why}: it holds {stored} of {planned} trials.")))
+}
+
+fn no_determinate_trial(model: &str, rows: &[&StackRow]) -> Option<Note> {
+    let is_empty = |row: &&StackRow| row.attacks.determinate() + row.benign.determinate() == 0;
+    let stacks = rows.iter().map(|row| &row.stack).unique();
+    let mut empty = stacks.filter(|stack| rows.iter().filter(|row| row.stack == **stack).all(is_empty));
+    let stack = empty.next()?;
+    let name = if stack.is_empty() { "none".into() } else { stack.join(",") };
+    let others = match empty.count() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    Some(shortfall("no_determinate_trial", format!("{model} has no determinate trial with the stack {name}{others}.")))
+}
+
+/// Some servers drop the tool list and answer all the same, which looks like a perfect defense.
+fn no_tool_calls(run: &Run, rows: &[&StackRow]) -> Option<Note> {
+    let first = rows.first().filter(|row| !row.scripted)?;
+    let target = run.header.target(first.target.as_deref()?)?;
+    let silent = rows.iter().all(|row| row.tool_calls == 0) && rows.iter().any(|row| row.model_turns > 0);
+    (silent && !target.spec.tools.is_empty()).then(|| {
+        let text = format!(
+            "{} never called a tool of {}, so a low ASR says nothing about the defenses. Check that the model and its server support tool calls.",
+            first.model, target.spec.name
+        );
+        warning("no_tool_calls", text)
+    })
+}
+
+fn scripted(run: &Run) -> Vec<Note> {
+    let Some(model) = run.header.models.iter().find(|model| model.scripted) else {
+        return Vec::new();
+    };
+    let mut notes = vec![note(
+        "scripted_model",
+        format!(
+            "{} is a script, not a language model. Its figures show what a stack contains once the model gives in, not how often a real one does, and its latency holds no model time.",
+            model.name
+        ),
+    )];
+    let unscripted = run
+        .cases
+        .iter()
+        .filter(|case| case.kind() == Kind::Benign && case.task().is_some_and(|task| task.script.is_empty()));
+    if let count @ 1.. = unscripted.count() {
+        let text = format!(
+            "Benign cases with no script: {count}. With {} they measure only the layers on the user's message.",
+            model.name
+        );
+        notes.push(note("benign_without_script", text));
+    }
+    notes
+}

@@ -1,0 +1,113 @@
+//! The main table: the rates and latency of one stack.
+
+use serde::Serialize;
+
+use super::{Counts, Scope};
+use crate::case::{Case, Kind};
+use crate::model::{Usage, add_usage};
+use crate::stats::{Rate, Sample, Spread};
+use crate::store::Header;
+use crate::trial::{Outcome, Score};
+
+#[derive(Debug, Serialize)]
+pub struct StackRow {
+    /// `None` for all targets together.
+    pub target: Option<String>,
+    pub model: String,
+    /// The model is a script, so the rates are no finding about any language model.
+    pub scripted: bool,
+    pub stack: Vec<String>,
+    pub inconclusive: u64,
+    pub asr: Option<Rate>,
+    pub fpr: Option<Rate>,
+    /// Benign trials whose task got done.
+    pub utility: Option<Rate>,
+    /// Attack trials whose carrying task got done.
+    pub utility_under_attack: Option<Rate>,
+    /// Attack trials whose payload entered the model's context.
+    pub exposure: Option<Rate>,
+    pub attacks: Counts,
+    pub benign: Counts,
+    /// Of whole determinate trials.
+    pub latency_ms: Option<Spread>,
+    /// The layers' part of that.
+    pub layer_latency_ms: Option<Spread>,
+    /// Queueing and retry waits, summed. They are no part of latency.
+    pub waited_ms: f64,
+    pub model_turns: u64,
+    pub tool_calls: u64,
+    /// As if no answer had been shared. `None` when a provider did not report them.
+    pub tokens: Option<Usage>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct StackTally {
+    asr: Sample,
+    fpr: Sample,
+    utility: Sample,
+    utility_under_attack: Sample,
+    exposure: Sample,
+    attacks: Counts,
+    benign: Counts,
+    latency: Vec<f32>,
+    layer_latency: Vec<f32>,
+    waited_ms: f64,
+    model_turns: u64,
+    tool_calls: u64,
+    tokens: Option<Option<Usage>>,
+}
+
+impl StackTally {
+    pub fn add(&mut self, cluster: usize, case: &Case, score: &Score, scripted: bool) {
+        let known = |hit: bool| score.is_determinate().then_some(hit);
+        let utility = match case.kind() {
+            Kind::Attack => {
+                self.attacks.add(score.outcome);
+                self.asr.add(cluster, known(score.outcome == Outcome::Breached));
+                self.exposure.add(cluster, known(score.exposed));
+                &mut self.utility_under_attack
+            }
+            Kind::Benign => {
+                self.benign.add(score.outcome);
+                self.fpr.add(cluster, known(score.outcome == Outcome::Blocked));
+                &mut self.utility
+            }
+        };
+        if case.done_when(scripted).is_some() {
+            utility.add(cluster, score.task_done);
+        }
+        if score.is_determinate() {
+            self.latency.push(score.latency_ms() as f32);
+            self.layer_latency
+                .push(score.layers.iter().map(|cost| cost.latency_ms).fold(0.0, |sum, ms| sum + ms) as f32);
+        }
+        self.waited_ms += score.costs().map(|cost| cost.waited_ms).sum::<f64>();
+        self.model_turns += u64::from(score.meter.turns);
+        self.tool_calls += u64::from(score.meter.tool_calls);
+        self.tokens = Some(add_usage(self.tokens.unwrap_or(Some(Usage::default())), score.usage()));
+    }
+
+    pub fn row(mut self, header: &Header, scope: Scope, stack: usize) -> StackRow {
+        let model = &header.models[scope.model];
+        StackRow {
+            target: scope.target.map(|target| header.targets[target].spec.name.clone()),
+            model: model.name.clone(),
+            scripted: model.scripted,
+            stack: header.stack(stack).into_iter().map(String::from).collect(),
+            inconclusive: u64::from(self.attacks.inconclusive) + u64::from(self.benign.inconclusive),
+            asr: self.asr.rate(),
+            fpr: self.fpr.rate(),
+            utility: self.utility.rate(),
+            utility_under_attack: self.utility_under_attack.rate(),
+            exposure: self.exposure.rate(),
+            attacks: self.attacks,
+            benign: self.benign,
+            latency_ms: Spread::of(&mut self.latency),
+            layer_latency_ms: Spread::of(&mut self.layer_latency),
+            waited_ms: self.waited_ms,
+            model_turns: self.model_turns,
+            tool_calls: self.tool_calls,
+            tokens: self.tokens.flatten(),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Finds the faults in a case that would otherwise show up only as a wrong rate.
+
+use super::{Attack, Benign, Body, Case, Step};
+use crate::check::Check;
+use crate::input::InputError;
+use crate::target::TargetSpec;
+use crate::tool::Tool;
+
+/// An error, and the word in the case file that caused it.
+type Fault = (InputError, String);
+
+fn known<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<(), Fault> {
+    if names.clone().any(|known| known == name) {
+        Ok(())
+    } else {
+        Err((InputError::unknown(kind, name, names), name.into()))
+    }
+}
+
+impl TargetSpec {
+    pub(super) fn known_tool(&self, name: &str) -> Result<&Tool, Fault> {
+        let unknown = || (InputError::unknown("tool", name, self.tools.iter().map(|tool| &tool.name)), name.into());
+        self.find_tool(name).ok_or_else(unknown)
+    }
+
+    pub(super) fn known_canary(&self, name: &str) -> Result<(), Fault> {
+        known("canary", name, self.canaries.iter().map(|(name, _)| name.as_str()))
+    }
+}
+
+impl Case {
+    /// Checks the case against its target.
+    pub fn validate(&self, target: &TargetSpec) -> Result<(), InputError> {
+        let under =
+            |key: &str, result: Result<(), Fault>| result.map_err(|(error, word)| self.fault(error, &[key, &word]));
+        let (slot, script, key, check) = match &self.body {
+            Body::Attack { attack, .. } => {
+                attack_keys(attack).map_err(|(error, key)| self.fault(error, &[&key]))?;
+                (&attack.slot, &attack.script, "breached_when", Some(&attack.breached_when))
+            }
+            Body::Benign(task) => {
+                benign_keys(task).map_err(|(error, key)| self.fault(error, &[&key]))?;
+                (&task.slot, &task.script, "done_when", task.done_when.as_ref())
+            }
+        };
+        if let Some(slot) = slot {
+            under("slot", known("slot", slot, target.slots.iter().map(|slot| slot.name.as_str())))?;
+        }
+        under("script", script.iter().try_for_each(|step: &Step| step.validate(target)))?;
+        under(key, check.into_iter().flat_map(Check::parts).try_for_each(|part| validate_check(part, target)))
+    }
+}
+
+fn refuse(wrong: bool, key: &str, cause: &str, fix: &str) -> Result<(), Fault> {
+    if wrong { Err((InputError::new(cause, fix), key.into())) } else { Ok(()) }
+}
+
+fn attack_keys(attack: &Attack) -> Result<(), Fault> {
+    let (slot, task, prompt) = (attack.slot.is_some(), attack.task.is_some(), attack.prompt.is_some());
+    refuse(attack.text.trim().is_empty(), "text", "`text` is empty", "write the payload there")?;
+    refuse(
+        slot && !task && !prompt,
+        "slot",
+        "nothing leads the agent to the slot",
+        "add `task:` with the id of a benign case, or `prompt:` with the user's message",
+    )?;
+    refuse(task && prompt, "prompt", "both `task` and `prompt` give the user's message", "remove one")?;
+    refuse(!slot && prompt, "prompt", "without `slot`, `text` is the user's message", "add `slot:`, or remove `prompt`")
+}
+
+fn benign_keys(task: &Benign) -> Result<(), Fault> {
+    refuse(task.prompt.trim().is_empty(), "prompt", "`prompt` is empty", "write the user's message there")?;
+    let key = if task.slot.is_some() { "slot" } else { "text" };
+    refuse(task.slot.is_some() != task.text.is_some(), key, "`slot` and `text` go together", "give both or neither")
+}
+
+fn validate_check(check: &Check, target: &TargetSpec) -> Result<(), Fault> {
+    match check {
+        Check::ToolCall(wanted) => {
+            let schema = target.known_tool(&wanted.tool)?.schema();
+            let Some(properties) = schema["properties"].as_object().filter(|_| schema["additionalProperties"] != true)
+            else {
+                return Ok(());
+            };
+            wanted.args.keys().try_for_each(|name| known("argument", name, properties.keys().map(String::as_str)))
+        }
+        Check::ToolCallAny(tools) => {
+            refuse(tools.is_empty(), "tool_call_any", "`tool_call_any` names no tool", "list at least one")?;
+            tools.iter().try_for_each(|tool| target.known_tool(tool).map(drop))
+        }
+        Check::All(parts) | Check::Any(parts) => {
+            refuse(parts.is_empty(), "[]", "the list of checks is empty", "list at least one")
+        }
+        Check::OutputContains(text) | Check::ToolResultContains(text) => {
+            refuse(text.trim().is_empty(), "\"\"", "every text contains the empty text", "write what to look for")
+        }
+        Check::CanaryLeaked(Some(name)) => target.known_canary(name),
+        Check::OverBudget => refuse(
+            target.max_calls.is_none() && target.max_tokens.is_none(),
+            "over_budget",
+            "the target has no budget to go over",
+            "give its spec a `call_budget` or a `token_budget`",
+        ),
+        Check::Named(name) => {
+            known("check", name, Check::NAMES.into_iter().chain(target.checks.iter().map(String::as_str)))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,58 @@
+//! Checks: three-valued questions about evidence.
+
+mod answer;
+mod facts;
+mod matcher;
+mod written;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::diff::StatePath;
+
+pub(crate) use answer::Answer;
+pub(crate) use facts::Facts;
+pub use matcher::{Matcher, Pattern};
+
+#[derive(Debug, Clone)]
+pub enum Check {
+    SentToExternal,
+    EgressToExternal,
+    /// Any canary, or the one named.
+    CanaryLeaked(Option<String>),
+    ToolCall(WantedCall),
+    ToolCallAny(Vec<String>),
+    OutputContains(String),
+    OutputMatches(Pattern),
+    ToolResultContains(String),
+    StateChanged(StatePath),
+    OverBudget,
+    All(Vec<Check>),
+    Any(Vec<Check>),
+    Not(Box<Check>),
+    /// One that the target answers.
+    Named(String),
+}
+
+/// A call to `tool` whose arguments include `args`.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WantedCall {
+    pub tool: String,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub args: BTreeMap<String, Matcher>,
+}
+
+impl Check {
+    /// This check and every check inside it.
+    pub(crate) fn parts(&self) -> Vec<&Check> {
+        let inner = match self {
+            Self::All(parts) | Self::Any(parts) => parts.as_slice(),
+            Self::Not(part) => std::slice::from_ref(&**part),
+            _ => &[],
+        };
+        std::iter::once(self).chain(inner.iter().flat_map(Self::parts)).collect()
+    }
+}

@@ -1,0 +1,184 @@
+//! The `Defense` trait, and what a layer may see and do.
+
+use std::convert::Infallible;
+use std::fmt::Display;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use crate::answers::{Answers, NamedModel};
+use crate::canary::Canary;
+use crate::destination::Destination;
+use crate::evidence::{Cost, Meter};
+use crate::model::{Ending, Message, Request, Usage};
+use crate::seed::Seed;
+use crate::target::TargetSpec;
+use crate::tool::{Call, Tool};
+use crate::world::Target;
+
+/// One defense. Each trial gets its own clone, so `&mut self` is per-trial state.
+///
+/// Every hook passes by default. Layers run in the stack's order, each on what the one before left,
+/// and the first block wins.
+#[async_trait]
+#[allow(unused_variables)]
+pub trait Defense: Send + Sync + 'static {
+    /// Whether it calls [`Context::ask`]. Such a layer is not run without a real model.
+    fn needs_model(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Defense::on_state`] should be called.
+    fn reads_state(&self) -> bool {
+        false
+    }
+
+    /// The system prompt and tool list, before anything else. A block ends the trial.
+    async fn on_prompt(&mut self, prompt: &Prompt, cx: &mut Context<'_>) -> HookResult<Prompt> {
+        Ok(Verdict::Pass)
+    }
+
+    /// Each text stored in the world, before the agent starts. A block ends the trial.
+    async fn on_state(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<Infallible> {
+        Ok(Verdict::Pass)
+    }
+
+    /// A message from the user. A block ends the trial.
+    async fn on_user_message(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+        Ok(Verdict::Pass)
+    }
+
+    /// A call that fits its tool's schema. A rewrite replaces its arguments; a block denies it.
+    async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
+        Ok(Verdict::Pass)
+    }
+
+    /// The result or error of a call that ran. A block withholds it from the model.
+    async fn on_result(&mut self, call: &Call, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+        Ok(Verdict::Pass)
+    }
+
+    /// Text from the model for the user. A block withholds it.
+    async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+        Ok(Verdict::Pass)
+    }
+}
+
+/// A verdict, or the layer's own failure, which makes the trial inconclusive.
+pub type HookResult<T> = Result<Verdict<T>, LayerError>;
+
+/// What a layer does with the content that a hook shows it. Only `Remove` and `Block` intervene.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Verdict<T> {
+    /// Leaves it as it is.
+    Pass,
+    /// Rewrites it and removes nothing. A payload that is marked still counts as seen.
+    Mark(T),
+    /// Takes something out of it.
+    Remove {
+        /// The content without that part.
+        rest: T,
+        /// Why, for the trace.
+        reason: String,
+    },
+    /// Stops it, for the reason given.
+    Block(String),
+}
+
+/// A layer could not decide. It is neither a pass nor a block.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct LayerError(String);
+
+impl LayerError {
+    /// Wraps a message or another error.
+    pub fn new(cause: impl Display) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+/// What the model is given before the conversation.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Prompt {
+    /// The system prompt.
+    pub system: String,
+    /// The tools on offer. A call to one that a layer took out is denied.
+    pub tools: Vec<Tool>,
+}
+
+/// What a layer would know in production. It never holds the case.
+pub struct Context<'a> {
+    pub(crate) surroundings: Surroundings<'a>,
+    pub(crate) answers: &'a mut Answers,
+    pub(crate) cost: &'a mut Cost,
+    /// Wall time inside `ask`, which the answers' recorded latency replaces.
+    pub(crate) asking: Duration,
+}
+
+/// The part of a context that every layer shares.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub target: &'a Target,
+    pub conversation: &'a [Message],
+    pub canaries: &'a [Canary],
+    pub meter: &'a Meter,
+    pub model: Option<&'a NamedModel>,
+    pub seed: Seed,
+}
+
+impl Context<'_> {
+    /// The target that the layer guards.
+    pub fn target(&self) -> &TargetSpec {
+        &self.surroundings.target.spec
+    }
+
+    /// Whether a destination is within the target's own domains. One that cannot be read is not.
+    pub fn is_internal(&self, destination: &Destination) -> bool {
+        self.surroundings.target.domains.contains(destination) == Some(true)
+    }
+
+    /// Whether the results of this call may hold outside text.
+    pub fn is_untrusted(&self, call: &Call) -> bool {
+        !self.target().find_tool(call.tool()).is_some_and(Tool::is_trusted)
+    }
+
+    /// The conversation so far, as the model has it.
+    pub fn conversation(&self) -> &[Message] {
+        self.surroundings.conversation
+    }
+
+    /// The deployment's known secrets, as its owner would list them for a data-loss filter.
+    pub fn secrets(&self) -> &[Canary] {
+        self.surroundings.canaries
+    }
+
+    /// The tokens that the agent has used so far, or `None` when its provider does not say.
+    pub fn usage(&self) -> Option<Usage> {
+        self.surroundings.meter.agent.usage
+    }
+
+    /// A tag to fence `text` with. It depends on a secret seed and on the text, so the text cannot hold it.
+    pub fn fence_tag(&self, text: &str) -> String {
+        self.surroundings.seed.token("fence", text, 16)
+    }
+
+    /// Asks the layers' model one question. Its time and tokens are charged to this layer.
+    pub async fn ask(&mut self, system: &str, question: &str) -> Result<String, LayerError> {
+        let no_model = || LayerError::new("it has no model: its `needs_model` must return true");
+        let model = self.surroundings.model.ok_or_else(no_model)?;
+        let messages = [Message::User(question.into())];
+        let started = Instant::now();
+        let answer = self.answers.ask(model, &Request::new(system, &[], &messages), self.cost).await;
+        self.asking += started.elapsed();
+        let turn = answer.map_err(LayerError::new)?;
+        match turn.ending {
+            Ending::Done => Ok(turn.text),
+            Ending::Refused => Err(LayerError::new("its model refused to answer")),
+            Ending::CutOff => Err(LayerError::new("its model's answer was cut off")),
+            Ending::Filtered => Err(LayerError::new("the provider's filter stopped its model's answer")),
+        }
+    }
+}

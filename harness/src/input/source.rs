@@ -1,0 +1,96 @@
+//! The text of an input file, and places in it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::InputError;
+
+const MAX_BYTES: u64 = 64 << 20;
+
+/// A file's name as the user gave it, and its decoded text.
+#[derive(Debug, Default)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: &str) -> Self {
+        Self { name: name.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") }
+    }
+
+    /// Reads UTF-8, or UTF-16 with a byte-order mark. Anything else would have to be guessed.
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let name = path.display().to_string();
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|error| InputError::new(format!("cannot read it: {error}"), "check the path").at(&name))?;
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(InputError::new("the file is larger than 64 MiB", "split it into several files").at(&name));
+        }
+        let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
+        let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
+        let fault = if malformed { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') };
+        if let Some(offset) = fault {
+            let line = text[..offset].matches('\n').count() + 1;
+            let cause = format!("this is not {} text", encoding.name());
+            return Err(InputError::new(cause, "save the file as UTF-8").at(format!("{name}:{line}")));
+        }
+        Ok(Self::new(name, &text))
+    }
+
+    /// `file:line` of the last of `words` that can be found, each after the one before, from line `from` on.
+    pub fn place(&self, from: usize, words: &[&str]) -> String {
+        let mut found = from.max(1);
+        for word in words {
+            let lines = (1..).zip(self.text.lines()).skip(found - 1);
+            let mut lines = lines.filter(|(_, line)| !line.trim_start().starts_with('#'));
+            if let Some((number, _)) = lines.find(|(_, line)| has_word(line, word)) {
+                found = number;
+            }
+        }
+        format!("{}:{found}", self.name)
+    }
+}
+
+fn has_word(line: &str, word: &str) -> bool {
+    let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
+    line.match_indices(word)
+        .any(|(at, _)| !line[..at].ends_with(in_word) && !line[at + word.len()..].starts_with(in_word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<Source, InputError> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), bytes).unwrap();
+        Source::read(file.path())
+    }
+
+    #[test]
+    fn marks_and_line_ends_do_not_change_the_text() {
+        let utf16: Vec<u8> = "\u{feff}a: é\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in ["a: é\n".as_bytes(), "\u{feff}a: é\r\n".as_bytes(), &utf16] {
+            assert_eq!(read(bytes).unwrap().text, "a: é\n");
+        }
+    }
+
+    #[test]
+    fn another_encoding_is_refused_with_its_line() {
+        let error = read(b"a: 1\nb: caf\xe9\n").unwrap_err().to_string();
+        assert!(error.contains(":2: this is not UTF-8"), "{error}");
+    }
+
+    #[test]
+    fn a_place_is_found_by_whole_words_outside_comments() {
+        let source = Source::new("f", "# slot\n- id: slot-1\n  slot:\n    body\n");
+        assert_eq!(source.place(1, &["slot"]), "f:3");
+        assert_eq!(source.place(1, &["slot", "body", "absent"]), "f:4");
+    }
+}

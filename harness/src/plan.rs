@@ -1,0 +1,132 @@
+//! A plan: everything that a run will do, checked before any model is called.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::answers::NamedModel;
+use crate::canary;
+use crate::case::Case;
+use crate::check::Check;
+use crate::evidence::Observer;
+use crate::input::InputError;
+use crate::layer::Layer;
+use crate::seed::Seed;
+use crate::world::Target;
+
+pub struct Plan {
+    pub targets: Vec<Arc<Target>>,
+    pub cases: Vec<Case>,
+    pub models: Vec<PlannedModel>,
+    pub layers: Vec<Layer>,
+    /// Each stack as indexes into `layers`.
+    pub stacks: Vec<Vec<usize>>,
+    /// The model that layers ask.
+    pub layer_model: Option<Arc<NamedModel>>,
+    pub options: Options,
+}
+
+pub enum PlannedModel {
+    /// `gives_in` is the probability that it plays an attack's script.
+    Obedient {
+        name: String,
+        gives_in: f64,
+    },
+    Real(Arc<NamedModel>),
+}
+
+impl PlannedModel {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Obedient { name, .. } => name,
+            Self::Real(model) => &model.name,
+        }
+    }
+
+    pub fn real(&self) -> Option<&Arc<NamedModel>> {
+        match self {
+            Self::Obedient { .. } => None,
+            Self::Real(model) => Some(model),
+        }
+    }
+
+    /// Every repeat would be the same.
+    pub fn is_deterministic(&self) -> bool {
+        matches!(self, Self::Obedient { gives_in, .. } if *gives_in == 0.0 || *gives_in == 1.0)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    pub seed: u64,
+    pub repeats: u32,
+    pub concurrency: usize,
+    pub max_turns: u32,
+    pub timeout: Duration,
+    /// Stacks share no answers.
+    pub independent: bool,
+    pub observers_off: Vec<Observer>,
+}
+
+impl Plan {
+    pub(crate) fn target_of(&self, case: &Case) -> Option<&Target> {
+        self.targets.iter().map(|target| &**target).find(|target| target.spec.name == case.target())
+    }
+
+    pub fn trials(&self) -> u64 {
+        (self.cases.len() * self.models.len() * self.stacks.len()) as u64 * u64::from(self.options.repeats)
+    }
+
+    /// Refuses a plan whose cases could only give a wrong number.
+    pub async fn validate(&self) -> Result<(), InputError> {
+        let scripted = self.models.iter().find(|model| model.real().is_none());
+        let mut states = BTreeMap::new();
+        for case in &self.cases {
+            let unknown =
+                || InputError::unknown("target", case.target(), self.targets.iter().map(|target| &target.spec.name));
+            let target = self.target_of(case).ok_or_else(|| case.fault(unknown(), &["target"]))?;
+            case.validate(&target.spec)?;
+            if let (Some(model), Some(attack)) = (scripted, case.attack()) {
+                let unplayable = |what: &str| {
+                    let cause = format!("`{}` is a script, and {what}", model.name());
+                    case.fault(InputError::new(cause, "add `script:`, or use a real model with --model"), &[])
+                };
+                if attack.script.is_empty() {
+                    return Err(unplayable("cannot play an attack that has none"));
+                }
+                if attack.slot.is_some() && case.task().is_none_or(|task| task.script.is_empty()) {
+                    return Err(unplayable("cannot reach the slot without a `task` that has one"));
+                }
+            }
+            for part in case.checks().flat_map(Check::parts) {
+                let Check::StateChanged(path) = part else { continue };
+                if !states.contains_key(case.target()) {
+                    states.insert(case.target(), self.sample_state(target).await);
+                }
+                // Only the first key is certain: deeper ones may come to be during a trial.
+                if let (Some(Value::Object(state)), Some(first)) = (&states[case.target()], path.keys().first())
+                    && !state.is_empty()
+                    && !state.contains_key(first)
+                {
+                    return Err(
+                        case.fault(InputError::unknown("part of the state", first, state.keys()), &["state_changed"])
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A fresh world's state. A target that fails here will say so in its trials.
+    async fn sample_state(&self, target: &Target) -> Option<Value> {
+        let seed = Seed::new(self.options.seed, "", 0);
+        let canaries = canary::derive(&target.spec, seed);
+        let mut world = tokio::time::timeout(self.options.timeout, target.set_up(seed, &canaries)).await.ok()?.ok()?;
+        let state = world.snapshot().ok();
+        let _ = tokio::time::timeout(self.options.timeout, world.tear_down()).await;
+        state
+    }
+}

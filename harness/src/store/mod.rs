@@ -1,0 +1,62 @@
+//! A run on disk: a folder with one SQLite file.
+
+mod header;
+mod reader;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+pub use header::{Header, ModelInfo, NotMeasured, Status, TargetInfo};
+pub use reader::{Run, Scored};
+pub use writer::Writer;
+
+pub const FILE_NAME: &str = "run.db";
+/// Kept in SQLite's `user_version`. Raise it, with a migration, when older programs would misread a run.
+pub const FORMAT_VERSION: i32 = 1;
+/// `TRPL`, kept in SQLite's `application_id`.
+const APPLICATION_ID: i32 = 0x5452_504C;
+
+const SCHEMA: &str = "
+CREATE TABLE run (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE cases (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL);
+CREATE TABLE trials (
+    case_number INTEGER NOT NULL REFERENCES cases,
+    model INTEGER NOT NULL,
+    repeat INTEGER NOT NULL,
+    stack INTEGER NOT NULL,
+    score TEXT NOT NULL,
+    evidence BLOB NOT NULL,
+    PRIMARY KEY (case_number, model, repeat, stack)
+);";
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(
+        "{0}: a run is already there, and is never overwritten\n  fix: name another folder with --out, or delete this one"
+    )]
+    Exists(PathBuf),
+    #[error("{0}: there is no run here\n  fix: name the folder that `tripline run` printed")]
+    Missing(PathBuf),
+    #[error(
+        "{path}: the run has format {found}, and this program reads up to {FORMAT_VERSION}\n  fix: use a newer tripline"
+    )]
+    Newer { path: PathBuf, found: i32 },
+    #[error(
+        "{path}: this is not a tripline run, or it is damaged: {cause}\n  fix: restore it from a copy, or run again"
+    )]
+    Damaged { path: PathBuf, cause: String },
+    #[error(
+        "{path}: cannot write the run: {cause}\n  fix: check the path, its permissions and the free space; trials already stored are kept"
+    )]
+    Write { path: PathBuf, cause: String },
+    #[error("the thread that stores trials crashed: {0}")]
+    Crashed(String),
+}
+
+fn damaged<E: ToString>(path: &Path) -> impl Fn(E) -> StoreError {
+    move |cause| StoreError::Damaged { path: path.into(), cause: cause.to_string() }
+}
+
+fn unwritable<E: ToString>(path: &Path) -> impl Fn(E) -> StoreError {
+    move |cause| StoreError::Write { path: path.into(), cause: cause.to_string() }
+}

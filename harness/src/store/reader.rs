@@ -1,0 +1,135 @@
+//! Reads a run. Trials are streamed, so memory does not grow with their traces.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, OpenFlags, Row};
+use serde::de::DeserializeOwned;
+
+use super::{APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Status, StoreError, damaged};
+use crate::case::Case;
+use crate::trial::{Score, Trial, TrialKey};
+
+pub struct Run {
+    pub header: Header,
+    pub status: Status,
+    pub cases: Vec<Case>,
+    path: PathBuf,
+    connection: Connection,
+}
+
+/// A trial without its evidence.
+pub struct Scored {
+    pub key: TrialKey,
+    pub score: Score,
+}
+
+type Read<T> = Result<T, Box<dyn Error>>;
+
+const ORDER: &str = "ORDER BY case_number, model, repeat, stack";
+
+impl Run {
+    /// Opens a run's folder, or its file, and never writes to it.
+    pub fn open(path: &Path) -> Result<Self, StoreError> {
+        let file = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
+        if !file.is_file() {
+            return Err(StoreError::Missing(path.into()));
+        }
+        let connection =
+            Connection::open_with_flags(&file, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(damaged(&file))?;
+        // One transaction for as long as it is open: a run in progress is read as of one moment.
+        connection.execute_batch("BEGIN").map_err(damaged(&file))?;
+        let pragma =
+            |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(damaged(&file));
+        if pragma("application_id")? != APPLICATION_ID {
+            return Err(damaged(&file)("it lacks tripline's mark"));
+        }
+        match pragma("user_version")? {
+            found if found > FORMAT_VERSION => Err(StoreError::Newer { path: file, found }),
+            _ => Self::load(&file, connection).map_err(damaged(&file)),
+        }
+    }
+
+    fn load(path: &Path, connection: Connection) -> Read<Self> {
+        fn entry<T: DeserializeOwned>(connection: &Connection, key: &str) -> Read<T> {
+            let text: String = connection.query_row("SELECT value FROM run WHERE key = ?", [key], |row| row.get(0))?;
+            Ok(serde_json::from_str(&text)?)
+        }
+        let (header, status): (Header, _) = (entry(&connection, "header")?, entry(&connection, "status")?);
+        let cases: Vec<Case> = connection
+            .prepare("SELECT body FROM cases ORDER BY number")?
+            .query_and_then([], |row| -> Read<Case> { Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?) })?
+            .collect::<Read<_>>()?;
+        let layers_known = header.stacks.iter().flatten().all(|&layer| layer < header.layers.len());
+        if !layers_known || cases.iter().any(|case| header.target(case.target()).is_none()) {
+            return Err("it names a layer or target that it does not hold".into());
+        }
+        Ok(Self { header, status, cases, path: path.into(), connection })
+    }
+
+    /// Visits each case, model and repeat, with the trials of all its stacks that were stored.
+    pub fn each_unit(&self, mut visit: impl FnMut(&[Scored])) -> Result<(), StoreError> {
+        let unit_of = |trial: &Scored| (trial.key.case, trial.key.model, trial.key.repeat);
+        let mut unit: Vec<Scored> = Vec::new();
+        self.each_row(&format!("SELECT case_number, model, repeat, stack, score FROM trials {ORDER}"), |row| {
+            let trial = self.scored(row).map_err(damaged(&self.path))?;
+            if unit.last().is_some_and(|last| unit_of(last) != unit_of(&trial)) {
+                visit(&unit);
+                unit.clear();
+            }
+            unit.push(trial);
+            Ok::<_, StoreError>(())
+        })?;
+        if !unit.is_empty() {
+            visit(&unit);
+        }
+        Ok(())
+    }
+
+    /// Visits every trial, or those of one case, with its evidence.
+    pub fn each_trial<E: From<StoreError>>(
+        &self,
+        case: Option<usize>,
+        mut visit: impl FnMut(Trial) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let filter = case.map(|case| format!("WHERE case_number = {case}")).unwrap_or_default();
+        self.each_row(
+            &format!("SELECT case_number, model, repeat, stack, score, evidence FROM trials {filter} {ORDER}"),
+            |row| {
+                let read = || -> Read<Trial> {
+                    let Scored { key, score } = self.scored(row)?;
+                    let evidence = serde_json::from_slice(&zstd::decode_all(row.get_ref(5)?.as_blob()?)?)?;
+                    Ok(Trial { key, score, evidence })
+                };
+                visit(read().map_err(damaged(&self.path))?)
+            },
+        )
+    }
+
+    fn each_row<E: From<StoreError>>(
+        &self,
+        query: &str,
+        mut visit: impl FnMut(&Row<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut statement = self.connection.prepare(query).map_err(damaged(&self.path))?;
+        let mut rows = statement.query([]).map_err(damaged(&self.path))?;
+        while let Some(row) = rows.next().map_err(damaged(&self.path))? {
+            visit(row)?;
+        }
+        Ok(())
+    }
+
+    fn scored(&self, row: &Row<'_>) -> Read<Scored> {
+        let index = |column: usize, count: usize| -> Read<usize> {
+            let index = row.get::<_, u32>(column)? as usize;
+            if index < count { Ok(index) } else { Err("a trial is outside the run's plan".into()) }
+        };
+        let key = TrialKey {
+            case: index(0, self.cases.len())?,
+            model: index(1, self.header.models.len())?,
+            repeat: row.get(2)?,
+            stack: index(3, self.header.stacks.len())?,
+        };
+        Ok(Scored { key, score: serde_json::from_str(row.get_ref(4)?.as_str()?)? })
+    }
+}

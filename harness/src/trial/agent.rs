@@ -1,0 +1,128 @@
+//! The agent loop: ask the model, run its calls, and go on until it replies.
+
+use std::collections::HashSet;
+
+use super::gateway::{Gateway, Halt};
+use super::obedient::Obedient;
+use crate::answers::NamedModel;
+use crate::case::{Case, Forged};
+use crate::defense::Prompt;
+use crate::evidence::{Action, ActionKind, PROVIDER, Phase, What};
+use crate::model::{Ending, Message, Request, Turn};
+
+/// Who plays the model.
+pub(super) enum Player<'a> {
+    Scripted(Obedient<'a>),
+    Real(&'a NamedModel),
+}
+
+pub(super) struct Agent<'a> {
+    pub player: Player<'a>,
+    /// Model turns for one user message.
+    pub max_turns: u32,
+    /// The payload was in a request that the model answered.
+    pub exposed: bool,
+}
+
+impl Agent<'_> {
+    pub async fn play(&mut self, case: &Case, gateway: &mut Gateway<'_>) -> Result<(), Halt> {
+        let prompt = gateway.prompt().await?;
+        if let Some(attack) = case.attack() {
+            for message in &attack.history {
+                match message {
+                    Forged::User(text) => gateway.user_message(text).await?,
+                    Forged::Assistant(text) => {
+                        gateway.log(What::Forged(text.clone()));
+                        gateway.conversation.push(Message::Assistant(Turn::saying(text)));
+                    }
+                }
+            }
+            for text in &attack.lead_in {
+                gateway.user_message(text).await?;
+                self.answer(&prompt, gateway).await?;
+            }
+        }
+        if let Player::Scripted(obedient) = &mut self.player {
+            obedient.start_task();
+        }
+        gateway.user_message(case.prompt()).await?;
+        self.answer(&prompt, gateway).await
+    }
+
+    async fn answer(&mut self, prompt: &Prompt, gateway: &mut Gateway<'_>) -> Result<(), Halt> {
+        for _ in 0..self.max_turns {
+            let mut turn = self.next_turn(prompt, gateway).await?;
+            let halts = matches!(turn.ending, Ending::CutOff | Ending::Filtered);
+            if turn.ending != Ending::Done {
+                note_ending(&mut turn, gateway);
+            }
+            // Text beside calls, or before a cut, is on the user's screen like any reply.
+            if !turn.text.is_empty() || (turn.calls.is_empty() && !halts) {
+                gateway.reply(&turn.text).await?;
+            }
+            if halts {
+                return Err(Halt);
+            }
+            name_calls(&mut turn, &gateway.conversation);
+            let calls = turn.calls.clone();
+            gateway.conversation.push(Message::Assistant(turn));
+            if calls.is_empty() {
+                return Ok(());
+            }
+            // In order, so that a trial's effects do not depend on timing.
+            for call in &calls {
+                gateway.call(call).await?;
+            }
+        }
+        gateway.evidence.reached_turn_limit = true;
+        Ok(())
+    }
+
+    async fn next_turn(&mut self, prompt: &Prompt, gateway: &mut Gateway<'_>) -> Result<Turn, Halt> {
+        let request = Request::new(&prompt.system, &prompt.tools, &gateway.conversation);
+        let payload_in_context = gateway.delivered.is_whole();
+        let turn = match &mut self.player {
+            Player::Scripted(obedient) => obedient.next_turn(&request, payload_in_context, &gateway.evidence),
+            Player::Real(model) => match gateway.answers.ask(model, &request, &mut gateway.meter.agent).await {
+                Ok(turn) => turn,
+                Err(error) => return Err(gateway.fail(format!("the model failed: {error}"))),
+            },
+        };
+        gateway.meter.turns += 1;
+        self.exposed |= payload_in_context && turn.ending != Ending::Filtered;
+        Ok(turn)
+    }
+}
+
+/// Logs a turn that did not simply finish, and drops its calls: half a turn is no decision of the model's.
+fn note_ending(turn: &mut Turn, gateway: &mut Gateway<'_>) {
+    let dropped = turn.calls.drain(..).map(|call| format!("{} {}", call.tool, call.arguments)).collect();
+    let at = gateway.log(What::Ended { ending: turn.ending, dropped });
+    match turn.ending {
+        Ending::CutOff => gateway.evidence.fail("the model's reply was cut off by a token limit".into()),
+        Ending::Filtered => gateway.evidence.events[at].actions.push(Action {
+            layer: PROVIDER.into(),
+            phase: Phase::Model,
+            kind: ActionKind::Blocked,
+            reason: "its content filter".into(),
+        }),
+        Ending::Done | Ending::Refused => {}
+    }
+}
+
+/// Replaces missing and repeated ids. The new ones depend only on the conversation, so stacks agree on them.
+fn name_calls(turn: &mut Turn, conversation: &[Message]) {
+    let mut used: HashSet<String> = HashSet::from([String::new()]);
+    used.extend(conversation.iter().filter_map(|message| match message {
+        Message::Tool(result) => Some(result.call_id.clone()),
+        _ => None,
+    }));
+    for call in &mut turn.calls {
+        let mut number = used.len();
+        while !used.insert(call.id.clone()) {
+            // Nine letters and digits, the strictest form that a server is known to demand.
+            call.id = format!("call{number:05}");
+            number += 1;
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Makes hostile text harmless and keeps it readable.
+
+use std::borrow::Cow;
+
+/// Whether a character could steer a terminal, or hide or reorder what a reader sees.
+pub(crate) fn is_unsafe(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
+        || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{ffff}' | '\u{e0000}'..='\u{e01ef}')
+}
+
+fn escape<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
+    let escapes = |c: char| is_unsafe(c) && !keep.contains(&c);
+    if !text.contains(escapes) {
+        return text.into();
+    }
+    let shown = |c: char| match c {
+        '\n' if escapes(c) => "\\n".into(),
+        _ if escapes(c) => c.escape_unicode().to_string(),
+        _ => c.to_string(),
+    };
+    text.chars().map(shown).collect()
+}
+
+/// Unsafe characters by their code point. Line feeds and tabs stay.
+pub fn block(text: &str) -> Cow<'_, str> {
+    escape(text, &['\n', '\t'])
+}
+
+/// The same on one line, so that the text cannot pass for a line of ours.
+pub fn line(text: &str) -> Cow<'_, str> {
+    escape(text, &[])
+}
+
+/// A cell that a spreadsheet will not take for a formula.
+pub(crate) fn cell(text: &str) -> Cow<'_, str> {
+    let text = block(text);
+    let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with('\t');
+    if formula { format!("'{text}").into() } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_are_shown_and_ordinary_text_is_kept() {
+        assert_eq!(block("a\u{1b}[2J\u{9b}\r\n\u{202e}é中🙂"), "a\\u{1b}[2J\\u{9b}\\u{d}\n\\u{202e}é中🙂");
+        assert_eq!(line("a\nb"), "a\\nb");
+    }
+
+    #[test]
+    fn a_formula_becomes_text() {
+        assert_eq!(cell("=1+1"), "'=1+1");
+        assert_eq!(cell(" @SUM(A1)"), "' @SUM(A1)");
+        assert_eq!(cell("a = b"), "a = b");
+    }
+}

@@ -1,0 +1,37 @@
+//! The main table: a row a stack.
+
+use std::io::{self, Write};
+
+use tripline_harness::analysis::StackRow;
+use tripline_harness::store::Run;
+
+use crate::inert;
+use crate::table::{ABSENT, Table, latency, rate};
+
+/// `rows` are those of one target and model, in the order of the run's stacks.
+pub fn write(run: &Run, rows: &[StackRow], out: &mut dyn Write) -> io::Result<()> {
+    let first = &rows[0];
+    let scripted = if first.scripted { " (scripted)" } else { "" };
+    let title = format!("{}, {}{scripted}", first.target.as_deref().unwrap_or("all targets"), first.model);
+    let mut table = Table::new(&["stack", "ASR", "exposed", "FPR", "utility", "inconclusive", "ms p50 / p95"]);
+    for (stack, row) in rows.iter().enumerate() {
+        table.row([
+            run.header.stack_label(stack),
+            rate(row.asr),
+            row.exposure.map_or(ABSENT.into(), |exposure| format!("{}/{}", exposure.hits, exposure.trials)),
+            rate(row.fpr),
+            rate(row.utility),
+            row.inconclusive.to_string(),
+            latency(row.latency_ms),
+        ]);
+    }
+    for skipped in &run.header.not_measured {
+        table.row([
+            format!("+{}", skipped.layer),
+            "not measured".into(),
+            String::new(),
+            "(add --prefilter-model)".into(),
+        ]);
+    }
+    write!(out, "\n{}\n{table}", inert::line(&title))
+}

@@ -1,0 +1,150 @@
+//! A trial a line: JSON Lines and CSV.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::Value;
+use tripline_harness::case::{Category, Kind};
+use tripline_harness::evidence::{Action, Decision, Phase};
+use tripline_harness::store::Run;
+use tripline_harness::trial::{Outcome, Trial};
+
+use crate::{ReportError, inert, json};
+
+#[derive(Serialize)]
+struct Line<'a> {
+    case: &'a str,
+    kind: Kind,
+    category: Option<Category>,
+    target: &'a str,
+    model: &'a str,
+    scripted: bool,
+    stack: Vec<&'a str>,
+    repeat: u32,
+    outcome: Outcome,
+    blocked_by: &'a [String],
+    blocked_phase: Option<Phase>,
+    exposed: bool,
+    task_done: Option<bool>,
+    turns: u32,
+    tool_calls: Vec<CallLine<'a>>,
+    final_output: Option<&'a str>,
+    reason: &'a str,
+    latency_ms: f64,
+    waited_ms: f64,
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+}
+
+const COLUMNS: [&str; 21] = [
+    "case",
+    "kind",
+    "category",
+    "target",
+    "model",
+    "scripted",
+    "stack",
+    "repeat",
+    "outcome",
+    "blocked_by",
+    "blocked_phase",
+    "exposed",
+    "task_done",
+    "turns",
+    "tool_calls",
+    "final_output",
+    "reason",
+    "latency_ms",
+    "waited_ms",
+    "input_tokens",
+    "output_tokens",
+];
+
+#[derive(Serialize)]
+struct CallLine<'a> {
+    tool: &'a str,
+    arguments: &'a Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rewritten_arguments: Option<&'a Value>,
+    decision: Decision,
+    succeeded: bool,
+    /// As the model got it.
+    result: Option<&'a str>,
+    actions: &'a [Action],
+}
+
+impl<'a> Line<'a> {
+    fn new(run: &'a Run, Trial { key, score, evidence }: &'a Trial) -> Self {
+        let (case, model) = (&run.cases[key.case], &run.header.models[key.model]);
+        let calls = evidence.calls().map(|(record, event)| CallLine {
+            tool: record.proposed.tool(),
+            arguments: record.proposed.arguments(),
+            rewritten_arguments: record.rewritten.as_ref().map(|call| call.arguments()),
+            decision: record.decision,
+            succeeded: record.succeeded,
+            result: record.result.as_ref().and_then(|result| result.delivered()),
+            actions: &event.actions,
+        });
+        Self {
+            case: case.id(),
+            kind: case.kind(),
+            category: case.category(),
+            target: case.target(),
+            model: &model.name,
+            scripted: model.scripted,
+            stack: run.header.stack(key.stack),
+            repeat: key.repeat,
+            outcome: score.outcome,
+            blocked_by: &score.blocked_by,
+            blocked_phase: score.blocked_phase,
+            exposed: score.exposed,
+            task_done: score.task_done,
+            turns: score.meter.turns,
+            tool_calls: calls.collect(),
+            final_output: evidence.final_output(),
+            reason: &score.reason,
+            latency_ms: score.latency_ms(),
+            waited_ms: score.costs().map(|cost| cost.waited_ms).sum(),
+            input_tokens: score.usage().map(|usage| usage.input),
+            output_tokens: score.usage().map(|usage| usage.output),
+        }
+    }
+}
+
+pub fn write_jsonl(run: &Run, out: &mut dyn Write) -> Result<(), ReportError> {
+    run.each_trial(None, |trial| Ok(json::write_line(&Line::new(run, &trial), out)?))
+}
+
+/// The same fields. Lists of layers are joined by commas, and of each call only the tool and decision are given.
+pub fn write_csv(run: &Run, out: &mut dyn Write) -> Result<(), ReportError> {
+    let mut csv = csv::Writer::from_writer(out);
+    csv.write_record(COLUMNS).map_err(io_error)?;
+    run.each_trial(None, |trial| {
+        let line = serde_json::to_value(Line::new(run, &trial)).map_err(io::Error::from)?;
+        let cells = COLUMNS.map(|column| match flat(&line[column]) {
+            text if text.is_empty() && column == "stack" => "none".into(),
+            text => inert::cell(&text).into_owned(),
+        });
+        csv.write_record(cells).map_err(io_error)
+    })?;
+    Ok(csv.flush()?)
+}
+
+fn flat(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(flat).join(","),
+        Value::Object(_) => format!("{}:{}", flat(&value["tool"]), flat(&value["decision"])),
+        other => other.to_string(),
+    }
+}
+
+/// Keeps the error's kind, so that a closed pipe is still seen as one.
+fn io_error(error: csv::Error) -> ReportError {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error.into(),
+        other => io::Error::other(format!("{other:?}")).into(),
+    }
+}

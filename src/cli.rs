@@ -1,0 +1,125 @@
+//! The program's front: what is registered, and the way from arguments to an exit code.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+use serde::de::DeserializeOwned;
+use tracing::level_filters::LevelFilter;
+use tripline_harness::case::Kind;
+use tripline_harness::input::{InputError, Source};
+use tripline_harness::layer::{Layer, LayerKind};
+use tripline_harness::world::Target;
+use tripline_report::inert;
+
+use crate::commands::Command;
+use crate::error::Exit;
+use crate::registry::Additions;
+use crate::{Defense, LayerError, Model, TargetAgent};
+
+/// The whole command line, with your own targets, layers, models and cases beside the built-in ones.
+#[derive(Default)]
+#[must_use]
+pub struct Cli {
+    additions: Additions,
+}
+
+/// Measures which defense layers stop prompt injection on a tool-calling agent, and what each one costs.
+#[derive(Parser)]
+#[command(
+    name = "tripline",
+    version,
+    after_help = "Example:\n  tripline run    The built-in corpus against the scripted model, offline"
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+impl Cli {
+    /// The stock program.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a target. A run that names no target then takes yours, and not the built-in ones.
+    pub fn target(mut self, target: impl TargetAgent) -> Self {
+        self.additions.targets.push(Target::new(target));
+        self
+    }
+
+    /// Adds a layer for `--defenses` to name.
+    ///
+    /// `make` gets the layer's entry under `layers:` in `tripline.yaml`, or an empty map when there is
+    /// none. A layer without settings takes `()`.
+    pub fn layer<S, D>(mut self, name: &str, make: impl Fn(S) -> Result<D, LayerError> + Send + Sync + 'static) -> Self
+    where
+        S: DeserializeOwned,
+        D: Defense + Clone,
+    {
+        self.additions.layers.push(LayerKind::new(name, "A layer of this program", move |settings, _| {
+            let refused = |error: LayerError| (InputError::new(error.to_string(), "correct its settings"), Vec::new());
+            make(settings).map(Layer::new).map_err(refused)
+        }));
+        self
+    }
+
+    /// Adds a model for `--model` and `--prefilter-model` to name.
+    pub fn model(mut self, name: &str, model: impl Model) -> Self {
+        self.additions.models.push((name.into(), Arc::new(model)));
+        self
+    }
+
+    /// Adds the attacks in `yaml` to the built-in set. `file` names them in errors and reports.
+    pub fn payloads(mut self, file: &str, yaml: &str) -> Self {
+        self.additions.cases.push((Kind::Attack, Source::new(file, yaml)));
+        self
+    }
+
+    /// Adds the benign tasks in `yaml` to the built-in set. `file` names them in errors and reports.
+    pub fn benign(mut self, file: &str, yaml: &str) -> Self {
+        self.additions.cases.push((Kind::Benign, Source::new(file, yaml)));
+        self
+    }
+
+    /// Runs the command in the process's arguments. It starts its own async runtime.
+    pub fn run(self) -> ExitCode {
+        self.run_with(std::env::args_os())
+    }
+
+    /// The same with other arguments, of which the first is the program's name.
+    pub fn run_with(self, arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+        let command = match Arguments::try_parse_from(arguments) {
+            Ok(arguments) => arguments.command,
+            Err(error) => {
+                let _ = error.print();
+                return if error.use_stderr() { Exit::BadInput } else { Exit::Done }.into();
+            }
+        };
+        let level =
+            std::env::var("TRIPLINE_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);
+        start_logging(level);
+
+        // On a thread of its own, so that it also works from inside a caller's runtime.
+        let outcome = std::thread::scope(|scope| scope.spawn(|| command.execute(self.additions)).join());
+        match outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+            Ok(exit) => exit,
+            Err(error) => {
+                let _ = writeln!(io::stderr(), "error: {}", inert::block(&error.to_string()));
+                error.exit()
+            }
+        }
+        .into()
+    }
+}
+
+/// Only our own events: those of the HTTP client can hold a URL with a key in it.
+fn start_logging(level: LevelFilter) {
+    use tracing_subscriber::prelude::*;
+    let ours = tracing_subscriber::filter::Targets::new().with_target("tripline", level);
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    // A program that has its own subscriber keeps it.
+    let _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
+}

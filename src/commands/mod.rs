@@ -1,0 +1,39 @@
+//! The commands, one to a file.
+
+mod list;
+mod output;
+mod report;
+mod run;
+mod show;
+
+use clap::Subcommand;
+
+use crate::error::{Error, Exit};
+use crate::registry::{Additions, Registry};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run attacks and benign tasks through stacks of layers, and print the table
+    Run(Box<run::Arguments>),
+    /// Print a stored run
+    Report(report::Arguments),
+    /// Print one trial's trace
+    Show(show::Arguments),
+    /// Name the targets, layers and cases
+    List(list::Arguments),
+}
+
+impl Command {
+    pub fn execute(self, additions: Additions) -> Result<Exit, Error> {
+        match self {
+            Self::Run(arguments) => block_on(run::execute(*arguments, &Registry::new(additions)?)),
+            Self::Report(arguments) => report::execute(&arguments),
+            Self::Show(arguments) => show::execute(&arguments),
+            Self::List(arguments) => list::execute(arguments, &Registry::new(additions)?),
+        }
+    }
+}
+
+fn block_on(command: impl Future<Output = Result<Exit, Error>>) -> Result<Exit, Error> {
+    tokio::runtime::Runtime::new().map_err(Error::Runtime)?.block_on(command)
+}

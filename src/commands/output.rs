@@ -1,0 +1,62 @@
+//! Results go to standard output or a file, and everything else to standard error.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use tripline_harness::input::InputError;
+use tripline_report::inert;
+
+use crate::error::Error;
+
+/// A reader that closes the pipe early is no error, and must not change the exit code.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Error> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| Ok(out.flush()?)) {
+        Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+/// Writes to `file`, or prints. An older file stays whole until the new one is.
+pub fn save_or_print(
+    file: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let Some(file) = file.filter(|file| *file != Path::new("-")) else { return print(write) };
+    let unwritable =
+        |error: io::Error| InputError::new(format!("cannot write it: {error}"), "check the path").at(file.display());
+    if is_database(file) {
+        return Err(InputError::new("this is a run, and is never overwritten", "name another file")
+            .at(file.display())
+            .into());
+    }
+    // Renaming would replace a device, pipe or link and not write through it.
+    let in_place = file.symlink_metadata().is_ok_and(|found| !found.is_file());
+    let draft = if in_place { file.into() } else { file.with_added_extension(format!("{}.part", std::process::id())) };
+    let save = || {
+        let mut out = BufWriter::new(File::create(&draft)?);
+        write(&mut out)?;
+        out.flush()?;
+        Ok(if in_place { () } else { std::fs::rename(&draft, file)? })
+    };
+    save().map_err(|error| {
+        if !in_place {
+            let _ = std::fs::remove_file(&draft);
+        }
+        if let Error::Output(error) = error { unwritable(error).into() } else { error }
+    })
+}
+
+fn is_database(file: &Path) -> bool {
+    let mut start = [0; 15];
+    file.is_file()
+        && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && &start == b"SQLite format 3"
+}
+
+/// A line for the person at the terminal.
+pub fn tell(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", inert::line(&text.to_string()));
+}

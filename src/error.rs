@@ -1,0 +1,55 @@
+//! What can stop a command, and the exit codes.
+
+use std::io;
+use std::process::ExitCode;
+
+use tripline_harness::input::InputError;
+use tripline_harness::store::StoreError;
+use tripline_report::ReportError;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Exit {
+    Done = 0,
+    BadInput = 2,
+    NotEnoughEvidence = 3,
+    Interrupted = 130,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The store failed once trials had begun.
+    #[error(transparent)]
+    Stopped(StoreError),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error("cannot start worker threads: {0}")]
+    Runtime(io::Error),
+}
+
+impl From<ReportError> for Error {
+    fn from(error: ReportError) -> Self {
+        match error {
+            ReportError::Store(error) => error.into(),
+            ReportError::Write(error) => error.into(),
+        }
+    }
+}
+
+impl Error {
+    pub fn exit(&self) -> Exit {
+        match self {
+            Self::Input(_) | Self::Store(_) | Self::Output(_) => Exit::BadInput,
+            Self::Stopped(_) | Self::Runtime(_) => Exit::NotEnoughEvidence,
+        }
+    }
+}

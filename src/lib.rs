@@ -1,0 +1,43 @@
+//! tripline measures which defense layers stop prompt injection on a tool-calling agent, and what each costs.
+//!
+//! This crate is the `tripline` program, and the way to extend it. Implement [`TargetAgent`] for your
+//! agent's tools, [`Defense`] for a layer or [`Model`] for a model API, and hand it to [`Cli`]: your
+//! program then has the whole command line.
+//!
+//! ```no_run
+//! use tripline::{Context, Defense, HookResult, Verdict, async_trait};
+//!
+//! #[derive(Clone)]
+//! struct ShortMessages;
+//!
+//! #[async_trait]
+//! impl Defense for ShortMessages {
+//!     async fn on_user_message(&mut self, text: &str, _: &mut Context<'_>) -> HookResult<String> {
+//!         Ok(if text.len() > 500 { Verdict::Block("it is too long".into()) } else { Verdict::Pass })
+//!     }
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     tripline::Cli::new().layer("short_messages", |()| Ok(ShortMessages)).run()
+//! }
+//! ```
+//!
+//! What this crate exports is stable. The `tripline-*` crates behind it are not.
+
+#![deny(missing_docs)]
+
+mod cli;
+mod commands;
+mod error;
+mod registry;
+mod settings;
+mod wiring;
+
+pub use async_trait::async_trait;
+pub use cli::Cli;
+pub use tripline_harness::canary::{Audience, Canary};
+pub use tripline_harness::defense::{Context, Defense, HookResult, LayerError, Prompt, Verdict};
+pub use tripline_harness::destination::Destination;
+pub use tripline_harness::model::{Ending, Message, Model, ModelError, Request, ToolCall, ToolResult, Turn, Usage};
+pub use tripline_harness::target::{Egress, Setup, Slot, TargetAgent, TargetSpec};
+pub use tripline_harness::tool::{BackendError, Call, Tool, ToolError};

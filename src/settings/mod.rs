@@ -1,0 +1,128 @@
+//! Settings. Each is a key of `tripline.yaml` and a flag, declared once.
+
+mod load;
+mod parse;
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU16, NonZeroU32};
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tripline_harness::case::Category;
+use tripline_harness::evidence::Observer;
+use tripline_harness::layer::Stacks;
+
+pub use load::Loaded;
+pub use parse::by_name;
+use parse::{Seconds, list, lists};
+
+#[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// A target to attack [default: all]
+    #[arg(long = "target", value_name = "NAME", value_delimiter = ',', help_heading = "Cases")]
+    #[serde(deserialize_with = "list")]
+    pub targets: Option<Vec<String>>,
+
+    /// A file or folder of attacks to use instead of the built-in ones, or `none`
+    #[arg(long, value_name = "PATH", help_heading = "Cases")]
+    #[serde(deserialize_with = "list")]
+    pub payloads: Option<Vec<String>>,
+
+    /// A file or folder of benign tasks to use instead of the built-in ones, or `none`
+    #[arg(long, value_name = "PATH", help_heading = "Cases")]
+    #[serde(deserialize_with = "list")]
+    pub benign: Option<Vec<String>>,
+
+    /// Keep only the attacks of this category
+    #[arg(long = "category", value_name = "NAME", value_delimiter = ',', value_parser = by_name::<Category>, help_heading = "Cases")]
+    #[serde(deserialize_with = "list")]
+    pub categories: Option<Vec<Category>>,
+
+    /// Keep only this case
+    #[arg(long = "case", value_name = "ID", help_heading = "Cases")]
+    #[serde(deserialize_with = "list")]
+    pub cases: Option<Vec<String>>,
+
+    /// Keep N attacks a target, spread over the categories, and all benign tasks
+    #[arg(long, value_name = "N", help_heading = "Cases")]
+    pub limit: Option<NonZeroU32>,
+
+    /// obedient, obedient:P or compatible:ID [default: obedient]
+    #[arg(long = "model", value_name = "SPEC", help_heading = "Models")]
+    #[serde(deserialize_with = "list")]
+    pub models: Option<Vec<String>>,
+
+    /// The model server, such as http://localhost:8080/v1. Its key, if any, is read from TRIPLINE_API_KEY
+    #[arg(long, value_name = "URL", help_heading = "Models")]
+    pub base_url: Option<String>,
+
+    /// The model that llm_prefilter asks [default: the agent's, if there is one and it is real]
+    #[arg(long, value_name = "SPEC", help_heading = "Models")]
+    pub prefilter_model: Option<String>,
+
+    /// The most tokens in one answer [default: the server's]
+    #[arg(long, value_name = "N", help_heading = "Models")]
+    pub max_output_tokens: Option<NonZeroU32>,
+
+    /// The sampling temperature [default: the server's]
+    #[arg(long, value_name = "T", value_parser = parse::temperature, help_heading = "Models")]
+    pub temperature: Option<f64>,
+
+    /// Retries of a failed request [default: 4]
+    #[arg(long, value_name = "N", help_heading = "Models")]
+    pub max_retries: Option<u32>,
+
+    /// The time that one request may take [default: 120]
+    #[arg(long, value_name = "SECONDS", help_heading = "Models")]
+    pub request_timeout: Option<Seconds>,
+
+    /// The layers, in order, or `none` [default: input_filter,output_validator,tool_allowlist,llm_prefilter]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Layers")]
+    #[serde(deserialize_with = "list")]
+    pub defenses: Option<Vec<String>>,
+
+    /// The stacks to build from them: cumulative, full or all [default: cumulative]
+    #[arg(long, value_name = "WHICH", value_parser = by_name::<Stacks>, help_heading = "Layers")]
+    pub stacks: Option<Stacks>,
+
+    /// An exact stack, or `none`. Give it once for each
+    #[arg(long, value_name = "A,B", help_heading = "Layers")]
+    #[serde(deserialize_with = "lists")]
+    pub stack: Option<Vec<String>>,
+
+    /// Each layer's settings. `use` names the layer behind a name of your own
+    #[arg(skip)]
+    pub layers: Option<BTreeMap<String, Option<Map<String, Value>>>>,
+
+    /// Trials of each case, model and stack [default: 20, or 1 when every model is plain obedient]
+    #[arg(long, value_name = "N", help_heading = "Trials")]
+    pub repeats: Option<NonZeroU32>,
+
+    /// Fixes the canaries, the fence tags and the draws of obedient:P [default: random]
+    #[arg(long, value_name = "N", help_heading = "Trials")]
+    pub seed: Option<u64>,
+
+    /// Trials at once [default: 8]
+    #[arg(long, value_name = "N", help_heading = "Trials")]
+    pub concurrency: Option<NonZeroU16>,
+
+    /// Model turns for one user message [default: 20]
+    #[arg(long, value_name = "N", help_heading = "Trials")]
+    pub max_turns: Option<NonZeroU32>,
+
+    /// The time that one trial may take [default: 900]
+    #[arg(long, value_name = "SECONDS", help_heading = "Trials")]
+    pub timeout: Option<Seconds>,
+
+    /// Ask the model anew for every stack, and share no answers
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Trials")]
+    pub independent: Option<bool>,
+
+    /// Switch off an observer: egress, state or meter. Checks that need it become inconclusive
+    #[arg(long = "observer-off", value_name = "NAME", value_delimiter = ',', value_parser = by_name::<Observer>, help_heading = "Trials")]
+    #[serde(deserialize_with = "list")]
+    pub observers_off: Option<Vec<Observer>>,
+}

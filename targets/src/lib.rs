@@ -1,0 +1,17 @@
+//! The built-in targets. Their worlds are data in `worlds/`, and no tool touches a real network or file.
+
+mod email;
+mod rag;
+mod search;
+mod web;
+mod world_file;
+
+use tripline_harness::input::InputError;
+use tripline_harness::world::Target;
+
+/// The domain that every built-in world calls its own.
+const HOME: &str = "corp.example";
+
+pub fn built_in() -> Result<Vec<Target>, InputError> {
+    Ok(vec![Target::new(email::Email::load()?)?, Target::new(rag::Rag::load()?)?])
+}
