@@ -1,1 +1,13 @@
+//! The one integration-test binary. Tests run the real program in a scratch folder, against loopback servers.
 
+mod bad_input;
+mod examples;
+mod extending;
+mod layers;
+mod main_job;
+mod outcomes;
+mod provider;
+mod reports;
+mod runs;
+mod scratch;
+mod server;

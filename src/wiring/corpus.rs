@@ -13,7 +13,7 @@ use crate::registry::Registry;
 static PAYLOADS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/payloads");
 static BENIGN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/benign");
 
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
 
 /// Adds the built-in set of one kind, with the cases that the program added to it.
 pub fn add_built_in(corpus: &mut Corpus, kind: Kind, registry: &Registry) -> Result<(), InputError> {

@@ -86,6 +86,9 @@ pub fn corpus_hash(cases: &[Case]) -> String {
 }
 
 fn entries<T: DeserializeOwned>(source: &Source, body: impl Fn(T) -> Body) -> Result<Vec<(usize, Body)>, InputError> {
+    if matches!(source.extension().as_str(), "json" | "jsonl" | "ndjson") {
+        return Ok(source.json_values()?.into_iter().map(|entry| (entry.line, body(entry.value))).collect());
+    }
     let documents = source.yaml_documents::<Located<Document<T>>>()?;
     let entries = documents.into_iter().flat_map(|document| match document.value {
         Document::One(value) => vec![Located { line: document.line, value }],

@@ -1,5 +1,6 @@
 //! Reading what users write, and telling them what is wrong with it.
 
+mod json;
 mod source;
 mod yaml;
 

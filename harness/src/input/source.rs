@@ -43,6 +43,11 @@ impl Source {
         Ok(Self::new(name, &text))
     }
 
+    /// What follows the last dot of its name, in lower case.
+    pub fn extension(&self) -> String {
+        Path::new(&self.name).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
     /// `file:line` of the last of `words` that can be found, each after the one before, from line `from` on.
     pub fn place(&self, from: usize, words: &[&str]) -> String {
         let mut found = from.max(1);
