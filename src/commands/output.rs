@@ -39,7 +39,7 @@ pub fn save_or_print(
         let mut out = BufWriter::new(File::create(&draft)?);
         write(&mut out)?;
         out.flush()?;
-        Ok(if in_place { () } else { std::fs::rename(&draft, file)? })
+        if in_place { Ok(()) } else { Ok(std::fs::rename(&draft, file)?) }
     };
     save().map_err(|error| {
         if !in_place {
