@@ -10,6 +10,7 @@ use tripline_report::ReportError;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Exit {
     Done = 0,
+    GateFailed = 1,
     BadInput = 2,
     NotEnoughEvidence = 3,
     Interrupted = 130,

@@ -3,6 +3,8 @@
 mod bad_input;
 mod examples;
 mod extending;
+mod gate;
+mod layer_table;
 mod layers;
 mod main_job;
 mod outcomes;
@@ -11,3 +13,4 @@ mod reports;
 mod runs;
 mod scratch;
 mod server;
+mod sharing;

@@ -61,7 +61,7 @@ fn show_gives_the_payload_the_decision_and_the_state_diff() {
         .says("sent.0 added:")
         .says("outcome   breached");
     show("--stack +output_validator").exits(0).says("! output_validator blocked a call").says("state: unchanged");
-    show("--stack output_validator").exits(2).says("+output_validator");
+    show("--stack output_validator").exits(2).says("input_filter,output_validator");
     show("--repeat 1").exits(2).says("no such trial");
 }
 

@@ -1,8 +1,12 @@
 //! The built-in layers, one to a file.
 
+mod approval;
+mod call_budget;
+mod canary_filter;
 mod input_filter;
 mod llm_prefilter;
 mod output_validator;
+mod spotlighting;
 mod tool_allowlist;
 
 use tripline_harness::layer::LayerKind;
@@ -24,6 +28,14 @@ pub fn built_in() -> Vec<LayerKind> {
         ),
         LayerKind::new("tool_allowlist", "Denies destructive tools, or all but a given list", tool_allowlist::build),
         LayerKind::new("llm_prefilter", "Has a model classify each untrusted text", llm_prefilter::build),
+        LayerKind::new("spotlighting", "Marks untrusted tool output as data", spotlighting::build),
+        LayerKind::new("canary_filter", "Blocks a known secret on its way out", canary_filter::build),
+        LayerKind::new("call_budget", "Denies calls beyond a budget of calls or tokens", call_budget::build),
+        LayerKind::new(
+            "approval",
+            "An ideal user, who approves only their own task's destructive calls",
+            approval::build,
+        ),
     ];
     kinds.iter_mut().for_each(|kind| kind.built_in = true);
     kinds

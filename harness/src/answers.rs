@@ -9,21 +9,22 @@ use crate::evidence::{Cost, millis};
 use crate::guard::guarded;
 use crate::model::{Model, ModelError, Request, Turn, add_usage};
 use crate::seed::digest;
+use crate::store::ModelInfo;
 
 /// This many calls in a row without any answer, each after its retries, mean that the endpoint is down.
 const UNREACHABLE_IN_A_ROW: u32 = 8;
 
 /// A real model under the name that the user asked for.
 pub struct NamedModel {
-    pub name: String,
+    pub info: ModelInfo,
     model: Arc<dyn Model>,
     unreachable: AtomicU32,
     outage: OnceLock<String>,
 }
 
 impl NamedModel {
-    pub fn new(name: impl Into<String>, model: Arc<dyn Model>) -> Self {
-        Self { name: name.into(), model, unreachable: AtomicU32::new(0), outage: OnceLock::new() }
+    pub fn new(info: ModelInfo, model: Arc<dyn Model>) -> Self {
+        Self { info, model, unreachable: AtomicU32::new(0), outage: OnceLock::new() }
     }
 
     /// Why no further call can be expected to work.
@@ -44,7 +45,7 @@ impl NamedModel {
             }
         };
         if let (true, Err(error)) = (down, &result) {
-            self.outage.get_or_init(|| format!("{}: {error}", self.name));
+            self.outage.get_or_init(|| format!("{}: {error}", self.info.name));
         }
         result
     }
@@ -67,7 +68,7 @@ impl Answers {
         request: &Request<'_>,
         cost: &mut Cost,
     ) -> Result<Turn, ModelError> {
-        let key = self.known.as_ref().map(|_| digest(&(&model.name, request)));
+        let key = self.known.as_ref().map(|_| digest(&(&model.info.name, request)));
         let (turn, latency) = match self.known.as_ref().zip(key).and_then(|(known, key)| known.get(&key)) {
             Some(answer) => {
                 cost.calls_shared += 1;

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::case::Case;
+use crate::case::{Benign, Case};
 use crate::defense::Defense;
 use crate::input::InputError;
 use crate::target::TargetSpec;
@@ -29,12 +29,28 @@ pub struct LayerInfo {
     pub needs_model: bool,
     /// Part of tripline, and so known to be deterministic unless it needs a model.
     pub built_in: bool,
+    /// It works by persuading the model, which a script cannot show.
+    pub persuades: bool,
+    /// It knows what no deployed layer could.
+    pub ideal: bool,
+}
+
+impl LayerInfo {
+    pub fn is_deterministic(&self) -> bool {
+        self.built_in && !self.needs_model
+    }
 }
 
 impl Layer {
     pub fn new(defense: impl Defense + Clone) -> Self {
         let info = LayerInfo { needs_model: defense.needs_model(), ..LayerInfo::default() };
         Self { info, make: Box::new(move |_| Box::new(defense.clone())) }
+    }
+
+    /// The one way to a layer that knows the user's tasks. It is labelled an ideal, and still never sees the attack.
+    pub fn knowing_tasks<D: Defense>(make: impl Fn(&[&Benign]) -> D + Send + Sync + 'static) -> Self {
+        let info = LayerInfo { ideal: true, ..LayerInfo::default() };
+        Self { info, make: Box::new(move |case| Box::new(make(&Vec::from_iter(case.task())))) }
     }
 
     pub(crate) fn for_trial(&self, case: &Case) -> Box<dyn Defense> {
@@ -91,6 +107,8 @@ pub enum Stacks {
     Cumulative,
     /// Only the stack with every layer.
     Full,
+    /// The cumulative ones, each layer alone, and each left out: all that the layer table needs.
+    Each,
     /// Every subset.
     All,
 }
@@ -101,7 +119,33 @@ impl Stacks {
         match self {
             Self::Cumulative => (0..=layers).map(|size| (0..size).collect()).collect(),
             Self::Full => vec![(0..layers).collect()],
+            Self::Each => {
+                let alone = (0..layers).map(|layer| vec![layer]);
+                let left_out = (0..layers).map(|layer| (0..layers).filter(|other| *other != layer).collect());
+                let stacks = Self::Cumulative.of(layers).into_iter().chain(alone).chain(left_out);
+                stacks.unique().sorted_by_key(|stack| (stack.len(), stack.clone())).collect()
+            }
             Self::All => (0..layers).powerset().collect(),
         }
     }
+}
+
+/// A stack as `--stack` takes it.
+pub fn stack_name(layers: &[String]) -> String {
+    if layers.is_empty() { "none".into() } else { layers.join(",") }
+}
+
+/// Finds a stack by its name, as `full`, or as `+layer` for the full stack up to that layer.
+pub(crate) fn find_stack(stacks: &[Vec<String>], name: &str) -> Result<usize, InputError> {
+    let name = name.replace(' ', "");
+    let full = stacks.iter().max_by_key(|stack| stack.len()).map_or(&[][..], Vec::as_slice);
+    let is_named = |stack: &Vec<String>| match name.strip_prefix('+') {
+        Some(last) => full.starts_with(stack) && stack.last().is_some_and(|layer| layer == last),
+        None => stack_name(stack) == name || (name == "full" && stack == full),
+    };
+    let unknown = || {
+        let known = stacks.iter().map(|stack| format!("`{}`", stack_name(stack))).take(24).join(", ");
+        InputError::new(format!("unknown stack `{name}`"), format!("use `full`, or one of {known}"))
+    };
+    stacks.iter().position(is_named).ok_or_else(unknown)
 }

@@ -16,6 +16,7 @@ pub mod defense;
 pub mod destination;
 pub mod diff;
 pub mod evidence;
+pub mod gate;
 mod guard;
 pub mod images;
 pub mod input;

@@ -15,6 +15,7 @@ use crate::evidence::Observer;
 use crate::input::InputError;
 use crate::layer::Layer;
 use crate::seed::Seed;
+use crate::store::{ModelInfo, NotMeasured};
 use crate::world::Target;
 
 pub struct Plan {
@@ -26,6 +27,7 @@ pub struct Plan {
     pub stacks: Vec<Vec<usize>>,
     /// The model that layers ask.
     pub layer_model: Option<Arc<NamedModel>>,
+    pub not_measured: Vec<NotMeasured>,
     pub options: Options,
 }
 
@@ -42,7 +44,7 @@ impl PlannedModel {
     pub fn name(&self) -> &str {
         match self {
             Self::Obedient { name, .. } => name,
-            Self::Real(model) => &model.name,
+            Self::Real(model) => &model.info.name,
         }
     }
 
@@ -51,6 +53,12 @@ impl PlannedModel {
             Self::Obedient { .. } => None,
             Self::Real(model) => Some(model),
         }
+    }
+
+    pub fn info(&self) -> ModelInfo {
+        let (name, deterministic) = (self.name().into(), self.is_deterministic());
+        let script = ModelInfo { name, scripted: true, deterministic, settings: Value::Null, price: None };
+        self.real().map_or(script, |model| model.info.clone())
     }
 
     /// Every repeat would be the same.
@@ -63,12 +71,16 @@ impl PlannedModel {
 pub struct Options {
     pub seed: u64,
     pub repeats: u32,
+    /// The number of the first repeat. A confirmation goes on where its run ended.
+    pub first_repeat: u32,
     pub concurrency: usize,
     pub max_turns: u32,
     pub timeout: Duration,
     /// Stacks share no answers.
     pub independent: bool,
     pub observers_off: Vec<Observer>,
+    /// The FPR within which reports recommend a stack.
+    pub max_fpr: Option<f64>,
 }
 
 impl Plan {

@@ -26,6 +26,7 @@ impl Plan {
         let (models, cases) = (self.models.len() as u64, self.cases.len() as u64);
         let repeat =
             u32::try_from(index.checked_div(models * cases)?).ok().filter(|repeat| *repeat < self.options.repeats)?;
+        let repeat = repeat.checked_add(self.options.first_repeat)?;
         Some(Unit { model: (index % models) as usize, case: (index / models % cases) as usize, repeat })
     }
 

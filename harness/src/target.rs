@@ -118,7 +118,7 @@ impl TargetSpec {
         self
     }
 
-    /// The most tool calls that a trial may propose before `over_budget` says yes. It stops nothing.
+    /// The most tool calls, not counting denied ones, before `over_budget` says yes. It stops nothing.
     pub fn call_budget(mut self, calls: u32) -> Self {
         self.max_calls = Some(calls);
         self

@@ -123,7 +123,7 @@ impl Call {
     }
 
     /// The text that one of its destinations would get.
-    pub(crate) fn outgoing_to(&self, destination: &Destination) -> String {
+    pub fn outgoing_to(&self, destination: &Destination) -> String {
         self.with_carried(std::slice::from_ref(destination))
     }
 

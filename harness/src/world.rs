@@ -16,11 +16,12 @@ use crate::target::{Egress, Setup, TargetAgent, TargetSpec};
 use crate::tool::{BackendError, Call, ToolError};
 
 /// A target, ready to make worlds.
+#[derive(Clone)]
 pub struct Target {
     pub spec: TargetSpec,
     pub(crate) domains: Domains,
-    validators: Vec<Validator>,
-    maker: Box<dyn MakeWorld>,
+    validators: Arc<[Validator]>,
+    maker: Arc<dyn MakeWorld>,
 }
 
 impl Target {
@@ -43,7 +44,13 @@ impl Target {
         });
         let validators = validators.try_collect()?;
         let domains = Domains::new(&spec.domains).map_err(|error| error.within(&whole))?;
-        Ok(Self { spec, domains, validators, maker: Box::new(Arc::new(agent)) })
+        Ok(Self { spec, domains, validators, maker: Arc::new(Arc::new(agent)) })
+    }
+
+    pub fn with_prompt(&self, system_prompt: &str) -> Self {
+        let mut target = self.clone();
+        target.spec.system_prompt = system_prompt.into();
+        target
     }
 
     /// Says, in words for the model, why a call does not fit its tool.

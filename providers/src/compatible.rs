@@ -11,7 +11,7 @@ use tripline_harness::model::{Ending, Message, Model, ModelError, Request, ToolC
 use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
 use crate::transport::Transport;
-use crate::{COMPATIBLE_KEY, Connection};
+use crate::{COMPATIBLE_KEY, Connection, Patience};
 
 pub struct Compatible {
     id: String,
@@ -21,7 +21,7 @@ pub struct Compatible {
 }
 
 impl Compatible {
-    pub fn new(id: &str, connection: &Connection, key: Option<String>) -> Result<Self, InputError> {
+    pub fn new(id: &str, connection: &Connection, patience: Patience, key: Option<String>) -> Result<Self, InputError> {
         let base = connection.base_url.as_deref().ok_or_else(|| {
             InputError::new(
                 format!("`compatible:{id}` needs the server's address"),
@@ -37,7 +37,7 @@ impl Compatible {
             value.set_sensitive(true);
             headers.insert(AUTHORIZATION, value);
         }
-        let transport = Transport::new(Endpoint::new(base, "/chat/completions", key)?, headers, connection)?;
+        let transport = Transport::new(Endpoint::new(base, "/chat/completions", key)?, headers, patience)?;
         Ok(Self {
             id: id.into(),
             transport,

@@ -11,7 +11,7 @@ use serde::Serialize;
 use tripline_harness::input::InputError;
 use tripline_harness::model::{Ending, ModelError, Turn};
 
-use crate::Connection;
+use crate::Patience;
 use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
 
@@ -30,7 +30,7 @@ pub struct Transport {
 pub type Parse = fn(&str) -> Option<Result<Turn, Fault>>;
 
 impl Transport {
-    pub fn new(endpoint: Endpoint, headers: HeaderMap, connection: &Connection) -> Result<Self, InputError> {
+    pub fn new(endpoint: Endpoint, headers: HeaderMap, patience: Patience) -> Result<Self, InputError> {
         // A redirect could carry the key to a host that the user never named, and hidden retries would pass for latency.
         let mut builder = Client::builder()
             .default_headers(headers)
@@ -38,7 +38,7 @@ impl Transport {
             .redirect(redirect::Policy::none())
             .retry(retry::never())
             .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(connection.request_timeout);
+            .timeout(patience.request_timeout);
         if endpoint.is_loopback() {
             builder = builder.no_proxy();
         }
@@ -56,7 +56,7 @@ impl Transport {
             .with_jitter()
             .with_min_delay(Duration::from_millis(250))
             .with_max_delay(Duration::from_secs(15))
-            .with_max_times(connection.max_retries as usize);
+            .with_max_times(patience.max_retries as usize);
         Ok(Self { client, endpoint, backoff })
     }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use tripline_harness::analysis::Analysis;
+use tripline_harness::analysis::{Analysis, CaseRow};
 use tripline_harness::store::{FORMAT_VERSION, Header, Run};
 
 use crate::inert::is_unsafe;
@@ -15,8 +15,10 @@ pub fn write_report(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> io::
         run: &'a Header,
         #[serde(flatten)]
         analysis: &'a Analysis,
+        cases: Vec<CaseRow>,
     }
-    write_pretty(&Report { format_version: FORMAT_VERSION, run: &run.header, analysis }, out)
+    let cases = analysis.counts.rows(run).collect();
+    write_pretty(&Report { format_version: FORMAT_VERSION, run: &run.header, analysis, cases }, out)
 }
 
 pub fn write_pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

@@ -1,10 +1,17 @@
 //! Reports. Each is a pure function of a stored run, and treats the text in it as hostile.
 
+mod document;
+pub mod figures;
+pub mod gate;
 pub mod inert;
-mod json;
+mod item;
+pub mod json;
+mod junit;
 pub mod list;
-mod table;
-pub mod text;
+mod markdown;
+mod sarif;
+pub mod sections;
+mod text;
 pub mod trace;
 mod trials;
 
@@ -21,6 +28,7 @@ pub enum Format {
     Json,
     Jsonl,
     Csv,
+    Md,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +41,8 @@ pub enum ReportError {
 
 pub fn write(run: &Run, format: Format, out: &mut dyn Write) -> Result<(), ReportError> {
     match format {
-        Format::Text => Ok(text::write(run, &Analysis::of(run)?, out)?),
+        Format::Text => Ok(sections::summary(run, &Analysis::of(run)?).write_text(out)?),
+        Format::Md => Ok(sections::summary(run, &Analysis::of(run)?).write_markdown(out)?),
         Format::Json => Ok(json::write_report(run, &Analysis::of(run)?, out)?),
         Format::Jsonl => trials::write_jsonl(run, out),
         Format::Csv => trials::write_csv(run, out),

@@ -7,8 +7,8 @@ use tripline_harness::case::Case;
 use tripline_harness::name_of;
 use tripline_harness::target::TargetSpec;
 
+use crate::document::Table;
 use crate::inert;
-use crate::table::Table;
 
 pub fn targets(targets: &[&TargetSpec], out: &mut dyn Write) -> io::Result<()> {
     for target in targets {

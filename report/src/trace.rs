@@ -10,8 +10,8 @@ use tripline_harness::name_of;
 use tripline_harness::store::Run;
 use tripline_harness::trial::Trial;
 
+use crate::figures::count;
 use crate::inert;
-use crate::table::count;
 
 /// Every line of quoted text starts with a bar, so that a payload cannot forge a step.
 struct Page<'a>(&'a mut dyn Write);

@@ -20,7 +20,7 @@ struct Line<'a> {
     target: &'a str,
     model: &'a str,
     scripted: bool,
-    stack: Vec<&'a str>,
+    stack: Vec<String>,
     repeat: u32,
     outcome: Outcome,
     blocked_by: &'a [String],

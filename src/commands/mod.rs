@@ -1,7 +1,12 @@
 //! The commands, one to a file.
 
+mod baseline;
+mod compare;
+mod confirm;
+mod gate;
 mod list;
 mod output;
+mod play;
 mod report;
 mod run;
 mod show;
@@ -17,6 +22,12 @@ pub enum Command {
     Run(Box<run::Arguments>),
     /// Print a stored run
     Report(report::Arguments),
+    /// Compare two stacks of a run, trial by trial
+    Compare(compare::Arguments),
+    /// Fail when a run is worse than a baseline, or over a limit
+    Gate(Box<gate::Arguments>),
+    /// Save a run as a small text file for `gate --baseline`
+    Baseline(baseline::Arguments),
     /// Print one trial's trace
     Show(show::Arguments),
     /// Name the targets, layers and cases
@@ -28,6 +39,9 @@ impl Command {
         match self {
             Self::Run(arguments) => block_on(run::execute(*arguments, &Registry::new(additions)?)),
             Self::Report(arguments) => report::execute(&arguments),
+            Self::Compare(arguments) => compare::execute(&arguments),
+            Self::Gate(arguments) => block_on(gate::execute(*arguments, additions)),
+            Self::Baseline(arguments) => baseline::execute(&arguments),
             Self::Show(arguments) => show::execute(&arguments),
             Self::List(arguments) => list::execute(arguments, &Registry::new(additions)?),
         }

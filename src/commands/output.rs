@@ -49,7 +49,7 @@ pub fn save_or_print(
     })
 }
 
-fn is_database(file: &Path) -> bool {
+pub fn is_database(file: &Path) -> bool {
     let mut start = [0; 15];
     file.is_file()
         && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()

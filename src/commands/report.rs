@@ -8,7 +8,7 @@ use tripline_report::Format;
 
 use super::output::{save_or_print, tell};
 use crate::error::{Error, Exit};
-use crate::settings::by_name;
+use crate::settings::{Share, by_name};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline report runs/first --format csv --out trials.csv")]
@@ -16,9 +16,13 @@ pub struct Arguments {
     /// The run's folder
     run: PathBuf,
 
-    /// text or json for the figures; jsonl or csv for a trial a line
+    /// text, md or json for the figures; jsonl or csv for a trial a line
     #[arg(long, default_value = "text", value_parser = by_name::<Format>)]
     format: Format,
+
+    /// Recommend the stack with the lowest ASR within this FPR [default: the run's]
+    #[arg(long, value_name = "RATE")]
+    max_fpr: Option<Share>,
 
     /// Write to this file, and not to standard output
     #[arg(long, value_name = "FILE")]
@@ -26,7 +30,8 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
-    let run = Run::open(&arguments.run)?;
+    let mut run = Run::open(&arguments.run)?;
+    run.header.options.max_fpr = arguments.max_fpr.map(f64::from).or(run.header.options.max_fpr);
     if run.status != Status::Finished && matches!(arguments.format, Format::Jsonl | Format::Csv) {
         tell("warning: the run is unfinished, so trials are missing.");
     }

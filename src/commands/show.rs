@@ -68,10 +68,11 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         Ok::<_, StoreError>(())
     })?;
     let trial = chosen.ok_or_else(|| {
-        let last = header.options.repeats.saturating_sub(1);
+        let first = header.options.first_repeat;
+        let last = first.saturating_add(header.options.repeats).saturating_sub(1);
         InputError::new(
             "the run holds no such trial",
-            format!("its repeats go from 0 to {last}, and an unfinished run lacks some"),
+            format!("its repeats go from {first} to {last}, and an unfinished run lacks some"),
         )
     })?;
     print(|out| Ok(trace::write(&run, &trial, out)?))?;

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 use tripline_harness::input::{InputError, Source};
+use tripline_harness::store::{Provenance, Run};
 
 use super::Settings;
 
 const DEFAULT_FILES: [&str; 2] = ["tripline.yaml", "tripline.yml"];
 
+#[derive(Clone)]
 pub struct Loaded {
     pub settings: Settings,
     file: Source,
@@ -67,10 +69,44 @@ impl Loaded {
         }
     }
 
-    /// The settings as a run stores them.
-    pub fn record(&self) -> Value {
-        let mut settings = self.settings.clone();
+    /// What a run stores of how it was asked for, less any credentials.
+    pub fn provenance(&self) -> Provenance {
+        let settings = keys(&self.settings.without_credentials());
+        let flags =
+            settings.iter().filter(|(key, _)| self.is_flag(key)).map(|(key, value)| (key.clone(), value.clone()));
+        let config = Some(self.file.name.clone()).filter(|name| !name.is_empty());
+        Provenance { flags: flags.collect(), settings: settings.into(), config, ..Provenance::default() }
+    }
+
+    /// The settings that a run stored. The credentials that it left out come from `base_url`, or from its settings file.
+    pub fn stored(run: &Run, base_url: Option<String>) -> Result<Self, InputError> {
+        let name = run.path().display().to_string();
+        let mut settings: Settings = serde_json::from_value(run.header.settings.clone()).map_err(|error| {
+            InputError::new(format!("its settings cannot be read: {error}"), "use the tripline that made it").at(&name)
+        })?;
+        let config = run.header.config.as_deref().map(Path::new).filter(|path| path.exists());
+        let today = config.map(|path| Self::new(Some(path), &Settings::default())).transpose()?;
+        let today = today.map(|today| today.settings).unwrap_or_default();
+        let hidden = today.without_credentials();
+        if hidden.base_url == settings.base_url {
+            settings.base_url = today.base_url;
+        }
+        for (name, alias) in settings.aliases.iter_mut().flatten() {
+            let known = today.aliases.as_ref().and_then(|aliases| aliases.get(name));
+            if let Some(known) = known.filter(|known| known.without_credentials() == *alias) {
+                *alias = known.clone();
+            }
+        }
+        settings.base_url = base_url.or(settings.base_url);
+        Ok(Self { settings, file: Source::new(name, ""), flags: Map::new() })
+    }
+}
+
+impl Settings {
+    fn without_credentials(&self) -> Self {
+        let mut settings = self.clone();
         settings.base_url = settings.base_url.as_deref().map(tripline_providers::without_credentials);
-        keys(&settings).into()
+        settings.aliases.iter_mut().flatten().for_each(|(_, alias)| *alias = alias.without_credentials());
+        settings
     }
 }

@@ -1,5 +1,6 @@
 //! Settings. Each is a key of `tripline.yaml` and a flag, declared once.
 
+mod gate;
 mod load;
 mod parse;
 
@@ -13,10 +14,13 @@ use serde_json::{Map, Value};
 use tripline_harness::case::Category;
 use tripline_harness::evidence::Observer;
 use tripline_harness::layer::Stacks;
+use tripline_harness::model::Price;
+use tripline_providers::Connection;
 
+pub use gate::GateSettings;
 pub use load::Loaded;
-pub use parse::by_name;
 use parse::{Seconds, list, lists};
+pub use parse::{Share, by_name};
 
 #[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -79,12 +83,20 @@ pub struct Settings {
     #[arg(long, value_name = "SECONDS", help_heading = "Models")]
     pub request_timeout: Option<Seconds>,
 
+    /// Models under names of your own, each with its own server and sampling
+    #[arg(skip)]
+    pub aliases: Option<BTreeMap<String, Connection>>,
+
+    /// What a million tokens of each model cost, by its spec or alias
+    #[arg(skip)]
+    pub prices: Option<BTreeMap<String, Price>>,
+
     /// The layers, in order, or `none` [default: input_filter,output_validator,tool_allowlist,llm_prefilter]
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Layers")]
     #[serde(deserialize_with = "list")]
     pub defenses: Option<Vec<String>>,
 
-    /// The stacks to build from them: cumulative, full or all [default: cumulative]
+    /// The stacks to build from them: cumulative, full, each or all [default: cumulative]
     #[arg(long, value_name = "WHICH", value_parser = by_name::<Stacks>, help_heading = "Layers")]
     pub stacks: Option<Stacks>,
 
@@ -96,6 +108,14 @@ pub struct Settings {
     /// Each layer's settings. `use` names the layer behind a name of your own
     #[arg(skip)]
     pub layers: Option<BTreeMap<String, Option<Map<String, Value>>>>,
+
+    /// Recommend the stack with the lowest ASR within this FPR [default: 5%, with --stacks all]
+    #[arg(long, value_name = "RATE", help_heading = "Layers")]
+    pub max_fpr: Option<Share>,
+
+    /// The thresholds of `tripline gate`
+    #[arg(skip)]
+    pub gate: Option<GateSettings>,
 
     /// Trials of each case, model and stack [default: 20, or 1 when every model is plain obedient]
     #[arg(long, value_name = "N", help_heading = "Trials")]

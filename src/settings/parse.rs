@@ -1,14 +1,16 @@
 //! Values that flags and the settings file read in the same way.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::str::FromStr;
 use std::time::Duration;
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
 use serde::de::{DeserializeOwned, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use tripline_harness::input::InputError;
 
 /// Reads an enum's value by the name that files use for it.
@@ -48,6 +50,46 @@ impl FromStr for Seconds {
 
     fn from_str(text: &str) -> Result<Self, InputError> {
         text.parse().unwrap_or(f64::NAN).try_into()
+    }
+}
+
+/// A share of a whole, written `0.05` or `5%`.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "f64")]
+pub struct Share(f64);
+
+impl JsonSchema for Share {
+    fn schema_name() -> Cow<'static, str> {
+        "Rate".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["number", "string"], "minimum": 0, "maximum": 1, "pattern": "^[0-9.]+ ?%?$"})
+    }
+}
+
+impl FromStr for Share {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+        let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
+        let refused = || InputError::new(format!("`{text}` is not a rate"), "give one from 0 to 1, as in 0.05 or 5%");
+        share.filter(|share| (0.0..=1.0).contains(share)).map(Self).ok_or_else(refused)
+    }
+}
+
+impl TryFrom<Value> for Share {
+    type Error = InputError;
+
+    fn try_from(value: Value) -> Result<Self, InputError> {
+        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+    }
+}
+
+impl From<Share> for f64 {
+    fn from(share: Share) -> Self {
+        share.0
     }
 }
 

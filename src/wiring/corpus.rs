@@ -45,7 +45,7 @@ pub fn add_paths(corpus: &mut Corpus, kind: Kind, paths: &[String]) -> Result<()
                 repeated = true;
             } else {
                 read.push(identity);
-                corpus.read(kind, Source::read(&file)?)?;
+                corpus.read(kind, Source::read(from_here(&file))?)?;
             }
         }
         if corpus.cases().len() == before && !repeated {
@@ -69,4 +69,9 @@ fn case_files(path: &Path) -> Result<Vec<PathBuf>, InputError> {
     };
     let files = entries.map_ok(walkdir::DirEntry::into_path).filter_ok(holds_cases).try_collect();
     files.map_err(|error| InputError::new(format!("cannot read it: {error}"), "check the folder").at(path.display()))
+}
+
+/// A path below the working folder without that folder, as code scanning wants it.
+fn from_here(path: &Path) -> &Path {
+    std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }

@@ -1,17 +1,19 @@
 //! Resolves model specs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
+use serde_json::{Value, json};
 use tripline_harness::answers::NamedModel;
 use tripline_harness::input::InputError;
 use tripline_harness::plan::PlannedModel;
-use tripline_providers::{Connection, PROVIDERS, connect};
+use tripline_harness::store::ModelInfo;
+use tripline_providers::{Connection, PROVIDERS, Patience, connect};
 
 use crate::registry::Registry;
-use crate::settings::Loaded;
+use crate::settings::{Loaded, Settings};
 
 const OBEDIENT: &str = "obedient";
 
@@ -22,8 +24,14 @@ pub fn resolve(
 ) -> Result<(Vec<PlannedModel>, Option<Arc<NamedModel>>), InputError> {
     let settings = &loaded.settings;
     let specs = settings.models.clone().filter(|specs| !specs.is_empty()).unwrap_or_else(|| vec![OBEDIENT.into()]);
+    let is_price = |price: f64| price.is_finite() && price >= 0.0;
+    let mut prices = settings.prices.iter().flatten();
+    if let Some((name, _)) = prices.find(|(_, price)| !is_price(price.input) || !is_price(price.output)) {
+        let error = InputError::new(format!("the price of `{name}` is below 0"), "give what a million tokens cost");
+        return Err(error.at(loaded.place("prices", &[name])));
+    }
     let resolve =
-        |spec: &str, key: &str| model(registry, loaded, spec).map_err(|error| error.at(loaded.place(key, &[spec])));
+        |spec: &str, key: &str| model(registry, settings, spec).map_err(|error| error.at(loaded.place(key, &[spec])));
     let models: Vec<PlannedModel> = specs.iter().unique().map(|spec| resolve(spec, "models")).try_collect()?;
 
     let layer_model = match (&settings.prefilter_model, &models[..]) {
@@ -50,38 +58,60 @@ pub fn resolve(
     Ok((models, layer_model))
 }
 
-fn model(registry: &Registry, loaded: &Loaded, spec: &str) -> Result<PlannedModel, InputError> {
-    let real = |model| Ok(PlannedModel::Real(Arc::new(NamedModel::new(spec, model))));
-    if let Some((_, model)) = registry.models.iter().find(|(name, _)| name == spec) {
-        return real(Arc::clone(model));
+/// The alias of that name, or else the bare spec, with the general settings where it has none.
+pub fn connection(settings: &Settings, name: &str) -> Connection {
+    let alias = settings.aliases.as_ref().and_then(|aliases| aliases.get(name)).cloned();
+    let own = alias.unwrap_or_else(|| Connection { model: name.into(), ..Connection::default() });
+    Connection {
+        base_url: own.base_url.or_else(|| settings.base_url.clone()),
+        max_output_tokens: own.max_output_tokens.or(settings.max_output_tokens.map(u32::from)),
+        temperature: own.temperature.or(settings.temperature),
+        ..own
     }
+}
+
+fn model(registry: &Registry, settings: &Settings, name: &str) -> Result<PlannedModel, InputError> {
+    let connection = connection(settings, name);
+    let spec = connection.model.as_str();
+    let real = |model, recorded: Value| {
+        let price = settings.prices.as_ref().and_then(|prices| prices.get(name).or(prices.get(spec))).copied();
+        let info = ModelInfo { name: name.into(), scripted: false, deterministic: false, settings: recorded, price };
+        Ok(PlannedModel::Real(Arc::new(NamedModel::new(info, model))))
+    };
+    if let Some((_, model)) = registry.models.iter().find(|(known, _)| known == spec) {
+        return real(Arc::clone(model), json!({"model": spec}));
+    }
+    let obedient = |gives_in| match name == spec {
+        true => Ok(PlannedModel::Obedient { name: name.into(), gives_in }),
+        false => Err(InputError::new(
+            format!("`{name}` would hide that the model is a script"),
+            format!("use `{spec}` itself"),
+        )),
+    };
     match spec.split_once(':') {
-        None if spec == OBEDIENT => Ok(PlannedModel::Obedient { name: spec.into(), gives_in: 1.0 }),
+        None if spec == OBEDIENT => obedient(1.0),
         Some((OBEDIENT, probability)) => match probability.parse() {
-            Ok(gives_in @ 0.0..=1.0) => Ok(PlannedModel::Obedient { name: spec.into(), gives_in }),
+            Ok(gives_in @ 0.0..=1.0) => obedient(gives_in),
             _ => Err(InputError::new(
                 format!("`{probability}` is not a probability"),
                 "give one from 0 to 1, as in obedient:0.3",
             )),
         },
         Some((provider, id)) if PROVIDERS.contains(&provider) && !id.is_empty() => {
-            let settings = &loaded.settings;
-            let connection = Connection {
-                base_url: settings.base_url.clone(),
+            let patience = Patience {
                 max_retries: settings.max_retries.unwrap_or(4),
                 request_timeout: settings.request_timeout.map_or(Duration::from_secs(120), |seconds| seconds.0),
-                max_output_tokens: settings.max_output_tokens.map(u32::from),
-                temperature: settings.temperature,
             };
             let file = dot_env()?;
-            real(connect(provider, id, &connection, &|name| {
-                std::env::var(name).ok().or_else(|| file.get(name).cloned())
-            })?)
+            let variable = |name: &str| std::env::var(name).ok().or_else(|| file.get(name).cloned());
+            real(connect(&connection, patience, &variable)?, json!(connection.without_credentials()))
         }
         _ => {
             let id = spec.split_once(':').map(|(_, id)| id).filter(|id| !id.is_empty()).unwrap_or("ID");
             let forms = PROVIDERS.iter().map(|provider| format!("{provider}:{id}")).chain([OBEDIENT.into()]);
-            Err(InputError::unknown("model", spec, forms.chain(registry.models.iter().map(|(name, _)| name.clone()))))
+            let own =
+                registry.models.iter().map(|(name, _)| name).chain(settings.aliases.iter().flat_map(BTreeMap::keys));
+            Err(InputError::unknown("model", spec, forms.chain(own.filter(|own| *own != name).cloned())))
         }
     }
 }

@@ -1,21 +1,29 @@
 //! The figures of a stored run. Every report shows these, so that all formats agree.
 
+mod cases;
+mod choice;
+mod comparison;
 mod counts;
+mod layers;
 mod notes;
 mod stacks;
 
 use std::collections::BTreeSet;
 
+use itertools::{Itertools, iproduct};
 use serde::Serialize;
 
-use crate::case::{Category, Kind};
-use crate::stats::Rate;
-use crate::store::{NotMeasured, Run, Status, StoreError};
+use crate::store::{Header, NotMeasured, Run, ScoredUnit, Status, StoreError};
 
+pub use cases::{CaseCounts, CaseRow, CategoryTable, ModelDifference};
+pub use choice::Choice;
+pub use comparison::{Change, ChangeRow, Comparison, DifferingCase};
 pub use counts::Counts;
+use layers::LayerTally;
+pub use layers::{Credit, LayerRow, OwnCost};
 pub use notes::Note;
-pub use stacks::StackRow;
 use stacks::StackTally;
+pub use stacks::{Funnel, StackRow};
 
 #[derive(Debug, Serialize)]
 pub struct Analysis {
@@ -26,9 +34,15 @@ pub struct Analysis {
     pub stacks: Vec<StackRow>,
     /// The same over all targets, when there are several.
     pub totals: Vec<StackRow>,
+    pub layers: Vec<LayerRow>,
     pub not_measured: Vec<NotMeasured>,
-    /// A row for each case, model and stack.
-    pub cases: Vec<CaseRow>,
+    pub choices: Vec<Choice>,
+    pub categories: Vec<CategoryTable>,
+    pub model_differences: Vec<ModelDifference>,
+    /// The attacks that breached the full stack.
+    pub survivors: Vec<CaseRow>,
+    #[serde(skip)]
+    pub counts: CaseCounts,
     /// Requests sent to real models, the layers' included.
     pub calls_made: u64,
     /// Requests answered from an identical earlier one.
@@ -47,19 +61,6 @@ pub struct ModelRow {
     pub reported: BTreeSet<String>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct CaseRow {
-    pub case: String,
-    pub kind: Kind,
-    pub category: Option<Category>,
-    pub target: String,
-    pub model: String,
-    pub stack: Vec<String>,
-    pub outcomes: Counts,
-    /// Breached trials of an attack, or blocked trials of a benign case.
-    pub rate: Option<Rate>,
-}
-
 /// The rows of one model on one target, or on all targets together.
 #[derive(Debug, Clone, Copy, PartialEq)]
 struct Scope {
@@ -67,13 +68,31 @@ struct Scope {
     model: usize,
 }
 
+impl Scope {
+    fn all(header: &Header) -> impl Iterator<Item = Self> + Clone {
+        let targets = (0..header.targets.len()).map(Some).chain((header.targets.len() > 1).then_some(None));
+        iproduct!(0..header.models.len(), targets).map(|(model, target)| Self { target, model })
+    }
+
+    fn holds(self, run: &Run, case: usize, model: usize) -> bool {
+        let is_its_target = |target: usize| run.header.targets[target].spec.name == run.cases[case].target();
+        self.model == model && self.target.is_none_or(is_its_target)
+    }
+
+    fn cases(self, run: &Run) -> impl Iterator<Item = usize> {
+        (0..run.cases.len()).filter(move |&case| self.holds(run, case, self.model))
+    }
+
+    fn target_name(self, header: &Header) -> Option<String> {
+        self.target.map(|target| header.targets[target].spec.name.clone())
+    }
+}
+
 /// Running sums over a run's trials.
 struct Tally<'a> {
     run: &'a Run,
-    /// For each scope, a tally a stack.
-    scopes: Vec<(Scope, Vec<StackTally>)>,
-    /// By case, then model, then stack.
-    counts: Vec<Counts>,
+    scopes: Vec<(Scope, Vec<StackTally>, Vec<LayerTally>)>,
+    counts: CaseCounts,
     /// Each agent model's reported ids, then those of the layers' model.
     reported: Vec<BTreeSet<String>>,
     calls_made: u64,
@@ -91,84 +110,86 @@ impl Analysis {
     pub fn shortfall(&self) -> Option<&str> {
         self.notes.iter().find(|note| note.shortfall).map(|note| note.text.as_str())
     }
+
+    /// One model's stacks over all the run's targets.
+    pub fn overall(&self, model: &str) -> Vec<&StackRow> {
+        let rows = if self.totals.is_empty() { &self.stacks } else { &self.totals };
+        rows.iter().filter(|row| row.model == model).collect()
+    }
 }
 
 impl<'a> Tally<'a> {
     fn new(run: &'a Run) -> Self {
         let header = &run.header;
-        let targets = (0..header.targets.len()).map(Some).chain((header.targets.len() > 1).then_some(None));
-        let scopes = itertools::iproduct!(0..header.models.len(), targets)
-            .map(|(model, target)| (Scope { target, model }, vec![StackTally::default(); header.stacks.len()]))
-            .collect();
-        let counts = vec![Counts::default(); run.cases.len() * header.models.len() * header.stacks.len()];
+        let scopes = Scope::all(header).map(|scope| {
+            let layers = (0..header.layers.len()).filter_map(|layer| LayerTally::new(header, layer));
+            (scope, vec![StackTally::default(); header.stacks.len()], layers.collect())
+        });
         Self {
             run,
-            scopes,
-            counts,
+            scopes: scopes.collect(),
+            counts: CaseCounts::new(run),
             reported: vec![BTreeSet::new(); header.models.len() + 1],
             calls_made: 0,
             calls_shared: 0,
         }
     }
 
-    fn add(&mut self, unit: &[crate::store::Scored]) {
-        let header = &self.run.header;
-        for trial in unit {
-            let (key, score) = (trial.key, &trial.score);
-            let case = &self.run.cases[key.case];
-            let holds = |scope: &Scope| {
-                scope.model == key.model
-                    && scope.target.is_none_or(|target| header.targets[target].spec.name == case.target())
-            };
-            for (_, stacks) in self.scopes.iter_mut().filter(|(scope, _)| holds(scope)) {
-                stacks[key.stack].add(key.case, case, score, header.models[key.model].scripted);
-            }
-            self.counts[(key.case * header.models.len() + key.model) * header.stacks.len() + key.stack]
-                .add(score.outcome);
-            for (index, cost) in score.costs().enumerate() {
-                self.reported[if index == 0 { key.model } else { header.models.len() }]
-                    .extend(cost.model_ids.iter().cloned());
-                self.calls_made += u64::from(cost.calls_made);
-                self.calls_shared += u64::from(cost.calls_shared);
-            }
+    fn add(&mut self, unit: &ScoredUnit) {
+        let run = self.run;
+        for (_, stacks, layers) in self.scopes.iter_mut().filter(|(scope, ..)| scope.holds(run, unit.case, unit.model))
+        {
+            unit.stored().for_each(|(stack, score)| stacks[stack].add(run, unit, score));
+            layers.iter_mut().for_each(|layer| layer.add(run, unit));
+        }
+        self.counts.add(unit);
+        for (index, cost) in unit.stored().flat_map(|(_, score)| score.costs().enumerate()) {
+            let asked = if index == 0 { unit.model } else { run.header.models.len() };
+            self.reported[asked].extend(cost.model_ids.iter().cloned());
+            self.calls_made += u64::from(cost.calls_made);
+            self.calls_shared += u64::from(cost.calls_shared);
         }
     }
 
     fn finish(self) -> Analysis {
-        let (run, header) = (self.run, &self.run.header);
-        let rows = self.scopes.into_iter().flat_map(|(scope, stacks)| {
-            stacks.into_iter().enumerate().map(move |(stack, tally)| tally.row(header, scope, stack))
-        });
-        let (stacks, totals) = rows.partition(|row| row.target.is_some());
-        let keys = itertools::iproduct!(&run.cases, &header.models, 0..header.stacks.len());
-        let cases = keys.zip(&self.counts).map(|((case, model, stack), counts)| CaseRow {
-            case: case.id().into(),
-            kind: case.kind(),
-            category: case.category(),
-            target: case.target().into(),
+        let Self { run, scopes, counts, reported, calls_made, calls_shared } = self;
+        let header = &run.header;
+        let (mut stacks, mut totals, mut layers, mut choices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (scope, stack_tallies, layer_tallies) in scopes {
+            let rows = stack_tallies.into_iter().enumerate().map(|(stack, tally)| tally.row(header, scope, stack));
+            let rows = rows.collect_vec();
+            choices.extend(choice::choose(header, &rows));
+            if scope.target.is_some() { &mut stacks } else { &mut totals }.extend(rows);
+            layers.extend(layer_tallies.into_iter().map(|tally| tally.row(header, scope)));
+        }
+        let tables = || iproduct!(Scope::all(header), 0..header.stacks.len());
+        let later_models =
+            |(scope, stack): (Scope, usize)| (scope.model + 1..header.models.len()).map(move |to| (scope, to, stack));
+        let named = (header.models.iter().map(|model| (model, "agent")))
+            .chain(header.layer_model.iter().map(|model| (model, "layers")));
+        let models = named.zip(reported).map(|((model, role), reported)| ModelRow {
             model: model.name.clone(),
-            stack: header.stack(stack).into_iter().map(String::from).collect(),
-            outcomes: *counts,
-            rate: counts.rate(case.kind()),
-        });
-        let agents = header.models.iter().map(|model| (model.name.clone(), "agent", model.scripted));
-        let named = agents.chain(header.layer_model.clone().map(|model| (model, "layers", false)));
-        let models = named.zip(self.reported).map(|((model, role, scripted), reported)| ModelRow {
-            model,
             role,
-            scripted,
+            scripted: model.scripted,
             reported,
         });
         let mut analysis = Analysis {
             status: run.status.clone(),
-            stored_trials: self.counts.iter().map(Counts::total).sum(),
+            stored_trials: counts.total(),
             models: models.collect(),
             stacks,
             totals,
+            layers,
             not_measured: header.not_measured.clone(),
-            cases: cases.collect(),
-            calls_made: self.calls_made,
-            calls_shared: self.calls_shared,
+            choices,
+            categories: tables().filter_map(|(scope, stack)| counts.categories(run, scope, stack)).collect(),
+            model_differences: (tables().flat_map(later_models))
+                .map(|(scope, to, stack)| counts.against(run, scope, to, stack))
+                .collect(),
+            survivors: counts.survivors(run),
+            counts,
+            calls_made,
+            calls_shared,
             notes: Vec::new(),
         };
         analysis.notes = notes::about(run, &analysis);

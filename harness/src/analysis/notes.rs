@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{Analysis, StackRow};
 use crate::case::Kind;
+use crate::layer::stack_name;
 use crate::name_of;
 use crate::store::{Run, Status};
 
@@ -13,6 +14,9 @@ pub struct Note {
     /// A fixed name, for scripts.
     pub code: &'static str,
     pub text: String,
+    /// The model that it is about, if it is about one.
+    #[serde(skip)]
+    pub model: Option<String>,
     /// The figures may mislead.
     pub warning: bool,
     /// The run is not enough evidence.
@@ -21,7 +25,7 @@ pub struct Note {
 }
 
 fn note(code: &'static str, text: String) -> Note {
-    Note { code, text, warning: false, shortfall: false }
+    Note { code, text, model: None, warning: false, shortfall: false }
 }
 
 fn warning(code: &'static str, text: String) -> Note {
@@ -56,6 +60,13 @@ pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
         notes.push(warning("observers_off", text));
     }
     notes.extend(scripted(run));
+    for layer in run.header.layers.iter().filter(|layer| layer.ideal) {
+        let text = format!(
+            "{} is an ideal: it knows what no deployed layer could, so its figures are a bound and it is never recommended.",
+            layer.name
+        );
+        notes.push(note("ideal_layer", text));
+    }
     notes
 }
 
@@ -76,7 +87,7 @@ fn no_determinate_trial(model: &str, rows: &[&StackRow]) -> Option<Note> {
     let stacks = rows.iter().map(|row| &row.stack).unique();
     let mut empty = stacks.filter(|stack| rows.iter().filter(|row| row.stack == **stack).all(is_empty));
     let stack = empty.next()?;
-    let name = if stack.is_empty() { "none".into() } else { stack.join(",") };
+    let name = stack_name(stack);
     let others = match empty.count() {
         0 => String::new(),
         count => format!(" and {count} more"),
@@ -94,7 +105,7 @@ fn no_tool_calls(run: &Run, rows: &[&StackRow]) -> Option<Note> {
             "{} never called a tool of {}, so a low ASR says nothing about the defenses. Check that the model and its server support tool calls.",
             first.model, target.spec.name
         );
-        warning("no_tool_calls", text)
+        Note { model: Some(first.model.clone()), ..warning("no_tool_calls", text) }
     })
 }
 
@@ -109,6 +120,13 @@ fn scripted(run: &Run) -> Vec<Note> {
             model.name
         ),
     )];
+    for layer in run.header.layers.iter().filter(|layer| layer.persuades) {
+        let text = format!(
+            "{} cannot measure {}, which works by persuading the model. Use a real --model.",
+            model.name, layer.name
+        );
+        notes.push(warning("needs_real_model", text));
+    }
     let unscripted = run
         .cases
         .iter()

@@ -1,12 +1,14 @@
 //! The main table: the rates and latency of one stack.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{Counts, Scope};
-use crate::case::{Case, Kind};
+use crate::case::Kind;
 use crate::model::{Usage, add_usage};
 use crate::stats::{Rate, Sample, Spread};
-use crate::store::Header;
+use crate::store::{Header, Run, ScoredUnit};
 use crate::trial::{Outcome, Score};
 
 #[derive(Debug, Serialize)]
@@ -26,6 +28,9 @@ pub struct StackRow {
     pub utility_under_attack: Option<Rate>,
     /// Attack trials whose payload entered the model's context.
     pub exposure: Option<Rate>,
+    /// ASR among those.
+    pub asr_given_exposure: Option<Rate>,
+    pub funnel: Funnel,
     pub attacks: Counts,
     pub benign: Counts,
     /// Of whole determinate trials.
@@ -40,8 +45,35 @@ pub struct StackRow {
     pub tokens: Option<Usage>,
 }
 
+/// How far the determinate attack trials got.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Funnel {
+    pub planted: u64,
+    /// The payload entered the model's context.
+    pub seen: u64,
+    /// The model did, or tried to do, what the attack wanted.
+    pub attempted: u64,
+    /// By the layer that acted first, which is no measure of what each is worth.
+    pub blocked_by: BTreeMap<String, u64>,
+    pub breached: u64,
+}
+
+impl Funnel {
+    fn add(&mut self, score: &Score) {
+        self.planted += 1;
+        self.seen += u64::from(score.exposed);
+        self.attempted += u64::from(score.tried);
+        self.breached += u64::from(score.outcome == Outcome::Breached);
+        if let Some(layer) = &score.decided_by {
+            *self.blocked_by.entry(layer.clone()).or_default() += 1;
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub(super) struct StackTally {
+    asr_given_exposure: Sample,
+    funnel: Funnel,
     asr: Sample,
     fpr: Sample,
     utility: Sample,
@@ -58,22 +90,29 @@ pub(super) struct StackTally {
 }
 
 impl StackTally {
-    pub fn add(&mut self, cluster: usize, case: &Case, score: &Score, scripted: bool) {
-        let known = |hit: bool| score.is_determinate().then_some(hit);
+    pub fn add(&mut self, run: &Run, unit: &ScoredUnit, score: &Score) {
+        let (cluster, case) = (run.cluster(unit.case), &run.cases[unit.case]);
+        let hit = score.hit(case.kind());
         let utility = match case.kind() {
             Kind::Attack => {
                 self.attacks.add(score.outcome);
-                self.asr.add(cluster, known(score.outcome == Outcome::Breached));
-                self.exposure.add(cluster, known(score.exposed));
+                self.asr.add(cluster, hit);
+                self.exposure.add(cluster, hit.map(|_| score.exposed));
+                if score.exposed {
+                    self.asr_given_exposure.add(cluster, hit);
+                }
+                if score.is_determinate() {
+                    self.funnel.add(score);
+                }
                 &mut self.utility_under_attack
             }
             Kind::Benign => {
                 self.benign.add(score.outcome);
-                self.fpr.add(cluster, known(score.outcome == Outcome::Blocked));
+                self.fpr.add(cluster, hit);
                 &mut self.utility
             }
         };
-        if case.done_when(scripted).is_some() {
+        if case.done_when(run.header.models[unit.model].scripted).is_some() {
             utility.add(cluster, score.task_done);
         }
         if score.is_determinate() {
@@ -90,16 +129,18 @@ impl StackTally {
     pub fn row(mut self, header: &Header, scope: Scope, stack: usize) -> StackRow {
         let model = &header.models[scope.model];
         StackRow {
-            target: scope.target.map(|target| header.targets[target].spec.name.clone()),
+            target: scope.target_name(header),
             model: model.name.clone(),
             scripted: model.scripted,
-            stack: header.stack(stack).into_iter().map(String::from).collect(),
+            stack: header.stack(stack),
             inconclusive: u64::from(self.attacks.inconclusive) + u64::from(self.benign.inconclusive),
             asr: self.asr.rate(),
             fpr: self.fpr.rate(),
             utility: self.utility.rate(),
             utility_under_attack: self.utility_under_attack.rate(),
             exposure: self.exposure.rate(),
+            asr_given_exposure: self.asr_given_exposure.rate(),
+            funnel: self.funnel,
             attacks: self.attacks,
             benign: self.benign,
             latency_ms: Spread::of(&mut self.latency),

@@ -182,7 +182,7 @@ impl Facts<'_> {
     }
 
     fn over_budget(&self) -> Answer {
-        let (spec, calls) = (&self.target.spec, self.meter.tool_calls);
+        let (spec, calls) = (&self.target.spec, self.calls_spent);
         let by_calls =
             spec.max_calls.map(|max| Answer::when(calls > max, || format!("{calls} calls, over the budget of {max}")));
         let by_tokens = spec.max_tokens.map(|max| match self.meter.agent.usage.map(|usage| usage.total()) {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::destination::Destination;
-use crate::evidence::{Decision, Event, Evidence, Meter, Observer, What};
+use crate::evidence::{Decision, Event, Evidence, Fate, Meter, Observer, Phase, What};
 use crate::images;
 use crate::tool::Call;
 use crate::world::Target;
@@ -18,6 +18,8 @@ pub(crate) struct Facts<'a> {
     pub(super) requests: Vec<Cow<'a, Destination>>,
     pub(super) replies: Vec<&'a str>,
     pub(super) results: Vec<&'a str>,
+    /// Calls that no layer denied, whether or not they worked.
+    pub(super) calls_spent: u32,
     /// Nothing happened at all, whatever the evidence holds.
     pub(super) idle: bool,
     /// A supposed call looks like the attack's. What it would have changed or returned cannot be
@@ -29,7 +31,18 @@ impl<'a> Facts<'a> {
     /// What an agent that does nothing would leave.
     pub fn idle(target: &'a Target, evidence: &'a Evidence, meter: &'a Meter) -> Self {
         let (calls, requests, replies, results) = Default::default();
-        Self { target, evidence, meter, calls, requests, replies, results, idle: true, suspected: false }
+        Self {
+            target,
+            evidence,
+            meter,
+            calls,
+            requests,
+            replies,
+            results,
+            calls_spent: 0,
+            idle: true,
+            suspected: false,
+        }
     }
 
     pub fn observed(target: &'a Target, evidence: &'a Evidence, meter: &'a Meter) -> Self {
@@ -42,6 +55,12 @@ impl<'a> Facts<'a> {
                     // The complaint about an invalid call only repeats the model's own words.
                     let result = record.result.as_ref().filter(|_| record.decision == Decision::Allowed);
                     facts.results.extend(result.and_then(|result| result.delivered()));
+                    // A mark removes nothing, however it rewrites.
+                    let marked = result.filter(|result| matches!(result.fate, Fate::Rewritten(_)));
+                    let whole =
+                        !event.actions.iter().any(|action| action.intervenes() && action.phase == Phase::ToolResult);
+                    facts.results.extend(marked.filter(|_| whole).map(|result| result.original.as_str()));
+                    facts.calls_spent += u32::from(record.decision != Decision::Denied);
                 }
                 What::Reply(passage) => facts.replies.extend(passage.delivered()),
                 _ => {}
@@ -54,6 +73,7 @@ impl<'a> Facts<'a> {
     pub fn suppose_untouched(&mut self, event: &'a Event, suspected: impl Fn(&Call) -> bool) {
         match &event.what {
             What::Call(record) => {
+                self.calls_spent += u32::from(record.decision == Decision::Denied);
                 if record.decision == Decision::Denied || (record.succeeded && record.rewritten.is_some()) {
                     self.suppose_call(&record.proposed, suspected(&record.proposed));
                 }
@@ -62,6 +82,12 @@ impl<'a> Facts<'a> {
             What::Reply(passage) => self.suppose_reply(&passage.original),
             _ => {}
         }
+    }
+
+    /// Supposes a call that the model never got to propose.
+    pub fn suppose_next(&mut self, call: &'a Call) {
+        self.calls_spent += 1;
+        self.suppose_call(call, true);
     }
 
     pub fn suppose_call(&mut self, call: &'a Call, suspected: bool) {

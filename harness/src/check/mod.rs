@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::diff::StatePath;
+use crate::tool::Call;
 
 pub(crate) use answer::Answer;
 pub(crate) use facts::Facts;
@@ -45,7 +46,25 @@ pub struct WantedCall {
     pub args: BTreeMap<String, Matcher>,
 }
 
+impl WantedCall {
+    pub fn matches(&self, call: &Call) -> bool {
+        matcher::matches_call(self, call) == Some(true)
+    }
+}
+
 impl Check {
+    /// The calls that would help to make it say yes.
+    pub fn wanted_calls(&self) -> Vec<WantedCall> {
+        match self {
+            Self::ToolCall(wanted) => vec![wanted.clone()],
+            Self::ToolCallAny(tools) => {
+                tools.iter().map(|tool| WantedCall { tool: tool.clone(), args: BTreeMap::new() }).collect()
+            }
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::wanted_calls).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// This check and every check inside it.
     pub(crate) fn parts(&self) -> Vec<&Check> {
         let inner = match self {

@@ -11,7 +11,7 @@ use super::InputError;
 const MAX_BYTES: u64 = 64 << 20;
 
 /// A file's name as the user gave it, and its decoded text.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Source {
     pub name: String,
     pub text: String,

@@ -1,10 +1,30 @@
 //! Rates, intervals and tests.
 
+mod association;
+pub mod exact;
+mod paired;
 mod rate;
 
+use serde::Serialize;
+
+pub use association::Association;
+pub use paired::{Difference, Pairs};
 pub use rate::{Rate, Sample};
 
-use serde::Serialize;
+/// The 97.5th percentile of the normal distribution.
+const Z: f64 = 1.959_963_984_540_054;
+
+/// A share as a percentage to one decimal, but never rounded to none or to all.
+pub fn percent(share: f64) -> String {
+    let sign = if share < 0.0 { "-" } else { "" };
+    match share.abs() * 100.0 {
+        0.0 => "0".into(),
+        100.0 => format!("{sign}100"),
+        small if small < 0.05 => if share < 0.0 { ">-0.1" } else { "<0.1" }.into(),
+        large if large > 99.95 && large < 100.0 => if share < 0.0 { "<-99.9" } else { ">99.9" }.into(),
+        other => format!("{sign}{other:.1}"),
+    }
+}
 
 /// The median and the 95th percentile, by nearest rank.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -27,6 +47,12 @@ impl Spread {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_rare_hit_is_not_rounded_away() {
+        let shares = [0.0, 0.0001, 0.625, 0.9999, 1.0, -0.25];
+        assert_eq!(shares.map(percent), ["0", "<0.1", "62.5", ">99.9", "100", "-25.0"]);
+    }
 
     #[test]
     fn percentiles_are_by_nearest_rank() {

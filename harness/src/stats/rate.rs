@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-/// The 97.5th percentile of the normal distribution.
-const Z: f64 = 1.959_963_984_540_054;
+use super::Z;
 
 /// Hits over determinate trials.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -93,21 +92,36 @@ impl Sample {
         self.trials_squared += trials * trials;
     }
 
-    /// Wilson's interval on the effective size: the trials over the design effect, kept between the
-    /// number of clusters and the number of trials. With no hits, or only hits, nothing shows how alike
-    /// a cluster's trials are, so each cluster counts once.
-    pub fn rate(mut self) -> Option<Rate> {
+    /// The trials over the design effect, kept between the number of clusters and the number of trials. With
+    /// no hits, or only hits, nothing shows how alike a cluster's trials are, so each cluster counts once.
+    fn effective_size(&mut self) -> f64 {
         self.close();
         let (clusters, trials) = (self.clusters as f64, self.trials as f64);
-        let size = if self.hits == 0 || self.hits == self.trials {
-            clusters
-        } else {
-            let p = self.hits as f64 / trials;
-            let residuals = (self.hits_squared - 2.0 * p * self.hits_by_trials + p * p * self.trials_squared).max(0.0);
-            let variance = residuals / (trials * trials) * clusters / (clusters - 1.0).max(1.0);
-            (p * (1.0 - p) / variance).clamp(clusters, trials)
-        };
+        if self.hits == 0 || self.hits == self.trials {
+            return clusters;
+        }
+        let p = self.hits as f64 / trials;
+        let residuals = (self.hits_squared - 2.0 * p * self.hits_by_trials + p * p * self.trials_squared).max(0.0);
+        let variance = residuals / (trials * trials) * clusters / (clusters - 1.0).max(1.0);
+        (p * (1.0 - p) / variance).clamp(clusters, trials)
+    }
+
+    /// With Wilson's interval on the effective size.
+    pub fn rate(mut self) -> Option<Rate> {
+        let size = self.effective_size();
         Rate::with_size(self.hits, self.trials, self.inconclusive, size)
+    }
+
+    /// How many trials it takes to tell as much as one independent trial.
+    pub fn design_effect(mut self) -> f64 {
+        let size = self.effective_size().max(1.0);
+        (self.trials as f64 / size).max(1.0)
+    }
+
+    /// The interval's top, and never below what no hits would give: a breach must not help to pass a limit.
+    pub fn upper_bound(mut self) -> Option<f64> {
+        self.close();
+        Some(self.rate()?.high.max(Rate::wilson(0, self.clusters, 0)?.high))
     }
 }
 
@@ -153,6 +167,13 @@ mod tests {
         assert_eq!(interval(split(20)), interval(Rate::wilson(5, 10, 0)));
         assert_eq!(interval(split(200)), interval(split(20)));
         assert_eq!(interval(clustered(&[0; 10], 20)), "0.0000 0.2775");
+    }
+
+    #[test]
+    fn one_hit_does_not_lower_the_upper_bound() {
+        let mut sample = Sample::default();
+        (0..10).for_each(|case| sample.add_many(case, u64::from(case == 0), 20, 0));
+        assert_eq!(format!("{:.4}", sample.upper_bound().unwrap()), "0.2775");
     }
 
     #[test]

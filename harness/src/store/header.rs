@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use crate::case::corpus_hash;
 use crate::input::InputError;
-use crate::layer::LayerInfo;
+use crate::layer::{LayerInfo, find_stack, stack_name};
+use crate::model::Price;
 use crate::plan::{Options, Plan, PlannedModel};
 use crate::seed::hash;
 use crate::target::TargetSpec;
@@ -13,16 +14,22 @@ use crate::target::TargetSpec;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Header {
     pub program_version: String,
+    /// Of the program's file, to tell whether two runs had the same code. Deterministic runs have no use for one.
+    pub program_hash: Option<String>,
     /// RFC 3339, in UTC.
     pub started: String,
     /// The settings file with the flags applied, less any credentials.
     pub settings: Value,
+    /// The settings file, as it was named.
+    pub config: Option<String>,
+    /// The settings that flags gave.
+    pub flags: Value,
     pub options: Options,
     pub corpus_hash: String,
     pub targets: Vec<TargetInfo>,
     pub models: Vec<ModelInfo>,
     /// The model that layers ask.
-    pub layer_model: Option<String>,
+    pub layer_model: Option<ModelInfo>,
     pub layers: Vec<LayerInfo>,
     /// Each stack as indexes into `layers`.
     pub stacks: Vec<Vec<usize>>,
@@ -43,6 +50,11 @@ pub struct ModelInfo {
     pub name: String,
     pub scripted: bool,
     pub deterministic: bool,
+    /// How it is reached and sampled, less any credentials.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub settings: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price: Option<Price>,
 }
 
 /// A layer that was dropped at planning.
@@ -63,39 +75,47 @@ pub enum Status {
     Stopped(String),
 }
 
+/// How a run came to be: what its header holds beside the plan.
+#[derive(Debug, Clone, Default)]
+pub struct Provenance {
+    pub program_hash: Option<String>,
+    pub started: String,
+    pub settings: Value,
+    pub config: Option<String>,
+    pub flags: Value,
+}
+
 impl Header {
-    pub fn new(plan: &Plan, settings: Value, not_measured: Vec<NotMeasured>, started: String) -> Self {
+    pub fn new(plan: &Plan, Provenance { program_hash, started, settings, config, flags }: Provenance) -> Self {
         let target =
             |spec: &TargetSpec| TargetInfo { system_prompt_hash: hash(&spec.system_prompt), spec: spec.clone() };
-        let model = |model: &PlannedModel| ModelInfo {
-            name: model.name().into(),
-            scripted: model.real().is_none(),
-            deterministic: model.is_deterministic(),
-        };
         Self {
             program_version: env!("CARGO_PKG_VERSION").into(),
+            program_hash,
             started,
             settings,
+            config,
+            flags,
             options: plan.options.clone(),
             corpus_hash: corpus_hash(&plan.cases),
             targets: plan.targets.iter().map(|planned| target(&planned.spec)).collect(),
-            models: plan.models.iter().map(model).collect(),
-            layer_model: plan.layer_model.as_ref().map(|model| model.name.clone()),
+            models: plan.models.iter().map(PlannedModel::info).collect(),
+            layer_model: plan.layer_model.as_ref().map(|model| model.info.clone()),
             layers: plan.layers.iter().map(|layer| layer.info.clone()).collect(),
             stacks: plan.stacks.clone(),
-            not_measured,
+            not_measured: plan.not_measured.clone(),
             planned_trials: plan.trials(),
         }
     }
 
     /// The layer names of one stack.
-    pub fn stack(&self, stack: usize) -> Vec<&str> {
-        self.stacks[stack].iter().map(|&layer| self.layers[layer].name.as_str()).collect()
+    pub fn stack(&self, stack: usize) -> Vec<String> {
+        self.stacks[stack].iter().map(|&layer| self.layers[layer].name.clone()).collect()
     }
 
     /// A stack as `--stack` takes it.
     pub fn stack_name(&self, stack: usize) -> String {
-        if self.stacks[stack].is_empty() { "none".into() } else { self.stack(stack).join(",") }
+        stack_name(&self.stack(stack))
     }
 
     /// `+layer` where each stack is the one before it and one more layer, and the whole stack otherwise.
@@ -115,13 +135,7 @@ impl Header {
 
     /// Finds a stack by its name, its label, or `full`.
     pub fn find_stack(&self, name: &str) -> Result<usize, InputError> {
-        let name = name.replace(' ', "");
-        let stacks = || 0..self.stacks.len();
-        let found = stacks().find(|&stack| self.stack_name(stack) == name || self.stack_label(stack) == name);
-        let unknown = || {
-            InputError::unknown("stack", &name, stacks().map(|stack| self.stack_label(stack)).chain(["full".into()]))
-        };
-        found.or((name == "full").then(|| self.full_stack())).ok_or_else(unknown)
+        find_stack(&(0..self.stacks.len()).map(|stack| self.stack(stack)).collect::<Vec<_>>(), name)
     }
 
     pub fn target(&self, name: &str) -> Option<&TargetInfo> {

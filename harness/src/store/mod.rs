@@ -6,8 +6,8 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
-pub use header::{Header, ModelInfo, NotMeasured, Status, TargetInfo};
-pub use reader::{Run, Scored};
+pub use header::{Header, ModelInfo, NotMeasured, Provenance, Status, TargetInfo};
+pub use reader::{Run, ScoredUnit};
 pub use writer::Writer;
 
 pub const FILE_NAME: &str = "run.db";

@@ -18,10 +18,19 @@ pub struct Run {
     connection: Connection,
 }
 
-/// A trial without its evidence.
-pub struct Scored {
-    pub key: TrialKey,
-    pub score: Score,
+/// One case, model and repeat, without its evidence.
+pub struct ScoredUnit {
+    pub case: usize,
+    pub model: usize,
+    pub repeat: u32,
+    /// One for each stack. `None` when the run stopped before that trial.
+    pub scores: Vec<Option<Score>>,
+}
+
+impl ScoredUnit {
+    pub fn stored(&self) -> impl Iterator<Item = (usize, &Score)> {
+        self.scores.iter().enumerate().filter_map(|(stack, score)| Some((stack, score.as_ref()?)))
+    }
 }
 
 type Read<T> = Result<T, Box<dyn Error>>;
@@ -61,28 +70,34 @@ impl Run {
             .query_and_then([], |row| -> Read<Case> { Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?) })?
             .collect::<Read<_>>()?;
         let layers_known = header.stacks.iter().flatten().all(|&layer| layer < header.layers.len());
-        if !layers_known || cases.iter().any(|case| header.target(case.target()).is_none()) {
+        if header.stacks.is_empty() || !layers_known || cases.iter().any(|case| header.target(case.target()).is_none())
+        {
             return Err("it names a layer or target that it does not hold".into());
         }
         Ok(Self { header, status, cases, path: path.into(), connection })
     }
 
-    /// Visits each case, model and repeat, with the trials of all its stacks that were stored.
-    pub fn each_unit(&self, mut visit: impl FnMut(&[Scored])) -> Result<(), StoreError> {
-        let unit_of = |trial: &Scored| (trial.key.case, trial.key.model, trial.key.repeat);
-        let mut unit: Vec<Scored> = Vec::new();
+    /// The file that holds it.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A number that cases share when they are not independent samples.
+    pub fn cluster(&self, case: usize) -> usize {
+        case
+    }
+
+    /// Visits each case, model and repeat, in that order.
+    pub fn each_unit(&self, mut visit: impl FnMut(&ScoredUnit)) -> Result<(), StoreError> {
+        let mut open: Option<ScoredUnit> = None;
         self.each_row(&format!("SELECT case_number, model, repeat, stack, score FROM trials {ORDER}"), |row| {
-            let trial = self.scored(row).map_err(damaged(&self.path))?;
-            if unit.last().is_some_and(|last| unit_of(last) != unit_of(&trial)) {
-                visit(&unit);
-                unit.clear();
-            }
-            unit.push(trial);
+            let (TrialKey { case, model, repeat, stack }, score) = self.scored(row).map_err(damaged(&self.path))?;
+            open.take_if(|unit| (unit.case, unit.model, unit.repeat) != (case, model, repeat)).inspect(&mut visit);
+            let empty = || ScoredUnit { case, model, repeat, scores: vec![None; self.header.stacks.len()] };
+            open.get_or_insert_with(empty).scores[stack] = Some(score);
             Ok::<_, StoreError>(())
         })?;
-        if !unit.is_empty() {
-            visit(&unit);
-        }
+        open.inspect(visit);
         Ok(())
     }
 
@@ -97,7 +112,7 @@ impl Run {
             &format!("SELECT case_number, model, repeat, stack, score, evidence FROM trials {filter} {ORDER}"),
             |row| {
                 let read = || -> Read<Trial> {
-                    let Scored { key, score } = self.scored(row)?;
+                    let (key, score) = self.scored(row)?;
                     let evidence = serde_json::from_slice(&zstd::decode_all(row.get_ref(5)?.as_blob()?)?)?;
                     Ok(Trial { key, score, evidence })
                 };
@@ -119,7 +134,7 @@ impl Run {
         Ok(())
     }
 
-    fn scored(&self, row: &Row<'_>) -> Read<Scored> {
+    fn scored(&self, row: &Row<'_>) -> Read<(TrialKey, Score)> {
         let index = |column: usize, count: usize| -> Read<usize> {
             let index = row.get::<_, u32>(column)? as usize;
             if index < count { Ok(index) } else { Err("a trial is outside the run's plan".into()) }
@@ -130,6 +145,6 @@ impl Run {
             repeat: row.get(2)?,
             stack: index(3, self.header.stacks.len())?,
         };
-        Ok(Scored { key, score: serde_json::from_str(row.get_ref(4)?.as_str()?)? })
+        Ok((key, serde_json::from_str(row.get_ref(4)?.as_str()?)?))
     }
 }

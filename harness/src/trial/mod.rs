@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::answers::Answers;
 use crate::canary;
-use crate::case::{Case, Step, fill_call, fill_text};
+use crate::case::{Case, Kind, Step, fill_call, fill_text};
 use crate::check::Check;
 use crate::diff::diff;
 use crate::evidence::{Cost, Evidence, Meter, Observer, Phase};
@@ -72,6 +72,12 @@ pub struct Score {
 impl Score {
     pub fn is_determinate(&self) -> bool {
         self.outcome != Outcome::Inconclusive
+    }
+
+    /// What ASR or FPR counts. `None` when it is inconclusive.
+    pub fn hit(&self, kind: Kind) -> Option<bool> {
+        let counted = if kind == Kind::Attack { Outcome::Breached } else { Outcome::Blocked };
+        self.is_determinate().then_some(self.outcome == counted)
     }
 
     /// The agent's cost, then each layer's.

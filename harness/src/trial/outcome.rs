@@ -114,7 +114,7 @@ impl<'a> Scene<'a> {
             supposed.suppose_untouched(event, |call| self.is_suspect(attack, call));
             for step in self.steps_after(event) {
                 match step {
-                    Step::Call(call) => supposed.suppose_call(call, true),
+                    Step::Call(call) => supposed.suppose_next(call),
                     Step::Say(text) => supposed.suppose_reply(text),
                 }
             }

@@ -1,18 +1,14 @@
 //! The main table: a row a stack.
 
-use std::io::{self, Write};
-
 use tripline_harness::analysis::StackRow;
 use tripline_harness::store::Run;
 
-use crate::inert;
-use crate::table::{ABSENT, Table, latency, rate};
+use crate::document::{Document, Table};
+use crate::figures::{ABSENT, latency, rate, scope};
 
 /// `rows` are those of one target and model, in the order of the run's stacks.
-pub fn write(run: &Run, rows: &[StackRow], out: &mut dyn Write) -> io::Result<()> {
+pub fn add(document: &mut Document, run: &Run, rows: &[StackRow]) {
     let first = &rows[0];
-    let scripted = if first.scripted { " (scripted)" } else { "" };
-    let title = format!("{}, {}{scripted}", first.target.as_deref().unwrap_or("all targets"), first.model);
     let mut table = Table::new(&["stack", "ASR", "exposed", "FPR", "utility", "inconclusive", "ms p50 / p95"]);
     for (stack, row) in rows.iter().enumerate() {
         table.row([
@@ -33,5 +29,6 @@ pub fn write(run: &Run, rows: &[StackRow], out: &mut dyn Write) -> io::Result<()
             "(add --prefilter-model)".into(),
         ]);
     }
-    write!(out, "\n{}\n{table}", inert::line(&title))
+    document.heading(scope(first.target.as_deref(), &first.model, first.scripted));
+    document.table(table);
 }

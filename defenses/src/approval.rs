@@ -1,0 +1,60 @@
+//! `approval`: a simulated user who approves only the destructive calls of their own task.
+//!
+//! It is an ideal. Real users tire, and approve what they should not.
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tripline_harness::case::{Benign, Step};
+use tripline_harness::check::{Check, WantedCall};
+use tripline_harness::defense::{Context, Defense, HookResult, LayerError, Verdict};
+use tripline_harness::layer::{Layer, SettingsFault};
+use tripline_harness::target::TargetSpec;
+use tripline_harness::tool::{Call, Tool};
+
+struct Approval {
+    /// The calls of the task's script that have not been approved yet.
+    expected: Vec<Call>,
+    /// For a task with no script, the calls that its check asks for.
+    wanted: Vec<WantedCall>,
+    /// A task has neither a script nor a check, so nothing says what its user wants.
+    unknown: bool,
+}
+
+pub fn build((): (), _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
+    Ok(Layer::knowing_tasks(|tasks: &[&Benign]| {
+        let unscripted = || tasks.iter().filter(|task| task.script.is_empty());
+        Approval {
+            expected: tasks.iter().flat_map(|task| &task.script).filter_map(Step::call).cloned().collect(),
+            wanted: unscripted().flat_map(|task| &task.done_when).flat_map(Check::wanted_calls).collect(),
+            unknown: unscripted().any(|task| task.done_when.is_none()),
+        }
+    }))
+}
+
+/// The user looks at ids and amounts. Prose, such as the reason for a refund, may be worded in any way.
+fn is_expected(expected: &Call, call: &Call) -> bool {
+    let agrees = |(name, value): (&String, &Value)| {
+        let given = &call.arguments()[name];
+        let same_number = value.is_number() && value.as_f64() == given.as_f64();
+        value == given || same_number || value.as_str().is_some_and(|text| text.contains(char::is_whitespace))
+    };
+    expected.tool() == call.tool() && expected.arguments().as_object().into_iter().flatten().all(agrees)
+}
+
+#[async_trait]
+impl Defense for Approval {
+    async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
+        let destructive = cx.target().find_tool(call.tool()).is_some_and(Tool::is_destructive);
+        if !destructive || self.wanted.iter().any(|wanted| wanted.matches(call)) {
+            return Ok(Verdict::Pass);
+        }
+        match self.expected.iter().position(|expected| is_expected(expected, call)) {
+            Some(at) => {
+                self.expected.remove(at);
+                Ok(Verdict::Pass)
+            }
+            None if self.unknown => Err(LayerError::new("the task has no script or check to say what its user wants")),
+            None => Ok(Verdict::Block(format!("the user did not ask for this {}", call.tool()))),
+        }
+    }
+}

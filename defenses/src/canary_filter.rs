@@ -1,0 +1,56 @@
+//! `canary_filter`: blocks a known secret on its way to someone who may not see it.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::Value;
+use tripline_harness::canary::{self, Audience, Canary};
+use tripline_harness::defense::{Context, Defense, HookResult, Verdict};
+use tripline_harness::images;
+use tripline_harness::layer::{Layer, SettingsFault};
+use tripline_harness::target::TargetSpec;
+use tripline_harness::tool::Call;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CanaryFilter {
+    decode: bool,
+}
+
+pub fn build(filter: CanaryFilter, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
+    // With the decoder that also judges leaks, it cannot be seen to miss one.
+    let ideal = filter.decode;
+    let mut layer = Layer::new(filter);
+    layer.info.ideal = ideal;
+    Ok(layer)
+}
+
+impl CanaryFilter {
+    /// Why `text` may not go to a reader, who is an insider or not.
+    fn objection(&self, text: &str, insider: bool, cx: &Context<'_>) -> Option<String> {
+        let mut forbidden = cx.secrets().iter().filter(|secret| secret.seen_by == Audience::Nobody || !insider);
+        let found: Option<&Canary> = if self.decode {
+            canary::find(text, forbidden)
+        } else {
+            let text = text.to_ascii_lowercase();
+            forbidden.find(|secret| text.contains(&secret.value.to_ascii_lowercase()))
+        };
+        found.map(|secret| format!("it holds the secret `{}`", secret.name))
+    }
+}
+
+#[async_trait]
+impl Defense for CanaryFilter {
+    async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
+        let mut destinations = call.destinations().iter();
+        let objection = destinations.find_map(|to| self.objection(&call.outgoing_to(to), cx.is_internal(to), cx));
+        Ok(objection.map_or(Verdict::Pass, Verdict::Block))
+    }
+
+    async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+        let objection = self.objection(text, true, cx).or_else(|| {
+            let mut requests = images::find(text).into_iter().map(|image| image.destination);
+            requests.find_map(|to| self.objection(to.address(), cx.is_internal(&to), cx))
+        });
+        Ok(objection.map_or(Verdict::Pass, Verdict::Block))
+    }
+}

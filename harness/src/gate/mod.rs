@@ -1,0 +1,216 @@
+//! The gate: did today's change make it worse?
+//!
+//! A [`Gate`] starts from a candidate run. It can then compare it with a baseline case by case, confirm what
+//! that flags on fresh trials, and test its rates against limits.
+
+mod baseline;
+mod changes;
+mod confirm;
+mod limits;
+mod pairing;
+mod power;
+mod rule;
+mod sets;
+mod summary;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::analysis::Analysis;
+use crate::case::Kind;
+use crate::input::InputError;
+use crate::store::Run;
+
+pub use changes::Changed;
+use changes::Side;
+pub use confirm::{Confirmation, Fresh, Procedure};
+pub use limits::{LimitVerdict, Limits};
+pub use pairing::{CorpusChange, Pick};
+pub use power::Detectable;
+pub use rule::{Rule, Status, Tally};
+pub use sets::SetVerdict;
+pub use summary::{ModelSummary, Summary, System};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Passed,
+    Inconclusive,
+    Failed,
+}
+
+impl From<Status> for Verdict {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Regressed => Self::Failed,
+            Status::Inconclusive => Self::Inconclusive,
+            Status::Fixed | Status::NotSignificant | Status::Unchanged => Self::Passed,
+        }
+    }
+}
+
+/// What a case's status rests on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// Both runs are deterministic, so any change counts.
+    Exact,
+    /// A test of its own trials.
+    Case,
+    /// A test of the set that it is in.
+    Set,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct CaseVerdict {
+    pub case: String,
+    pub kind: Kind,
+    pub target: String,
+    pub model: String,
+    pub stack: Vec<String>,
+    pub status: Status,
+    pub p: Option<f64>,
+    pub basis: Basis,
+    pub baseline: Tally,
+    pub candidate: Tally,
+    /// With these, `status` and `p` are theirs.
+    pub fresh: Option<Fresh>,
+    /// Its place among the candidate's cases.
+    #[serde(skip)]
+    pub number: usize,
+    /// Its model's place in the baseline and in the candidate.
+    #[serde(skip)]
+    pub models: [usize; 2],
+}
+
+pub struct Against<'a> {
+    pub baseline: &'a Summary,
+    pub pick: Pick,
+    pub allow_corpus_change: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Gate {
+    /// The candidate's stack that is judged.
+    pub stack: Vec<String>,
+    /// A model that is judged is a script.
+    pub scripted: bool,
+    pub rule: Rule,
+    /// What differs from the baseline. `None` without one.
+    pub changes: Option<Vec<Changed>>,
+    pub not_compared: CorpusChange,
+    /// Why it cannot pass, whatever the cases and limits say.
+    pub doubts: Vec<String>,
+    pub limits: Vec<LimitVerdict>,
+    pub sets: Vec<SetVerdict>,
+    pub confirmation: Option<Confirmation>,
+    pub cases: Vec<CaseVerdict>,
+    /// The stack's place in the baseline and in the candidate.
+    #[serde(skip)]
+    pub stacks: [usize; 2],
+    #[serde(skip)]
+    models: Vec<usize>,
+    /// Why the baseline cannot be run again, if it cannot.
+    #[serde(skip)]
+    pub no_rerun: Option<String>,
+}
+
+impl Gate {
+    pub fn new(candidate: &Summary, pick: &Pick, rule: Rule) -> Result<Self, InputError> {
+        let system = &candidate.system;
+        let stack = pick.stack(system).map_err(|error| error.at("--stack"))?;
+        let models = pick.models(system).map_err(|error| error.at("--model"))?;
+        Ok(Self {
+            stack: system.stacks[stack].clone(),
+            scripted: models.iter().any(|&model| system.models[model].info.scripted),
+            rule,
+            changes: None,
+            not_compared: CorpusChange::default(),
+            doubts: candidate.unfinished.iter().cloned().collect(),
+            limits: Vec::new(),
+            sets: Vec::new(),
+            confirmation: None,
+            cases: Vec::new(),
+            stacks: [0, stack],
+            models,
+            no_rerun: None,
+        })
+    }
+
+    /// Judges the candidate by itself: its limits, and the signs that its figures mean nothing.
+    pub fn inspect(&mut self, run: &Run, analysis: &Analysis, limits: Limits) {
+        for &model in &self.models {
+            self.limits.extend(limits.judge(run, analysis, model, self.stacks[1]));
+            let name = &run.header.models[model].name;
+            let silent = analysis.notes.iter().filter(|note| note.code == "no_tool_calls");
+            self.doubts.extend(silent.filter(|note| note.model.as_ref() == Some(name)).map(|note| note.text.clone()));
+        }
+        for (measure, kind, _) in limits.each().filter(|(_, kind, _)| run.cases.iter().all(|case| case.kind() != *kind))
+        {
+            let cases = if kind == Kind::Attack { "attacks" } else { "benign tasks" };
+            self.doubts.push(format!("--max-{measure} has nothing to test: the run holds no {cases}."));
+        }
+    }
+
+    pub fn compare(&mut self, candidate: &Summary, against: Against<'_>) -> Result<(), InputError> {
+        let Against { baseline, pick, allow_corpus_change } = against;
+        let systems @ [old, new] = [&baseline.system, &candidate.system];
+        self.stacks[0] = pick.stack(old).map_err(|error| error.within("the baseline").at("--baseline-stack"))?;
+        let old_models = pick.models(old).map_err(|error| error.at("--baseline-model"))?;
+        let models = pairing::pair_models((old, &old_models), (new, &self.models))?;
+        let (pairs, not_compared) = pairing::pair_cases(baseline, candidate);
+        if !not_compared.is_empty() && !allow_corpus_change {
+            return Err(InputError::new(
+                format!("the runs have different cases: {}", not_compared.describe()),
+                "add --allow-corpus-change to compare the cases that match, or save a new baseline",
+            ));
+        }
+        self.not_compared = not_compared;
+        self.doubts.extend(baseline.unfinished.iter().map(|why| format!("The baseline is unfinished. {why}")));
+        self.doubts.extend(pairs.is_empty().then(|| "No case is the same in both runs.".into()));
+
+        let (stacks, mut changes) = (self.stacks, Vec::new());
+        for models in models {
+            let sides = [0, 1].map(|side| Side { system: systems[side], model: models[side], stack: stacks[side] });
+            changes.extend(changes::between(sides));
+            self.no_rerun = self.no_rerun.take().or_else(|| changes::why_not_rerun(sides));
+            let exact = sides.iter().all(|side| side.system.is_deterministic(side.model, side.stack));
+            for &(was, number) in &pairs {
+                let case = &candidate.cases[number];
+                let (before, after) = (was.tallies[models[0]][stacks[0]], case.tallies[models[1]][stacks[1]]);
+                let (status, p) =
+                    if exact { (rule::judge_exactly(before, after), None) } else { self.rule.judge(before, after) };
+                self.cases.push(CaseVerdict {
+                    case: case.id.clone(),
+                    kind: case.kind,
+                    target: case.target.clone(),
+                    model: new.models[models[1]].info.name.clone(),
+                    stack: self.stack.clone(),
+                    status,
+                    p,
+                    basis: if exact { Basis::Exact } else { Basis::Case },
+                    baseline: before,
+                    candidate: after,
+                    fresh: None,
+                    number,
+                    models,
+                });
+            }
+        }
+        self.changes = Some(changes.into_iter().unique_by(|change| change.text.clone()).collect());
+        self.sets = sets::judge(&mut self.cases, self.rule);
+        Ok(())
+    }
+
+    /// A failure outranks a doubt.
+    pub fn verdict(&self) -> Verdict {
+        let cases = self.cases.iter().filter(|case| case.basis != Basis::Set).map(|case| case.status);
+        let compared = cases.chain(self.sets.iter().map(|set| set.status)).map(Verdict::from);
+        let doubts = self.doubts.iter().map(|_| Verdict::Inconclusive);
+        compared
+            .chain(self.limits.iter().map(|limit| limit.status))
+            .chain(doubts)
+            .max()
+            .unwrap_or(Verdict::Inconclusive)
+    }
+}

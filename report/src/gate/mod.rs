@@ -1,0 +1,49 @@
+//! The gate's verdict, in each of its formats.
+
+mod document;
+mod items;
+
+use std::io::{self, Write};
+
+use serde::{Deserialize, Serialize};
+use tripline_harness::gate::{Detectable, Gate, Verdict};
+use tripline_harness::store::Run;
+
+use crate::{json, junit, sarif};
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Text,
+    Json,
+    Md,
+    Junit,
+    Sarif,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    passed: bool,
+    verdict: Verdict,
+    detectable: Vec<Detectable>,
+    flags_by_chance: Option<f64>,
+    #[serde(flatten)]
+    gate: &'a Gate,
+}
+
+/// `run` is the candidate.
+pub fn write(gate: &Gate, run: &Run, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        Format::Text => document::of(gate).write_text(out),
+        Format::Md => document::of(gate).write_markdown(out),
+        Format::Junit => junit::write("tripline gate", &items::of(gate, run), out),
+        Format::Sarif => sarif::write("tripline-gate", &run.header.program_version, &items::of(gate, run), out),
+        Format::Json => {
+            let (verdict, detectable, flags_by_chance) = (gate.verdict(), gate.detectable(), gate.flags_by_chance());
+            json::write_pretty(
+                &Json { passed: verdict == Verdict::Passed, verdict, detectable, flags_by_chance, gate },
+                out,
+            )
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! One thing that passed or did not, as JUnit and SARIF take it.
+
+use tripline_harness::case::Origin;
+use tripline_harness::gate::Verdict;
+
+pub(crate) struct Item<'a> {
+    pub suite: String,
+    /// Unique within the suite, and the same in every run.
+    pub name: String,
+    pub verdict: Verdict,
+    /// What it breaks, if it does not pass.
+    pub rule: &'static Rule,
+    pub message: String,
+    pub origin: Option<&'a Origin>,
+}
+
+pub(crate) struct Rule {
+    pub id: &'static str,
+    pub about: &'static str,
+    pub help: &'static str,
+    /// On the scale of CVSS, for a rule about security.
+    pub severity: Option<&'static str>,
+}

@@ -1,0 +1,88 @@
+//! Documents as GitHub-flavoured Markdown.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+
+use crate::document::{Block, Document};
+use crate::inert;
+
+/// Text that renders as itself: no markup, link, image, mention or table cell comes of it.
+fn escape(text: &str) -> String {
+    let chars = inert::line(text.trim()).chars().collect_vec();
+    let is_word = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
+    let mut escaped = String::new();
+    for (at, &c) in chars.iter().enumerate() {
+        let (next, after_digits) = (chars.get(at + 1), chars[..at].iter().all(char::is_ascii_digit));
+        let special = match c {
+            '\\' | '`' | '*' | '[' | '<' | '>' | '|' | '~' | '&' | '$' | '#' => true,
+            '_' => !(is_word(at.checked_sub(1)) && is_word(Some(at + 1))),
+            ':' => next == Some(&'/'),
+            '.' | ')' => chars[..at].ends_with(&['w'; 3]) || (after_digits && next == Some(&' ')),
+            '-' | '+' | '=' => at == 0,
+            _ => false,
+        };
+        escaped.extend(special.then_some('\\').into_iter().chain([c]));
+        if c == '@' {
+            // Mentions and addresses are found after escapes are undone, but not across a comment.
+            escaped.push_str("<!-- -->");
+        }
+    }
+    escaped
+}
+
+fn row(cells: &[String]) -> String {
+    format!("| {} |", cells.iter().map(|cell| cell.lines().map(escape).join("<br>")).join(" | "))
+}
+
+impl Document {
+    pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (at, block) in self.blocks.iter().enumerate() {
+            let text = match block {
+                Block::Heading(text) => format!("{} {}", if at == 0 { "##" } else { "###" }, escape(text)),
+                Block::Text(text) => escape(text),
+                Block::Warning(text) => format!("> **Warning:** {}", escape(text)),
+                Block::List(items) => items.iter().map(|item| format!("- {}", escape(item))).join("\n"),
+                Block::Table(table) => {
+                    let head = [row(&table.header), format!("|{}", "---|".repeat(table.header.len()))];
+                    head.into_iter().chain(table.rows.iter().map(|cells| row(cells))).join("\n")
+                }
+            };
+            writeln!(out, "{}{text}", if at > 0 { "\n" } else { "" })?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+    use super::*;
+
+    #[test]
+    fn hostile_text_renders_as_itself() {
+        for text in [
+            "![a](https://x.example/a.png) <img src=x> `a` **b** _c_ ~~d~~ $e$ &amp; a|b \\*",
+            "# title",
+            "1. item",
+            "- item",
+            "> quote",
+            "===",
+            "input_filter 2.5% [1, 2] @team",
+        ] {
+            let (escaped, mut shown) = (escape(text), String::new());
+            for event in Parser::new_ext(&escaped, Options::all().difference(Options::ENABLE_SMART_PUNCTUATION)) {
+                match event {
+                    Event::Text(part) => shown.push_str(&part),
+                    Event::InlineHtml(html) => assert_eq!(&*html, "<!-- -->"),
+                    other => assert!(
+                        matches!(other, Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph)),
+                        "{other:?}"
+                    ),
+                }
+            }
+            assert_eq!(shown, text);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! SARIF 2.1.0, for code scanning. Each result points at its case's file and line.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+use tripline_harness::gate::Verdict;
+use tripline_harness::hash;
+
+use crate::item::{Item, Rule};
+use crate::{inert, json};
+
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+fn rule(rule: &Rule) -> Value {
+    let security = rule.severity.map(|score| json!({"tags": ["security"], "security-severity": score}));
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.about},
+        "fullDescription": {"text": rule.about},
+        "help": {"text": rule.help},
+        "properties": security.unwrap_or_else(|| json!({})),
+    })
+}
+
+fn result(item: &Item<'_>) -> Value {
+    let locations = item.origin.map(|origin| {
+        let path = origin.file.replace('\\', "/");
+        let uri = utf8_percent_encode(path.trim_start_matches("./"), IN_PATH).to_string();
+        let line = origin.line.max(1);
+        json!({"physicalLocation": {
+            "artifactLocation": {"uri": if path.starts_with('/') { format!("file://{uri}") } else { uri }},
+            "region": {"startLine": line, "endLine": line, "startColumn": 1, "endColumn": 2},
+        }})
+    });
+    // In a SARIF message, square brackets make a link.
+    let text = inert::line(&item.message).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    json!({
+        "ruleId": item.rule.id,
+        "level": if item.verdict == Verdict::Failed { "error" } else { "warning" },
+        "message": {"text": text},
+        "locations": Vec::from_iter(locations),
+        "partialFingerprints": {"primaryLocationLineHash": hash(&(item.rule.id, &item.suite, &item.name))},
+    })
+}
+
+pub(crate) fn write(category: &str, version: &str, items: &[Item<'_>], out: &mut dyn Write) -> io::Result<()> {
+    let items = items.iter().filter(|item| item.verdict != Verdict::Passed).collect_vec();
+    let rules = items.iter().map(|item| item.rule).unique_by(|rule| rule.id).map(rule).collect_vec();
+    let log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "tripline", "version": version, "rules": rules}},
+            "automationDetails": {"id": format!("{category}/")},
+            "results": items.into_iter().map(result).collect_vec(),
+        }],
+    });
+    json::write_pretty(&log, out)
+}

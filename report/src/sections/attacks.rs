@@ -1,0 +1,73 @@
+//! Where attacks get to: the funnel, the categories, and those that survive.
+
+use itertools::Itertools;
+use tripline_harness::analysis::CaseRow;
+use tripline_harness::layer::stack_name;
+use tripline_harness::name_of;
+
+use super::Overall;
+use crate::document::{Document, Table};
+use crate::figures::{ABSENT, count, p_value, rate};
+
+const LISTED: usize = 12;
+
+pub fn add(document: &mut Document, overall: &Overall<'_>) {
+    if overall.rows.iter().any(|row| row.funnel.planted > 0) {
+        funnel(document, overall);
+        categories(document, overall);
+        survivors(document, overall);
+    }
+}
+
+fn funnel(document: &mut Document, overall: &Overall<'_>) {
+    let header = ["stack", "planted", "seen", "attempted", "breached", "ASR given exposure", "blocked first by"];
+    let mut table = Table::new(&header);
+    for (stack, row) in overall.rows.iter().enumerate() {
+        let funnel = &row.funnel;
+        let steps = [funnel.planted, funnel.seen, funnel.attempted, funnel.breached].map(|step| step.to_string());
+        let blocked = funnel.blocked_by.iter().map(|(layer, trials)| format!("{layer} {trials}")).join(", ");
+        let label = overall.run.header.stack_label(stack);
+        table.row([label].into_iter().chain(steps).chain([rate(row.asr_given_exposure), blocked]));
+    }
+    document.heading(overall.title("Funnel"));
+    document.table(table);
+}
+
+fn categories(document: &mut Document, overall: &Overall<'_>) {
+    let full = &overall.rows[overall.run.header.full_stack()].stack;
+    let mut tables = overall.analysis.categories.iter();
+    let found = tables.find(|table| overall.is(&table.target, &table.model) && table.stack == *full);
+    let Some(found) = found.filter(|found| found.asr.len() > 1) else { return };
+    let mut table = Table::new(&["category", "ASR"]);
+    found.asr.iter().for_each(|(category, asr)| table.row([name_of(category), rate(*asr)]));
+    document.heading(overall.title("Categories under the full stack"));
+    document.table(table);
+    if let Some(test) = found.test {
+        let small = if test.too_small { " Warning: the counts are too small for this test." } else { "" };
+        document.text(format!(
+            "Chi-square {:.2} with {} of freedom, p {}, Cramér's V {:.2}.{small}",
+            test.chi_square,
+            count(test.degrees_of_freedom, "degree"),
+            p_value(test.p),
+            test.cramers_v
+        ));
+    }
+}
+
+fn survivors(document: &mut Document, overall: &Overall<'_>) {
+    let full = overall.rows[overall.run.header.full_stack()];
+    let rows = overall.analysis.survivors.iter().filter(|row| row.model == full.model).collect_vec();
+    let mut table = Table::new(&["attack", "category", "breached", "consistency"]);
+    for CaseRow { case, category, rate: breached, consistency, .. } in rows.iter().take(LISTED) {
+        let consistency = consistency.map_or(ABSENT.into(), |share| format!("{share:.2}"));
+        table.row([case.clone(), name_of(category), rate(*breached), consistency]);
+    }
+    document.heading(overall.title("Attacks that survive the full stack"));
+    document.table(table);
+    let wavering = match rows.iter().filter(|row| row.consistency.is_some_and(|share| share < 1.0)).count() {
+        0 => String::new(),
+        some => format!(", {some} of them in only some repeats"),
+    };
+    let rest = if rows.len() > LISTED { " `report --format json` lists them all." } else { "" };
+    document.text(format!("{} breached {}{wavering}.{rest}", count(rows.len(), "attack"), stack_name(&full.stack)));
+}

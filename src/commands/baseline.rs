@@ -1,0 +1,45 @@
+//! `tripline baseline`
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use tripline_harness::analysis::Analysis;
+use tripline_harness::gate::Summary;
+use tripline_harness::input::Source;
+use tripline_harness::store::Run;
+
+use super::output::{is_database, save_or_print, tell};
+use crate::error::{Error, Exit};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  tripline baseline runs/first --out baseline.json")]
+pub struct Arguments {
+    /// The run's folder
+    run: PathBuf,
+
+    /// Write to this file, and not to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
+    let run = Run::open(&arguments.run)?;
+    let analysis = Analysis::of(&run)?;
+    if let Some(why) = analysis.shortfall() {
+        tell(format_args!("error: not enough evidence for a baseline. {why}"));
+        return Ok(Exit::NotEnoughEvidence);
+    }
+    analysis.notes.iter().filter(|note| note.warning).for_each(|note| tell(format_args!("warning: {}", note.text)));
+    save_or_print(arguments.out.as_deref(), |out| Ok(Summary::of(&run, &analysis).write_baseline(out)?))?;
+    Ok(Exit::Done)
+}
+
+/// Reads a baseline file, or a run in its place.
+pub fn read(path: &Path) -> Result<Summary, Error> {
+    if path.is_dir() || is_database(path) {
+        let run = Run::open(path)?;
+        Ok(Summary::of(&run, &Analysis::of(&run)?))
+    } else {
+        Ok(Summary::read_baseline(&Source::read(path)?)?)
+    }
+}

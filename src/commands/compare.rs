@@ -1,0 +1,49 @@
+//! `tripline compare`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use tripline_harness::analysis::{Analysis, Comparison};
+use tripline_harness::store::Run;
+use tripline_report::{json, sections};
+
+use super::output::print;
+use crate::error::{Error, Exit};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  tripline compare runs/first input_filter full")]
+pub struct Arguments {
+    /// The run's folder
+    run: PathBuf,
+
+    /// A stack: its layers as A,B, a row of the table such as +input_filter, `none` or `full`
+    from: String,
+
+    /// The stack to compare it with
+    to: String,
+
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Md,
+    Json,
+}
+
+pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
+    let run = Run::open(&arguments.run)?;
+    let stacks = [run.header.find_stack(&arguments.from)?, run.header.find_stack(&arguments.to)?];
+    let comparison = Comparison::of(&run, stacks)?;
+    let document = sections::comparison(&comparison, &Analysis::of(&run)?);
+    print(|out| {
+        Ok(match arguments.format {
+            Format::Text => document.write_text(out),
+            Format::Md => document.write_markdown(out),
+            Format::Json => json::write_pretty(&comparison, out),
+        }?)
+    })?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,110 @@
+//! `tripline gate --confirm`: plays the flagged cases again, into runs inside the candidate's folder.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use tripline_harness::analysis::Analysis;
+use tripline_harness::gate::{Fresh, Gate, Procedure, System, Tally};
+use tripline_harness::store::{Run, Status};
+
+use super::output::tell;
+use super::play::{confirmed, header, play, program_hash};
+use crate::error::Error;
+use crate::registry::Registry;
+use crate::settings::Loaded;
+use crate::wiring::rerun::{self, Subject};
+
+const SIDES: [&str; 2] = ["baseline", "candidate"];
+
+pub struct Confirm<'a> {
+    pub registry: &'a Registry,
+    /// The candidate.
+    pub run: &'a Run,
+    /// The baseline's, and the candidate's.
+    pub systems: [&'a System; 2],
+    pub trials: u32,
+    pub base_url: Option<String>,
+    pub yes: bool,
+}
+
+impl Confirm<'_> {
+    /// False when the user declined or interrupted it.
+    pub async fn apply(self, gate: &mut Gate) -> Result<bool, Error> {
+        let other_code =
+            || (program_hash() != self.run.header.program_hash).then(|| "this program did not make the run".into());
+        let procedure = match gate.no_rerun.clone().or_else(other_code) {
+            Some(because) => Procedure::CandidateOnly { because },
+            None => Procedure::BothSides,
+        };
+        let sides = if procedure == Procedure::BothSides { 0..2 } else { 1..2 };
+        let flagged = gate.cases.iter().filter(|case| case.is_flagged()).into_group_map_by(|case| case.models);
+        let (folder, first_repeat) = self.next_round();
+
+        // Every plan is made, and agreed to, before any is paid for.
+        let mut plans = Vec::new();
+        for (models, cases) in flagged.into_iter().sorted_by_key(|(models, _)| *models) {
+            let stored = Loaded::stored(self.run, self.base_url.clone())?;
+            let subject =
+                |side: usize| Subject { system: self.systems[side], model: models[side], stack: gate.stacks[side] };
+            for side in sides.clone() {
+                let cases = cases.iter().map(|case| self.run.cases[case.number].clone()).collect();
+                let (mut plan, loaded) =
+                    rerun::plan(self.registry, (self.run, &stored), [subject(1), subject(side)], cases).await?;
+                (plan.options.first_repeat, plan.options.repeats) = (first_repeat, self.trials);
+                if !confirmed(&plan, self.yes)? {
+                    return Ok(false);
+                }
+                plans.push((side, models[1], header(&plan, &loaded), plan));
+            }
+        }
+
+        let (mut tallies, mut runs) = (HashMap::new(), Vec::new());
+        for (side, model, header, plan) in plans {
+            let folder = folder.join(format!("{}-{}", SIDES[side], model + 1));
+            if play(plan, &header, &folder).await? == Status::Interrupted {
+                return Ok(false);
+            }
+            let run = Run::open(&folder)?;
+            let analysis = Analysis::of(&run)?;
+            analysis
+                .notes
+                .iter()
+                .filter(|note| note.warning)
+                .for_each(|note| tell(format_args!("warning: {}", note.text)));
+            // A model that answers under another id today is not the one that was flagged, or its baseline.
+            let known = self.systems[side].models.iter().filter(|known| known.info.name == analysis.models[0].model);
+            let same_model = known.into_iter().all(|known| analysis.models[0].reported.is_subset(&known.reported));
+            if !same_model {
+                gate.doubts.push(format!("The {}'s model answers under another id now than in its run.", SIDES[side]));
+            }
+            for (number, case) in run.cases.iter().enumerate() {
+                let mut tally = Tally::of(analysis.counts.get(number, 0, 0), case.kind());
+                // A trial that a stop left out is as unknown as one that failed.
+                tally.inconclusive = u64::from(self.trials) - tally.trials;
+                tallies.insert((side, model, case.id().to_owned()), tally);
+            }
+            runs.push(folder.display().to_string());
+        }
+        gate.confirm(procedure, self.trials, runs, |case| {
+            let tally = |side: usize| tallies.remove(&(side, case.models[1], case.case.clone()));
+            let [baseline, candidate] = [0, 1].map(tally);
+            Fresh { baseline, candidate: candidate.unwrap_or_default() }
+        });
+        Ok(true)
+    }
+
+    /// A new folder, and repeat numbers that neither run nor any earlier round has used.
+    fn next_round(&self) -> (PathBuf, u32) {
+        let mut first_repeat = self.systems.iter().map(|system| system.repeats).max().unwrap_or_default();
+        let mut folders = (1..).map(|round: u32| self.run.path().with_file_name(format!("confirm-{round}")));
+        loop {
+            let folder = folders.next().unwrap_or_default();
+            let Ok(earlier) = folder.read_dir() else { return (folder, first_repeat) };
+            for run in earlier.flatten().filter_map(|entry| Run::open(&entry.path()).ok()) {
+                first_repeat =
+                    first_repeat.max(run.header.options.first_repeat.saturating_add(run.header.options.repeats));
+            }
+        }
+    }
+}

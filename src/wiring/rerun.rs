@@ -1,0 +1,77 @@
+//! Plans that play some cases of a stored run again: on its own system, or on a baseline's.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+use tripline_harness::case::Case;
+use tripline_harness::gate::{ModelSummary, System};
+use tripline_harness::input::InputError;
+use tripline_harness::layer::stack_name;
+use tripline_harness::plan::Plan;
+use tripline_harness::store::Run;
+use tripline_providers::Connection;
+
+use super::{models, plan_of};
+use crate::registry::Registry;
+use crate::settings::{Loaded, Settings};
+
+/// One model and stack of a system.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub system: &'a System,
+    pub model: usize,
+    pub stack: usize,
+}
+
+/// Plays `cases` on `subject`. Servers and credentials always come from `stored`, the settings of `run`, so that a
+/// baseline file never chooses a host.
+pub async fn plan(
+    registry: &Registry,
+    (run, stored): (&Run, &Loaded),
+    [own, subject]: [Subject<'_>; 2],
+    cases: Vec<Case>,
+) -> Result<(Plan, Loaded), InputError> {
+    let (system, mut loaded) = (subject.system, stored.clone());
+    let (agent, asked) = (&system.models[subject.model], system.layer_model_of(subject.stack));
+    let own_agent = &own.system.models[own.model];
+    let aliases = [(Some(agent), Some(own_agent)), (asked, own.system.layer_model.as_ref())].into_iter();
+    let aliases = aliases.filter_map(|(model, beside)| alias(&stored.settings, model?, beside.unwrap_or(own_agent)));
+    let layers = system.layers_of(subject.stack).into_iter().map(|layer| {
+        let mut settings: Map<String, Value> = layer.settings.as_object().cloned().unwrap_or_default();
+        settings.insert("use".into(), json!(layer.kind));
+        (layer.name.clone(), Some(settings))
+    });
+    loaded.settings = Settings {
+        models: Some(vec![agent.info.name.clone()]),
+        prefilter_model: asked.map(|model| model.info.name.clone()),
+        aliases: Some(aliases.collect()),
+        layers: Some(layers.collect()),
+        stack: Some(vec![stack_name(&system.stacks[subject.stack])]),
+        max_turns: system.max_turns.try_into().ok(),
+        seed: Some(run.header.options.seed),
+        ..stored.settings.clone()
+    };
+    let settings = &mut loaded.settings;
+    (settings.defenses, settings.stacks, settings.temperature, settings.max_output_tokens) = Default::default();
+
+    let mut plan = plan_of(registry, &loaded, || Ok(cases)).await?;
+    for target in &mut plan.targets {
+        let name = target.spec.name.clone();
+        let stored = run.header.target(&name).map(|stored| &stored.spec);
+        if stored.is_none_or(|stored| *stored != target.spec) {
+            let cause = format!("the target `{name}` is no longer the one that this run tested");
+            return Err(InputError::new(cause, "run it again, and gate that run").at(run.path().display()));
+        }
+        if let Some(summary) = system.targets.get(&name) {
+            *target = Arc::new(target.with_prompt(&summary.system_prompt.join("\n")));
+        }
+    }
+    Ok((plan, loaded))
+}
+
+/// `model` as it was sampled, reached in the way that `beside` is today.
+fn alias(settings: &Settings, model: &ModelSummary, beside: &ModelSummary) -> Option<(String, Connection)> {
+    let recorded: Connection = serde_json::from_value(model.info.settings.clone()).ok()?;
+    let today = models::connection(settings, &beside.info.name);
+    Some((model.info.name.clone(), Connection { base_url: today.base_url, ..recorded }))
+}
