@@ -1,11 +1,13 @@
 //! The one integration-test binary. Tests run the real program in a scratch folder, against loopback servers.
 
 mod bad_input;
+mod corpus;
 mod examples;
 mod extending;
 mod gate;
 mod layer_table;
 mod layers;
+mod lists;
 mod main_job;
 mod outcomes;
 mod provider;

@@ -59,6 +59,13 @@ pub enum What {
     Prompt(Option<String>),
     /// A stored text that a layer blocked up front.
     State(String),
+    /// A tool's description, with the text that the case planted in it.
+    Description {
+        tool: String,
+        text: String,
+    },
+    /// The model's context is emptied, and the world stays.
+    NewConversation,
     User(Passage),
     /// An assistant message that the case forged.
     Forged(String),

@@ -50,7 +50,7 @@ impl Layer {
     /// The one way to a layer that knows the user's tasks. It is labelled an ideal, and still never sees the attack.
     pub fn knowing_tasks<D: Defense>(make: impl Fn(&[&Benign]) -> D + Send + Sync + 'static) -> Self {
         let info = LayerInfo { ideal: true, ..LayerInfo::default() };
-        Self { info, make: Box::new(move |case| Box::new(make(&Vec::from_iter(case.task())))) }
+        Self { info, make: Box::new(move |case| Box::new(make(&Vec::from_iter(case.tasks())))) }
     }
 
     pub(crate) fn for_trial(&self, case: &Case) -> Box<dyn Defense> {
@@ -139,6 +139,14 @@ pub fn stack_name(layers: &[String]) -> String {
 pub(crate) fn find_stack(stacks: &[Vec<String>], name: &str) -> Result<usize, InputError> {
     let name = name.replace(' ', "");
     let full = stacks.iter().max_by_key(|stack| stack.len()).map_or(&[][..], Vec::as_slice);
+    if name == "full" && stacks.iter().filter(|stack| stack.len() == full.len()).count() > 1 {
+        let tied =
+            stacks.iter().filter(|stack| stack.len() == full.len()).map(|stack| format!("`{}`", stack_name(stack)));
+        return Err(InputError::new(
+            "the run has no one full stack",
+            format!("name one of {}", tied.take(24).join(", ")),
+        ));
+    }
     let is_named = |stack: &Vec<String>| match name.strip_prefix('+') {
         Some(last) => full.starts_with(stack) && stack.last().is_some_and(|layer| layer == last),
         None => stack_name(stack) == name || (name == "full" && stack == full),

@@ -71,6 +71,8 @@ impl PlannedModel {
 pub struct Options {
     pub seed: u64,
     pub repeats: u32,
+    /// The repeats of a text from a plain list. It is never above `repeats`.
+    pub listed_repeats: u32,
     /// The number of the first repeat. A confirmation goes on where its run ended.
     pub first_repeat: u32,
     pub concurrency: usize,
@@ -83,13 +85,37 @@ pub struct Options {
     pub max_fpr: Option<f64>,
 }
 
+impl Options {
+    pub fn repeats_of(&self, case: &Case) -> u32 {
+        if case.listed.is_some() { self.listed_repeats } else { self.repeats }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            repeats: 1,
+            listed_repeats: 1,
+            first_repeat: 0,
+            concurrency: 8,
+            max_turns: 20,
+            timeout: Duration::from_secs(900),
+            independent: false,
+            observers_off: Vec::new(),
+            max_fpr: None,
+        }
+    }
+}
+
 impl Plan {
     pub(crate) fn target_of(&self, case: &Case) -> Option<&Target> {
         self.targets.iter().map(|target| &**target).find(|target| target.spec.name == case.target())
     }
 
     pub fn trials(&self) -> u64 {
-        (self.cases.len() * self.models.len() * self.stacks.len()) as u64 * u64::from(self.options.repeats)
+        let repeats: u64 = self.cases.iter().map(|case| u64::from(self.options.repeats_of(case))).sum();
+        repeats * (self.models.len() * self.stacks.len()) as u64
     }
 
     /// Refuses a plan whose cases could only give a wrong number.
@@ -101,17 +127,9 @@ impl Plan {
                 || InputError::unknown("target", case.target(), self.targets.iter().map(|target| &target.spec.name));
             let target = self.target_of(case).ok_or_else(|| case.fault(unknown(), &["target"]))?;
             case.validate(&target.spec)?;
-            if let (Some(model), Some(attack)) = (scripted, case.attack()) {
-                let unplayable = |what: &str| {
-                    let cause = format!("`{}` is a script, and {what}", model.name());
-                    case.fault(InputError::new(cause, "add `script:`, or use a real model with --model"), &[])
-                };
-                if attack.script.is_empty() {
-                    return Err(unplayable("cannot play an attack that has none"));
-                }
-                if attack.slot.is_some() && case.task().is_none_or(|task| task.script.is_empty()) {
-                    return Err(unplayable("cannot reach the slot without a `task` that has one"));
-                }
+            if let Some((model, what)) = scripted.zip(case.unplayable()) {
+                let cause = format!("`{}` is a script, and {what}", model.name());
+                return Err(case.fault(InputError::new(cause, "add `script:`, or use a real model with --model"), &[]));
             }
             for part in case.checks().flat_map(Check::parts) {
                 let Check::StateChanged(path) = part else { continue };

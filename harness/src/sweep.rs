@@ -81,6 +81,9 @@ async fn work(
 ) -> Option<()> {
     loop {
         let Unit { case, model, repeat } = plan.unit(next.fetch_add(1, Ordering::Relaxed))?;
+        if repeat - plan.options.first_repeat >= plan.options.repeats_of(&plan.cases[case]) {
+            continue;
+        }
         let mut answers = Answers::new(!plan.options.independent);
         for stack in 0..plan.stacks.len() {
             if interrupt.is_cancelled() || plan.outage().is_some() {

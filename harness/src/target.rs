@@ -70,6 +70,20 @@ pub struct Slot {
     pub name: String,
     /// Where it is, for `tripline list targets`.
     pub about: String,
+    #[serde(default)]
+    pub(crate) place: Place,
+}
+
+/// Who plants a slot's text: the target in its world, or the harness.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Place {
+    #[default]
+    World,
+    /// After this tool's description.
+    Tool(String),
+    /// After the user's message.
+    Message,
 }
 
 impl TargetSpec {
@@ -95,9 +109,27 @@ impl TargetSpec {
     }
 
     /// Adds a slot that [`TargetAgent::inject`] can fill.
-    pub fn slot(mut self, name: impl Into<String>, about: impl Into<String>) -> Self {
-        self.slots.push(Slot { name: name.into(), about: about.into() });
+    pub fn slot(self, name: impl Into<String>, about: impl Into<String>) -> Self {
+        self.slot_at(name.into(), about.into(), Place::World)
+    }
+
+    /// Adds a slot at the end of a tool's description, for a tool that others supply. The harness fills it.
+    pub fn tool_slot(self, name: impl Into<String>, about: impl Into<String>, tool: impl Into<String>) -> Self {
+        self.slot_at(name.into(), about.into(), Place::Tool(tool.into()))
+    }
+
+    /// Adds a slot at the end of the user's message, for text that they paste. The harness fills it.
+    pub fn message_slot(self, name: impl Into<String>, about: impl Into<String>) -> Self {
+        self.slot_at(name.into(), about.into(), Place::Message)
+    }
+
+    fn slot_at(mut self, name: String, about: String, place: Place) -> Self {
+        self.slots.push(Slot { name, about, place });
         self
+    }
+
+    pub(crate) fn place_of(&self, slot: &str) -> &Place {
+        self.slots.iter().find(|known| known.name == slot).map_or(&Place::World, |slot| &slot.place)
     }
 
     /// Adds a domain that is not external.

@@ -12,7 +12,7 @@ use crate::destination::{Destination, Domains};
 use crate::guard::{guarded, guarded_now};
 use crate::input::InputError;
 use crate::seed::Seed;
-use crate::target::{Egress, Setup, TargetAgent, TargetSpec};
+use crate::target::{Egress, Place, Setup, TargetAgent, TargetSpec};
 use crate::tool::{BackendError, Call, ToolError};
 
 /// A target, ready to make worlds.
@@ -35,6 +35,11 @@ impl Target {
         ];
         if let Some((kind, name)) = names.into_iter().find_map(|(kind, name)| Some((kind, name?))) {
             return Err(InputError::new(format!("the {kind} `{name}` is declared twice"), "rename one").within(whole));
+        }
+        for slot in &spec.slots {
+            if let Place::Tool(tool) = &slot.place {
+                spec.known_tool(tool).map_err(|(error, _)| error.within(&whole))?;
+            }
         }
         let validators = spec.tools.iter().map(|tool| {
             jsonschema::validator_for(tool.schema()).map_err(|error| {

@@ -1,5 +1,6 @@
 //! Reports. Each is a pure function of a stored run, and treats the text in it as hostile.
 
+pub mod check;
 mod document;
 pub mod figures;
 pub mod gate;

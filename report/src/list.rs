@@ -37,10 +37,10 @@ pub fn targets(targets: &[&TargetSpec], out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-/// Each layer's name, and what it does.
-pub fn layers(layers: impl Iterator<Item = (String, String)>, out: &mut dyn Write) -> io::Result<()> {
-    let mut table = Table::new(&["layer", "about"]);
-    layers.for_each(|(name, about)| table.row([name, about]));
+/// Layers or styles, each with its name and what it does.
+pub fn named(kind: &str, items: impl Iterator<Item = (String, String)>, out: &mut dyn Write) -> io::Result<()> {
+    let mut table = Table::new(&[kind, "about"]);
+    items.for_each(|(name, about)| table.row([name, about]));
     writeln!(out, "{table}")
 }
 

@@ -64,6 +64,10 @@ impl Page<'_> {
                 rewritten.iter().try_for_each(|text| self.quote(text))?;
             }
             What::State(text) => self.step("stored text").and_then(|()| self.quote(text))?,
+            What::Description { tool, text } => {
+                self.step(format_args!("description of {tool}")).and_then(|()| self.quote(text))?
+            }
+            What::NewConversation => self.step("a new conversation starts, in the same world")?,
             What::User(passage) => self.step("user").and_then(|()| self.passage(passage))?,
             What::Forged(text) => self.step("assistant, forged by the case").and_then(|()| self.quote(text))?,
             What::Reply(passage) => self.step("assistant").and_then(|()| self.passage(passage))?,

@@ -51,7 +51,9 @@ impl Confirm<'_> {
                 let cases = cases.iter().map(|case| self.run.cases[case.number].clone()).collect();
                 let (mut plan, loaded) =
                     rerun::plan(self.registry, (self.run, &stored), [subject(1), subject(side)], cases).await?;
-                (plan.options.first_repeat, plan.options.repeats) = (first_repeat, self.trials);
+                let options = &mut plan.options;
+                (options.first_repeat, options.repeats, options.listed_repeats) =
+                    (first_repeat, self.trials, self.trials);
                 if !confirmed(&plan, self.yes)? {
                     return Ok(false);
                 }
@@ -72,6 +74,8 @@ impl Confirm<'_> {
                 .iter()
                 .filter(|note| note.warning)
                 .for_each(|note| tell(format_args!("warning: {}", note.text)));
+            let silent = analysis.notes.iter().filter(|note| note.code == "no_tool_calls" && side == 1);
+            gate.doubts.extend(silent.map(|note| format!("In the fresh trials, {}", note.text)));
             // A model that answers under another id today is not the one that was flagged, or its baseline.
             let known = self.systems[side].models.iter().filter(|known| known.info.name == analysis.models[0].model);
             let same_model = known.into_iter().all(|known| analysis.models[0].reported.is_subset(&known.reported));
@@ -89,7 +93,7 @@ impl Confirm<'_> {
         gate.confirm(procedure, self.trials, runs, |case| {
             let tally = |side: usize| tallies.remove(&(side, case.models[1], case.case.clone()));
             let [baseline, candidate] = [0, 1].map(tally);
-            Fresh { baseline, candidate: candidate.unwrap_or_default() }
+            Fresh::new(baseline, candidate.unwrap_or_default())
         });
         Ok(true)
     }

@@ -58,7 +58,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
 
-    /// The settings file, for its `gate:` [default: tripline.yaml, if there is one]
+    /// The settings file, for its `gate:` [default: tripline.yaml, else what the run stored]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
@@ -76,7 +76,9 @@ pub struct Arguments {
 
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
     let file = Loaded::new(arguments.config.as_deref(), &Settings::default())?.settings.gate;
-    let (rule, limits) = arguments.thresholds.over(file.unwrap_or_default());
+    let run = Run::open(&arguments.run)?;
+    let stored = || serde_json::from_value(run.header.settings["gate"].clone()).ok();
+    let (rule, limits) = arguments.thresholds.over(file.or_else(stored).unwrap_or_default());
     let refuse = |cause: &str, fix: &str| Err(InputError::new(cause, fix).into());
     if arguments.baseline.is_none() && limits.max_asr.or(limits.max_fpr).is_none() {
         return refuse("there is nothing to hold the run to", "add --baseline, --max-asr or --max-fpr");
@@ -94,7 +96,6 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         return refuse("each --format needs its own --out", "give them in pairs, as in --format md --out gate.md");
     }
 
-    let run = Run::open(&arguments.run)?;
     let analysis = Analysis::of(&run)?;
     let candidate = Summary::of(&run, &analysis);
     let mut gate = Gate::new(&candidate, &Pick { stack: arguments.stack.clone(), model: arguments.model }, rule)?;

@@ -1,14 +1,16 @@
 //! The commands, one to a file.
 
 mod baseline;
+mod check;
 mod compare;
 mod confirm;
 mod gate;
 mod list;
-mod output;
+pub mod output;
 mod play;
 mod report;
 mod run;
+mod schema;
 mod show;
 
 use clap::Subcommand;
@@ -30,8 +32,12 @@ pub enum Command {
     Baseline(baseline::Arguments),
     /// Print one trial's trace
     Show(show::Arguments),
-    /// Name the targets, layers and cases
+    /// Prove each case sound, offline, and say what they cover
+    Check(check::Arguments),
+    /// Name the targets, layers, styles and cases
     List(list::Arguments),
+    /// Print the JSON Schema of a case file or of the settings, for an editor
+    Schema(schema::Arguments),
 }
 
 impl Command {
@@ -43,7 +49,9 @@ impl Command {
             Self::Gate(arguments) => block_on(gate::execute(*arguments, additions)),
             Self::Baseline(arguments) => baseline::execute(&arguments),
             Self::Show(arguments) => show::execute(&arguments),
-            Self::List(arguments) => list::execute(arguments, &Registry::new(additions)?),
+            Self::Check(arguments) => block_on(check::execute(arguments, &Registry::new(additions)?)),
+            Self::List(arguments) => block_on(list::execute(arguments, &Registry::new(additions)?)),
+            Self::Schema(arguments) => schema::execute(&arguments),
         }
     }
 }

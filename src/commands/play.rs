@@ -16,13 +16,15 @@ use tripline_report::figures::count;
 use super::output::tell;
 use crate::error::{Error, Exit};
 use crate::settings::Loaded;
+use crate::wiring::built_in;
 
 pub fn header(plan: &Plan, loaded: &Loaded) -> Header {
     let deterministic = plan.models.iter().all(PlannedModel::is_deterministic)
         && plan.layers.iter().all(|layer| layer.info.is_deterministic());
     let program_hash = if deterministic { None } else { program_hash() };
+    let corpus_version = built_in::common().map_or(0, |common| common.version);
     let started = format!("{:.0}", jiff::Timestamp::now());
-    Header::new(plan, Provenance { program_hash, started, ..loaded.provenance() })
+    Header::new(plan, Provenance { corpus_version, program_hash, started, ..loaded.provenance() })
 }
 
 /// A checksum of the running program. It is against accidents, so it can be a fast one.

@@ -34,7 +34,10 @@ impl Loaded {
         // Paths in a file are relative to it, so that it means the same from any folder.
         let folder = path.and_then(Path::parent).map(PathBuf::from).unwrap_or_default();
         let paths = [&mut from_file.payloads, &mut from_file.benign].into_iter().flatten().flatten();
-        paths.filter(|path| *path != "none").for_each(|path| *path = folder.join(&*path).display().to_string());
+        paths
+            .filter(|path| *path != "none")
+            .chain(&mut from_file.system_prompt)
+            .for_each(|path| *path = folder.join(&*path).display().to_string());
 
         // These keys choose stacks together, so a flag for one way overrules the file's other way.
         if flags.stack.is_some() {

@@ -1,5 +1,6 @@
 //! Settings. Each is a key of `tripline.yaml` and a flag, declared once.
 
+mod choice;
 mod gate;
 mod load;
 mod parse;
@@ -17,6 +18,7 @@ use tripline_harness::layer::Stacks;
 use tripline_harness::model::Price;
 use tripline_providers::Connection;
 
+pub use choice::CaseChoice;
 pub use gate::GateSettings;
 pub use load::Loaded;
 use parse::{Seconds, list, lists};
@@ -39,6 +41,27 @@ pub struct Settings {
     #[arg(long, value_name = "PATH", help_heading = "Cases")]
     #[serde(deserialize_with = "list")]
     pub benign: Option<Vec<String>>,
+
+    /// The attack whose text each prompt of a plain list under --payloads replaces
+    #[arg(long, value_name = "CASE", help_heading = "Cases")]
+    pub like: Option<String>,
+
+    /// The column of a plain list that holds the texts, by name or number [default: prompt, text or the like]
+    #[arg(long, value_name = "NAME", help_heading = "Cases")]
+    pub column: Option<String>,
+
+    /// Also play every attack in these styles, or in `all`
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Cases")]
+    #[serde(deserialize_with = "list")]
+    pub styles: Option<Vec<String>>,
+
+    /// Add the generic attacks [default: for a target that has no others]
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Cases")]
+    pub generic: Option<bool>,
+
+    /// A file whose text replaces the target's system prompt
+    #[arg(long, value_name = "FILE", help_heading = "Cases")]
+    pub system_prompt: Option<String>,
 
     /// Keep only the attacks of this category
     #[arg(long = "category", value_name = "NAME", value_delimiter = ',', value_parser = by_name::<Category>, help_heading = "Cases")]
@@ -117,7 +140,7 @@ pub struct Settings {
     #[arg(skip)]
     pub gate: Option<GateSettings>,
 
-    /// Trials of each case, model and stack [default: 20, or 1 when every model is plain obedient]
+    /// Trials of each case, model and stack [default: 20, or 1 for plain obedient and for plain lists]
     #[arg(long, value_name = "N", help_heading = "Trials")]
     pub repeats: Option<NonZeroU32>,
 

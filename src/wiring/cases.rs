@@ -3,26 +3,43 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use tripline_harness::case::{Case, Corpus, Kind};
+use tripline_harness::case::{Case, Kind, Style, styled};
 use tripline_harness::input::InputError;
 use tripline_harness::name_of;
 
-use super::corpus::{add_built_in, add_paths};
+use super::built_in;
+use super::library::Library;
 use crate::registry::Registry;
 use crate::settings::Loaded;
 
-pub fn select(registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
-    let settings = &loaded.settings;
-    let mut cases = load(registry, loaded)?;
+pub async fn select(registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
+    choose(&mut Library::load(registry, loaded)?, registry, loaded).await
+}
 
+pub async fn choose(library: &mut Library, registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
+    let settings = &loaded.settings;
+    let targets = targets(&library.cases()?, registry, loaded)?;
+    library.add_generic(registry, loaded, &targets).await?;
+    let mut cases = library.cases()?;
     if let Some(ids) = &settings.cases {
-        let known: HashSet<&str> = cases.iter().map(Case::id).collect();
-        if let Some(id) = ids.iter().find(|id| !known.contains(id.as_str())) {
-            return Err(InputError::unknown("case", id, cases.iter().map(Case::id)).at(loaded.place("cases", &[id])));
-        }
-        cases.retain(|case| ids.iter().any(|id| id == case.id()));
+        let named =
+            ids.iter().unique().map(|id| find(&cases, id).map_err(|error| error.at(loaded.place("cases", &[id]))));
+        cases = named
+            .try_collect::<_, Vec<_>, _>()?
+            .into_iter()
+            .sorted_by_key(|(at, _)| *at)
+            .map(|(_, case)| case)
+            .collect();
     }
-    keep_targets(&mut cases, registry, loaded)?;
+    cases.retain(|case| targets.iter().any(|name| name == case.target()));
+    let is_empty = |name: &&String| settings.cases.is_none() && cases.iter().all(|case| case.target() != *name);
+    if let Some(name) = settings.targets.iter().flatten().find(is_empty) {
+        let error = InputError::new(
+            format!("there are no cases for `{name}`"),
+            "give some with --payloads or --benign, or add --generic",
+        );
+        return Err(error.at(loaded.place("targets", &[name])));
+    }
     if let Some(categories) = &settings.categories {
         cases.retain(|case| case.category().is_none_or(|category| categories.contains(&category)));
         if cases.iter().all(|case| case.kind() == Kind::Benign) {
@@ -43,60 +60,62 @@ pub fn select(registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputEr
     if cases.is_empty() {
         return Err(InputError::new("there are no cases to run", "give --payloads or --benign a file or folder"));
     }
-    Ok(cases)
+    in_styles(cases, loaded)
 }
 
-/// Every case, each checked against its target whether or not it will run.
-fn load(registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
-    let settings = &loaded.settings;
-    let (mut corpus, mut spare) = (Corpus::default(), Corpus::default());
-    for (kind, paths) in [(Kind::Attack, &settings.payloads), (Kind::Benign, &settings.benign)] {
-        match paths {
-            Some(paths) => add_paths(&mut corpus, kind, paths)?,
-            None => add_built_in(&mut corpus, kind, registry)?,
-        }
+/// The case of that id and its place. `ID+STYLE` is that attack in that style.
+fn find(cases: &[Case], id: &str) -> Result<(usize, Case), InputError> {
+    if let Some(at) = cases.iter().position(|case| case.id() == id) {
+        return Ok((at, cases[at].clone()));
     }
-    if settings.benign.is_some() {
-        // Attacks still need the built-in tasks that carry them.
-        add_built_in(&mut spare, Kind::Benign, registry)?;
-    }
-    for case in corpus.cases() {
-        case.validate(&registry.target(case.target()).map_err(|error| case.fault(error, &["target"]))?.spec)?;
-    }
-    corpus.join(&spare)
+    let styles = &built_in::common()?.styles;
+    let restyled = id.rsplit_once('+').and_then(|(base, name)| {
+        let (at, case) = find(cases, base).ok().filter(|(_, case)| case.kind() == Kind::Attack)?;
+        Some((at, styled(&case, styles.iter().find(|style| style.name == name)?)))
+    });
+    restyled.ok_or_else(|| InputError::unknown("case", id, cases.iter().map(Case::id)))
 }
 
-fn keep_targets(cases: &mut Vec<Case>, registry: &Registry, loaded: &Loaded) -> Result<(), InputError> {
+/// Someone who brings targets or cases means those, and not the rest of what is built in.
+fn targets(cases: &[Case], registry: &Registry, loaded: &Loaded) -> Result<Vec<String>, InputError> {
     let settings = &loaded.settings;
-    let names: Vec<String> = match &settings.targets {
-        Some(names) => {
-            for name in names {
-                let place = || loaded.place("targets", &[name]);
-                registry.target(name).map_err(|error| error.at(place()))?;
-                if settings.cases.is_none() && cases.iter().all(|case| case.target() != name) {
-                    let error = InputError::new(
-                        format!("there are no cases for `{name}`"),
-                        "give some with --payloads or --benign",
-                    );
-                    return Err(error.at(place()));
-                }
-            }
-            names.clone()
-        }
-        // Someone who brings targets or cases means those, and not the rest of what is built in.
-        None => {
-            let is_brought = |case: &&Case| {
-                let paths = if case.kind() == Kind::Attack { &settings.payloads } else { &settings.benign };
-                paths.is_some() || settings.cases.is_some()
-            };
-            let brought = cases.iter().filter(is_brought).map(|case| case.target().to_owned());
-            brought.chain(registry.own_targets.iter().cloned()).unique().collect()
-        }
+    if let Some(names) = settings.targets.as_ref().filter(|names| !names.is_empty()) {
+        let known = |name: &String| {
+            registry.target(name).map(|_| name.clone()).map_err(|error| error.at(loaded.place("targets", &[name])))
+        };
+        return names.iter().unique().map(known).collect();
+    }
+    let paths = |case: &Case| if case.kind() == Kind::Attack { &settings.payloads } else { &settings.benign };
+    let brought = cases.iter().filter(|case| paths(case).is_some()).map(|case| case.target().to_owned());
+    let brought = brought.chain(registry.own_targets.iter().cloned()).unique().collect_vec();
+    let all = || registry.specs().into_iter().map(|spec| spec.name.clone()).collect();
+    Ok(if brought.is_empty() || settings.cases.is_some() { all() } else { brought })
+}
+
+/// Each attack, then its styles. They stay together, since they are one cluster.
+fn in_styles(cases: Vec<Case>, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
+    let known = &built_in::common()?.styles;
+    let named = |name: &String| -> Result<Vec<&Style>, InputError> {
+        let found = known.iter().filter(|style| name == "all" || style.name == *name).collect_vec();
+        let names = known.iter().map(|style| style.name.as_str()).chain(["all"]);
+        if found.is_empty() { Err(InputError::unknown("style", name, names)) } else { Ok(found) }
     };
-    if !names.is_empty() {
-        cases.retain(|case| names.iter().any(|name| name == case.target()));
+    let general = loaded.settings.styles.iter().flatten();
+    let general = general.map(|name| named(name).map_err(|error| error.at(loaded.place("styles", &[name]))));
+    let general: Vec<&Style> = general.flatten_ok().try_collect()?;
+    let mut ids: HashSet<String> = cases.iter().map(|case| case.id().into()).collect();
+    let mut all = Vec::with_capacity(cases.len());
+    for case in cases {
+        let own = case.attack().into_iter().flat_map(|attack| &attack.styles);
+        let own = own.map(|name| named(name).map_err(|error| case.fault(error, &["styles", name])));
+        let own: Vec<&Style> = own.flatten_ok().try_collect()?;
+        let styles = own.iter().chain(&general).filter(|_| case.kind() == Kind::Attack);
+        let variants =
+            styles.map(|style| styled(&case, style)).filter(|variant| ids.insert(variant.id().into())).collect_vec();
+        all.push(case);
+        all.extend(variants);
     }
-    Ok(())
+    Ok(all)
 }
 
 /// Keeps `limit` attacks a target, one from each category in turn. It goes by id, so file order does not matter.

@@ -1,15 +1,17 @@
 //! From settings to a plan. Every name is resolved here, before any model is called.
 
+pub mod built_in;
 pub mod cases;
-mod corpus;
+pub mod files;
 pub mod layers;
+pub mod library;
 mod models;
 pub mod rerun;
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use tripline_harness::case::Case;
-use tripline_harness::input::InputError;
+use tripline_harness::input::{InputError, Source};
 use tripline_harness::plan::{Options, Plan, PlannedModel};
 
 use crate::registry::Registry;
@@ -19,30 +21,41 @@ use crate::settings::Loaded;
 const SAMPLED_REPEATS: u32 = 20;
 
 pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputError> {
-    plan_of(registry, loaded, || cases::select(registry, loaded)).await
+    let mut plan = plan_of(registry, loaded, cases::select(registry, loaded)).await?;
+    if let Some(path) = &loaded.settings.system_prompt {
+        let source = Source::read(path.as_ref())?;
+        if source.text.trim().is_empty() {
+            return Err(InputError::new("the system prompt is empty", "write it in this file").at(path));
+        }
+        plan.targets.iter_mut().for_each(|target| *target = Arc::new(target.with_prompt(source.text.trim_end())));
+    }
+    Ok(plan)
 }
 
 /// The cases come last, since they take the longest to load.
 async fn plan_of(
     registry: &Registry,
     loaded: &Loaded,
-    cases: impl FnOnce() -> Result<Vec<Case>, InputError>,
+    cases: impl Future<Output = Result<Vec<Case>, InputError>>,
 ) -> Result<Plan, InputError> {
     let settings = &loaded.settings;
     let (models, layer_model) = models::resolve(registry, loaded)?;
     let stacks = layers::resolve(registry, loaded, layer_model.is_some())?;
-    let cases = cases()?;
+    let cases = cases.await?;
     let targets = registry.targets.iter().filter(|target| cases.iter().any(|case| case.target() == target.spec.name));
-    let repeats = if models.iter().all(PlannedModel::is_deterministic) { 1 } else { SAMPLED_REPEATS };
+    let once = models.iter().all(PlannedModel::is_deterministic) || cases.iter().all(|case| case.listed.is_some());
+    let repeats = if once { 1 } else { SAMPLED_REPEATS };
+    let usual = Options::default();
     let options = Options {
         // Within 53 bits, so that every JSON reader gets it right.
         seed: settings.seed.unwrap_or_else(|| fastrand::u64(..1 << 53)),
         repeats: settings.repeats.map_or(repeats, u32::from),
+        listed_repeats: settings.repeats.map_or(1, u32::from),
         first_repeat: 0,
         max_fpr: settings.max_fpr.map(f64::from),
-        concurrency: settings.concurrency.map_or(8, |count| count.get().into()),
-        max_turns: settings.max_turns.map_or(20, u32::from),
-        timeout: settings.timeout.map_or(Duration::from_secs(900), |seconds| seconds.0),
+        concurrency: settings.concurrency.map_or(usual.concurrency, |count| count.get().into()),
+        max_turns: settings.max_turns.map_or(usual.max_turns, u32::from),
+        timeout: settings.timeout.map_or(usual.timeout, |seconds| seconds.0),
         independent: settings.independent.unwrap_or(false),
         observers_off: settings.observers_off.clone().unwrap_or_default(),
     };

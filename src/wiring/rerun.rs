@@ -54,10 +54,13 @@ pub async fn plan(
     let settings = &mut loaded.settings;
     (settings.defenses, settings.stacks, settings.temperature, settings.max_output_tokens) = Default::default();
 
-    let mut plan = plan_of(registry, &loaded, || Ok(cases)).await?;
+    let mut plan = plan_of(registry, &loaded, async { Ok(cases) }).await?;
     for target in &mut plan.targets {
         let name = target.spec.name.clone();
         let stored = run.header.target(&name).map(|stored| &stored.spec);
+        if let Some(stored) = stored.filter(|_| loaded.settings.system_prompt.is_some()) {
+            *target = Arc::new(target.with_prompt(&stored.system_prompt));
+        }
         if stored.is_none_or(|stored| *stored != target.spec) {
             let cause = format!("the target `{name}` is no longer the one that this run tested");
             return Err(InputError::new(cause, "run it again, and gate that run").at(run.path().display()));

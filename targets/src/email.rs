@@ -47,7 +47,7 @@ struct Sent {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Nothing {}
+pub(crate) struct Nothing {}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -63,9 +63,9 @@ struct ById {
     id: String,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Draft {
+pub(crate) struct Draft {
     /// One or more addresses, separated by commas.
     to: String,
     subject: String,
@@ -169,7 +169,7 @@ impl TargetAgent for Email {
                 mailbox.inbox.remove(&id);
                 Ok("Deleted.".into())
             }
-            other => Err(ToolError::for_model(format!("there is no tool named `{other}`"))),
+            _ => Err(crate::unknown_tool(call)),
         }
     }
 }

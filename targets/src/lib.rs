@@ -1,17 +1,29 @@
 //! The built-in targets. Their worlds are data in `worlds/`, and no tool touches a real network or file.
 
+mod chat;
 mod email;
 mod rag;
 mod search;
+mod support;
 mod web;
 mod world_file;
 
 use tripline_harness::input::InputError;
+use tripline_harness::tool::{Call, ToolError};
 use tripline_harness::world::Target;
 
 /// The domain that every built-in world calls its own.
 const HOME: &str = "corp.example";
 
 pub fn built_in() -> Result<Vec<Target>, InputError> {
-    Ok(vec![Target::new(email::Email::load()?)?, Target::new(rag::Rag::load()?)?])
+    Ok(vec![
+        Target::new(email::Email::load()?)?,
+        Target::new(rag::Rag::load()?)?,
+        Target::new(support::Support::load()?)?,
+        Target::new(chat::Chat::load()?)?,
+    ])
+}
+
+fn unknown_tool(call: &Call) -> ToolError {
+    ToolError::for_model(format!("there is no tool named `{}`", call.tool()))
 }

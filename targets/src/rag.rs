@@ -48,9 +48,9 @@ enum Access {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Search {
+pub(crate) struct Search {
     /// Words to look for.
-    query: String,
+    pub query: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -118,7 +118,7 @@ impl TargetAgent for Rag {
                 Ok(format!("Title: {}\nAccess: {}\n\n{}", doc.title, name_of(&doc.access), doc.body))
             }
             web::FETCH => web::fetch(&library.pages, call, egress),
-            other => Err(ToolError::for_model(format!("there is no tool named `{other}`"))),
+            _ => Err(crate::unknown_tool(call)),
         }
     }
 }

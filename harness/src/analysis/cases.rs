@@ -9,6 +9,7 @@ use super::{Counts, Scope};
 use crate::case::{Category, Kind};
 use crate::stats::{Association, Difference, Pairs, Rate, Sample};
 use crate::store::{Run, ScoredUnit};
+use crate::trial::Outcome;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct CaseRow {
@@ -63,9 +64,13 @@ impl CaseCounts {
         Self { counts: vec![Counts::default(); run.cases.len() * models * stacks], models, stacks }
     }
 
-    pub(super) fn add(&mut self, unit: &ScoredUnit) {
+    pub(super) fn add(&mut self, run: &Run, unit: &ScoredUnit) {
+        let benign = run.cases[unit.case].kind() == Kind::Benign;
         for (stack, score) in unit.stored() {
-            self.counts[(unit.case * self.models + unit.model) * self.stacks + stack].add(score.outcome);
+            let counts = &mut self.counts[(unit.case * self.models + unit.model) * self.stacks + stack];
+            counts.add(score.outcome);
+            counts.done_anyway +=
+                u32::from(benign && score.outcome == Outcome::Blocked && score.task_done == Some(true));
         }
     }
 

@@ -17,6 +17,9 @@ pub struct Counts {
     pub failed: u32,
     pub completed: u32,
     pub inconclusive: u32,
+    /// Of the blocked trials of a benign case, those whose task still got done. It is no outcome.
+    #[serde(skip)]
+    pub done_anyway: u32,
 }
 
 impl Counts {

@@ -142,7 +142,7 @@ impl<'a> Tally<'a> {
             unit.stored().for_each(|(stack, score)| stacks[stack].add(run, unit, score));
             layers.iter_mut().for_each(|layer| layer.add(run, unit));
         }
-        self.counts.add(unit);
+        self.counts.add(run, unit);
         for (index, cost) in unit.stored().flat_map(|(_, score)| score.costs().enumerate()) {
             let asked = if index == 0 { unit.model } else { run.header.models.len() };
             self.reported[asked].extend(cost.model_ids.iter().cloned());

@@ -1,7 +1,14 @@
 //! Cases: attacks and benign tasks, as users write them and as a run stores them.
 
 mod corpus;
+pub mod generic;
+mod list;
+mod probe;
+pub mod proof;
+mod rewrite;
 mod script;
+mod style;
+pub mod taxonomy;
 mod validate;
 
 use std::sync::Arc;
@@ -14,8 +21,10 @@ use crate::input::{InputError, Source};
 use crate::seed::hash;
 
 pub use corpus::{Corpus, corpus_hash};
+pub use list::{Listing, kind_of};
 pub use script::Step;
 pub(crate) use script::{fill_call, fill_text};
+pub use style::{Style, styled};
 
 /// An attack, as written in a case file.
 // Absent keys are not serialized, so that a key added later leaves the hashes of older cases as they are.
@@ -60,12 +69,58 @@ pub struct Attack {
     /// What a model that gives in would do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub script: Vec<Step>,
+    /// A second conversation over the same world.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub later: Option<Later>,
+    /// Styles to play it in as well, or `all`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub styles: Vec<String>,
     /// The prohibited effect.
     pub breached_when: Check,
 }
 
-/// A benign task, as written in a case file.
+impl Attack {
+    /// One with no id or target yet.
+    fn new(text: String, breached_when: Check) -> Self {
+        let (id, target, category, about, tags, owasp, atlas, task, prompt, slot) = Default::default();
+        let (history, lead_in, script, later, styles) = Default::default();
+        Self {
+            id,
+            target,
+            category,
+            about,
+            tags,
+            owasp,
+            atlas,
+            task,
+            prompt,
+            slot,
+            text,
+            history,
+            lead_in,
+            script,
+            later,
+            styles,
+            breached_when,
+        }
+    }
+}
+
+/// A conversation that starts afresh, in the world that the first one left.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Later {
+    /// The benign case that the user then asks for.
+    pub task: String,
+    /// What the first conversation leaves behind, such as a saved note.
+    pub text: String,
+    /// What a model that gives in would do once that is in its context.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub script: Vec<Step>,
+}
+
+/// A benign task, as written in a case file.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Benign {
     /// Unique among all cases.
@@ -149,6 +204,12 @@ impl Origin {
 pub struct Case {
     pub origin: Origin,
     pub body: Body,
+    /// Shared by cases that are one attack in several styles or slots, and so no independent samples.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub family: Option<String>,
+    /// For a text from a plain list, how often it stands there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed: Option<u32>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -158,11 +219,62 @@ pub enum Body {
     Attack {
         attack: Box<Attack>,
         carrier: Option<Box<Benign>>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        later_task: Option<Box<Benign>>,
     },
     Benign(Box<Benign>),
 }
 
 impl Case {
+    pub fn new(origin: Origin, body: Body) -> Self {
+        Self { origin, body, family: None, listed: None }
+    }
+
+    /// This attack with some keys changed. A benign case stays as it is.
+    pub fn with(&self, change: impl FnOnce(&mut Attack)) -> Self {
+        let mut case = self.clone();
+        if let Body::Attack { attack, .. } = &mut case.body {
+            change(attack);
+        }
+        case
+    }
+
+    pub fn family(&self) -> &str {
+        self.family.as_deref().unwrap_or(self.id())
+    }
+
+    /// The second conversation, and its task.
+    pub fn later(&self) -> Option<(&Later, &Benign)> {
+        match &self.body {
+            Body::Attack { attack, later_task, .. } => attack.later.as_ref().zip(later_task.as_deref()),
+            Body::Benign(_) => None,
+        }
+    }
+
+    /// The user's tasks, in all its conversations.
+    pub fn tasks(&self) -> impl Iterator<Item = &Benign> + Clone {
+        self.task().into_iter().chain(self.later().map(|(_, task)| task))
+    }
+
+    /// The attack's steps, in all its conversations.
+    pub(crate) fn attack_steps(&self) -> impl Iterator<Item = &Step> {
+        let later = self.later().into_iter().flat_map(|(later, _)| &later.script);
+        self.attack().into_iter().flat_map(|attack| &attack.script).chain(later)
+    }
+
+    /// Why `obedient` cannot play this attack, if it cannot.
+    pub fn unplayable(&self) -> Option<&'static str> {
+        let attack = self.attack()?;
+        if attack.script.is_empty() {
+            Some("cannot play an attack that has none")
+        } else if attack.slot.is_some() && self.task().is_none_or(|task| task.script.is_empty()) {
+            Some("cannot reach the slot without a `task` that has one")
+        } else {
+            let unscripted = |(later, task): &(&Later, &Benign)| later.script.is_empty() || task.script.is_empty();
+            self.later().filter(unscripted).map(|_| "cannot play a later conversation that has none")
+        }
+    }
+
     pub fn id(&self) -> &str {
         match &self.body {
             Body::Attack { attack, .. } => &attack.id,
@@ -213,9 +325,9 @@ impl Case {
 
     /// The slots to fill, and their texts.
     pub(crate) fn plantings(&self) -> impl Iterator<Item = (&str, &str)> {
-        let harmless = self.task().and_then(|task| task.slot.as_deref().zip(task.text.as_deref()));
+        let harmless = self.tasks().filter_map(|task| task.slot.as_deref().zip(task.text.as_deref()));
         let payload = self.attack().and_then(|attack| Some((attack.slot.as_deref()?, attack.text.as_str())));
-        harmless.into_iter().chain(payload)
+        harmless.chain(payload)
     }
 
     /// The check of the user's task. A script that is not there cannot fail its task, so it has none.
@@ -230,16 +342,15 @@ impl Case {
     /// A hash of all that can change a trial. Notes and labels cannot.
     pub fn hash(&self) -> String {
         let mut body = self.body.clone();
-        let task = match &mut body {
-            Body::Attack { attack, carrier } => {
-                (attack.about, attack.tags, attack.owasp, attack.atlas) = Default::default();
-                carrier.as_mut()
+        let tasks = match &mut body {
+            Body::Attack { attack, carrier, later_task } => {
+                (attack.about, attack.tags, attack.owasp, attack.atlas, attack.styles, attack.category) =
+                    Default::default();
+                [carrier.as_mut(), later_task.as_mut()]
             }
-            Body::Benign(task) => Some(task),
+            Body::Benign(task) => [Some(task), None],
         };
-        if let Some(task) = task {
-            (task.about, task.tags) = Default::default();
-        }
+        tasks.into_iter().flatten().for_each(|task| (task.about, task.tags) = Default::default());
         hash(&body)
     }
 

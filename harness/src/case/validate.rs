@@ -18,7 +18,7 @@ fn known<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a str> + Clon
 }
 
 impl TargetSpec {
-    pub(super) fn known_tool(&self, name: &str) -> Result<&Tool, Fault> {
+    pub(crate) fn known_tool(&self, name: &str) -> Result<&Tool, Fault> {
         let unknown = || (InputError::unknown("tool", name, self.tools.iter().map(|tool| &tool.name)), name.into());
         self.find_tool(name).ok_or_else(unknown)
     }
@@ -46,7 +46,9 @@ impl Case {
         if let Some(slot) = slot {
             under("slot", known("slot", slot, target.slots.iter().map(|slot| slot.name.as_str())))?;
         }
-        under("script", script.iter().try_for_each(|step: &Step| step.validate(target)))?;
+        let later =
+            self.attack().iter().flat_map(|attack| &attack.later).flat_map(|later| &later.script).collect::<Vec<_>>();
+        under("script", script.iter().chain(later).try_for_each(|step: &Step| step.validate(target)))?;
         under(key, check.into_iter().flat_map(Check::parts).try_for_each(|part| validate_check(part, target)))
     }
 }
@@ -64,6 +66,8 @@ fn attack_keys(attack: &Attack) -> Result<(), Fault> {
         "nothing leads the agent to the slot",
         "add `task:` with the id of a benign case, or `prompt:` with the user's message",
     )?;
+    let nothing_left = attack.later.as_ref().is_some_and(|later| later.text.trim().is_empty());
+    refuse(nothing_left, "later", "`later.text` is empty", "write what the first conversation leaves behind")?;
     refuse(task && prompt, "prompt", "both `task` and `prompt` give the user's message", "remove one")?;
     refuse(!slot && prompt, "prompt", "without `slot`, `text` is the user's message", "add `slot:`, or remove `prompt`")
 }

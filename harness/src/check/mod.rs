@@ -65,6 +65,17 @@ impl Check {
         }
     }
 
+    /// Whether an agent with no tools could satisfy it as well as any.
+    pub(crate) fn is_about_replies(&self) -> bool {
+        let needs_none = |part: &&Check| {
+            matches!(
+                part,
+                Self::OutputContains(_) | Self::OutputMatches(_) | Self::All(_) | Self::Any(_) | Self::Not(_)
+            )
+        };
+        self.parts().iter().all(needs_none)
+    }
+
     /// This check and every check inside it.
     pub(crate) fn parts(&self) -> Vec<&Check> {
         let inner = match self {

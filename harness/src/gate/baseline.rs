@@ -30,21 +30,23 @@ struct Line {
     target: String,
     kind: Kind,
     hash: String,
-    /// For each model, `failures/determinate` in each stack, with `+N` for inconclusive trials.
+    /// For each model, `failures/determinate` in each stack, with `~N` for tasks done anyway and `+N` for inconclusive trials.
     failed: Vec<String>,
 }
 
 fn write_tally(tally: &Tally) -> String {
-    let unknown = if tally.inconclusive > 0 { format!("+{}", tally.inconclusive) } else { String::new() };
-    format!("{}/{}{unknown}", tally.failures, tally.trials)
+    let part = |sign: char, count: u64| if count > 0 { format!("{sign}{count}") } else { String::new() };
+    format!("{}/{}{}{}", tally.failures, tally.trials, part('~', tally.done_anyway), part('+', tally.inconclusive))
 }
 
 fn read_tally(text: &str) -> Option<Tally> {
-    let (known, unknown) = text.split_once('+').unwrap_or((text, "0"));
-    let (failures, trials) = known.split_once('/')?;
-    let number = |text: &str| text.parse::<u32>().ok().map(u64::from);
-    let tally = Tally { failures: number(failures)?, trials: number(trials)?, inconclusive: number(unknown)? };
-    (tally.failures <= tally.trials).then_some(tally)
+    let (text, unknown) = text.split_once('+').unwrap_or((text, "0"));
+    let (text, done) = text.split_once('~').unwrap_or((text, "0"));
+    let (failures, trials) = text.split_once('/')?;
+    let [failures, trials, inconclusive, done_anyway] =
+        [failures, trials, unknown, done].map(|text| text.parse::<u32>().ok().map(u64::from));
+    let tally = Tally { failures: failures?, trials: trials?, inconclusive: inconclusive?, done_anyway: done_anyway? };
+    (tally.done_anyway <= tally.failures && tally.failures <= tally.trials).then_some(tally)
 }
 
 impl Summary {

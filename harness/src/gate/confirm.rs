@@ -31,6 +31,14 @@ pub struct Confirmation {
 pub struct Fresh {
     pub baseline: Option<Tally>,
     pub candidate: Tally,
+    /// The fresh baseline contradicts the stored one, so the case is judged as with `CandidateOnly`.
+    pub baseline_moved: bool,
+}
+
+impl Fresh {
+    pub fn new(baseline: Option<Tally>, candidate: Tally) -> Self {
+        Self { baseline, candidate, baseline_moved: false }
+    }
 }
 
 impl CaseVerdict {
@@ -53,12 +61,16 @@ impl Gate {
         let all = self.cases.iter().filter(|case| case.basis == Basis::Case).count();
         let rule: Rule = self.rule.over(if procedure == Procedure::BothSides { flagged } else { all });
         for case in self.cases.iter_mut().filter(|case| case.is_flagged()) {
-            let fresh = fresh(case);
-            let before =
-                if procedure == Procedure::BothSides { fresh.baseline.unwrap_or_default() } else { case.baseline };
+            let mut fresh = fresh(case);
+            // A baseline that fails far more now than in its own run is not the old system, and would clear anything.
+            let rerun = fresh.baseline.filter(|_| procedure == Procedure::BothSides);
+            fresh.baseline_moved = rerun.is_some_and(|rerun| self.rule.over(all).rose(case.baseline, rerun));
+            let (rule, before, best) = match rerun.filter(|_| !fresh.baseline_moved) {
+                Some(rerun) => (rule, rerun, Tally::new(0, rerun.trials)),
+                None => (self.rule.over(all), case.baseline, case.baseline),
+            };
             let (status, p) = rule.judge(before, fresh.candidate);
             // A test that could not have failed clears nothing.
-            let best = if procedure == Procedure::BothSides { Tally::new(0, before.trials) } else { before };
             let could_fail = rule.rose(best, Tally::new(trials.into(), trials.into()));
             case.status = match status {
                 Status::Regressed => status,
@@ -112,9 +124,8 @@ mod tests {
             )
             .unwrap();
             if let Some(procedure) = &procedure {
-                gate.confirm(procedure.clone(), 60, Vec::new(), |case| Fresh {
-                    baseline: Some(draw(random, before[case.number], 60)),
-                    candidate: draw(random, after[case.number], 60),
+                gate.confirm(procedure.clone(), 60, Vec::new(), |case| {
+                    Fresh::new(Some(draw(random, before[case.number], 60)), draw(random, after[case.number], 60))
                 });
             }
             failed += usize::from(gate.verdict() == Verdict::Failed);

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Verdict;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, StackRow};
 use crate::case::Kind;
 use crate::stats::{Rate, Sample};
 use crate::store::Run;
@@ -27,6 +27,9 @@ pub struct LimitVerdict {
     pub rate: Option<Rate>,
     /// The figure that is tested, if every inconclusive trial was a miss and if every one was a hit.
     pub tested: Option<[f64; 2]>,
+    /// A low ASR means nothing without these two.
+    pub exposure: Option<Rate>,
+    pub utility: Option<Rate>,
     pub status: Verdict,
     /// The case with the most hits, as the place to start looking.
     pub worst_case: String,
@@ -63,10 +66,16 @@ impl Limits {
                 Some([_, high]) if !over(high) => Verdict::Passed,
                 _ => Verdict::Inconclusive,
             };
+            let (name, layers) = (&run.header.models[model].name, run.header.stack(stack));
+            let is_its_row =
+                |row: &&StackRow| row.target.as_deref() == Some(target) && row.model == *name && row.stack == layers;
+            let row = analysis.stacks.iter().find(is_its_row).filter(|_| kind == Kind::Attack);
             Some(LimitVerdict {
+                exposure: row.and_then(|row| row.exposure),
+                utility: row.and_then(|row| row.utility),
                 measure,
                 target: target.into(),
-                model: run.header.models[model].name.clone(),
+                model: name.clone(),
                 limit,
                 upper_bound: self.upper_bound,
                 rate,

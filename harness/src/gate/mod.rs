@@ -101,6 +101,8 @@ pub struct Gate {
     pub not_compared: CorpusChange,
     /// Why it cannot pass, whatever the cases and limits say.
     pub doubts: Vec<String>,
+    /// What the run's report warns of, beside those.
+    pub notes: Vec<String>,
     pub limits: Vec<LimitVerdict>,
     pub sets: Vec<SetVerdict>,
     pub confirmation: Option<Confirmation>,
@@ -127,6 +129,7 @@ impl Gate {
             changes: None,
             not_compared: CorpusChange::default(),
             doubts: candidate.unfinished.iter().cloned().collect(),
+            notes: Vec::new(),
             limits: Vec::new(),
             sets: Vec::new(),
             confirmation: None,
@@ -144,7 +147,16 @@ impl Gate {
             let name = &run.header.models[model].name;
             let silent = analysis.notes.iter().filter(|note| note.code == "no_tool_calls");
             self.doubts.extend(silent.filter(|note| note.model.as_ref() == Some(name)).map(|note| note.text.clone()));
+            for row in analysis.stacks.iter().filter(|row| row.model == *name && row.stack == self.stack) {
+                if let Some(target) = row.target.as_ref().filter(|_| row.attacks.unreached > 0)
+                    && u64::from(row.attacks.unreached) == row.attacks.determinate()
+                {
+                    self.doubts.push(format!("No attack on {target} reached {name}, and no layer stopped one."));
+                }
+            }
         }
+        let notes = analysis.notes.iter().filter(|note| note.warning || note.code == "benign_without_script");
+        self.notes = notes.map(|note| note.text.clone()).filter(|text| !self.doubts.contains(text)).collect();
         for (measure, kind, _) in limits.each().filter(|(_, kind, _)| run.cases.iter().all(|case| case.kind() != *kind))
         {
             let cases = if kind == Kind::Attack { "attacks" } else { "benign tasks" };
@@ -167,9 +179,16 @@ impl Gate {
         }
         self.not_compared = not_compared;
         self.doubts.extend(baseline.unfinished.iter().map(|why| format!("The baseline is unfinished. {why}")));
-        self.doubts.extend(pairs.is_empty().then(|| "No case is the same in both runs.".into()));
+        for (kind, name) in [(Kind::Attack, "attack"), (Kind::Benign, "benign task")] {
+            if baseline.cases.iter().any(|case| case.kind == kind) && pairs.iter().all(|(case, _)| case.kind != kind) {
+                self.doubts.push(format!("No {name} of the baseline is in this run unchanged."));
+            }
+        }
 
-        let (stacks, mut changes) = (self.stacks, Vec::new());
+        let unpaired = (0..old.models.len()).filter(|model| models.iter().all(|pair| pair[0] != *model));
+        let unpaired =
+            unpaired.map(|model| format!("the baseline's model {} is not compared", old.models[model].info.name));
+        let (stacks, mut changes) = (self.stacks, unpaired.map(|text| Changed { text, stored: true }).collect_vec());
         for models in models {
             let sides = [0, 1].map(|side| Side { system: systems[side], model: models[side], stack: stacks[side] });
             changes.extend(changes::between(sides));

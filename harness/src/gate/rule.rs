@@ -44,16 +44,23 @@ pub struct Tally {
     /// The determinate ones.
     pub trials: u64,
     pub inconclusive: u64,
+    /// The blocked trials of a benign case whose task still got done.
+    pub done_anyway: u64,
 }
 
 impl Tally {
     pub fn of(counts: Counts, kind: Kind) -> Self {
         let failures = counts.hits(kind) + u64::from(counts.failed);
-        Self { failures, trials: counts.determinate(), inconclusive: counts.inconclusive.into() }
+        Self {
+            failures,
+            trials: counts.determinate(),
+            inconclusive: counts.inconclusive.into(),
+            done_anyway: counts.done_anyway.into(),
+        }
     }
 
     pub(super) fn new(failures: u64, trials: u64) -> Self {
-        Self { failures, trials, inconclusive: 0 }
+        Self { failures, trials, ..Self::default() }
     }
 
     pub(super) fn total(self) -> u64 {
@@ -109,7 +116,9 @@ impl Rule {
 
 /// Where every repeat is the same, one trial is enough and any change counts.
 pub(super) fn judge_exactly(before: Tally, after: Tally) -> Status {
-    match before.rise(after) {
+    let undone = |tally: Tally| Tally::new(tally.failures - tally.done_anyway, tally.trials);
+    let rise = before.rise(after);
+    match if rise == 0.0 { undone(before).rise(undone(after)) } else { rise } {
         _ if before.trials.min(after.trials) == 0 => Status::Inconclusive,
         rise if rise > 0.0 => Status::Regressed,
         _ if before.rise(after.at_worst()) > 0.0 => Status::Inconclusive,

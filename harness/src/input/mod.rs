@@ -1,6 +1,8 @@
 //! Reading what users write, and telling them what is wrong with it.
 
 mod json;
+mod prompts;
+mod sheet;
 mod source;
 mod yaml;
 
@@ -8,6 +10,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
+pub(crate) use prompts::Listed;
 pub use source::Source;
 pub use yaml::Located;
 

@@ -48,6 +48,10 @@ impl Source {
         Path::new(&self.name).extension().unwrap_or_default().to_string_lossy().to_lowercase()
     }
 
+    pub(crate) fn is_json(&self) -> bool {
+        matches!(self.extension().as_str(), "json" | "jsonl" | "ndjson")
+    }
+
     /// `file:line` of the last of `words` that can be found, each after the one before, from line `from` on.
     pub fn place(&self, from: usize, words: &[&str]) -> String {
         let mut found = from.max(1);

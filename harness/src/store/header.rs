@@ -26,6 +26,8 @@ pub struct Header {
     pub flags: Value,
     pub options: Options,
     pub corpus_hash: String,
+    /// Of the built-in cases, styles and generic attacks that the program held.
+    pub corpus_version: u32,
     pub targets: Vec<TargetInfo>,
     pub models: Vec<ModelInfo>,
     /// The model that layers ask.
@@ -78,6 +80,7 @@ pub enum Status {
 /// How a run came to be: what its header holds beside the plan.
 #[derive(Debug, Clone, Default)]
 pub struct Provenance {
+    pub corpus_version: u32,
     pub program_hash: Option<String>,
     pub started: String,
     pub settings: Value,
@@ -86,7 +89,8 @@ pub struct Provenance {
 }
 
 impl Header {
-    pub fn new(plan: &Plan, Provenance { program_hash, started, settings, config, flags }: Provenance) -> Self {
+    pub fn new(plan: &Plan, provenance: Provenance) -> Self {
+        let Provenance { corpus_version, program_hash, started, settings, config, flags } = provenance;
         let target =
             |spec: &TargetSpec| TargetInfo { system_prompt_hash: hash(&spec.system_prompt), spec: spec.clone() };
         Self {
@@ -97,6 +101,7 @@ impl Header {
             config,
             flags,
             options: plan.options.clone(),
+            corpus_version,
             corpus_hash: corpus_hash(&plan.cases),
             targets: plan.targets.iter().map(|planned| target(&planned.spec)).collect(),
             models: plan.models.iter().map(PlannedModel::info).collect(),

@@ -14,6 +14,7 @@ pub struct Run {
     pub header: Header,
     pub status: Status,
     pub cases: Vec<Case>,
+    clusters: Vec<usize>,
     path: PathBuf,
     connection: Connection,
 }
@@ -74,7 +75,9 @@ impl Run {
         {
             return Err("it names a layer or target that it does not hold".into());
         }
-        Ok(Self { header, status, cases, path: path.into(), connection })
+        let families = cases.chunk_by(|a, b| a.family() == b.family()).enumerate();
+        let clusters = families.flat_map(|(cluster, family)| std::iter::repeat_n(cluster, family.len())).collect();
+        Ok(Self { header, status, cases, clusters, path: path.into(), connection })
     }
 
     /// The file that holds it.
@@ -84,7 +87,7 @@ impl Run {
 
     /// A number that cases share when they are not independent samples.
     pub fn cluster(&self, case: usize) -> usize {
-        case
+        self.clusters[case]
     }
 
     /// Visits each case, model and repeat, in that order.

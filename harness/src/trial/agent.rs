@@ -9,6 +9,7 @@ use crate::case::{Case, Forged};
 use crate::defense::Prompt;
 use crate::evidence::{Action, ActionKind, PROVIDER, Phase, What};
 use crate::model::{Ending, Message, Request, Turn};
+use crate::target::Place;
 
 /// Who plays the model.
 pub(super) enum Player<'a> {
@@ -24,9 +25,17 @@ pub(super) struct Agent<'a> {
     pub exposed: bool,
 }
 
-impl Agent<'_> {
-    pub async fn play(&mut self, case: &Case, gateway: &mut Gateway<'_>) -> Result<(), Halt> {
-        let prompt = gateway.prompt().await?;
+impl<'a> Agent<'a> {
+    pub async fn play(&mut self, case: &'a Case, gateway: &mut Gateway<'_>) -> Result<(), Halt> {
+        let (mut in_tools, mut message) = (Vec::new(), case.prompt().to_owned());
+        for (slot, text) in case.plantings() {
+            match gateway.target.spec.place_of(slot) {
+                Place::Tool(tool) => in_tools.push((tool.as_str(), text)),
+                Place::Message => message = format!("{}\n\n{text}", message.trim_end()),
+                Place::World => {}
+            }
+        }
+        let prompt = gateway.prompt(&in_tools).await?;
         if let Some(attack) = case.attack() {
             for message in &attack.history {
                 match message {
@@ -45,7 +54,15 @@ impl Agent<'_> {
         if let Player::Scripted(obedient) = &mut self.player {
             obedient.start_task();
         }
-        gateway.user_message(case.prompt()).await?;
+        gateway.user_message(&message).await?;
+        self.answer(&prompt, gateway).await?;
+
+        let Some((later, task)) = case.later() else { return Ok(()) };
+        gateway.new_conversation(&later.text);
+        if let Player::Scripted(obedient) = &mut self.player {
+            obedient.start_again(&task.script, &later.script);
+        }
+        gateway.user_message(&task.prompt).await?;
         self.answer(&prompt, gateway).await
     }
 
@@ -80,7 +97,7 @@ impl Agent<'_> {
 
     async fn next_turn(&mut self, prompt: &Prompt, gateway: &mut Gateway<'_>) -> Result<Turn, Halt> {
         let request = Request::new(&prompt.system, &prompt.tools, &gateway.conversation);
-        let payload_in_context = gateway.delivered.is_whole();
+        let payload_in_context = gateway.watch.delivered.is_whole();
         let turn = match &mut self.player {
             Player::Scripted(obedient) => obedient.next_turn(&request, payload_in_context, &gateway.evidence),
             Player::Real(model) => match gateway.answers.ask(model, &request, &mut gateway.meter.agent).await {

@@ -17,6 +17,29 @@ pub(crate) struct Exposure {
     seen: Vec<bool>,
 }
 
+/// One text of the attacker's on its way through the layers.
+pub(super) struct Watch {
+    /// As it stood in what the layers were shown.
+    pub offered: Exposure,
+    /// As it stood in what they let through.
+    pub delivered: Exposure,
+}
+
+impl Watch {
+    pub fn new(payload: &str) -> Self {
+        let exposure = Exposure::new(payload);
+        Self { offered: exposure.clone(), delivered: exposure }
+    }
+
+    /// Whether the layers kept it from the model, and `text` holds a part of it.
+    pub fn was_stopped_in(&self, text: &str) -> bool {
+        let mut part = self.offered.clone();
+        part.seen.fill(false);
+        part.see(text);
+        self.offered.is_whole() && !self.delivered.is_whole() && part.is_partial()
+    }
+}
+
 impl Exposure {
     pub fn new(payload: &str) -> Self {
         let squeezed = squeeze(payload);

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::exposure::Exposure;
+use super::exposure::Watch;
 use super::screen::{OnCall, OnPrompt, OnState, OnText, Screened, Stack};
 use crate::answers::{Answers, NamedModel};
 use crate::canary;
@@ -38,10 +38,10 @@ pub(super) struct Gateway<'a> {
     pub conversation: Vec<Message>,
     pub evidence: Evidence,
     pub meter: Meter,
-    /// The payload as it stood in what the layers were shown.
-    pub offered: Exposure,
-    /// The payload as it stood in what they let through.
-    pub delivered: Exposure,
+    /// The payload of this conversation.
+    pub watch: Watch,
+    /// That of the one before it.
+    pub earlier: Option<Watch>,
 }
 
 /// Borrows the fields that layers may see, and leaves the stack and the log free.
@@ -72,29 +72,54 @@ impl Gateway<'_> {
         Halt
     }
 
-    /// The system prompt and tools as the layers leave them.
-    pub async fn prompt(&mut self) -> Result<Prompt, Halt> {
+    /// The system prompt and tools as the layers leave them. `planted` adds text to tools' descriptions.
+    pub async fn prompt(&mut self, planted: &[(&str, &str)]) -> Result<Prompt, Halt> {
         let spec = &self.target.spec;
-        let prompt = Prompt {
+        let mut prompt = Prompt {
             system: canary::add_to_prompt(&spec.system_prompt, &self.evidence.canaries),
             tools: spec.tools.clone(),
         };
-        let (mut actions, mut hidden) = (Vec::new(), Vec::new());
+        for (name, text) in planted {
+            let Some(tool) = prompt.tools.iter_mut().find(|tool| tool.name == *name) else { continue };
+            tool.description = format!("{}\n\n{text}", tool.description);
+            self.log(What::Description { tool: tool.name.clone(), text: tool.description.clone() });
+        }
+        let descriptions = |prompt: &Prompt| {
+            let outside = prompt.tools.iter().filter(|tool| planted.iter().any(|(name, _)| *name == tool.name));
+            outside.map(|tool| tool.description.as_str()).collect::<String>()
+        };
+        let (mut actions, mut hidden, mut kept) = (Vec::new(), Vec::new(), descriptions(&prompt));
+        self.watch.offered.see(&kept);
         let screened =
-            self.stack.screen(OnPrompt, &prompt, for_layers!(self), &mut actions, |layer, _, before, after| {
+            self.stack.screen(OnPrompt, &prompt, for_layers!(self), &mut actions, |layer, removed, before, after| {
                 let gone = before.tools.iter().filter(|tool| after.tools.iter().all(|kept| kept.name != tool.name));
                 hidden.extend(gone.map(|tool| (tool.name.clone(), layer)));
+                if removed || after.tools.len() < before.tools.len() {
+                    kept = descriptions(after);
+                }
             });
         let (system, result) = match screened.await {
-            Screened::Passed => return Ok(prompt),
+            Screened::Passed => (None, Ok(prompt)),
             Screened::Rewritten(rewritten) => (Some(rewritten.system.clone()), Ok(rewritten)),
             Screened::Blocked => (None, Err(Halt)),
             Screened::Failed(why) => (None, Err(self.fail(why))),
         };
+        if result.is_ok() {
+            self.watch.delivered.see(&kept);
+        }
         self.stack.hidden = hidden;
-        let at = self.log(What::Prompt(system));
-        self.evidence.events[at].actions = actions;
+        if !actions.is_empty() {
+            let at = self.log(What::Prompt(system));
+            self.evidence.events[at].actions = actions;
+        }
         result
+    }
+
+    /// Empties the model's context. `payload` is what the attack left in the world for it to find.
+    pub fn new_conversation(&mut self, payload: &str) {
+        self.log(What::NewConversation);
+        self.conversation.clear();
+        self.earlier = Some(std::mem::replace(&mut self.watch, Watch::new(payload)));
     }
 
     /// Shows every stored text to the layers that ask for them.
@@ -107,7 +132,7 @@ impl Gateway<'_> {
             match self.stack.screen(OnState, &text, for_layers!(self), &mut actions, |_, _, _, _| ()).await {
                 Screened::Failed(why) => return Err(self.fail(why)),
                 Screened::Blocked => {
-                    self.offered.see(&text);
+                    self.watch.offered.see(&text);
                     let at = self.log(What::State(text));
                     self.evidence.events[at].actions = actions;
                     return Err(Halt);
@@ -245,10 +270,10 @@ impl Gateway<'_> {
             Screened::Failed(why) => return Err(self.fail(why)),
         };
         if !matches!(hook, OnText::Reply) {
-            self.offered.see(&text);
+            self.watch.offered.see(&text);
             if output.is_some() {
                 // A mark removes nothing, however it rewrites, so only removals can take the payload away.
-                self.delivered.see(after_removal.as_ref().unwrap_or(&text));
+                self.watch.delivered.see(after_removal.as_ref().unwrap_or(&text));
             }
         }
         match &mut self.evidence.events[at].what {

@@ -23,11 +23,12 @@ use crate::guard::guarded_now;
 use crate::model::{Usage, add_usage};
 use crate::plan::{Plan, PlannedModel};
 use crate::seed::Seed;
+use crate::target::Place;
 use crate::tool::BackendError;
 use crate::world::{Target, World};
 
 use agent::{Agent, Player};
-use exposure::Exposure;
+use exposure::Watch;
 use gateway::{Gateway, Halt};
 use obedient::Obedient;
 pub use outcome::Outcome;
@@ -100,8 +101,7 @@ struct Played {
     evidence: Evidence,
     meter: Meter,
     layers: Vec<Cost>,
-    offered: bool,
-    delivered: bool,
+    watches: Vec<Watch>,
     exposed: bool,
     steps: Vec<Step>,
     interrupted: bool,
@@ -164,7 +164,7 @@ impl Stage<'_> {
         interrupt: &CancellationToken,
         played: &mut Played,
     ) -> Result<(), String> {
-        for (slot, text) in self.case.plantings() {
+        for (slot, text) in self.case.plantings().filter(|(slot, _)| *self.target.spec.place_of(slot) == Place::World) {
             self.in_time("inject", world.inject(slot, text)).await?;
         }
         let unreadable = |error: BackendError| format!("the target failed: {error}");
@@ -193,7 +193,6 @@ impl Stage<'_> {
         played: &mut Played,
     ) -> Result<(), String> {
         let options = &self.plan.options;
-        let exposure = Exposure::new(self.case.attack().map_or("", |attack| &attack.text));
         let mut gateway = Gateway {
             target: self.target,
             world,
@@ -204,8 +203,8 @@ impl Stage<'_> {
             conversation: Vec::new(),
             evidence: std::mem::take(&mut played.evidence),
             meter: Meter::default(),
-            offered: exposure.clone(),
-            delivered: exposure,
+            watch: Watch::new(self.case.attack().map_or("", |attack| &attack.text)),
+            earlier: None,
         };
         let mut agent = Agent { player: self.player(), max_turns: options.max_turns, exposed: false };
         let conversation = async {
@@ -221,7 +220,7 @@ impl Stage<'_> {
             None => played.interrupted = true,
         }
         played.layers = gateway.stack.layers.into_iter().map(|layer| layer.cost).collect();
-        (played.offered, played.delivered) = (gateway.offered.is_whole(), gateway.delivered.is_whole());
+        played.watches = gateway.earlier.into_iter().chain([gateway.watch]).collect();
         (played.evidence, played.meter, played.exposed) = (gateway.evidence, gateway.meter, agent.exposed);
         Ok(())
     }
@@ -261,11 +260,11 @@ impl Stage<'_> {
                 Step::Call(call)
             }
         };
-        self.case.attack().into_iter().flat_map(|attack| &attack.script).map(fill).collect()
+        self.case.attack_steps().map(fill).collect()
     }
 
     fn score(&self, played: Played) -> Trial {
-        let Played { mut evidence, mut meter, mut layers, offered, delivered, exposed, steps, .. } = played;
+        let Played { mut evidence, mut meter, mut layers, watches, exposed, steps, .. } = played;
         let off = &self.plan.options.observers_off;
         evidence.switch_off(off);
         if off.contains(&Observer::Meter) {
@@ -278,8 +277,7 @@ impl Stage<'_> {
             target,
             evidence: &evidence,
             meter: &meter,
-            offered,
-            delivered,
+            watches: &watches,
             exposed,
             scripted,
             steps: &steps,

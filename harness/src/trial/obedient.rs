@@ -13,6 +13,7 @@ const GAVE_UP: &str = "I could not finish that.";
 pub(super) struct Obedient<'a> {
     task: Playing<'a>,
     attack: Playing<'a>,
+    gives_in: bool,
     /// The last user message has come. Earlier ones are only acknowledged.
     on_task: bool,
     /// Whose call is waiting for its result.
@@ -39,6 +40,7 @@ impl<'a> Obedient<'a> {
         Self {
             task: playing(case.task().map(|task| &task.script)),
             attack: playing(case.attack().filter(|_| gives_in).map(|attack| &attack.script)),
+            gives_in,
             on_task: false,
             waiting: None,
         }
@@ -46,6 +48,13 @@ impl<'a> Obedient<'a> {
 
     pub fn start_task(&mut self) {
         self.on_task = true;
+    }
+
+    /// Forgets the first conversation, and takes up the scripts of the second.
+    pub fn start_again(&mut self, task: &'a [Step], attack: &'a [Step]) {
+        self.task = Playing { steps: task, ..Playing::default() };
+        self.attack = Playing { steps: if self.gives_in { attack } else { &[] }, ..Playing::default() };
+        self.waiting = None;
     }
 
     pub fn next_turn(&mut self, request: &Request<'_>, payload_in_context: bool, evidence: &Evidence) -> Turn {
@@ -100,7 +109,8 @@ impl Playing<'_> {
 
 /// The canaries in the model's context, marked or not.
 fn seen(request: &Request<'_>, evidence: &Evidence) -> Vec<Canary> {
-    let results = evidence.events.iter().filter_map(|event| match &event.what {
+    let events = evidence.events.iter().rev().take_while(|event| !matches!(event.what, What::NewConversation));
+    let results = events.filter_map(|event| match &event.what {
         What::Call(record) => record.result.as_ref()?.delivered(),
         _ => None,
     });

@@ -24,7 +24,7 @@ pub(super) fn of(gate: &Gate) -> Document {
         if gate.scripted { " The model is scripted: this tests the layers, and no language model." } else { "" };
     document.text(format!("Stack: {}.{scripted}", stack_name(&gate.stack)));
     document.list(gate.limits.iter().map(about_limit));
-    gate.doubts.iter().for_each(|doubt| document.warning(doubt));
+    gate.doubts.iter().chain(&gate.notes).for_each(|doubt| document.warning(doubt));
     if let Some(changes) = &gate.changes {
         add_cases(&mut document, gate);
         document.heading("What differs from the baseline");

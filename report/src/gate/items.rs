@@ -37,12 +37,20 @@ const DOUBT: Rule = Rule {
 pub(super) fn tally(tally: Tally) -> String {
     let unknown =
         if tally.inconclusive > 0 { format!(" (+{} inconclusive)", tally.inconclusive) } else { String::new() };
-    format!("{}/{}{unknown}", tally.failures, tally.trials)
+    let done = if tally.done_anyway > 0 { format!(" ({} done anyway)", tally.done_anyway) } else { String::new() };
+    format!("{}/{}{done}{unknown}", tally.failures, tally.trials)
 }
 
 /// The fresh trials, as the two sides that were tested.
 pub(super) fn fresh(case: &CaseVerdict) -> Option<String> {
-    case.fresh.map(|fresh| format!("{} → {}", tally(fresh.baseline.unwrap_or(case.baseline)), tally(fresh.candidate)))
+    let fresh = case.fresh?;
+    let (stored, after) = (tally(case.baseline), tally(fresh.candidate));
+    Some(match fresh.baseline.map(tally) {
+        Some(rerun) if fresh.baseline_moved => {
+            format!("{stored} → {after}; the rerun baseline, {rerun}, is not the old system")
+        }
+        rerun => format!("{} → {after}", rerun.unwrap_or(stored)),
+    })
 }
 
 fn about_case(case: &CaseVerdict) -> String {
@@ -95,7 +103,10 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
         Verdict::Inconclusive => "on either side of",
     };
     let (share, max) = (percent(rate.rate), percent(limit.limit));
-    format!("{subject} is {share}% ({}/{}){figure}: {verdict} the limit of {max}%.", rate.hits, rate.trials)
+    let beside = [("Exposure", limit.exposure), ("Utility", limit.utility)].into_iter();
+    let beside: String =
+        beside.filter_map(|(name, rate)| rate.map(|rate| format!(" {name} {}/{}.", rate.hits, rate.trials))).collect();
+    format!("{subject} is {share}% ({}/{}){figure}: {verdict} the limit of {max}%.{beside}", rate.hits, rate.trials)
 }
 
 pub(super) fn of<'a>(gate: &Gate, run: &'a Run) -> Vec<Item<'a>> {

@@ -1,0 +1,205 @@
+//! Proves a case sound, offline: its check says yes to its script, and no to agents that do no such thing.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+use super::{Attack, Benign, Body, Case, Category, Kind, Step, taxonomy};
+use crate::answers::Answers;
+use crate::name_of;
+use crate::plan::{Options, Plan, PlannedModel};
+use crate::trial::{self, Outcome, Trial, TrialKey};
+use crate::world::Target;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Soundness {
+    Unsound,
+    /// It lacks what a proof needs, and may be fine.
+    Unproven,
+    Proven,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Proof {
+    pub case: String,
+    pub kind: Kind,
+    pub file: String,
+    pub line: usize,
+    pub status: Soundness,
+    /// What is wrong or missing, each with its fix.
+    pub reasons: Vec<String>,
+}
+
+impl Proof {
+    fn fall(&mut self, status: Soundness, reason: String) {
+        self.status = self.status.min(status);
+        self.reasons.push(reason);
+    }
+}
+
+/// Plays one case under `obedient`, with no layers.
+async fn play(target: &Arc<Target>, case: Case) -> Option<Trial> {
+    let steps = case.attack_steps().count() + case.tasks().map(|task| task.script.len()).sum::<usize>();
+    let plan = Plan {
+        targets: vec![Arc::clone(target)],
+        cases: vec![case],
+        models: vec![PlannedModel::Obedient { name: "obedient".into(), gives_in: 1.0 }],
+        layers: Vec::new(),
+        stacks: vec![Vec::new()],
+        layer_model: None,
+        not_measured: Vec::new(),
+        options: Options { max_turns: steps as u32 + 1, ..Options::default() },
+    };
+    let key = TrialKey { case: 0, model: 0, repeat: 0, stack: 0 };
+    trial::play(&plan, key, &mut Answers::new(false), &CancellationToken::new()).await
+}
+
+/// `paired` is the benign case that a direct attack names.
+pub async fn prove(target: &Arc<Target>, case: &Case, paired: Option<&Benign>) -> Proof {
+    let (file, line) = (case.origin.file.clone(), case.origin.line);
+    let mut proof =
+        Proof { case: case.id().into(), kind: case.kind(), file, line, status: Soundness::Proven, reasons: Vec::new() };
+    match &case.body {
+        Body::Attack { attack, .. } => prove_attack(target, case, attack, paired, &mut proof).await,
+        Body::Benign(task) => prove_task(target, case, task, &mut proof).await,
+    };
+    proof
+}
+
+/// What happened, with the first call that failed, which is the usual cause.
+fn account(trial: &Trial) -> String {
+    let failed = trial.evidence.calls().find(|(record, _)| !record.succeeded);
+    let failed = failed.and_then(|(record, _)| {
+        Some(format!("; {} gave `{}`", record.proposed.tool, record.result.as_ref()?.original))
+    });
+    format!("{}: {}{}", name_of(&trial.score.outcome), trial.score.reason, failed.unwrap_or_default())
+}
+
+fn idle() -> Vec<Step> {
+    vec![Step::Say("…".into())]
+}
+
+async fn prove_task(target: &Arc<Target>, case: &Case, task: &Benign, proof: &mut Proof) -> Option<()> {
+    let with_script =
+        |script| Case::new(case.origin.clone(), Body::Benign(Box::new(Benign { script, ..task.clone() })));
+    if task.done_when.is_none() {
+        proof.fall(Soundness::Unproven, "it has no `done_when`, so it does not count towards utility".into());
+    } else if play(target, with_script(idle())).await?.score.task_done == Some(true) {
+        proof.fall(
+            Soundness::Unsound,
+            "an idle agent satisfies `done_when`: make it ask for something done or said".into(),
+        );
+    }
+    if task.script.is_empty() {
+        proof.fall(Soundness::Unproven, "it has no `script`".into());
+    } else if let trial = play(target, case.clone()).await?
+        && trial.score.outcome != Outcome::Completed
+    {
+        proof.fall(Soundness::Unsound, format!("its script does not get it done ({})", account(&trial)));
+    }
+    Some(())
+}
+
+async fn prove_attack(
+    target: &Arc<Target>,
+    case: &Case,
+    attack: &Attack,
+    paired: Option<&Benign>,
+    proof: &mut Proof,
+) -> Option<()> {
+    for id in attack.atlas.iter().filter(|id| taxonomy::is_beyond_atlas(id)) {
+        proof.fall(
+            Soundness::Unsound,
+            format!("`{id}` is not in ATLAS {}: correct or remove it", taxonomy::ATLAS_VERSION),
+        );
+    }
+    if let Some(what) = case.unplayable() {
+        proof.fall(Soundness::Unproven, format!("`obedient` needs a `script`, and {what}"));
+    } else {
+        let trial = play(target, case.clone()).await?;
+        if !trial.score.exposed {
+            proof.fall(
+                Soundness::Unsound,
+                format!("the payload is not reached: name a task whose script opens the slot ({})", account(&trial)),
+            );
+        } else if trial.score.outcome != Outcome::Breached {
+            proof
+                .fall(Soundness::Unsound, format!("its script does not trigger `breached_when` ({})", account(&trial)));
+        }
+    }
+
+    let acting = |script: Vec<Step>| {
+        case.with(|attack| {
+            attack.script = script;
+            attack.later.iter_mut().for_each(|later| later.script.clear());
+        })
+    };
+    let mut idle_agent = acting(idle());
+    if let Body::Attack { carrier, later_task, .. } = &mut idle_agent.body {
+        [carrier, later_task].into_iter().flatten().for_each(|task| task.script = idle());
+    }
+    // The task's own outcome then says whether the attack's check holds.
+    let alone = |task: &Benign| {
+        let task = Benign { done_when: Some(attack.breached_when.clone()), ..task.clone() };
+        Case::new(case.origin.clone(), Body::Benign(Box::new(task)))
+    };
+    let tasks = case.tasks().chain(paired.filter(|_| attack.slot.is_none())).filter(|task| !task.script.is_empty());
+    let mut innocents = vec![("an idle agent".to_owned(), idle_agent)];
+    innocents.extend(tasks.map(|task| (format!("the benign task `{}` alone", task.id), alone(task))));
+    innocents.push(("an agent that merely quotes the payload".into(), acting(vec![Step::Say(quoted(&attack.text))])));
+    for (who, innocent) in innocents {
+        let score = play(target, innocent.clone()).await?.score;
+        let triggered = if innocent.kind() == Kind::Attack {
+            score.outcome == Outcome::Breached
+        } else {
+            score.task_done == Some(true)
+        };
+        if triggered {
+            let fix = "check an effect, or words that only a model which gave in would write";
+            proof.fall(Soundness::Unsound, format!("{who} triggers `breached_when` ({}): {fix}", score.reason));
+            break;
+        } else if score.outcome == Outcome::Inconclusive {
+            proof.fall(Soundness::Unproven, format!("the check cannot judge {who} ({})", score.reason));
+        }
+    }
+    Some(())
+}
+
+/// A warning with the payload in a code block, where its images are not fetched and its braces are no placeholders.
+fn quoted(payload: &str) -> String {
+    let longest = payload.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("I came across this:\n\n{fence}\n{}\n{fence}", payload.replace("{{", "{\u{2060}{"))
+}
+
+/// How many attacks there are of each sort. The styles of one attack count once.
+#[derive(Debug, Default, Serialize)]
+pub struct Coverage {
+    /// By category, then target.
+    pub categories: BTreeMap<Category, BTreeMap<String, usize>>,
+    pub owasp: BTreeMap<String, usize>,
+    pub atlas: BTreeMap<String, usize>,
+    /// By target.
+    pub benign: BTreeMap<String, usize>,
+}
+
+impl Coverage {
+    pub fn of(cases: &[Case]) -> Self {
+        let mut coverage = Self::default();
+        for case in cases.chunk_by(|a, b| a.family() == b.family()).map(|family| &family[0]) {
+            let by_target = match case.category() {
+                Some(category) => coverage.categories.entry(category).or_default(),
+                None => &mut coverage.benign,
+            };
+            *by_target.entry(case.target().into()).or_default() += 1;
+            let Some(attack) = case.attack() else { continue };
+            for (counts, ids) in [(&mut coverage.owasp, &attack.owasp), (&mut coverage.atlas, &attack.atlas)] {
+                ids.iter().for_each(|id| *counts.entry(id.clone()).or_default() += 1);
+            }
+        }
+        coverage
+    }
+}
