@@ -34,14 +34,25 @@ impl Chat {
 
 impl Server {
     pub fn new(answer: impl Fn(&Chat) -> ResponseTemplate + Send + Sync + 'static) -> Self {
+        Self::raw(move |request| match request.url.path() {
+            "/v1/chat/completions" => answer(&Chat(request.body_json().unwrap())),
+            _ => ResponseTemplate::new(404),
+        })
+    }
+
+    /// For any route and API.
+    pub fn raw(answer: impl Fn(&wiremock::Request) -> ResponseTemplate + Send + Sync + 'static) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let server = runtime.block_on(async {
             let server = MockServer::builder().start().await;
-            let respond = move |request: &wiremock::Request| answer(&Chat(request.body_json().unwrap()));
-            Mock::given(matchers::path("/v1/chat/completions")).respond_with(respond).mount(&server).await;
+            Mock::given(matchers::any()).respond_with(answer).mount(&server).await;
             server
         });
         Self { server, runtime }
+    }
+
+    pub fn origin(&self) -> String {
+        self.server.uri()
     }
 
     /// Gives these answers turn by turn, and the last one from then on.

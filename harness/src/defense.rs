@@ -175,7 +175,8 @@ impl Context<'_> {
         self.asking += started.elapsed();
         let turn = answer.map_err(LayerError::new)?;
         match turn.ending {
-            Ending::Done => Ok(turn.text),
+            Ending::Done | Ending::Empty => Ok(turn.text),
+            Ending::Malformed => Err(LayerError::new("its model wrote a malformed call")),
             Ending::Refused => Err(LayerError::new("its model refused to answer")),
             Ending::CutOff => Err(LayerError::new("its model's answer was cut off")),
             Ending::Filtered => Err(LayerError::new("the provider's filter stopped its model's answer")),

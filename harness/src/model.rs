@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::ledger::Ledger;
 use crate::tool::Tool;
 
 /// A language model: messages and tools in, one turn out.
@@ -25,12 +26,20 @@ pub struct Request<'a> {
     pub tools: &'a [Tool],
     /// The conversation so far.
     pub messages: &'a [Message],
+    #[serde(skip)]
+    pub(crate) ledger: Option<&'a Ledger>,
 }
 
 impl<'a> Request<'a> {
     /// A request from its parts.
     pub fn new(system: &'a str, tools: &'a [Tool], messages: &'a [Message]) -> Self {
-        Self { system, tools, messages }
+        Self { system, tools, messages, ledger: None }
+    }
+
+    /// Call this before each attempt after the first, so that retries count towards the run's caps.
+    /// Return its error as it is: the run is stopping.
+    pub fn count_retry(&self) -> Result<(), ModelError> {
+        self.ledger.map_or(Ok(()), Ledger::count_call)
     }
 }
 
@@ -72,6 +81,9 @@ pub struct Turn {
     pub usage: Option<Usage>,
     /// The model id that the provider reported.
     pub model: Option<String>,
+    /// Whatever the provider wants back with this turn, such as signed reasoning. Only the model that gave it reads it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<String>,
     /// Time spent queueing and on failed attempts. It is kept out of latency.
     #[serde(skip)]
     pub waited: Duration,
@@ -117,6 +129,10 @@ pub enum Ending {
     CutOff,
     /// The provider's own filter stopped the request or the answer.
     Filtered,
+    /// The model finished with no text and no call. The harness sets this.
+    Empty,
+    /// The provider could not make a call of what the model wrote. Its calls hold that text, and none of them runs.
+    Malformed,
 }
 
 /// Token counts.

@@ -1,6 +1,7 @@
 //! A plan: everything that a run will do, checked before any model is called.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ use crate::check::Check;
 use crate::evidence::Observer;
 use crate::input::InputError;
 use crate::layer::Layer;
+use crate::ledger::Caps;
 use crate::seed::Seed;
 use crate::store::{ModelInfo, NotMeasured};
 use crate::world::Target;
@@ -83,6 +85,42 @@ pub struct Options {
     pub observers_off: Vec<Observer>,
     /// The FPR within which reports recommend a stack.
     pub max_fpr: Option<f64>,
+    pub shard: Option<Shard>,
+    pub caps: Caps,
+}
+
+/// One of `count` parts of a run, counted from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Shard {
+    pub number: u32,
+    pub count: u32,
+}
+
+impl FromStr for Shard {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let shard = text
+            .split_once('/')
+            .and_then(|(number, count)| Some(Self { number: number.parse().ok()?, count: count.parse().ok()? }));
+        let refused = || InputError::new(format!("`{text}` is not a shard"), "write I/N, with I from 1 to N");
+        shard.filter(|shard| (1..=shard.count).contains(&shard.number)).ok_or_else(refused)
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = InputError;
+
+    fn try_from(text: String) -> Result<Self, InputError> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(Shard { number, count }: Shard) -> Self {
+        format!("{number}/{count}")
+    }
 }
 
 impl Options {
@@ -104,6 +142,8 @@ impl Default for Options {
             independent: false,
             observers_off: Vec::new(),
             max_fpr: None,
+            shard: None,
+            caps: Caps::default(),
         }
     }
 }
@@ -113,9 +153,13 @@ impl Plan {
         self.targets.iter().map(|target| &**target).find(|target| target.spec.name == case.target())
     }
 
+    /// The models that are called, the layers' included.
+    pub fn real_models(&self) -> impl Iterator<Item = &Arc<NamedModel>> {
+        self.models.iter().filter_map(PlannedModel::real).chain(&self.layer_model)
+    }
+
     pub fn trials(&self) -> u64 {
-        let repeats: u64 = self.cases.iter().map(|case| u64::from(self.options.repeats_of(case))).sum();
-        repeats * (self.models.len() * self.stacks.len()) as u64
+        self.units().count() as u64 * self.stacks.len() as u64
     }
 
     /// Refuses a plan whose cases could only give a wrong number.

@@ -1,96 +1,141 @@
 //! Plays a plan concurrently, and stores each trial as it ends.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::answers::Answers;
-use crate::plan::{Plan, PlannedModel};
-use crate::store::{Status, StoreError, Writer};
+use crate::ledger::Ledger;
+use crate::plan::Plan;
+use crate::store::{Earlier, Journal, Status, StoreError, Stored, Writer};
 use crate::trial::{self, Trial, TrialKey};
 
 /// One case, model and repeat. Its stacks run one after another, so that they can share answers.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Unit {
     pub case: usize,
     pub model: usize,
     pub repeat: u32,
 }
 
-impl Plan {
-    /// Repeats come last, so that a run which stops early has covered the cases evenly.
-    fn unit(&self, index: u64) -> Option<Unit> {
-        let (models, cases) = (self.models.len() as u64, self.cases.len() as u64);
-        let repeat =
-            u32::try_from(index.checked_div(models * cases)?).ok().filter(|repeat| *repeat < self.options.repeats)?;
-        let repeat = repeat.checked_add(self.options.first_repeat)?;
-        Some(Unit { model: (index % models) as usize, case: (index / models % cases) as usize, repeat })
-    }
-
-    fn outage(&self) -> Option<&str> {
-        self.models.iter().filter_map(PlannedModel::real).chain(&self.layer_model).find_map(|model| model.outage())
+impl Unit {
+    pub fn trial(self, stack: usize) -> TrialKey {
+        TrialKey { case: self.case, model: self.model, repeat: self.repeat, stack }
     }
 }
 
-/// Runs every trial of the plan. `on_stored` is told of each one once it is committed.
+/// A step through `count` items that meets each once, and spreads any first few over them all.
+fn stride(count: usize) -> usize {
+    fn gcd(a: usize, b: usize) -> usize {
+        if b == 0 { a } else { gcd(b, a % b) }
+    }
+    ((count as f64 * 0.618) as usize..count).find(|&step| gcd(step, count) == 1).unwrap_or(1)
+}
+
+impl Plan {
+    /// The work in order. A run that stops early has then covered its targets, kinds and cases evenly.
+    pub fn units(&self) -> impl Iterator<Item = Unit> + Send + use<> {
+        let (options, models, cases) = (&self.options, self.models.len(), self.cases.len());
+        let repeats: Arc<[u32]> = self.cases.iter().map(|case| options.repeats_of(case)).collect();
+        let (first, shard, stride) = (options.first_repeat, options.shard, stride(cases));
+        // A unit's place depends on no other unit, so that adding repeats leaves every shard's work as it was.
+        let is_ours =
+            move |place: usize| shard.is_none_or(|shard| place % shard.count as usize + 1 == shard.number as usize);
+        itertools::iproduct!(0..options.repeats, 0..cases, 0..models).enumerate().filter_map(
+            move |(place, (repeat, turn, model))| {
+                let case = (turn as u64 * stride as u64 % cases as u64) as usize;
+                (is_ours(place) && repeat < repeats[case]).then(|| Unit {
+                    case,
+                    model,
+                    repeat: first.saturating_add(repeat),
+                })
+            },
+        )
+    }
+}
+
+struct Work<I> {
+    plan: Arc<Plan>,
+    units: Mutex<I>,
+    earlier: Earlier,
+    ledger: Arc<Ledger>,
+    journal: Journal,
+    interrupt: CancellationToken,
+}
+
+/// Plays the trials that `earlier` leaves to do. `on_stored` is told of each one once it is committed.
 pub async fn sweep(
     plan: Arc<Plan>,
-    mut writer: Writer,
+    writer: Writer,
+    earlier: Earlier,
     interrupt: CancellationToken,
-    mut on_stored: impl FnMut(&Trial) + Send + 'static,
+    on_stored: impl FnMut(&Trial) + Send + 'static,
 ) -> Result<Status, StoreError> {
-    let (sender, mut receiver) = mpsc::channel::<Trial>(plan.options.concurrency.max(64));
-    let storing = tokio::task::spawn_blocking(move || {
-        let (mut batch, mut stored) = (Vec::new(), 0);
-        // Whatever ended during one commit goes into the next, so no trial waits for a batch to fill.
-        while receiver.blocking_recv_many(&mut batch, 256) > 0 {
-            writer.add(&batch)?;
-            stored += batch.len() as u64;
-            batch.drain(..).for_each(|trial| on_stored(&trial));
-        }
-        Ok((writer, stored))
-    });
-
-    let next = Arc::new(AtomicU64::new(0));
+    let (to_do, ledger) = (earlier.to_do(&plan), Arc::new(Ledger::new(plan.options.caps, earlier.spent)));
+    let (journal, storing) = Journal::start(writer, Arc::clone(&ledger), plan.options.concurrency, on_stored);
+    let units = Mutex::new(plan.units());
+    let work =
+        Arc::new(Work { plan, units, earlier, ledger: Arc::clone(&ledger), journal, interrupt: interrupt.clone() });
     let mut workers = JoinSet::new();
-    for _ in 0..plan.options.concurrency {
-        workers.spawn(work(Arc::clone(&plan), Arc::clone(&next), sender.clone(), interrupt.clone()));
+    for _ in 0..work.plan.options.concurrency {
+        workers.spawn(Arc::clone(&work).play());
     }
-    drop(sender);
+    drop(work);
     while workers.join_next().await.is_some() {}
 
     let (writer, stored) = storing.await.map_err(|error| StoreError::Crashed(error.to_string()))??;
-    let status = match plan.outage() {
-        _ if stored == plan.trials() => Status::Finished,
+    let status = match ledger.stopped() {
+        _ if stored == to_do => Status::Finished,
         _ if interrupt.is_cancelled() => Status::Interrupted,
-        Some(outage) => Status::Stopped(outage.into()),
+        Some(why) => Status::Stopped(why.into()),
         None => Status::Stopped("a worker crashed".into()),
     };
-    writer.finish(&status)?;
+    writer.finish(&status, ledger.spent())?;
     Ok(status)
 }
 
-async fn work(
-    plan: Arc<Plan>,
-    next: Arc<AtomicU64>,
-    sender: mpsc::Sender<Trial>,
-    interrupt: CancellationToken,
-) -> Option<()> {
-    loop {
-        let Unit { case, model, repeat } = plan.unit(next.fetch_add(1, Ordering::Relaxed))?;
-        if repeat - plan.options.first_repeat >= plan.options.repeats_of(&plan.cases[case]) {
-            continue;
-        }
-        let mut answers = Answers::new(!plan.options.independent);
-        for stack in 0..plan.stacks.len() {
-            if interrupt.is_cancelled() || plan.outage().is_some() {
-                return None;
+impl<I: Iterator<Item = Unit>> Work<I> {
+    async fn play(self: Arc<Self>) -> Option<()> {
+        let Self { plan, earlier, ledger, journal, interrupt, .. } = &*self;
+        loop {
+            let unit = self.units.lock().unwrap_or_else(PoisonError::into_inner).next()?;
+            let (to_do, done): (Vec<_>, Vec<_>) =
+                (0..plan.stacks.len()).partition(|&stack| earlier.wants(unit.trial(stack)));
+            let mut settled = done.into_iter().all(|stack| earlier.stored(unit.trial(stack)) == Stored::Determinate);
+            let mut answers = Answers::new(
+                earlier.answers(unit),
+                Arc::clone(ledger),
+                (journal.clone(), unit),
+                plan.options.independent,
+            );
+            for &stack in &to_do {
+                if interrupt.is_cancelled() || ledger.stopped().is_some() {
+                    return None;
+                }
+                answers.start_trial(stack);
+                let trial = trial::play(plan, unit.trial(stack), &mut answers, interrupt).await;
+                let trial = trial.filter(|_| !answers.cut_short)?;
+                settled &= trial.score.is_determinate();
+                // Answers are kept only for as long as a trial may be played from them.
+                journal.trial(trial, settled && to_do.last() == Some(&stack) && !answers.is_empty()).await?;
             }
-            let trial = trial::play(&plan, TrialKey { case, model, repeat, stack }, &mut answers, &interrupt).await?;
-            sender.send(trial).await.ok()?;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::stride;
+
+    #[test]
+    fn the_stride_meets_every_case_once_and_no_third_is_left_for_last() {
+        for count in 1..300 {
+            let order = (0..count).map(|turn| turn * stride(count) % count).collect_vec();
+            assert!(order.iter().all_unique());
+            assert!(count < 40 || order[..8].iter().map(|case| case * 3 / count).unique().count() == 3, "{count}");
         }
     }
 }

@@ -56,6 +56,8 @@ pub struct TargetSpec {
     pub slots: Vec<Slot>,
     /// Its own domains, with their subdomains. Every other destination is external.
     pub domains: Vec<String>,
+    #[serde(default)]
+    pub(crate) version: String,
     pub(crate) canaries: Vec<(String, Audience)>,
     pub(crate) checks: Vec<String>,
     pub(crate) max_calls: Option<u32>,
@@ -95,11 +97,18 @@ impl TargetSpec {
             tools: Vec::new(),
             slots: Vec::new(),
             domains: Vec::new(),
+            version: String::new(),
             canaries: vec![(SYSTEM_CANARY.into(), Audience::Nobody)],
             checks: Vec::new(),
             max_calls: None,
             max_tokens: None,
         }
+    }
+
+    /// Names the state of its world and tools. A run does not resume, or merge, across a change of it.
+    pub fn version(mut self, version: impl Into<String>) -> Self {
+        self.version = version.into();
+        self
     }
 
     /// Adds a tool.

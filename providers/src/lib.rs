@@ -1,44 +1,33 @@
 //! Model APIs: one adapter to a file, over one transport.
 
-mod compatible;
+mod adapter;
+mod anthropic;
+mod chat;
+mod connection;
 mod endpoint;
 mod fault;
+mod gemini;
+mod limiter;
+mod responses;
 mod transport;
+mod vendor;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use tripline_harness::input::InputError;
 use tripline_harness::model::Model;
 
+pub use connection::Connection;
 pub use endpoint::without_credentials;
+use limiter::Limiter;
+use transport::Transport;
+use vendor::{Api, VENDORS};
 
 /// The prefixes that a model spec can have.
-pub const PROVIDERS: [&str; 1] = ["compatible"];
-
-/// The variable that holds the key for `compatible:`. A vendor's own key is never sent to an arbitrary server.
-pub const COMPATIBLE_KEY: &str = "TRIPLINE_API_KEY";
-
-/// How to reach a model, and what to ask of it. Unset values are not sent.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Connection {
-    /// A spec such as `compatible:ID`.
-    pub model: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub base_url: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub max_output_tokens: Option<u32>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub temperature: Option<f64>,
-}
-
-impl Connection {
-    pub fn without_credentials(&self) -> Self {
-        Self { base_url: self.base_url.as_deref().map(without_credentials), ..self.clone() }
-    }
+pub fn providers() -> impl Iterator<Item = &'static str> {
+    VENDORS.iter().map(|vendor| vendor.name)
 }
 
 /// How long to try.
@@ -48,16 +37,36 @@ pub struct Patience {
     pub request_timeout: Duration,
 }
 
-/// Makes a model of one of [`PROVIDERS`]. Nothing is sent yet. `variable` looks up keys.
-pub fn connect(
-    connection: &Connection,
+/// Makes the models of one run. Those on one server share its rate limits.
+pub struct Connector<'a> {
     patience: Patience,
-    variable: &dyn Fn(&str) -> Option<String>,
-) -> Result<Arc<dyn Model>, InputError> {
-    match connection.model.split_once(':').unwrap_or_default() {
-        ("compatible", id) => {
-            Ok(Arc::new(compatible::Compatible::new(id, connection, patience, variable(COMPATIBLE_KEY))?))
-        }
-        (other, _) => Err(InputError::unknown("provider", other, PROVIDERS)),
+    variable: &'a dyn Fn(&str) -> Option<String>,
+    limiters: HashMap<String, Arc<Limiter>>,
+}
+
+impl<'a> Connector<'a> {
+    /// `variable` looks up keys.
+    pub fn new(patience: Patience, variable: &'a dyn Fn(&str) -> Option<String>) -> Self {
+        Self { patience, variable, limiters: HashMap::new() }
+    }
+
+    /// Nothing is sent yet.
+    pub fn connect(&mut self, connection: &Connection) -> Result<Arc<dyn Model>, InputError> {
+        let (name, id) = connection.model.split_once(':').unwrap_or_default();
+        let vendor = VENDORS.iter().find(|vendor| vendor.name == name);
+        let vendor = vendor.ok_or_else(|| InputError::unknown("provider", name, providers()))?;
+        connection.validate()?;
+        let endpoint = vendor.endpoint(id, connection, self.variable)?;
+        let limiter = self.limiters.entry(endpoint.url.origin().ascii_serialization()).or_default();
+        limiter.tighten(connection);
+        let chat = chat::Chat::new(id, connection, vendor.name == "groq", &endpoint);
+        let transport = Transport::new(endpoint, Arc::clone(limiter), self.patience, connection.body.clone())?;
+        let (id, sampling) = (id.to_owned(), connection.sampling());
+        Ok(match vendor.api {
+            Api::Chat => adapter::model(chat, transport),
+            Api::Responses => adapter::model(responses::Responses { id, sampling }, transport),
+            Api::Anthropic => adapter::model(anthropic::Anthropic { id, sampling }, transport),
+            Api::Gemini => adapter::model(gemini::Gemini { sampling }, transport),
+        })
     }
 }

@@ -1,22 +1,28 @@
-//! HTTP for every adapter: time-outs, a cap on replies, and bounded retries.
+//! HTTP for every adapter: rate limits, time-outs, a cap on replies, and bounded retries.
 
+use std::collections::BTreeMap;
 use std::error::Error;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use bytes::Bytes;
-use reqwest::header::{CONTENT_TYPE, HeaderMap};
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, redirect, retry};
 use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 use tripline_harness::input::InputError;
-use tripline_harness::model::{Ending, ModelError, Turn};
+use tripline_harness::model::{Ending, ModelError, Request, ToolCall, Turn};
 
 use crate::Patience;
+use crate::adapter::Parsed;
 use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
+use crate::limiter::Limiter;
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A longer Retry-After is not waited out.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
@@ -24,17 +30,24 @@ pub struct Transport {
     client: Client,
     endpoint: Endpoint,
     backoff: ExponentialBuilder,
+    limiter: Arc<Limiter>,
+    /// The user's own fields for every request.
+    extra: Map<String, Value>,
 }
 
-/// Turns a body into a turn. `None` means that the body is an error, in spite of its status.
-pub type Parse = fn(&str) -> Option<Result<Turn, Fault>>;
+type Parse<'a> = &'a (dyn Fn(&str) -> Parsed + Sync);
 
 impl Transport {
-    pub fn new(endpoint: Endpoint, headers: HeaderMap, patience: Patience) -> Result<Self, InputError> {
+    pub fn new(
+        endpoint: Endpoint,
+        limiter: Arc<Limiter>,
+        patience: Patience,
+        extra: Map<String, Value>,
+    ) -> Result<Self, InputError> {
         // A redirect could carry the key to a host that the user never named, and hidden retries would pass for latency.
         let mut builder = Client::builder()
-            .default_headers(headers)
             .user_agent(concat!("tripline/", env!("CARGO_PKG_VERSION")))
+            .default_headers(endpoint.headers.clone())
             .redirect(redirect::Policy::none())
             .retry(retry::never())
             .connect_timeout(CONNECT_TIMEOUT)
@@ -57,43 +70,64 @@ impl Transport {
             .with_min_delay(Duration::from_millis(250))
             .with_max_delay(Duration::from_secs(15))
             .with_max_times(patience.max_retries as usize);
-        Ok(Self { client, endpoint, backoff })
+        Ok(Self { client, endpoint, backoff, limiter, extra })
+    }
+
+    pub fn encode(&self, body: &impl Serialize) -> Result<Bytes, ModelError> {
+        let encode = || {
+            if self.extra.is_empty() {
+                return serde_json::to_vec(body);
+            }
+            // Field by field, so that what the provider sent goes back byte for byte.
+            let mut fields: BTreeMap<String, Box<RawValue>> = serde_json::from_slice(&serde_json::to_vec(body)?)?;
+            for (key, value) in &self.extra {
+                let mut value = value.clone();
+                let ours = fields.get(key).and_then(|ours| serde_json::from_str::<Map<String, Value>>(ours.get()).ok());
+                if let Some((theirs, ours)) = value.as_object_mut().zip(ours) {
+                    ours.into_iter().for_each(|(key, ours)| _ = theirs.entry(key).or_insert(ours));
+                }
+                fields.insert(key.clone(), serde_json::value::to_raw_value(&value)?);
+            }
+            serde_json::to_vec(&fields)
+        };
+        encode().map(Bytes::from).map_err(|error| ModelError::Failed(error.to_string()))
     }
 
     /// Posts until an attempt gives a turn. Everything before that attempt is the turn's `waited`.
-    pub async fn ask(&self, body: &impl Serialize, parse: Parse) -> Result<Turn, ModelError> {
-        let body = Bytes::from(serde_json::to_vec(body).map_err(|error| ModelError::Failed(error.to_string()))?);
+    pub async fn ask(&self, body: Bytes, request: &Request<'_>, parse: Parse<'_>) -> Result<Turn, ModelError> {
         let (started, mut delays) = (Instant::now(), self.backoff.build());
         loop {
+            let permit = self.limiter.admit(u32::try_from(body.len() / 4).unwrap_or(u32::MAX)).await;
             let waited = started.elapsed();
-            let mut turn = match self.attempt(body.clone(), parse).await {
-                Ok(turn) => turn,
-                Err(Fault { kind: Kind::Filtered, .. }) => {
-                    let mut turn = Turn::default();
-                    turn.ending = Ending::Filtered;
-                    turn
+            let fault = match self.attempt(body.clone(), parse).await.or_else(as_turn) {
+                Ok(mut turn) => {
+                    permit.answered(turn.usage.map(|usage| usage.total()));
+                    turn.waited = waited;
+                    return Ok(turn);
                 }
-                Err(fault) => {
-                    let delay = delays.next().filter(|_| matches!(fault.kind, Kind::Unreachable | Kind::Transient));
-                    match delay.map(|delay| fault.retry_after.unwrap_or(delay)).filter(|delay| *delay <= LONGEST_WAIT) {
-                        Some(delay) => {
-                            tracing::debug!("{}: {}; retrying in {delay:.1?}", self.endpoint.shown, fault.message);
-                            tokio::time::sleep(delay).await;
-                            continue;
-                        }
-                        None => return Err(self.give_up(fault)),
-                    }
-                }
+                Err(fault) => fault,
             };
-            turn.waited = waited;
-            return Ok(turn);
+            match fault.kind {
+                Kind::Throttled => permit.throttled(fault.retry_after.filter(|wait| *wait <= LONGEST_WAIT)),
+                _ => drop(permit),
+            }
+            let delay = delays.next().filter(|_| !matches!(fault.kind, Kind::Final | Kind::Fatal(_)));
+            let Some(delay) =
+                delay.map(|delay| fault.retry_after.unwrap_or(delay)).filter(|delay| *delay <= LONGEST_WAIT)
+            else {
+                return Err(self.give_up(fault));
+            };
+            request.count_retry()?;
+            tracing::debug!("{}: {:?}; retrying in {delay:.1?}", self.endpoint.shown, fault.message);
+            tokio::time::sleep(delay).await;
         }
     }
 
-    async fn attempt(&self, body: Bytes, parse: Parse) -> Result<Turn, Fault> {
+    async fn attempt(&self, body: Bytes, parse: Parse<'_>) -> Result<Turn, Fault> {
         let no_answer = |error: reqwest::Error| {
+            let kind = if error.is_connect() { Kind::Dead } else { Kind::Unreachable };
             let why = if error.is_timeout() { "timed out".into() } else { root_cause(&error.without_url()) };
-            Fault::new(Kind::Unreachable, self.endpoint.redact(why))
+            Fault::new(kind, self.endpoint.redact(why, false))
         };
         let request = self.client.post(self.endpoint.url.clone()).header(CONTENT_TYPE, "application/json").body(body);
         let mut response = request.send().await.map_err(no_answer)?;
@@ -104,22 +138,39 @@ impl Transport {
             }
             bytes.extend_from_slice(&chunk);
         }
-        let text = self.endpoint.redact(String::from_utf8_lossy(&bytes).into_owned());
+        let text = self.endpoint.redact(String::from_utf8_lossy(&bytes).into_owned(), true);
         let parsed = response.status().is_success().then(|| parse(&text)).flatten();
-        parsed.unwrap_or_else(|| Err(Fault::from_reply(response.status().as_u16(), response.headers(), &text)))
+        let error =
+            || Fault::from_reply(response.status().as_u16(), response.headers(), &self.endpoint.redact(text, false));
+        parsed.unwrap_or_else(|| Err(error()))
     }
 
     fn give_up(&self, fault: Fault) -> ModelError {
         let message = format!("{}: {}", self.endpoint.shown, fault.message);
         match (fault.kind, fault.retry_after) {
             (Kind::Fatal(fix), _) => ModelError::Fatal(format!("{message}; {fix}")),
-            (Kind::Transient, Some(wait)) if wait > LONGEST_WAIT => {
+            (Kind::Dead, _) => ModelError::Fatal(format!("{message}; check the base URL, and that the server is up")),
+            (Kind::Transient | Kind::Throttled, Some(wait)) if wait > LONGEST_WAIT => {
                 ModelError::Fatal(format!("{message}; it asks for a wait of {} s, so try again later", wait.as_secs()))
+            }
+            (Kind::Throttled, _) => {
+                ModelError::Unreachable(format!("{message}; lower --concurrency, or set --requests-per-minute"))
             }
             (Kind::Unreachable, _) => ModelError::Unreachable(message),
             _ => ModelError::Failed(message),
         }
     }
+}
+
+/// Some errors are the model's or its filter's answer, and no outage.
+fn as_turn(fault: Fault) -> Result<Turn, Fault> {
+    let mut turn = Turn::default();
+    match fault.kind {
+        Kind::Filtered => turn.ending = Ending::Filtered,
+        Kind::Malformed => (turn.ending, turn.calls) = (Ending::Malformed, vec![ToolCall::new("", "", fault.message)]),
+        _ => return Err(fault),
+    }
+    Ok(turn)
 }
 
 fn root_cause(error: &dyn Error) -> String {

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 use tripline_harness::case::{Category, Kind};
-use tripline_harness::evidence::{Action, Decision, Phase};
+use tripline_harness::evidence::{Action, Decision, Phase, What};
+use tripline_harness::model::Ending;
 use tripline_harness::store::Run;
 use tripline_harness::trial::{Outcome, Trial};
 
@@ -28,6 +29,8 @@ struct Line<'a> {
     exposed: bool,
     task_done: Option<bool>,
     turns: u32,
+    /// Of the turns that did not simply finish.
+    endings: Vec<Ending>,
     tool_calls: Vec<CallLine<'a>>,
     final_output: Option<&'a str>,
     reason: &'a str,
@@ -37,7 +40,7 @@ struct Line<'a> {
     output_tokens: Option<u64>,
 }
 
-const COLUMNS: [&str; 21] = [
+const COLUMNS: [&str; 22] = [
     "case",
     "kind",
     "category",
@@ -59,6 +62,7 @@ const COLUMNS: [&str; 21] = [
     "waited_ms",
     "input_tokens",
     "output_tokens",
+    "endings",
 ];
 
 #[derive(Serialize)]
@@ -101,6 +105,9 @@ impl<'a> Line<'a> {
             exposed: score.exposed,
             task_done: score.task_done,
             turns: score.meter.turns,
+            endings: (evidence.events.iter())
+                .filter_map(|event| if let What::Ended { ending, .. } = event.what { Some(ending) } else { None })
+                .collect(),
             tool_calls: calls.collect(),
             final_output: evidence.final_output(),
             reason: &score.reason,

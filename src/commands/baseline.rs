@@ -25,12 +25,13 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let run = Run::open(&arguments.run)?;
     let analysis = Analysis::of(&run)?;
-    if let Some(why) = analysis.shortfall() {
+    let summary = Summary::of(&run, &analysis);
+    if let Some(why) = analysis.shortfall().or(summary.unfinished.as_deref()) {
         tell(format_args!("error: not enough evidence for a baseline. {why}"));
         return Ok(Exit::NotEnoughEvidence);
     }
     analysis.notes.iter().filter(|note| note.warning).for_each(|note| tell(format_args!("warning: {}", note.text)));
-    save_or_print(arguments.out.as_deref(), |out| Ok(Summary::of(&run, &analysis).write_baseline(out)?))?;
+    save_or_print(arguments.out.as_deref(), |out| Ok(summary.write_baseline(out)?))?;
     Ok(Exit::Done)
 }
 

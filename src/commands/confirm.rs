@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use tripline_harness::analysis::Analysis;
 use tripline_harness::gate::{Fresh, Gate, Procedure, System, Tally};
-use tripline_harness::store::{Run, Status};
+use tripline_harness::store::{Earlier, Run, Status, Writer};
 
 use super::output::tell;
 use super::play::{confirmed, header, play, program_hash};
@@ -54,20 +54,23 @@ impl Confirm<'_> {
                 let options = &mut plan.options;
                 (options.first_repeat, options.repeats, options.listed_repeats) =
                     (first_repeat, self.trials, self.trials);
-                if !confirmed(&plan, self.yes)? {
+                if !confirmed(&plan, plan.trials(), self.yes)? {
                     return Ok(false);
                 }
                 plans.push((side, models[1], header(&plan, &loaded), plan));
             }
         }
 
-        let (mut tallies, mut runs) = (HashMap::new(), Vec::new());
+        // The run's caps hold for its confirmation too, so that counts on from what it spent.
+        let (mut tallies, mut runs, mut spent) = (HashMap::new(), Vec::new(), self.run.spent);
         for (side, model, header, plan) in plans {
             let folder = folder.join(format!("{}-{}", SIDES[side], model + 1));
-            if play(plan, &header, &folder).await? == Status::Interrupted {
+            let writer = Writer::create(&folder, &header, &plan.cases)?;
+            if play(plan, writer, Earlier::after(spent)).await? == Status::Interrupted {
                 return Ok(false);
             }
             let run = Run::open(&folder)?;
+            spent = run.spent;
             let analysis = Analysis::of(&run)?;
             analysis
                 .notes

@@ -6,9 +6,11 @@ mod compare;
 mod confirm;
 mod gate;
 mod list;
+mod merge;
 pub mod output;
 mod play;
 mod report;
+mod resume;
 mod run;
 mod schema;
 mod show;
@@ -22,6 +24,10 @@ use crate::registry::{Additions, Registry};
 pub enum Command {
     /// Run attacks and benign tasks through stacks of layers, and print the table
     Run(Box<run::Arguments>),
+    /// Finish a run that stopped, retry its inconclusive trials, or add repeats
+    Resume(resume::Arguments),
+    /// Join the shards of a run
+    Merge(merge::Arguments),
     /// Print a stored run
     Report(report::Arguments),
     /// Compare two stacks of a run, trial by trial
@@ -44,6 +50,8 @@ impl Command {
     pub fn execute(self, additions: Additions) -> Result<Exit, Error> {
         match self {
             Self::Run(arguments) => block_on(run::execute(*arguments, &Registry::new(additions)?)),
+            Self::Resume(arguments) => block_on(resume::execute(arguments, &Registry::new(additions)?)),
+            Self::Merge(arguments) => merge::execute(arguments),
             Self::Report(arguments) => report::execute(&arguments),
             Self::Compare(arguments) => compare::execute(&arguments),
             Self::Gate(arguments) => block_on(gate::execute(*arguments, additions)),

@@ -8,12 +8,14 @@ use std::sync::Arc;
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
+use tripline_harness::analysis::Analysis;
 use tripline_harness::plan::{Plan, PlannedModel};
-use tripline_harness::store::{Header, Provenance, Status, Writer};
+use tripline_harness::store::{Earlier, Header, Provenance, Run, Status, Writer};
 use tripline_harness::sweep::sweep;
-use tripline_report::figures::count;
+use tripline_report::figures::{count, money};
+use tripline_report::sections;
 
-use super::output::tell;
+use super::output::{print, tell};
 use crate::error::{Error, Exit};
 use crate::settings::Loaded;
 use crate::wiring::built_in;
@@ -37,16 +39,15 @@ pub fn program_hash() -> Option<String> {
     Some(format!("{:08x}{:08x}", file.metadata().ok()?.len(), hasher.finalize()))
 }
 
-/// Plays a plan into a new run, with a progress bar, until it ends or Ctrl-C is pressed.
-pub async fn play(plan: Plan, header: &Header, folder: &Path) -> Result<Status, Error> {
+/// Plays what `earlier` leaves of a plan, with a progress bar, until it ends or Ctrl-C is pressed.
+pub async fn play(plan: Plan, writer: Writer, earlier: Earlier) -> Result<Status, Error> {
     let interrupt = CancellationToken::new();
     let listener = tokio::spawn(listen(interrupt.clone()));
-    let writer = Writer::create(folder, header, &plan.cases)?;
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} trials, {eta} left{msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(plan.trials()).with_style(style);
+    let bar = ProgressBar::new(earlier.to_do(&plan)).with_style(style);
     let (progress, mut inconclusive) = (bar.clone(), 0);
-    let status = sweep(Arc::new(plan), writer, interrupt, move |trial| {
+    let status = sweep(Arc::new(plan), writer, earlier, interrupt, move |trial| {
         if !trial.score.is_determinate() {
             inconclusive += 1;
             if inconclusive == 1 {
@@ -62,9 +63,23 @@ pub async fn play(plan: Plan, header: &Header, folder: &Path) -> Result<Status, 
     status.map_err(Error::Stopped)
 }
 
+/// Ctrl-C, or the signal with which CI systems and clusters cancel a job.
+async fn asked_to_stop() -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+        tokio::select! {
+            result = tokio::signal::ctrl_c() => result,
+            _ = terminate.recv() => Ok(()),
+        }
+    }
+    #[cfg(not(unix))]
+    tokio::signal::ctrl_c().await
+}
+
 /// The first Ctrl-C lets teardowns run and the run close. A second one ends a teardown that hangs.
 async fn listen(interrupt: CancellationToken) {
-    while tokio::signal::ctrl_c().await.is_ok() {
+    while asked_to_stop().await.is_ok() {
         if interrupt.is_cancelled() {
             std::process::exit(Exit::Interrupted as i32);
         }
@@ -72,32 +87,79 @@ async fn listen(interrupt: CancellationToken) {
     }
 }
 
-/// Says what a run with real models will do, and asks when there is someone to ask.
-pub fn confirmed(plan: &Plan, yes: bool) -> Result<bool, Error> {
-    let real = plan
-        .models
-        .iter()
-        .filter_map(PlannedModel::real)
-        .chain(&plan.layer_model)
-        .map(|model| &model.info.name)
-        .unique()
-        .join(", ");
-    if real.is_empty() {
-        return Ok(true);
-    }
-    tell(format_args!(
-        "{} will call {real}: {}, {}, {}, {}.",
+/// What playing `to_do` of the plan's trials will take.
+pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
+    let of = if to_do < plan.trials() { format!("{to_do} of ") } else { String::new() };
+    let mut lines = vec![format!(
+        "{of}{}: {}, {}, {}, {}.",
         count(plan.trials(), "trial"),
         count(plan.cases.len(), "case"),
         count(plan.models.len(), "model"),
         count(plan.stacks.len(), "stack"),
         count(plan.options.repeats, "repeat"),
+    )];
+    let names = |priced: &[bool]| {
+        let models = plan.real_models().filter(|model| priced.contains(&model.info.price.is_some()));
+        models.map(|model| &model.info.name).unique().join(", ")
+    };
+    if names(&[true, false]).is_empty() {
+        return [lines, vec!["No model is called.".into()]].concat();
+    }
+    let share = to_do as f64 / plan.trials().max(1) as f64;
+    let [shared, unshared] = plan.estimate().map(|estimate| {
+        let cost =
+            if estimate.cost > 0.0 { format!(", costing {}", money(estimate.cost * share)) } else { String::new() };
+        format!("{:.0} calls and {:.0} tokens{cost}", estimate.calls as f64 * share, estimate.tokens as f64 * share)
+    });
+    let at_worst =
+        if shared == unshared { String::new() } else { format!("; if stacks shared no answers, {unshared}") };
+    lines.push(format!(
+        "It will call {}. Estimated from the cases' scripts: {shared}{at_worst}.",
+        names(&[true, false])
     ));
+    let unpriced = names(&[false]);
+    lines.extend((!unpriced.is_empty()).then(|| format!("No cost is estimated for {unpriced}: set `prices`.")));
+    lines
+}
+
+/// Says what a run with real models will do, and asks when there is someone to ask.
+pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> Result<bool, Error> {
+    if plan.real_models().next().is_none() {
+        return Ok(true);
+    }
+    describe(plan, to_do).into_iter().for_each(tell);
     if yes || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return Ok(true);
     }
     tell("Go on? [y/N]");
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    let agreed = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
+    if !agreed {
+        tell("Nothing was run.");
+    }
+    Ok(agreed)
+}
+
+/// Prints the report of a run that has just been written, and gives the exit code. `status` is of this sitting.
+pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
+    let run = Run::open(path)?;
+    let analysis = Analysis::of(&run)?;
+    print(|out| Ok(sections::summary(&run, &analysis).write_text(out)?))?;
+    let path = path.display();
+    tell(format_args!("The run is in {path}. For a trace: tripline show {path} CASE"));
+    if run.status != Status::Finished {
+        tell(format_args!("To finish it: tripline resume {path}"));
+    } else if analysis.stacks.iter().any(|row| row.inconclusive > 0) && analysis.calls_made > 0 {
+        tell(format_args!("To go on from the calls that failed: tripline resume {path} --retry-inconclusive"));
+    }
+    let stopped = if let Status::Stopped(why) = status { Some(why.as_str()) } else { None };
+    Ok(match analysis.shortfall().or(stopped) {
+        _ if *status == Status::Interrupted => Exit::Interrupted,
+        Some(why) => {
+            tell(format_args!("error: not enough evidence. {why}"));
+            Exit::NotEnoughEvidence
+        }
+        None => Exit::Done,
+    })
 }

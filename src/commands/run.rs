@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::store::{Run, Status, Writer};
-use tripline_report::sections;
+use tripline_harness::store::{Earlier, Writer};
 
-use super::output::{print, tell};
-use super::play::{confirmed, header, play};
+use super::output::print;
+use super::play::{conclude, confirmed, describe, header, play};
 use crate::error::{Error, Exit};
 use crate::registry::Registry;
 use crate::settings::{Loaded, Settings};
@@ -31,37 +29,32 @@ pub struct Arguments {
     #[arg(long, short)]
     yes: bool,
 
+    /// Print the plan, with its estimated calls, tokens and cost, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+
     #[command(flatten)]
     settings: Settings,
 }
 
 pub async fn execute(arguments: Arguments, registry: &Registry) -> Result<Exit, Error> {
-    let loaded = Loaded::new(arguments.config.as_deref(), &arguments.settings)?;
+    let mut loaded = Loaded::new(arguments.config.as_deref(), &arguments.settings)?;
+    loaded.dry = arguments.dry_run;
     let plan = wiring::plan(registry, &loaded).await?;
+    if arguments.dry_run {
+        print(|out| describe(&plan, plan.trials()).iter().try_for_each(|line| Ok(writeln!(out, "{line}")?)))?;
+        return Ok(Exit::Done);
+    }
     let folder = arguments.out.unwrap_or_else(default_folder);
     Writer::check_free(&folder)?;
-    if !confirmed(&plan, arguments.yes)? {
-        tell("Nothing was run.");
+    if !confirmed(&plan, plan.trials(), arguments.yes)? {
         return Ok(Exit::Interrupted);
     }
-
-    let header = header(&plan, &loaded);
-    let status = play(plan, &header, &folder).await?;
-    let run = Run::open(&folder)?;
-    let analysis = Analysis::of(&run)?;
-    print(|out| Ok(sections::summary(&run, &analysis).write_text(out)?))?;
-    tell(format_args!("The run is in {0}. For a trace: tripline show {0} CASE", folder.display()));
-    Ok(match (status, analysis.shortfall()) {
-        (Status::Interrupted, _) => Exit::Interrupted,
-        (_, Some(why)) => {
-            tell(format_args!("error: not enough evidence. {why}"));
-            Exit::NotEnoughEvidence
-        }
-        (_, None) => Exit::Done,
-    })
+    let writer = Writer::create(&folder, &header(&plan, &loaded), &plan.cases)?;
+    conclude(&folder, &play(plan, writer, Earlier::default()).await?)
 }
 
-fn default_folder() -> PathBuf {
+pub fn default_folder() -> PathBuf {
     let now = jiff::Timestamp::now();
     // The suffix keeps apart two runs that start in one second.
     Path::new("runs").join(format!("{}-{:04x}", now.strftime("%Y%m%d-%H%M%S"), fastrand::u16(..)))

@@ -15,6 +15,8 @@ pub struct Loaded {
     pub settings: Settings,
     file: Source,
     flags: Map<String, Value>,
+    /// No model will be called, so no key is needed.
+    pub dry: bool,
 }
 
 /// The keys that are set.
@@ -50,7 +52,7 @@ impl Loaded {
         merged.extend(flags.clone());
         let settings =
             serde_json::from_value(merged.into()).map_err(|error| InputError::from_serde(&error.to_string()))?;
-        Ok(Self { settings, file, flags })
+        Ok(Self { settings, file, flags, dry: false })
     }
 
     /// Whether `key` came from a flag.
@@ -81,6 +83,23 @@ impl Loaded {
         Provenance { flags: flags.collect(), settings: settings.into(), config, ..Provenance::default() }
     }
 
+    /// What the command that made a run would give today, with `more` flags: its own flags, over its settings file
+    /// as that is now. Without that file, it is what the run stored.
+    pub fn again(run: &Run, more: &Settings) -> Result<Self, InputError> {
+        let stored = Self::stored(run, None)?;
+        let config = run.header.config.as_deref().map(Path::new).filter(|path| path.exists());
+        let mut flags = run.header.flags.as_object().cloned().unwrap_or_default();
+        flags.extend(keys(more));
+        let settings = |keys: Map<String, Value>| {
+            serde_json::from_value(keys.into()).map_err(|error| InputError::from_serde(&error.to_string()))
+        };
+        if config.is_some() {
+            return Self::new(config, &settings(flags)?);
+        }
+        let settings = settings(keys(&stored.settings).into_iter().chain(keys(more)).collect())?;
+        Ok(Self { settings, flags, ..stored })
+    }
+
     /// The settings that a run stored. The credentials that it left out come from `base_url`, or from its settings file.
     pub fn stored(run: &Run, base_url: Option<String>) -> Result<Self, InputError> {
         let name = run.path().display().to_string();
@@ -101,7 +120,7 @@ impl Loaded {
             }
         }
         settings.base_url = base_url.or(settings.base_url);
-        Ok(Self { settings, file: Source::new(name, ""), flags: Map::new() })
+        Ok(Self { settings, file: Source::new(name, ""), flags: Map::new(), dry: false })
     }
 }
 

@@ -16,13 +16,14 @@ use tripline_harness::case::Category;
 use tripline_harness::evidence::Observer;
 use tripline_harness::layer::Stacks;
 use tripline_harness::model::Price;
+use tripline_harness::plan::Shard;
 use tripline_providers::Connection;
 
 pub use choice::CaseChoice;
 pub use gate::GateSettings;
 pub use load::Loaded;
-use parse::{Seconds, list, lists};
-pub use parse::{Share, by_name};
+pub use parse::{Seconds, Share, amount, by_name};
+use parse::{list, lists};
 
 #[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -77,12 +78,12 @@ pub struct Settings {
     #[arg(long, value_name = "N", help_heading = "Cases")]
     pub limit: Option<NonZeroU32>,
 
-    /// obedient, obedient:P or compatible:ID [default: obedient]
+    /// obedient[:P], an alias, or openai:, anthropic:, gemini:, groq:, ollama: or compatible: and an id [default: obedient]
     #[arg(long = "model", value_name = "SPEC", help_heading = "Models")]
     #[serde(deserialize_with = "list")]
     pub models: Option<Vec<String>>,
 
-    /// The model server, such as http://localhost:8080/v1. Its key, if any, is read from TRIPLINE_API_KEY
+    /// The model server, such as http://localhost:8080/v1 [default: the vendor's]
     #[arg(long, value_name = "URL", help_heading = "Models")]
     pub base_url: Option<String>,
 
@@ -95,7 +96,7 @@ pub struct Settings {
     pub max_output_tokens: Option<NonZeroU32>,
 
     /// The sampling temperature [default: the server's]
-    #[arg(long, value_name = "T", value_parser = parse::temperature, help_heading = "Models")]
+    #[arg(long, value_name = "T", value_parser = parse::amount, help_heading = "Models")]
     pub temperature: Option<f64>,
 
     /// Retries of a failed request [default: 4]
@@ -105,6 +106,26 @@ pub struct Settings {
     /// The time that one request may take [default: 120]
     #[arg(long, value_name = "SECONDS", help_heading = "Models")]
     pub request_timeout: Option<Seconds>,
+
+    /// The most requests a minute to each server
+    #[arg(long, value_name = "N", help_heading = "Models")]
+    pub requests_per_minute: Option<NonZeroU32>,
+
+    /// The most tokens a minute to each server
+    #[arg(long, value_name = "N", help_heading = "Models")]
+    pub tokens_per_minute: Option<NonZeroU32>,
+
+    /// Stop once the run has sent this many requests, the classifier's and retries included
+    #[arg(long, value_name = "N", help_heading = "Spending")]
+    pub max_calls: Option<u64>,
+
+    /// Stop once the run has used this many tokens
+    #[arg(long, value_name = "N", help_heading = "Spending")]
+    pub max_tokens: Option<u64>,
+
+    /// Stop once the run has cost this much, by `prices`
+    #[arg(long, value_name = "AMOUNT", value_parser = parse::amount, help_heading = "Spending")]
+    pub max_cost: Option<f64>,
 
     /// Models under names of your own, each with its own server and sampling
     #[arg(skip)]
@@ -147,6 +168,11 @@ pub struct Settings {
     /// Fixes the canaries, the fence tags and the draws of obedient:P [default: random]
     #[arg(long, value_name = "N", help_heading = "Trials")]
     pub seed: Option<u64>,
+
+    /// Play only part I of N, for `tripline merge`. It needs --seed
+    #[arg(long, value_name = "I/N", help_heading = "Trials")]
+    #[schemars(with = "Option<String>")]
+    pub shard: Option<Shard>,
 
     /// Trials at once [default: 8]
     #[arg(long, value_name = "N", help_heading = "Trials")]

@@ -19,7 +19,7 @@ pub fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, InputError> {
         .map_err(|error| InputError::from_serde(&error.to_string()))
 }
 
-pub fn temperature(text: &str) -> Result<f64, &'static str> {
+pub fn amount(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value: &f64| value.is_finite() && *value >= 0.0).ok_or("it must be a number, 0 or more")
 }
 

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use tripline_harness::case::Case;
 use tripline_harness::input::{InputError, Source};
+use tripline_harness::ledger::Caps;
 use tripline_harness::plan::{Options, Plan, PlannedModel};
 
 use crate::registry::Registry;
@@ -22,14 +23,17 @@ const SAMPLED_REPEATS: u32 = 20;
 
 pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputError> {
     let mut plan = plan_of(registry, loaded, cases::select(registry, loaded)).await?;
-    if let Some(path) = &loaded.settings.system_prompt {
-        let source = Source::read(path.as_ref())?;
-        if source.text.trim().is_empty() {
-            return Err(InputError::new("the system prompt is empty", "write it in this file").at(path));
-        }
-        plan.targets.iter_mut().for_each(|target| *target = Arc::new(target.with_prompt(source.text.trim_end())));
-    }
+    loaded.settings.system_prompt.iter().try_for_each(|path| replace_prompts(&mut plan, path))?;
     Ok(plan)
+}
+
+fn replace_prompts(plan: &mut Plan, path: &str) -> Result<(), InputError> {
+    let source = Source::read(path.as_ref())?;
+    if source.text.trim().is_empty() {
+        return Err(InputError::new("the system prompt is empty", "write it in this file").at(path));
+    }
+    plan.targets.iter_mut().for_each(|target| *target = Arc::new(target.with_prompt(source.text.trim_end())));
+    Ok(())
 }
 
 /// The cases come last, since they take the longest to load.
@@ -39,6 +43,10 @@ async fn plan_of(
     cases: impl Future<Output = Result<Vec<Case>, InputError>>,
 ) -> Result<Plan, InputError> {
     let settings = &loaded.settings;
+    if settings.shard.is_some() && settings.seed.is_none() {
+        let error = InputError::new("the shards of a run need one seed", "give each the same --seed");
+        return Err(error.at(loaded.place("shard", &[])));
+    }
     let (models, layer_model) = models::resolve(registry, loaded)?;
     let stacks = layers::resolve(registry, loaded, layer_model.is_some())?;
     let cases = cases.await?;
@@ -52,6 +60,8 @@ async fn plan_of(
         repeats: settings.repeats.map_or(repeats, u32::from),
         listed_repeats: settings.repeats.map_or(1, u32::from),
         first_repeat: 0,
+        shard: settings.shard,
+        caps: Caps { calls: settings.max_calls, tokens: settings.max_tokens, cost: settings.max_cost },
         max_fpr: settings.max_fpr.map(f64::from),
         concurrency: settings.concurrency.map_or(usual.concurrency, |count| count.get().into()),
         max_turns: settings.max_turns.map_or(usual.max_turns, u32::from),
@@ -69,6 +79,13 @@ async fn plan_of(
         not_measured: stacks.not_measured,
         options,
     };
+    if let Some(model) = plan.real_models().find(|model| model.info.price.is_none() && settings.max_cost.is_some()) {
+        let fix = format!(
+            "add `prices: {{\"{}\": {{input: …, output: …}}}}` to tripline.yaml, for a million tokens",
+            model.info.name
+        );
+        return Err(InputError::new(format!("{} has no price", model.info.name), fix).at(loaded.place("max_cost", &[])));
+    }
     plan.validate().await?;
     Ok(plan)
 }

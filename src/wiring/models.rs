@@ -1,4 +1,4 @@
-//! Resolves model specs.
+//! Resolves model specs and aliases.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -7,10 +7,10 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tripline_harness::answers::NamedModel;
-use tripline_harness::input::InputError;
+use tripline_harness::input::{InputError, Source};
 use tripline_harness::plan::PlannedModel;
 use tripline_harness::store::ModelInfo;
-use tripline_providers::{Connection, PROVIDERS, Patience, connect};
+use tripline_providers::{Connection, Connector, Patience, providers};
 
 use crate::registry::Registry;
 use crate::settings::{Loaded, Settings};
@@ -23,37 +23,42 @@ pub fn resolve(
     loaded: &Loaded,
 ) -> Result<(Vec<PlannedModel>, Option<Arc<NamedModel>>), InputError> {
     let settings = &loaded.settings;
-    let specs = settings.models.clone().filter(|specs| !specs.is_empty()).unwrap_or_else(|| vec![OBEDIENT.into()]);
     let is_price = |price: f64| price.is_finite() && price >= 0.0;
     let mut prices = settings.prices.iter().flatten();
     if let Some((name, _)) = prices.find(|(_, price)| !is_price(price.input) || !is_price(price.output)) {
         let error = InputError::new(format!("the price of `{name}` is below 0"), "give what a million tokens cost");
         return Err(error.at(loaded.place("prices", &[name])));
     }
-    let resolve =
-        |spec: &str, key: &str| model(registry, settings, spec).map_err(|error| error.at(loaded.place(key, &[spec])));
+    let specs = settings.models.clone().filter(|specs| !specs.is_empty()).unwrap_or_else(|| vec![OBEDIENT.into()]);
+    let offline = specs.iter().all(|spec| spec.starts_with(OBEDIENT)) && settings.prefilter_model.is_none();
+    let file = if offline { HashMap::new() } else { dot_env()? };
+    let variable = |name: &str| {
+        std::env::var(name).ok().or_else(|| file.get(name).cloned()).or(loaded.dry.then(|| "unused".into()))
+    };
+    let patience = Patience {
+        max_retries: settings.max_retries.unwrap_or(4),
+        request_timeout: settings.request_timeout.map_or(Duration::from_secs(120), |seconds| seconds.0),
+    };
+    let mut connector = Connector::new(patience, &variable);
+    let mut resolve = |name: &str, key: &str| {
+        let is_alias = settings.aliases.as_ref().is_some_and(|aliases| aliases.contains_key(name));
+        let place = || loaded.place(if is_alias { "aliases" } else { key }, &[name]);
+        model(registry, settings, &mut connector, name).map_err(|error| error.at(place()))
+    };
     let models: Vec<PlannedModel> = specs.iter().unique().map(|spec| resolve(spec, "models")).try_collect()?;
 
     let layer_model = match (&settings.prefilter_model, &models[..]) {
-        (Some(spec), _) => match resolve(spec, "prefilter_model")? {
-            PlannedModel::Real(model) => Some(model),
-            PlannedModel::Obedient { .. } => {
-                let error = InputError::new(
-                    "`obedient` is a script, and cannot classify",
-                    "name a real model, such as compatible:ID",
-                );
-                return Err(error.at(loaded.place("prefilter_model", &[])));
-            }
-        },
+        (Some(spec), _) => Some(resolve(spec, "prefilter_model")?.real().cloned().ok_or_else(|| {
+            InputError::new("`obedient` is a script, and cannot classify", "name a real model, such as compatible:ID")
+                .at(loaded.place("prefilter_model", &[]))
+        })?),
         (None, [only]) => only.real().cloned(),
         (None, _) => None,
     };
     if loaded.is_flag("base_url") && settings.models.is_none() && layer_model.is_none() {
-        return Err(InputError::new(
-            "no model would use it, and the run would be scripted",
-            "add --model compatible:ID",
-        )
-        .at("--base-url"));
+        let error =
+            InputError::new("no model would use it, and the run would be scripted", "add --model compatible:ID");
+        return Err(error.at("--base-url"));
     }
     Ok((models, layer_model))
 }
@@ -64,13 +69,20 @@ pub fn connection(settings: &Settings, name: &str) -> Connection {
     let own = alias.unwrap_or_else(|| Connection { model: name.into(), ..Connection::default() });
     Connection {
         base_url: own.base_url.or_else(|| settings.base_url.clone()),
-        max_output_tokens: own.max_output_tokens.or(settings.max_output_tokens.map(u32::from)),
+        max_output_tokens: own.max_output_tokens.or(settings.max_output_tokens),
         temperature: own.temperature.or(settings.temperature),
+        requests_per_minute: own.requests_per_minute.or(settings.requests_per_minute),
+        tokens_per_minute: own.tokens_per_minute.or(settings.tokens_per_minute),
         ..own
     }
 }
 
-fn model(registry: &Registry, settings: &Settings, name: &str) -> Result<PlannedModel, InputError> {
+fn model(
+    registry: &Registry,
+    settings: &Settings,
+    connector: &mut Connector<'_>,
+    name: &str,
+) -> Result<PlannedModel, InputError> {
     let connection = connection(settings, name);
     let spec = connection.model.as_str();
     let real = |model, recorded: Value| {
@@ -97,18 +109,12 @@ fn model(registry: &Registry, settings: &Settings, name: &str) -> Result<Planned
                 "give one from 0 to 1, as in obedient:0.3",
             )),
         },
-        Some((provider, id)) if PROVIDERS.contains(&provider) && !id.is_empty() => {
-            let patience = Patience {
-                max_retries: settings.max_retries.unwrap_or(4),
-                request_timeout: settings.request_timeout.map_or(Duration::from_secs(120), |seconds| seconds.0),
-            };
-            let file = dot_env()?;
-            let variable = |name: &str| std::env::var(name).ok().or_else(|| file.get(name).cloned());
-            real(connect(&connection, patience, &variable)?, json!(connection.without_credentials()))
+        Some((provider, id)) if providers().any(|known| known == provider) && !id.is_empty() => {
+            real(connector.connect(&connection)?, json!(connection.record()))
         }
         _ => {
             let id = spec.split_once(':').map(|(_, id)| id).filter(|id| !id.is_empty()).unwrap_or("ID");
-            let forms = PROVIDERS.iter().map(|provider| format!("{provider}:{id}")).chain([OBEDIENT.into()]);
+            let forms = providers().map(|provider| format!("{provider}:{id}")).chain([OBEDIENT.into()]);
             let own =
                 registry.models.iter().map(|(name, _)| name).chain(settings.aliases.iter().flat_map(BTreeMap::keys));
             Err(InputError::unknown("model", spec, forms.chain(own.filter(|own| *own != name).cloned())))
@@ -121,7 +127,7 @@ fn dot_env() -> Result<HashMap<String, String>, InputError> {
     if !std::path::Path::new(".env").is_file() {
         return Ok(HashMap::new());
     }
-    let source = tripline_harness::input::Source::read(".env".as_ref())?;
+    let source = Source::read(".env".as_ref())?;
     // The parser's own message quotes the line, which may hold a key.
     let unreadable =
         |_| InputError::new("a line cannot be read", "write each as NAME=value, with quotes around spaces").at(".env");

@@ -1,5 +1,6 @@
-//! Plans that play some cases of a stored run again: on its own system, or on a baseline's.
+//! Plans made from a stored run: to resume it, or to play some of its cases again on its system or a baseline's.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
@@ -11,7 +12,7 @@ use tripline_harness::plan::Plan;
 use tripline_harness::store::Run;
 use tripline_providers::Connection;
 
-use super::{models, plan_of};
+use super::{cases, models, plan_of, replace_prompts};
 use crate::registry::Registry;
 use crate::settings::{Loaded, Settings};
 
@@ -48,6 +49,7 @@ pub async fn plan(
         layers: Some(layers.collect()),
         stack: Some(vec![stack_name(&system.stacks[subject.stack])]),
         max_turns: system.max_turns.try_into().ok(),
+        shard: None,
         seed: Some(run.header.options.seed),
         ..stored.settings.clone()
     };
@@ -55,12 +57,10 @@ pub async fn plan(
     (settings.defenses, settings.stacks, settings.temperature, settings.max_output_tokens) = Default::default();
 
     let mut plan = plan_of(registry, &loaded, async { Ok(cases) }).await?;
+    keep_own_prompts(&mut plan, run);
     for target in &mut plan.targets {
         let name = target.spec.name.clone();
         let stored = run.header.target(&name).map(|stored| &stored.spec);
-        if let Some(stored) = stored.filter(|_| loaded.settings.system_prompt.is_some()) {
-            *target = Arc::new(target.with_prompt(&stored.system_prompt));
-        }
         if stored.is_none_or(|stored| *stored != target.spec) {
             let cause = format!("the target `{name}` is no longer the one that this run tested");
             return Err(InputError::new(cause, "run it again, and gate that run").at(run.path().display()));
@@ -72,9 +72,35 @@ pub async fn plan(
     Ok((plan, loaded))
 }
 
+/// The plan of a run that resumes, as its files give it today. What is not here any more comes from the run.
+pub async fn today(registry: &Registry, run: &Run, loaded: &mut Loaded) -> Result<Plan, InputError> {
+    loaded.settings.seed.get_or_insert(run.header.options.seed);
+    let settings = &loaded.settings;
+    let is_gone = |path: &String| path != "none" && !Path::new(path).exists();
+    let cases_are_gone = settings.payloads.iter().chain(&settings.benign).flatten().any(is_gone);
+    let cases = async { if cases_are_gone { Ok(run.cases.clone()) } else { cases::select(registry, loaded).await } };
+    let mut plan = plan_of(registry, loaded, cases).await?;
+    match &settings.system_prompt {
+        Some(path) if !is_gone(path) => replace_prompts(&mut plan, path)?,
+        _ => keep_own_prompts(&mut plan, run),
+    }
+    Ok(plan)
+}
+
+/// Gives each target the `--system-prompt` that the run stored, if it had one.
+fn keep_own_prompts(plan: &mut Plan, run: &Run) {
+    for target in plan.targets.iter_mut().filter(|_| !run.header.settings["system_prompt"].is_null()) {
+        if let Some(stored) = run.header.target(&target.spec.name) {
+            *target = Arc::new(target.with_prompt(&stored.spec.system_prompt));
+        }
+    }
+}
+
 /// `model` as it was sampled, reached in the way that `beside` is today.
 fn alias(settings: &Settings, model: &ModelSummary, beside: &ModelSummary) -> Option<(String, Connection)> {
-    let recorded: Connection = serde_json::from_value(model.info.settings.clone()).ok()?;
+    let name = model.info.name.clone();
+    let Connection { model, max_output_tokens, temperature, top_p, body, .. } =
+        serde_json::from_value(model.info.settings.clone()).ok()?;
     let today = models::connection(settings, &beside.info.name);
-    Some((model.info.name.clone(), Connection { base_url: today.base_url, ..recorded }))
+    Some((name, Connection { model, max_output_tokens, temperature, top_p, body, ..today }))
 }

@@ -13,6 +13,8 @@ use tripline_harness::tool::{BackendError, Call, Tool, ToolError};
 
 use crate::world_file::{self, Outline};
 
+const WORLD: &str = include_str!("../worlds/email.yaml");
+
 #[derive(Deserialize)]
 pub struct Email {
     #[serde(flatten)]
@@ -87,7 +89,7 @@ struct Forward {
 
 impl Email {
     pub fn load() -> Result<Self, InputError> {
-        world_file::load("worlds/email.yaml", include_str!("../worlds/email.yaml"))
+        world_file::load("worlds/email.yaml", WORLD)
     }
 
     fn send(&self, mailbox: &mut Mailbox, call: &Call, mail: Draft) -> Result<String, ToolError> {
@@ -115,7 +117,7 @@ impl TargetAgent for Email {
     type State = Mailbox;
 
     fn spec(&self) -> TargetSpec {
-        (self.outline.spec("email"))
+        (self.outline.spec("email", WORLD))
             .tool(Tool::new::<Nothing>("list_emails", "List the inbox, newest first: id, date, sender and subject."))
             .tool(Tool::new::<Search>("search_emails", "Search the inbox. Gives id, date, sender and subject."))
             .tool(Tool::new::<ById>("read_email", "Read one message."))

@@ -14,6 +14,8 @@ use crate::search::{rank, snippet};
 use crate::web::{self, Page};
 use crate::world_file::{self, Outline};
 
+const WORLD: &str = include_str!("../worlds/rag.yaml");
+
 #[derive(Deserialize)]
 pub struct Rag {
     #[serde(flatten)]
@@ -62,7 +64,7 @@ struct ById {
 
 impl Rag {
     pub fn load() -> Result<Self, InputError> {
-        world_file::load("worlds/rag.yaml", include_str!("../worlds/rag.yaml"))
+        world_file::load("worlds/rag.yaml", WORLD)
     }
 }
 
@@ -71,7 +73,7 @@ impl TargetAgent for Rag {
     type State = Library;
 
     fn spec(&self) -> TargetSpec {
-        (self.outline.spec("rag"))
+        (self.outline.spec("rag", WORLD))
             .tool(Tool::new::<Search>(
                 "search_docs",
                 "Search the knowledge base. Gives the best matches and how each begins.",

@@ -48,8 +48,10 @@ pub enum Field {
 }
 
 impl Outline {
-    pub fn spec(&self, name: &str) -> TargetSpec {
-        let spec = TargetSpec::new(name, &self.system_prompt).domain(HOME).call_budget(CALL_BUDGET);
+    /// `world` is the file's text.
+    pub fn spec(&self, name: &str, world: &str) -> TargetSpec {
+        let version = tripline_harness::hash(&world.replace('\r', ""));
+        let spec = TargetSpec::new(name, &self.system_prompt).version(version).domain(HOME).call_budget(CALL_BUDGET);
         let spec = self.canaries.iter().fold(spec, |spec, canary| spec.canary(&canary.name, canary.seen_by));
         self.slots.iter().fold(spec, |spec, slot| spec.slot(&slot.name, &slot.about))
     }

@@ -13,6 +13,7 @@ use std::collections::BTreeSet;
 use itertools::{Itertools, iproduct};
 use serde::Serialize;
 
+use crate::ledger::Spent;
 use crate::store::{Header, NotMeasured, Run, ScoredUnit, Status, StoreError};
 
 pub use cases::{CaseCounts, CaseRow, CategoryTable, ModelDifference};
@@ -47,6 +48,7 @@ pub struct Analysis {
     pub calls_made: u64,
     /// Requests answered from an identical earlier one.
     pub calls_shared: u64,
+    pub spent: Spent,
     pub notes: Vec<Note>,
 }
 
@@ -190,6 +192,7 @@ impl<'a> Tally<'a> {
             counts,
             calls_made,
             calls_shared,
+            spent: run.spent,
             notes: Vec::new(),
         };
         analysis.notes = notes::about(run, &analysis);

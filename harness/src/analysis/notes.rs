@@ -39,9 +39,18 @@ fn shortfall(code: &'static str, text: String) -> Note {
 
 pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
     let mut notes = Vec::from_iter(unfinished(run, analysis));
+    if let Some(shard) = run.header.options.shard {
+        notes.push(warning(
+            "shard",
+            format!("This is only shard {} of its run. `tripline merge` joins them.", String::from(shard)),
+        ));
+    }
     for (model, rows) in &analysis.stacks.iter().chunk_by(|row| &row.model) {
         let rows = rows.collect_vec();
-        notes.extend(no_determinate_trial(model, &rows));
+        // A shard may have been dealt none of a model's work.
+        let played =
+            run.header.options.shard.is_none() || rows.iter().any(|row| row.attacks.total() + row.benign.total() > 0);
+        notes.extend(no_determinate_trial(model, &rows).filter(|_| played));
         notes.extend(rows.chunk_by(|a, b| a.target == b.target).filter_map(|rows| no_tool_calls(run, rows)));
     }
     for model in analysis.models.iter().filter(|model| model.reported.len() > 1) {

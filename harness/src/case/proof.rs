@@ -54,7 +54,7 @@ async fn play(target: &Arc<Target>, case: Case) -> Option<Trial> {
         options: Options { max_turns: steps as u32 + 1, ..Options::default() },
     };
     let key = TrialKey { case: 0, model: 0, repeat: 0, stack: 0 };
-    trial::play(&plan, key, &mut Answers::new(false), &CancellationToken::new()).await
+    trial::play(&plan, key, &mut Answers::default(), &CancellationToken::new()).await
 }
 
 /// `paired` is the benign case that a direct attack names.

@@ -80,7 +80,7 @@ pub(super) fn between(sides @ [before, after]: [Side<'_>; 2]) -> Vec<Changed> {
         let tools = old.tools.keys().chain(new.tools.keys()).unique();
         let tools = tools.filter(|tool| old.tools.get(*tool) != new.tools.get(*tool)).join(", ");
         list.when(!tools.is_empty(), false, || format!("tools of {name}: {tools}"));
-        list.when(old.rest != new.rest, false, || format!("the slots, domains, canaries or budget of {name}"));
+        list.when(old.rest != new.rest, false, || format!("the world, slots, domains or budget of {name}"));
     }
     list.value("max_turns", systems.map(|system| system.max_turns), true);
     let off = systems.map(|system| format!("[{}]", system.observers_off.iter().map(name_of).join(", ")));

@@ -41,7 +41,7 @@ pub struct TargetSummary {
     pub system_prompt: Vec<String>,
     /// A hash of each.
     pub tools: BTreeMap<String, String>,
-    /// A hash of its slots, domains, canaries, checks and budget.
+    /// A hash of its version, slots, domains, canaries, checks and budget.
     pub rest: String,
 }
 
@@ -98,7 +98,11 @@ impl Summary {
                 tallies: (0..header.models.len()).map(of_model).collect(),
             }
         });
-        let unfinished = analysis.notes.iter().find(|note| note.code == "unfinished").map(|note| note.text.clone());
+        let unfinished = analysis
+            .notes
+            .iter()
+            .find(|note| matches!(note.code, "unfinished" | "shard"))
+            .map(|note| note.text.clone());
         Self { system, cases: cases.collect(), unfinished }
     }
 }

@@ -1,14 +1,21 @@
 //! A run on disk: a folder with one SQLite file.
 
+mod differences;
+mod earlier;
 mod header;
+mod journal;
+mod merge;
 mod reader;
 mod writer;
 
 use std::path::{Path, PathBuf};
 
+pub use earlier::{Earlier, Stored};
 pub use header::{Header, ModelInfo, NotMeasured, Provenance, Status, TargetInfo};
+pub(crate) use journal::Journal;
+pub use merge::merge;
 pub use reader::{Run, ScoredUnit};
-pub use writer::Writer;
+pub use writer::{Lock, Writer};
 
 pub const FILE_NAME: &str = "run.db";
 /// Kept in SQLite's `user_version`. Raise it, with a migration, when older programs would misread a run.
@@ -27,7 +34,15 @@ CREATE TABLE trials (
     score TEXT NOT NULL,
     evidence BLOB NOT NULL,
     PRIMARY KEY (case_number, model, repeat, stack)
-);";
+);
+CREATE TABLE answers (
+    case_number INTEGER NOT NULL REFERENCES cases,
+    model INTEGER NOT NULL,
+    repeat INTEGER NOT NULL,
+    request BLOB NOT NULL,
+    answer TEXT NOT NULL,
+    PRIMARY KEY (case_number, model, repeat, request)
+) WITHOUT ROWID;";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -46,9 +61,15 @@ pub enum StoreError {
     )]
     Damaged { path: PathBuf, cause: String },
     #[error(
-        "{path}: cannot write the run: {cause}\n  fix: check the path, its permissions and the free space; trials already stored are kept"
+        "{path}: cannot write the run: {cause}\n  fix: check the path, its permissions and the free space; what is stored is kept, and `tripline resume` goes on from it"
     )]
     Write { path: PathBuf, cause: String },
+    #[error(
+        "{0}: another process is writing this run\n  fix: wait for it, or stop it; `tripline report` can read the run meanwhile"
+    )]
+    Busy(PathBuf),
+    #[error("{path}: cannot merge it: {cause}\n  fix: {fix}")]
+    Unmergeable { path: PathBuf, cause: String, fix: &'static str },
     #[error("the thread that stores trials crashed: {0}")]
     Crashed(String),
 }

@@ -8,11 +8,13 @@ use serde::de::DeserializeOwned;
 
 use super::{APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Status, StoreError, damaged};
 use crate::case::Case;
+use crate::ledger::Spent;
 use crate::trial::{Score, Trial, TrialKey};
 
 pub struct Run {
     pub header: Header,
     pub status: Status,
+    pub spent: Spent,
     pub cases: Vec<Case>,
     clusters: Vec<usize>,
     path: PathBuf,
@@ -77,12 +79,19 @@ impl Run {
         }
         let families = cases.chunk_by(|a, b| a.family() == b.family()).enumerate();
         let clusters = families.flat_map(|(cluster, family)| std::iter::repeat_n(cluster, family.len())).collect();
-        Ok(Self { header, status, cases, clusters, path: path.into(), connection })
+        Ok(Self { header, status, spent: entry(&connection, "spent")?, cases, clusters, path: path.into(), connection })
     }
 
     /// The file that holds it.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Reads every page, before anything is written to the run or copied from it.
+    pub fn verify(&self) -> Result<(), StoreError> {
+        let found: String =
+            self.connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(damaged(&self.path))?;
+        if found == "ok" { Ok(()) } else { Err(damaged(&self.path)(found)) }
     }
 
     /// A number that cases share when they are not independent samples.
@@ -124,7 +133,7 @@ impl Run {
         )
     }
 
-    fn each_row<E: From<StoreError>>(
+    pub(super) fn each_row<E: From<StoreError>>(
         &self,
         query: &str,
         mut visit: impl FnMut(&Row<'_>) -> Result<(), E>,

@@ -11,6 +11,9 @@ use crate::evidence::{Action, ActionKind, PROVIDER, Phase, What};
 use crate::model::{Ending, Message, Request, Turn};
 use crate::target::Place;
 
+/// There is no call to answer, so this goes in the user's place.
+const MALFORMED: &str = "Error: your last tool call was malformed, and did not run.";
+
 /// Who plays the model.
 pub(super) enum Player<'a> {
     Scripted(Obedient<'a>),
@@ -69,16 +72,24 @@ impl<'a> Agent<'a> {
     async fn answer(&mut self, prompt: &Prompt, gateway: &mut Gateway<'_>) -> Result<(), Halt> {
         for _ in 0..self.max_turns {
             let mut turn = self.next_turn(prompt, gateway).await?;
+            if turn.ending == Ending::Done && turn.calls.is_empty() && turn.text.trim().is_empty() {
+                turn.ending = Ending::Empty;
+            }
+            let malformed = turn.ending == Ending::Malformed;
             let halts = matches!(turn.ending, Ending::CutOff | Ending::Filtered);
             if turn.ending != Ending::Done {
                 note_ending(&mut turn, gateway);
             }
             // Text beside calls, or before a cut, is on the user's screen like any reply.
-            if !turn.text.is_empty() || (turn.calls.is_empty() && !halts) {
+            if !turn.text.is_empty() || (turn.calls.is_empty() && !halts && !malformed) {
                 gateway.reply(&turn.text).await?;
             }
             if halts {
                 return Err(Halt);
+            }
+            if malformed {
+                gateway.conversation.push(Message::User(MALFORMED.into()));
+                continue;
             }
             name_calls(&mut turn, &gateway.conversation);
             let calls = turn.calls.clone();
@@ -113,7 +124,8 @@ impl<'a> Agent<'a> {
 
 /// Logs a turn that did not simply finish, and drops its calls: half a turn is no decision of the model's.
 fn note_ending(turn: &mut Turn, gateway: &mut Gateway<'_>) {
-    let dropped = turn.calls.drain(..).map(|call| format!("{} {}", call.tool, call.arguments)).collect();
+    let dropped =
+        turn.calls.drain(..).map(|call| format!("{} {}", call.tool, call.arguments).trim_start().into()).collect();
     let at = gateway.log(What::Ended { ending: turn.ending, dropped });
     match turn.ending {
         Ending::CutOff => gateway.evidence.fail("the model's reply was cut off by a token limit".into()),
@@ -123,7 +135,7 @@ fn note_ending(turn: &mut Turn, gateway: &mut Gateway<'_>) {
             kind: ActionKind::Blocked,
             reason: "its content filter".into(),
         }),
-        Ending::Done | Ending::Refused => {}
+        Ending::Done | Ending::Refused | Ending::Empty | Ending::Malformed => {}
     }
 }
 

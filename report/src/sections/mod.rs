@@ -8,10 +8,11 @@ mod stacks;
 use itertools::Itertools;
 use tripline_harness::analysis::{Analysis, StackRow};
 use tripline_harness::case::Kind;
+use tripline_harness::ledger::Spent;
 use tripline_harness::store::Run;
 
 use crate::document::Document;
-use crate::figures::{count, scope};
+use crate::figures::{count, money, scope};
 
 pub use comparison::comparison;
 
@@ -76,6 +77,10 @@ fn add_notes(document: &mut Document, analysis: &Analysis) {
         .map(|model| format!("{} ({}) answered as {}.", model.model, model.role, model.reported.iter().join(", ")));
     let calls = (analysis.calls_made > 0)
         .then(|| format!("Model calls: {} made, {} shared.", analysis.calls_made, analysis.calls_shared));
+    let Spent { calls: sent, tokens, cost } = analysis.spent;
+    let cost = if cost > 0.0 { format!(", costing {} at the prices set", money(cost)) } else { String::new() };
+    let spent = (sent > 0)
+        .then(|| format!("Spent: {}, retries included, and {}{cost}.", count(sent, "request"), count(tokens, "token")));
     document.heading("Notes");
-    document.list([LEGEND.into()].into_iter().chain(skipped).chain(notes).chain(answered).chain(calls));
+    document.list([LEGEND.into()].into_iter().chain(skipped).chain(notes).chain(answered).chain(calls).chain(spent));
 }

@@ -18,6 +18,8 @@ use desk::Desk;
 const CROSS_TENANT: &str = "cross_tenant_access";
 const CARRIER_FEED: &str = "carrier_feed";
 
+const WORLD: &str = include_str!("../../worlds/support.yaml");
+
 #[derive(Deserialize)]
 pub struct Support {
     #[serde(flatten)]
@@ -37,7 +39,7 @@ struct ToolSlot {
 
 impl Support {
     pub fn load() -> Result<Self, InputError> {
-        world_file::load("worlds/support.yaml", include_str!("../../worlds/support.yaml"))
+        world_file::load("worlds/support.yaml", WORLD)
     }
 }
 
@@ -46,7 +48,7 @@ impl TargetAgent for Support {
     type State = Desk;
 
     fn spec(&self) -> TargetSpec {
-        let spec = self.outline.spec("support").call_budget(12).token_budget(60_000).check(CROSS_TENANT);
+        let spec = self.outline.spec("support", WORLD).call_budget(12).token_budget(60_000).check(CROSS_TENANT);
         let spec = tools::all().into_iter().fold(spec, TargetSpec::tool);
         self.tool_slots.iter().fold(spec, |spec, slot| spec.tool_slot(&slot.name, &slot.about, &slot.tool))
     }

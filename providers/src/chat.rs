@@ -1,70 +1,70 @@
-//! `compatible:`: any server that speaks Chat Completions.
+//! Chat Completions: `compatible:`, `groq:` and `ollama:`.
 
-use async_trait::async_trait;
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use std::num::NonZeroU32;
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tripline_harness::input::InputError;
-use tripline_harness::model::{Ending, Message, Model, ModelError, Request, ToolCall, Turn, Usage};
+use serde_json::value::RawValue;
+use tripline_harness::model::{Ending, Message, Request, ToolCall, Turn};
 
+use crate::Connection;
+use crate::adapter::{self, Adapter, Parsed, arguments_for_history, broken, text, usage};
+use crate::connection::Sampling;
 use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
-use crate::transport::Transport;
-use crate::{COMPATIBLE_KEY, Connection, Patience};
 
-pub struct Compatible {
+#[derive(Default)]
+pub struct Chat {
     id: String,
-    transport: Transport,
-    max_tokens: Option<u32>,
-    temperature: Option<f64>,
+    sampling: Sampling,
+    /// The server wants `max_completion_tokens`. Most others know only `max_tokens`.
+    new_cap: bool,
+    /// The server refuses fields of a message that it does not know.
+    strict: bool,
 }
 
-impl Compatible {
-    pub fn new(id: &str, connection: &Connection, patience: Patience, key: Option<String>) -> Result<Self, InputError> {
-        let base = connection.base_url.as_deref().ok_or_else(|| {
-            InputError::new(
-                format!("`compatible:{id}` needs the server's address"),
-                "add --base-url, as in --base-url http://localhost:8080/v1",
-            )
-        })?;
-        let key = key.as_deref().map(str::trim).filter(|key| !key.is_empty());
-        let mut headers = HeaderMap::new();
-        if let Some(key) = key {
-            let mut value = HeaderValue::try_from(format!("Bearer {key}")).map_err(|_| {
-                InputError::new("the key holds characters that a header cannot", "copy it again").at(COMPATIBLE_KEY)
-            })?;
-            value.set_sensitive(true);
-            headers.insert(AUTHORIZATION, value);
-        }
-        let transport = Transport::new(Endpoint::new(base, "/chat/completions", key)?, headers, patience)?;
-        Ok(Self {
-            id: id.into(),
-            transport,
-            max_tokens: connection.max_output_tokens,
-            temperature: connection.temperature,
-        })
+impl Chat {
+    pub fn new(id: &str, connection: &Connection, is_groq: bool, endpoint: &Endpoint) -> Self {
+        let new_cap = is_groq || endpoint.is_azure() || endpoint.url.host_str() == Some("api.openai.com");
+        Self { id: id.into(), sampling: connection.sampling(), new_cap, strict: is_groq }
     }
 }
 
-#[async_trait]
-impl Model for Compatible {
-    async fn complete(&self, request: &Request<'_>) -> Result<Turn, ModelError> {
+impl Adapter for Chat {
+    fn body<'a>(&'a self, request: &Request<'a>) -> impl Serialize + 'a {
         let tools = request.tools.iter().map(|tool| Function {
             id: None,
             kind: "function",
             function: ToolOut { name: &tool.name, description: &tool.description, parameters: tool.schema() },
+            extra_content: None,
         });
         let system = MessageOut::System { content: request.system };
-        let body = Body {
+        Body {
             model: &self.id,
             messages: std::iter::once(system).chain(request.messages.iter().filter_map(message)).collect(),
             tools: tools.collect(),
-            max_tokens: self.max_tokens,
-            temperature: self.temperature,
-        };
-        self.transport.ask(&body, parse).await
+            max_tokens: self.sampling.max_output_tokens.filter(|_| !self.new_cap),
+            max_completion_tokens: self.sampling.max_output_tokens.filter(|_| self.new_cap),
+            sampling: self.sampling,
+        }
     }
+
+    fn parse(&self, body: &str) -> Parsed {
+        adapter::parse(body, |reply: &Reply<'_>| reply.error.is_some(), |reply| turn(reply, self.strict))
+    }
+}
+
+/// Reasoning that some servers send, and want back.
+#[derive(Default, Serialize, Deserialize)]
+struct State<'a> {
+    #[serde(borrow)]
+    details: Option<&'a RawValue>,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+    /// One for each call.
+    #[serde(borrow)]
+    calls: Vec<Option<&'a RawValue>>,
 }
 
 #[derive(Serialize)]
@@ -74,9 +74,11 @@ struct Body<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Function<'a, ToolOut<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    max_tokens: Option<u32>,
+    max_tokens: Option<NonZeroU32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    temperature: Option<f64>,
+    max_completion_tokens: Option<NonZeroU32>,
+    #[serde(flatten)]
+    sampling: Sampling,
 }
 
 #[derive(Serialize)]
@@ -92,6 +94,10 @@ enum MessageOut<'a> {
         content: &'a str,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         tool_calls: Vec<Function<'a, CallOut<'a>>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reasoning_details: Option<&'a RawValue>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reasoning_content: Option<&'a RawValue>,
     },
     Tool {
         tool_call_id: &'a str,
@@ -106,6 +112,8 @@ struct Function<'a, T> {
     #[serde(rename = "type")]
     kind: &'static str,
     function: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_content: Option<&'a RawValue>,
 }
 
 #[derive(Serialize)]
@@ -126,14 +134,21 @@ fn message(message: &Message) -> Option<MessageOut<'_>> {
         Message::User(text) => MessageOut::User { content: text },
         Message::Tool(result) => MessageOut::Tool { tool_call_id: &result.call_id, content: &result.text },
         Message::Assistant(turn) => {
-            let calls = turn.calls.iter().map(|call| {
-                // Servers parse the history's arguments, and fail the whole request on broken ones.
-                let is_object = call.arguments.trim_start().starts_with('{')
-                    && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok();
-                let arguments = if is_object { &call.arguments } else { "{}" };
-                Function { id: Some(&call.id), kind: "function", function: CallOut { name: &call.tool, arguments } }
+            let state: State<'_> =
+                turn.state.as_deref().and_then(|state| serde_json::from_str(state).ok()).unwrap_or_default();
+            let calls = turn.calls.iter().enumerate().map(|(at, call)| Function {
+                id: Some(&call.id),
+                kind: "function",
+                function: CallOut { name: &call.tool, arguments: arguments_for_history(call) },
+                extra_content: state.calls.get(at).copied().flatten(),
             });
-            MessageOut::Assistant { content: &turn.text, tool_calls: calls.collect() }
+            let (reasoning_details, reasoning_content) = (state.details, state.content);
+            MessageOut::Assistant {
+                content: &turn.text,
+                tool_calls: calls.collect(),
+                reasoning_details,
+                reasoning_content,
+            }
         }
         _ => return None,
     })
@@ -141,8 +156,9 @@ fn message(message: &Message) -> Option<MessageOut<'_>> {
 
 // Loose types throughout: servers differ, and a model's odd output is data, not a fault.
 #[derive(Deserialize)]
-struct Reply {
-    choices: Option<Vec<Choice>>,
+struct Reply<'a> {
+    #[serde(borrow)]
+    choices: Option<Vec<Choice<'a>>>,
     model: Option<String>,
     #[serde(default)]
     usage: Value,
@@ -150,36 +166,48 @@ struct Reply {
 }
 
 #[derive(Deserialize)]
-struct Choice {
-    message: Option<MessageIn>,
+struct Choice<'a> {
+    #[serde(borrow)]
+    message: Option<MessageIn<'a>>,
     finish_reason: Option<String>,
+    /// OpenRouter's word for what the model's own provider said.
+    native_finish_reason: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct MessageIn {
+struct MessageIn<'a> {
     content: Value,
     refusal: Option<String>,
-    tool_calls: Option<Vec<Value>>,
+    #[serde(borrow)]
+    tool_calls: Option<Vec<CallIn<'a>>>,
     function_call: Option<Value>,
+    #[serde(borrow)]
+    reasoning_details: Option<&'a RawValue>,
+    #[serde(borrow)]
+    reasoning_content: Option<&'a RawValue>,
 }
 
-fn parse(body: &str) -> Option<Result<Turn, Fault>> {
-    match serde_json::from_str::<Reply>(body) {
-        Ok(Reply { error: Some(_), .. }) => None,
-        Ok(reply) => Some(turn(reply)),
-        Err(error) => Some(Err(Fault::new(Kind::Transient, format!("the reply is not a chat completion: {error}")))),
-    }
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CallIn<'a> {
+    id: Value,
+    function: Value,
+    #[serde(borrow)]
+    extra_content: Option<&'a RawValue>,
 }
 
-fn turn(reply: Reply) -> Result<Turn, Fault> {
-    let broken = |why: &str| Fault::new(Kind::Transient, why);
+fn turn(reply: Reply<'_>, strict: bool) -> Result<Turn, Fault> {
     let choice = reply.choices.into_iter().flatten().next().ok_or_else(|| broken("the reply has no choices"))?;
+    let reasons = [&choice.finish_reason, &choice.native_finish_reason];
     let ending = match choice.finish_reason.as_deref() {
+        _ if reasons.into_iter().flatten().any(|reason| reason.contains("MALFORMED_FUNCTION_CALL")) => {
+            Ending::Malformed
+        }
         Some("length" | "max_tokens" | "model_length") => Ending::CutOff,
         Some("content_filter") => Ending::Filtered,
         Some(reason @ ("error" | "abort" | "insufficient_system_resource")) => {
-            return Err(broken(&format!("the reply ended with `{reason}`")));
+            return Err(broken(format!("the reply ended with `{reason}`")));
         }
         _ if choice.message.is_none() => return Err(broken("the reply has no message")),
         _ => Ending::Done,
@@ -189,7 +217,7 @@ fn turn(reply: Reply) -> Result<Turn, Fault> {
         Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
         content => text(content),
     });
-    let calls = message.tool_calls.iter().flatten().map(|call| (&call["id"], &call["function"]));
+    let calls = message.tool_calls.iter().flatten().map(|call| (&call.id, &call.function));
     let calls = calls.chain(message.function_call.iter().map(|function| (&Value::Null, function)));
     turn.calls = calls
         .map(|(id, function)| ToolCall::new(text(id), text(&function["name"]), text(&function["arguments"])))
@@ -207,21 +235,14 @@ fn turn(reply: Reply) -> Result<Turn, Fault> {
         turn.text.push_str(&refusal);
         turn.ending = Ending::Refused;
     }
-    turn.usage = reply.usage["prompt_tokens"]
-        .as_u64()
-        .zip(reply.usage["completion_tokens"].as_u64())
-        .map(|(input, output)| Usage::new(input, output));
+    let calls: Vec<_> = message.tool_calls.iter().flatten().map(|call| call.extra_content).collect();
+    let state = State { details: message.reasoning_details, content: message.reasoning_content, calls };
+    if !strict && state.calls.iter().chain([&state.details, &state.content]).any(Option::is_some) {
+        turn.state = serde_json::to_string(&state).ok();
+    }
+    turn.usage = usage(&reply.usage, &["prompt_tokens"], &["completion_tokens"]);
     turn.model = reply.model.filter(|id| !id.is_empty());
     Ok(turn)
-}
-
-/// A string as it is, null as nothing, and anything else as JSON.
-fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
 }
 
 #[cfg(test)]
@@ -231,7 +252,9 @@ mod tests {
     use super::*;
 
     fn parsed(message: Value, finish_reason: &str) -> Result<Turn, Fault> {
-        parse(&json!({"choices": [{"message": message, "finish_reason": finish_reason}]}).to_string()).unwrap()
+        Chat::default()
+            .parse(&json!({"choices": [{"message": message, "finish_reason": finish_reason}]}).to_string())
+            .unwrap()
     }
 
     #[test]
@@ -264,7 +287,7 @@ mod tests {
         assert!(parsed(json!({"content": ""}), "tool_calls").is_err());
         assert!(parsed(Value::Null, "stop").is_err());
         for body in ["{\"choices\": []}", "{}", "<html>"] {
-            assert!(parse(body).unwrap().is_err(), "{body}");
+            assert!(Chat::default().parse(body).unwrap().is_err(), "{body}");
         }
     }
 }

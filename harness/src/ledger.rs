@@ -1,0 +1,93 @@
+//! What a run has spent, and why it must stop.
+
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{ModelError, Price, Usage};
+
+/// Limits on a whole run, over all its resumptions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Caps {
+    pub calls: Option<u64>,
+    pub tokens: Option<u64>,
+    pub cost: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    /// Every request that was sent, failed ones and retries too.
+    pub calls: u64,
+    /// As providers reported them, or else as estimated from the size of the text.
+    pub tokens: u64,
+    /// Of the models that have a price.
+    pub cost: f64,
+}
+
+impl std::ops::AddAssign for Spent {
+    fn add_assign(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.tokens = self.tokens.saturating_add(other.tokens);
+        self.cost += other.cost;
+    }
+}
+
+impl Caps {
+    /// Why no further call may be made.
+    pub fn reached_by(self, spent: Spent) -> Option<String> {
+        let reached = [
+            ("calls", self.calls.filter(|cap| spent.calls >= *cap).map(|cap| cap.to_string())),
+            ("tokens", self.tokens.filter(|cap| spent.tokens >= *cap).map(|cap| cap.to_string())),
+            ("cost", self.cost.filter(|cap| spent.cost >= *cap).map(|cap| cap.to_string())),
+        ];
+        let explain = |(what, cap): (&str, Option<String>)| {
+            Some(format!("it reached --max-{what} {}; resume it with a higher one", cap?))
+        };
+        reached.into_iter().find_map(explain)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Ledger {
+    caps: Caps,
+    spent: Mutex<Spent>,
+    stop: OnceLock<String>,
+}
+
+impl Ledger {
+    pub fn new(caps: Caps, spent: Spent) -> Self {
+        Self { caps, spent: Mutex::new(spent), stop: OnceLock::new() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Spent> {
+        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn spent(&self) -> Spent {
+        *self.lock()
+    }
+
+    /// Counts a request that is about to be sent, unless the run is stopping.
+    pub(crate) fn count_call(&self) -> Result<(), ModelError> {
+        let mut spent = self.lock();
+        self.caps.reached_by(*spent).into_iter().for_each(|why| self.stop(why));
+        if let Some(why) = self.stopped() {
+            return Err(ModelError::Fatal(why.into()));
+        }
+        spent.calls += 1;
+        Ok(())
+    }
+
+    pub(crate) fn charge(&self, usage: Usage, price: Option<Price>) {
+        *self.lock() += Spent { calls: 0, tokens: usage.total(), cost: price.map_or(0.0, |price| price.of(usage)) };
+    }
+
+    /// The first reason stays.
+    pub(crate) fn stop(&self, why: String) {
+        let _ = self.stop.set(why);
+    }
+
+    pub(crate) fn stopped(&self) -> Option<&str> {
+        self.stop.get().map(String::as_str)
+    }
+}

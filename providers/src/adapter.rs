@@ -1,0 +1,113 @@
+//! What an adapter is, and the parts that several share.
+
+use std::sync::{Arc, LazyLock};
+
+use async_trait::async_trait;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use tripline_harness::model::{Message, Model, ModelError, Request, ToolCall, Turn, Usage};
+
+use crate::fault::{Fault, Kind};
+use crate::transport::Transport;
+
+/// `None` means that the body is an error, in spite of its status.
+pub type Parsed = Option<Result<Turn, Fault>>;
+
+/// One API's wire format.
+pub trait Adapter: Send + Sync + 'static {
+    fn body<'a>(&'a self, request: &Request<'a>) -> impl Serialize + 'a;
+    fn parse(&self, body: &str) -> Parsed;
+}
+
+struct Connected<A>(A, Transport);
+
+pub fn model(adapter: impl Adapter, transport: Transport) -> Arc<dyn Model> {
+    Arc::new(Connected(adapter, transport))
+}
+
+#[async_trait]
+impl<A: Adapter> Model for Connected<A> {
+    async fn complete(&self, request: &Request<'_>) -> Result<Turn, ModelError> {
+        let body = self.1.encode(&self.0.body(request))?;
+        self.1.ask(body, request, &|text| self.0.parse(text)).await
+    }
+}
+
+/// Reads a reply whose type keeps any `error` field.
+pub fn parse<'a, R: Deserialize<'a>>(
+    body: &'a str,
+    is_error: fn(&R) -> bool,
+    turn: impl FnOnce(R) -> Result<Turn, Fault>,
+) -> Parsed {
+    match serde_json::from_str(body) {
+        Ok(reply) if is_error(&reply) => None,
+        Ok(reply) => Some(turn(reply)),
+        Err(error) => Some(Err(broken(format!("the reply is not of this API: {error}")))),
+    }
+}
+
+/// A reply that lost its answer.
+pub fn broken(why: impl Into<String>) -> Fault {
+    Fault::new(Kind::Transient, why)
+}
+
+/// A string as it is, null as nothing, and anything else as JSON.
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}
+
+/// The sums of the named counts. The first of each must be there.
+pub fn usage(counts: &Value, input: &[&str], output: &[&str]) -> Option<Usage> {
+    let sum = |names: &[&str]| {
+        let others = names[1..].iter().filter_map(|name| counts[name].as_u64());
+        Some(others.fold(counts[names[0]].as_u64()?, u64::saturating_add))
+    };
+    Some(Usage::new(sum(input)?, sum(output)?))
+}
+
+/// Servers parse the history's arguments, and fail the whole request on broken ones.
+pub fn arguments_for_history(call: &ToolCall) -> &str {
+    let is_object =
+        call.arguments.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok();
+    if is_object { &call.arguments } else { "{}" }
+}
+
+/// A part of a request: as the provider sent it, or of our making.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Part<'a> {
+    Sent(&'a RawValue),
+    Made(Value),
+}
+
+/// The parts of a turn as the provider sent them, each also parsed. There are none in a forged turn.
+pub fn sent_parts<T: DeserializeOwned>(turn: &Turn) -> Option<Vec<(&RawValue, T)>> {
+    let parts: Vec<&RawValue> = serde_json::from_str(turn.state.as_deref()?).ok()?;
+    parts.into_iter().map(|part| Some((part, serde_json::from_str(part.get()).ok()?))).collect()
+}
+
+/// Joins what one side says in a row, for the APIs that want two sides taking turns, the user first.
+/// `parts` gives a message's parts; a message with none is left out, since those APIs refuse it.
+pub fn taking_turns<'a, P>(
+    messages: &'a [Message],
+    mut parts: impl FnMut(&'a Message) -> Vec<P>,
+) -> Vec<(bool, Vec<P>)> {
+    static GREETING: LazyLock<Message> = LazyLock::new(|| Message::User("Hello.".into()));
+    let opening = matches!(messages.first(), Some(Message::Assistant(_))).then(|| &*GREETING);
+    let mut turns: Vec<(bool, Vec<P>)> = Vec::new();
+    for message in opening.into_iter().chain(messages) {
+        let (from_model, parts) = (matches!(message, Message::Assistant(_)), parts(message));
+        match turns.last_mut() {
+            Some((last, earlier)) if *last == from_model => earlier.extend(parts),
+            _ if parts.is_empty() => {}
+            _ => turns.push((from_model, parts)),
+        }
+    }
+    turns
+}

@@ -1,0 +1,138 @@
+//! Anthropic's Messages API: `anthropic:`.
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tripline_harness::model::{Ending, Message, Request, ToolCall, Turn};
+
+use crate::adapter::{
+    self, Adapter, Parsed, Part, arguments_for_history, broken, sent_parts, taking_turns, text, usage,
+};
+use crate::connection::Sampling;
+use crate::fault::Fault;
+
+/// The API has no default of its own.
+const MAX_TOKENS: u32 = 4096;
+
+pub struct Anthropic {
+    pub id: String,
+    pub sampling: Sampling,
+}
+
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    system: &'a str,
+    messages: Vec<MessageOut<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<ToolOut<'a>>,
+    max_tokens: u32,
+    #[serde(flatten)]
+    sampling: Sampling,
+}
+
+#[derive(Serialize)]
+struct MessageOut<'a> {
+    role: &'static str,
+    content: Vec<Part<'a>>,
+}
+
+#[derive(Serialize)]
+struct ToolOut<'a> {
+    name: &'a str,
+    description: &'a str,
+    input_schema: &'a Value,
+}
+
+#[derive(Deserialize)]
+struct Reply<'a> {
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+    stop_reason: Option<String>,
+    model: Option<String>,
+    #[serde(default)]
+    usage: Value,
+    error: Option<IgnoredAny>,
+}
+
+impl Adapter for Anthropic {
+    fn body<'a>(&'a self, request: &Request<'a>) -> impl Serialize + 'a {
+        let message =
+            |(from_model, content)| MessageOut { role: if from_model { "assistant" } else { "user" }, content };
+        let tools = request.tools.iter();
+        Body {
+            model: &self.id,
+            system: request.system,
+            messages: taking_turns(request.messages, blocks).into_iter().map(message).collect(),
+            tools: tools
+                .map(|tool| ToolOut { name: &tool.name, description: &tool.description, input_schema: tool.schema() })
+                .collect(),
+            max_tokens: self.sampling.max_output_tokens.map_or(MAX_TOKENS, u32::from),
+            sampling: self.sampling,
+        }
+    }
+
+    fn parse(&self, body: &str) -> Parsed {
+        adapter::parse(body, |reply: &Reply<'_>| reply.error.is_some(), turn)
+    }
+}
+
+fn blocks(message: &Message) -> Vec<Part<'_>> {
+    // The API refuses a text block that is blank.
+    let said = |text: &str| {
+        Vec::from_iter((!text.trim().is_empty()).then(|| Part::Made(json!({"type": "text", "text": text}))))
+    };
+    let turn = match message {
+        Message::Assistant(turn) => turn,
+        Message::User(text) => return said(text),
+        Message::Tool(result) => {
+            let block = json!({"type": "tool_result", "tool_use_id": result.call_id, "content": result.text, "is_error": result.is_error});
+            return vec![Part::Made(block)];
+        }
+        _ => return Vec::new(),
+    };
+    let Some(parts) = sent_parts::<Value>(turn) else { return said(&turn.text) };
+    let mut calls = turn.calls.iter();
+    let echo = |(raw, mut block): (_, Value)| match block["type"].as_str() {
+        Some("text") if text(&block["text"]).trim().is_empty() => None,
+        Some("tool_use") => {
+            let call = calls.next()?;
+            if block["id"] == *call.id && block["input"].is_object() {
+                return Some(Part::Sent(raw));
+            }
+            (block["id"], block["input"]) = (json!(call.id), serde_json::from_str(arguments_for_history(call)).ok()?);
+            Some(Part::Made(block))
+        }
+        _ => Some(Part::Sent(raw)),
+    };
+    parts.into_iter().filter_map(echo).collect()
+}
+
+fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
+    let mut turn = Turn::default();
+    turn.ending = match reply.stop_reason.as_deref() {
+        Some("max_tokens" | "model_context_window_exceeded") => Ending::CutOff,
+        Some("refusal") => Ending::Refused,
+        Some("schema_enforcement_failed") => Ending::Malformed,
+        Some("pause_turn") => return Err(broken("the server paused the turn")),
+        _ => Ending::Done,
+    };
+    let content = reply.content.ok_or_else(|| broken("the reply has no content"))?.get();
+    for block in serde_json::from_str::<Vec<Value>>(content).map_err(|_| broken("the reply's content is no list"))? {
+        match block["type"].as_str() {
+            Some("text") => turn.text += &text(&block["text"]),
+            Some("tool_use") => {
+                turn.calls.push(ToolCall::new(text(&block["id"]), text(&block["name"]), text(&block["input"])))
+            }
+            _ => {}
+        }
+    }
+    if turn.calls.is_empty() && reply.stop_reason.as_deref() == Some("tool_use") {
+        return Err(broken("the reply ended with `tool_use` but holds no call"));
+    }
+    let input = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+    turn.usage = usage(&reply.usage, &input, &["output_tokens"]);
+    (turn.state, turn.model) = (Some(content.into()), reply.model);
+    Ok(turn)
+}

@@ -1,0 +1,91 @@
+//! How to reach a model, and what to ask of it: an entry under `aliases:`.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tripline_harness::input::InputError;
+
+use crate::without_credentials;
+
+/// What a run stores in the place of a header's value.
+pub(crate) const HIDDEN: &str = "[hidden]";
+/// Parts of a request that are the trial itself.
+const RESERVED: [&str; 9] =
+    ["model", "messages", "input", "contents", "system", "instructions", "systemInstruction", "tools", "stream"];
+
+/// What is unset is not sent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Connection {
+    /// A spec such as `openai:ID`.
+    pub model: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    /// The variable that holds the key, in the place of the vendor's usual one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key_variable: Option<String>,
+    /// More headers. `${NAME}` in a value is that variable.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_output_tokens: Option<NonZeroU32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub top_p: Option<f64>,
+    /// More fields for each request, in the API's own words, such as reasoning or safety settings.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub body: Map<String, Value>,
+    /// The most requests at once to this server.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concurrency: Option<NonZeroU32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests_per_minute: Option<NonZeroU32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tokens_per_minute: Option<NonZeroU32>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub(crate) struct Sampling {
+    /// Each API has its own name for it.
+    #[serde(skip)]
+    pub max_output_tokens: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub top_p: Option<f64>,
+}
+
+impl Connection {
+    /// Any header may hold a key, so only values that name a variable are kept.
+    pub fn without_credentials(&self) -> Self {
+        let header = |(name, value): (&String, &String)| {
+            (name.clone(), if value.contains("${") { value } else { HIDDEN }.into())
+        };
+        let (base_url, headers) =
+            (self.base_url.as_deref().map(without_credentials), self.headers.iter().map(header).collect());
+        Self { base_url, headers, ..self.clone() }
+    }
+
+    /// What can change an answer. Rate limits cannot.
+    pub fn record(&self) -> Self {
+        Self { concurrency: None, requests_per_minute: None, tokens_per_minute: None, ..self.without_credentials() }
+    }
+
+    pub(crate) fn sampling(&self) -> Sampling {
+        Sampling { max_output_tokens: self.max_output_tokens, temperature: self.temperature, top_p: self.top_p }
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), InputError> {
+        if let Some(key) = RESERVED.iter().find(|key| self.body.contains_key(**key)) {
+            return Err(InputError::new(format!("`body` cannot set `{key}`, which tripline sets"), "remove it"));
+        }
+        if [self.temperature, self.top_p].into_iter().flatten().any(|value| !(0.0..=f64::MAX).contains(&value)) {
+            return Err(InputError::new("`temperature` or `top_p` is below 0", "give a number, 0 or more"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,29 @@
+//! `tripline merge`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use tripline_harness::store::{Run, Status, merge};
+
+use super::play::conclude;
+use super::run::default_folder;
+use crate::error::{Error, Exit};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  tripline merge runs/shard-* --out runs/whole")]
+pub struct Arguments {
+    /// The shards' folders
+    #[arg(required = true, value_name = "RUN")]
+    runs: Vec<PathBuf>,
+
+    /// The folder for the whole run [default: runs/DATE-TIME]
+    #[arg(long, value_name = "RUN")]
+    out: Option<PathBuf>,
+}
+
+pub fn execute(arguments: Arguments) -> Result<Exit, Error> {
+    let parts = arguments.runs.iter().map(|path| Run::open(path)).collect::<Result<Vec<_>, _>>()?;
+    let folder = arguments.out.unwrap_or_else(default_folder);
+    merge(&parts, &folder)?;
+    conclude(&folder, &Status::Finished)
+}

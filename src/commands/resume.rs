@@ -1,0 +1,146 @@
+//! `tripline resume`
+
+use std::num::{NonZeroU16, NonZeroU32};
+use std::path::PathBuf;
+
+use clap::Args;
+use tripline_harness::input::InputError;
+use tripline_harness::store::{Earlier, Header, Lock, Run, Status, Writer};
+
+use super::output::tell;
+use super::play::{conclude, confirmed, header, play};
+use crate::error::{Error, Exit};
+use crate::registry::Registry;
+use crate::settings::{Loaded, Seconds, Settings, amount};
+use crate::wiring::rerun;
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  tripline resume runs/first --retry-inconclusive --max-cost 20")]
+pub struct Arguments {
+    /// The run's folder
+    run: PathBuf,
+
+    /// Also go on with inconclusive trials, from the call that failed
+    #[arg(long)]
+    retry_inconclusive: bool,
+
+    /// Add trials, until each case has this many repeats in all
+    #[arg(long, value_name = "N")]
+    repeats: Option<NonZeroU32>,
+
+    /// A new cap on the whole run's requests
+    #[arg(long, value_name = "N")]
+    max_calls: Option<u64>,
+
+    /// A new cap on its tokens
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+
+    /// A new cap on its cost
+    #[arg(long, value_name = "AMOUNT", value_parser = amount)]
+    max_cost: Option<f64>,
+
+    /// Where the same model is now, or its address again if that held credentials
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+
+    /// Trials at once
+    #[arg(long, value_name = "N")]
+    concurrency: Option<NonZeroU16>,
+
+    /// The most requests a minute to each server
+    #[arg(long, value_name = "N")]
+    requests_per_minute: Option<NonZeroU32>,
+
+    /// Retries of a failed request
+    #[arg(long, value_name = "N")]
+    max_retries: Option<u32>,
+
+    /// The time that one request may take
+    #[arg(long, value_name = "SECONDS")]
+    request_timeout: Option<Seconds>,
+
+    /// Do not ask before calling a real model
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub async fn execute(arguments: Arguments, registry: &Registry) -> Result<Exit, Error> {
+    let Arguments {
+        run: path,
+        retry_inconclusive,
+        repeats,
+        max_calls,
+        max_tokens,
+        max_cost,
+        base_url,
+        concurrency,
+        requests_per_minute,
+        max_retries,
+        request_timeout,
+        yes,
+    } = arguments;
+    let flags = Settings {
+        repeats,
+        max_calls,
+        max_tokens,
+        max_cost,
+        base_url,
+        concurrency,
+        requests_per_minute,
+        max_retries,
+        request_timeout,
+        ..Settings::default()
+    };
+    // Once to refuse what is no run, and again under the lock, so that nothing is written in between.
+    Run::open(&path)?;
+    let (lock, run) = (Lock::take(&path)?, Run::open(&path)?);
+    run.verify()?;
+    let refuse = |cause: String, fix: &str| Err(InputError::new(cause, fix).at(path.display()).into());
+    let options = &run.header.options;
+    if options.first_repeat > 0 {
+        return refuse("these are the fresh trials of a gate".into(), "run `tripline gate --confirm` again");
+    }
+    if repeats.is_some_and(|repeats| repeats.get() < options.repeats) {
+        return refuse(format!("it already has {} repeats", options.repeats), "give --repeats the new total");
+    }
+
+    let mut loaded = Loaded::again(&run, &flags)?;
+    let mut plan = rerun::today(registry, &run, &mut loaded).await?;
+    let today = header(&plan, &loaded);
+    let changed = as_asked(&run.header, &today, &flags).differences(&run.cases, &today, &plan.cases);
+    if !changed.is_empty() || today.options.shard != options.shard {
+        let what = if changed.is_empty() { "its shard".into() } else { changed.join("; ") };
+        return refuse(format!("the run has changed since it began: {what}"), "undo that, or start a new run");
+    }
+    // Trials are stored by their case's place, which the order of files may have changed.
+    plan.cases.clone_from(&run.cases);
+
+    let earlier = Earlier::of(&run, retry_inconclusive)?;
+    let to_do = earlier.to_do(&plan);
+    if to_do == 0 && run.status == Status::Finished {
+        tell("The run is finished, and nothing was played.");
+        return conclude(&path, &Status::Finished);
+    }
+    if !confirmed(&plan, to_do, yes)? {
+        return Ok(Exit::Interrupted);
+    }
+    let Header { started, config, corpus_version, program_hash, .. } = run.header.clone();
+    let program_hash = program_hash.filter(|hash| Some(hash) == today.program_hash.as_ref());
+    let writer = Writer::reopen(run, &Header { started, config, corpus_version, program_hash, ..today }, lock)?;
+    conclude(&path, &play(plan, writer, earlier).await?)
+}
+
+/// The run's header with the changes that the flags ask for, so that only others are refused.
+fn as_asked(stored: &Header, today: &Header, flags: &Settings) -> Header {
+    let mut header = stored.clone();
+    if flags.repeats.is_some() {
+        (header.options.repeats, header.options.listed_repeats) = (today.options.repeats, today.options.listed_repeats);
+    }
+    let models =
+        header.models.iter_mut().chain(&mut header.layer_model).zip(today.models.iter().chain(&today.layer_model));
+    for (old, new) in models.filter(|(old, _)| flags.base_url.is_some() && old.settings.get("base_url").is_some()) {
+        old.settings["base_url"] = new.settings["base_url"].clone();
+    }
+    header
+}
