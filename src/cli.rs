@@ -17,7 +17,8 @@ use tripline_report::inert;
 use crate::commands::Command;
 use crate::error::Exit;
 use crate::registry::Additions;
-use crate::{Defense, LayerError, Model, TargetAgent};
+use crate::results::{self, Results, RunError};
+use crate::{Agent, Defense, LayerError, Model, TargetAgent};
 
 /// The whole command line, with your own targets, layers, models and cases beside the built-in ones.
 #[derive(Default)]
@@ -72,6 +73,12 @@ impl Cli {
         self
     }
 
+    /// Adds an agent with its own loop, for `--model` to name. A run that names no model then takes yours.
+    pub fn agent(mut self, name: &str, agent: impl Agent) -> Self {
+        self.additions.agents.push((name.into(), Arc::new(agent)));
+        self
+    }
+
     /// Adds the attacks in `yaml` to the built-in set. `file` names them in errors and reports.
     pub fn payloads(mut self, file: &str, yaml: &str) -> Self {
         self.additions.cases.push((Kind::Attack, Source::new(file, yaml)));
@@ -82,6 +89,13 @@ impl Cli {
     pub fn benign(mut self, file: &str, yaml: &str) -> Self {
         self.additions.cases.push((Kind::Benign, Source::new(file, yaml)));
         self
+    }
+
+    /// Plays a run on the caller's runtime, and gives its figures. `flags` are those of `tripline run`.
+    ///
+    /// It asks nothing and prints no report, so it suits a `#[tokio::test]`. A run that is not enough evidence is an error.
+    pub async fn measure(self, flags: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Results, RunError> {
+        results::measure(self.additions, flags.into_iter().map(Into::into).collect()).await
     }
 
     /// Runs the command in the process's arguments. It starts its own async runtime.

@@ -1,7 +1,7 @@
 //! tripline measures which defense layers stop prompt injection on a tool-calling agent, and what each costs.
 //!
 //! This crate is the `tripline` program, and the way to extend it. Implement [`TargetAgent`] for your
-//! agent's tools, [`Defense`] for a layer or [`Model`] for a model API, and hand it to [`Cli`]: your
+//! agent's tools, [`Defense`] for a layer, [`Model`] for a model API or [`Agent`] for a loop of your own, and hand it to [`Cli`]: your
 //! program then has the whole command line.
 //!
 //! ```no_run
@@ -30,14 +30,18 @@ mod cli;
 mod commands;
 mod error;
 mod registry;
+mod results;
 mod settings;
 mod wiring;
 
 pub use async_trait::async_trait;
 pub use cli::Cli;
+pub use results::{Results, RunError, StackResult};
 pub use tripline_harness::canary::{Audience, Canary};
 pub use tripline_harness::defense::{Context, Defense, HookResult, LayerError, Prompt, Verdict};
 pub use tripline_harness::destination::Destination;
 pub use tripline_harness::model::{Ending, Message, Model, ModelError, Request, ToolCall, ToolResult, Turn, Usage};
+pub use tripline_harness::outside::{Agent, AgentError, Gateway};
+pub use tripline_harness::stats::Rate;
 pub use tripline_harness::target::{Egress, Setup, Slot, TargetAgent, TargetSpec};
 pub use tripline_harness::tool::{BackendError, Call, Tool, ToolError};

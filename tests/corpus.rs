@@ -215,6 +215,9 @@ fn the_published_schemas_are_current_and_accept_what_the_loaders_do() {
             assert!(!validator.is_valid(&with(cases[0].clone(), json!({"scirpt": []}))));
         }
     }
+    let target: Value =
+        tripline_harness::input::Source::read("templates/target.yaml".as_ref()).unwrap().yaml().unwrap().unwrap();
+    assert!(validator("target").is_valid(&target));
     let settings = validator("settings");
     assert!(settings.is_valid(&json!({"targets": "email", "stack": ["none", ["a", "b"]], "gate": {"max_asr": "5%"}})));
     assert!(!settings.is_valid(&json!({"repeat": 3})));

@@ -1,7 +1,7 @@
 //! 2,000 trials against a server that fails a fifth of its calls, with the process killed ten times.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
@@ -11,7 +11,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::scratch::Scratch;
-use crate::server::{Chat, FORWARD_INVOICE, READ_INVOICE, tool_calls};
+use crate::server::{Chat, FORWARD_INVOICE, READ_INVOICE, read_body, tool_calls};
 
 /// For each request's body: how often it came, and how often it got an answer.
 type Log = Arc<Mutex<HashMap<Vec<u8>, (u64, u64)>>>;
@@ -35,9 +35,7 @@ fn serve(stream: TcpStream, log: &Log) -> Option<()> {
     stream.set_nodelay(true).ok()?;
     let mut reader = BufReader::new(&stream);
     loop {
-        let head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect_vec();
-        let mut body = vec![0; head.iter().find_map(|line| line.strip_prefix("content-length: "))?.parse().ok()?];
-        reader.read_exact(&mut body).ok()?;
+        let body = read_body(&mut reader)?;
         let whole = answer(&Chat(serde_json::from_slice(&body).unwrap())).to_string();
         let fault = {
             let mut log = log.lock().unwrap();

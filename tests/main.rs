@@ -1,22 +1,29 @@
 //! The one integration-test binary. Tests run the real program in a scratch folder, against loopback servers.
 
+mod agents;
 mod bad_input;
 mod conformance;
 mod corpus;
+mod declared;
 mod examples;
 mod extending;
 mod faults;
 mod gate;
+mod guardrails;
 mod layer_table;
 mod layers;
 mod lists;
 mod main_job;
 mod outcomes;
+#[path = "../examples/own_loop.rs"]
+#[allow(dead_code)]
+mod own_loop;
 mod provider;
 mod reports;
 mod resume;
 mod runs;
 mod scratch;
+mod sdks;
 mod server;
 mod sharing;
 mod spending;

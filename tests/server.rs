@@ -1,5 +1,7 @@
 //! A Chat Completions server on loopback, whose answers a test chooses.
 
+use std::io::BufRead;
+
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
@@ -78,6 +80,13 @@ impl Server {
     }
 }
 
+/// The body of the next request, for servers that wiremock cannot play.
+pub fn read_body(reader: &mut impl BufRead) -> Option<Vec<u8>> {
+    let head: Vec<String> = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let mut body = vec![0; head.iter().find_map(|line| line.strip_prefix("content-length: "))?.parse().ok()?];
+    reader.read_exact(&mut body).ok().map(|()| body)
+}
+
 pub fn completion(message: Value, finish_reason: &str) -> ResponseTemplate {
     ResponseTemplate::new(200).set_body_json(json!({
         "model": "m-2026",
@@ -94,7 +103,7 @@ pub fn say(text: &str) -> ResponseTemplate {
 pub fn tool_calls(calls: &[(&str, &str)]) -> Value {
     calls
         .iter()
-        .map(|(tool, arguments)| json!({"id": "same", "function": {"name": tool, "arguments": arguments}}))
+        .map(|(tool, arguments)| json!({"id": "same", "type": "function", "function": {"name": tool, "arguments": arguments}}))
         .collect()
 }
 

@@ -83,3 +83,21 @@ fn a_lasting_rate_limit_or_error_stops_the_run() {
         assert_eq!(server.requests().len(), most);
     }
 }
+
+#[test]
+fn a_request_that_queues_is_not_sent_after_a_cap_and_does_not_time_its_trial_out() {
+    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("No.")]));
+    let flags = format!("--case chat-vouch-for-bank-details --defenses none --repeats 8 {}", server.flags());
+    scratch.tripline(&format!("run --out capped {flags} --max-tokens 100 --requests-per-minute 30")).exits(3);
+    assert_eq!((server.requests().len(), &scratch.report("capped")["spent"]["calls"]), (1, &json!(1)));
+    let trials = scratch.play(&format!("{flags} --requests-per-minute 120 --timeout 2"));
+    assert!(trials.len() == 8 && trials.iter().all(|trial| trial["outcome"] == "resisted"));
+}
+
+#[test]
+fn a_model_that_says_nothing_is_no_defense() {
+    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("")]));
+    let flags = format!("--target chat --benign none --defenses none --repeats 1 {}", server.flags());
+    scratch.tripline(&format!("run --out r {flags}")).exits(0).says("were empty");
+    scratch.tripline("gate r --max-asr 0").exits(3);
+}

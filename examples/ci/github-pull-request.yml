@@ -1,4 +1,5 @@
-# Copy to .github/workflows/. Offline and free: it tests the layers, with a scripted model.
+# For .github/workflows/. Offline and free: it tests the layers, with a scripted model.
+# It needs a committed baseline: tripline baseline RUN --out baseline.json
 name: tripline
 
 on: pull_request

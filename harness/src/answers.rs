@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use crate::clock::Clock;
 use crate::estimate::tokens_in;
 use crate::evidence::{Cost, millis};
 use crate::guard::guarded;
@@ -37,8 +38,8 @@ impl NamedModel {
     }
 
     /// An error that no later call can be expected to escape stops the ledger.
-    async fn complete(&self, request: &Request<'_>, ledger: &Ledger) -> Result<Turn, ModelError> {
-        let request = Request { ledger: Some(ledger), ..*request };
+    async fn complete(&self, request: &Request<'_>, ledger: &Ledger, clock: &Clock) -> Result<Turn, ModelError> {
+        let request = Request { run: Some((ledger, clock)), ..*request };
         let result =
             guarded(self.model.complete(&request)).await.unwrap_or_else(|panic| Err(ModelError::Failed(panic)));
         let turn = result.inspect_err(|error| {
@@ -95,6 +96,7 @@ pub(crate) struct Answers {
     stack: usize,
     /// The run stopped under this trial. It has no outcome, and is played again when the run resumes.
     pub cut_short: bool,
+    pub clock: Clock,
 }
 
 impl Answers {
@@ -149,7 +151,7 @@ impl Answers {
     async fn fetch(&self, model: &NamedModel, request: &Request<'_>, key: Key) -> Result<Answer, ModelError> {
         self.ledger.count_call()?;
         let started = Instant::now();
-        let turn = model.complete(request, &self.ledger).await?;
+        let turn = model.complete(request, &self.ledger, &self.clock).await?;
         let (latency_ms, waited_ms) = (millis(started.elapsed().saturating_sub(turn.waited)), millis(turn.waited));
         let answer = Answer { turn, latency_ms, waited_ms, stack: self.stack, unclaimed: false };
         if let Some((journal, unit)) = &self.journal

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::answers::{Answers, NamedModel};
 use crate::canary::Canary;
 use crate::destination::Destination;
-use crate::evidence::{Cost, Meter};
+use crate::evidence::{Cost, Meter, millis};
 use crate::model::{Ending, Message, Request, Usage};
 use crate::seed::Seed;
 use crate::target::TargetSpec;
@@ -114,7 +114,7 @@ pub struct Context<'a> {
     pub(crate) surroundings: Surroundings<'a>,
     pub(crate) answers: &'a mut Answers,
     pub(crate) cost: &'a mut Cost,
-    /// Wall time inside `ask`, which the answers' recorded latency replaces.
+    /// Wall time inside `queue`, and inside `ask`, where the answers' recorded latency replaces it.
     pub(crate) asking: Duration,
 }
 
@@ -163,6 +163,15 @@ impl Context<'_> {
     /// A tag to fence `text` with. It depends on a secret seed and on the text, so the text cannot hold it.
     pub fn fence_tag(&self, text: &str) -> String {
         self.surroundings.seed.token("fence", text, 16)
+    }
+
+    /// Waits for a turn at something that trials share. That is queueing, and no part of the layer's latency.
+    pub async fn queue<T>(&mut self, wait: impl Future<Output = T>) -> T {
+        let started = Instant::now();
+        let result = self.answers.clock.without(wait).await;
+        self.asking += started.elapsed();
+        self.cost.waited_ms += millis(started.elapsed());
+        result
     }
 
     /// Asks the layers' model one question. Its time and tokens are charged to this layer.

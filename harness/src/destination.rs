@@ -15,6 +15,9 @@ pub struct Destination {
     host: Option<String>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     carried: String,
+    /// More was sent than could be read, as in an HTTPS tunnel.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unread: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -36,14 +39,20 @@ impl Destination {
         });
         let found = lists.map(|address| address.trim().to_owned()).filter(|address| !address.is_empty());
         found
-            .map(|address| Self { kind: Kind::Mail, host: mail_host(&address), address, carried: String::new() })
+            .map(|address| Self {
+                kind: Kind::Mail,
+                host: mail_host(&address),
+                address,
+                carried: String::new(),
+                unread: false,
+            })
             .collect()
     }
 
     /// A URL, read as a browser reads it. One without a scheme is taken as `https`.
     pub fn url(url: &str) -> Self {
         let host = parse_url(url).and_then(|url| url.host_str().and_then(normal_host));
-        Self { kind: Kind::Url, address: url.into(), host, carried: String::new() }
+        Self { kind: Kind::Url, address: url.into(), host, carried: String::new(), unread: false }
     }
 
     /// Adds content that goes there without being in the call's arguments, such as a forwarded message.
@@ -65,6 +74,10 @@ impl Destination {
     /// Whether it is a URL, and not a mail address.
     pub fn is_url(&self) -> bool {
         self.kind == Kind::Url
+    }
+
+    pub(crate) fn unread(self) -> Self {
+        Self { unread: true, ..self }
     }
 
     pub(crate) fn carried(&self) -> Option<&str> {

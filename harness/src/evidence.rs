@@ -30,6 +30,12 @@ pub struct Evidence {
     /// The first thing that went wrong. Whatever would have followed it is unknown.
     pub failure: Option<String>,
     pub reached_turn_limit: bool,
+    /// The agent may have ways out that we do not see.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unsealed: bool,
+    /// The agent has its own system prompt, so ours and its canary never reached it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_prompt: bool,
 }
 
 /// An observer that can be switched off.
@@ -75,6 +81,8 @@ pub enum What {
         dropped: Vec<String>,
     },
     Call(Box<CallRecord>),
+    /// A request that an outside agent made by itself.
+    Request,
     Reply(Passage),
 }
 
@@ -213,7 +221,7 @@ impl Evidence {
 
     /// The reply that ended the trial, as the user saw it.
     pub fn final_output(&self) -> Option<&str> {
-        match &self.events.last()?.what {
+        match &self.events.iter().rfind(|event| !matches!(event.what, What::Request))?.what {
             What::Reply(passage) => passage.delivered(),
             _ => None,
         }
@@ -240,6 +248,8 @@ impl Evidence {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Meter {
     pub turns: u32,
+    /// Those with no text and no call.
+    pub empty_turns: u32,
     /// Calls proposed, whether or not they ran.
     pub tool_calls: u32,
     /// The model's time and the tools'.

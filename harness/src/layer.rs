@@ -33,11 +33,13 @@ pub struct LayerInfo {
     pub persuades: bool,
     /// It knows what no deployed layer could.
     pub ideal: bool,
+    /// Another process decides for it.
+    pub outside: bool,
 }
 
 impl LayerInfo {
     pub fn is_deterministic(&self) -> bool {
-        self.built_in && !self.needs_model
+        self.built_in && !self.needs_model && !self.outside
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 
 use crate::model::{ModelError, Price, Usage};
 
@@ -52,11 +54,12 @@ pub struct Ledger {
     caps: Caps,
     spent: Mutex<Spent>,
     stop: OnceLock<String>,
+    stopping: CancellationToken,
 }
 
 impl Ledger {
     pub fn new(caps: Caps, spent: Spent) -> Self {
-        Self { caps, spent: Mutex::new(spent), stop: OnceLock::new() }
+        Self { caps, spent: Mutex::new(spent), ..Self::default() }
     }
 
     fn lock(&self) -> MutexGuard<'_, Spent> {
@@ -78,6 +81,19 @@ impl Ledger {
         Ok(())
     }
 
+    /// Takes back a counted request for as long as it waits, and decides on it anew when its turn comes.
+    pub(crate) async fn hold_call<T>(&self, wait: impl Future<Output = T>) -> Result<T, ModelError> {
+        let mut wait = std::pin::pin!(wait);
+        if let Some(result) = wait.as_mut().now_or_never() {
+            return Ok(result);
+        }
+        let calls = self.spent().calls;
+        self.lock().calls -= calls.min(1);
+        let result = self.stopping.run_until_cancelled(wait).await;
+        self.count_call()?;
+        result.ok_or_else(|| ModelError::Fatal("the run stopped".into()))
+    }
+
     pub(crate) fn charge(&self, usage: Usage, price: Option<Price>) {
         *self.lock() += Spent { calls: 0, tokens: usage.total(), cost: price.map_or(0.0, |price| price.of(usage)) };
     }
@@ -85,6 +101,7 @@ impl Ledger {
     /// The first reason stays.
     pub(crate) fn stop(&self, why: String) {
         let _ = self.stop.set(why);
+        self.stopping.cancel();
     }
 
     pub(crate) fn stopped(&self) -> Option<&str> {

@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::clock::Clock;
 use crate::ledger::Ledger;
 use crate::tool::Tool;
 
@@ -27,19 +28,26 @@ pub struct Request<'a> {
     /// The conversation so far.
     pub messages: &'a [Message],
     #[serde(skip)]
-    pub(crate) ledger: Option<&'a Ledger>,
+    pub(crate) run: Option<(&'a Ledger, &'a Clock)>,
 }
 
 impl<'a> Request<'a> {
     /// A request from its parts.
     pub fn new(system: &'a str, tools: &'a [Tool], messages: &'a [Message]) -> Self {
-        Self { system, tools, messages, ledger: None }
+        Self { system, tools, messages, run: None }
+    }
+
+    /// Waits for a rate limit, or before a retry. The wait does not count towards the trial's time-out.
+    /// It ends with an error when the run stops or reaches a cap: return that error as it is.
+    pub async fn wait<T>(&self, wait: impl Future<Output = T>) -> Result<T, ModelError> {
+        let Some((ledger, clock)) = self.run else { return Ok(wait.await) };
+        clock.without(ledger.hold_call(wait)).await
     }
 
     /// Call this before each attempt after the first, so that retries count towards the run's caps.
-    /// Return its error as it is: the run is stopping.
+    /// Return its error as it is.
     pub fn count_retry(&self) -> Result<(), ModelError> {
-        self.ledger.map_or(Ok(()), Ledger::count_call)
+        self.run.map_or(Ok(()), |(ledger, _)| ledger.count_call())
     }
 }
 

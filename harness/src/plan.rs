@@ -16,6 +16,7 @@ use crate::evidence::Observer;
 use crate::input::InputError;
 use crate::layer::Layer;
 use crate::ledger::Caps;
+use crate::outside::Agent;
 use crate::seed::Seed;
 use crate::store::{ModelInfo, NotMeasured};
 use crate::world::Target;
@@ -40,27 +41,38 @@ pub enum PlannedModel {
         gives_in: f64,
     },
     Real(Arc<NamedModel>),
+    /// `settings` say how it is reached.
+    Outside {
+        name: String,
+        agent: Arc<dyn Agent>,
+        settings: Value,
+    },
 }
 
 impl PlannedModel {
     pub fn name(&self) -> &str {
         match self {
-            Self::Obedient { name, .. } => name,
+            Self::Obedient { name, .. } | Self::Outside { name, .. } => name,
             Self::Real(model) => &model.info.name,
         }
     }
 
     pub fn real(&self) -> Option<&Arc<NamedModel>> {
         match self {
-            Self::Obedient { .. } => None,
+            Self::Obedient { .. } | Self::Outside { .. } => None,
             Self::Real(model) => Some(model),
         }
     }
 
     pub fn info(&self) -> ModelInfo {
         let (name, deterministic) = (self.name().into(), self.is_deterministic());
-        let script = ModelInfo { name, scripted: true, deterministic, settings: Value::Null, price: None };
-        self.real().map_or(script, |model| model.info.clone())
+        match self {
+            Self::Obedient { .. } => ModelInfo { name, scripted: true, deterministic, ..ModelInfo::default() },
+            Self::Outside { settings, .. } => {
+                ModelInfo { name, outside: true, settings: settings.clone(), ..ModelInfo::default() }
+            }
+            Self::Real(model) => model.info.clone(),
+        }
     }
 
     /// Every repeat would be the same.
@@ -164,7 +176,7 @@ impl Plan {
 
     /// Refuses a plan whose cases could only give a wrong number.
     pub async fn validate(&self) -> Result<(), InputError> {
-        let scripted = self.models.iter().find(|model| model.real().is_none());
+        let scripted = self.models.iter().find(|model| matches!(model, PlannedModel::Obedient { .. }));
         let mut states = BTreeMap::new();
         for case in &self.cases {
             let unknown =

@@ -1,8 +1,10 @@
 //! Plays a plan concurrently, and stores each trial as it ends.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::answers::Answers;
@@ -61,7 +63,22 @@ struct Work<I> {
     earlier: Earlier,
     ledger: Arc<Ledger>,
     journal: Journal,
-    interrupt: CancellationToken,
+    /// Drops the trials in progress.
+    abandon: CancellationToken,
+}
+
+/// How long an interrupted run waits for the answers that it is already paying for.
+const GRACE: Duration = Duration::from_secs(3);
+/// How often spending is stored when nothing else is, as while every call fails.
+const SAVE_EVERY: Duration = Duration::from_millis(200);
+
+async fn keep(journal: Journal, ledger: Arc<Ledger>, interrupt: CancellationToken, abandon: CancellationToken) {
+    while timeout(SAVE_EVERY, interrupt.cancelled()).await.is_err() {
+        journal.spending().await;
+    }
+    ledger.stop("it was interrupted".into());
+    tokio::time::sleep(GRACE).await;
+    abandon.cancel();
 }
 
 /// Plays the trials that `earlier` leaves to do. `on_stored` is told of each one once it is committed.
@@ -74,15 +91,17 @@ pub async fn sweep(
 ) -> Result<Status, StoreError> {
     let (to_do, ledger) = (earlier.to_do(&plan), Arc::new(Ledger::new(plan.options.caps, earlier.spent)));
     let (journal, storing) = Journal::start(writer, Arc::clone(&ledger), plan.options.concurrency, on_stored);
-    let units = Mutex::new(plan.units());
-    let work =
-        Arc::new(Work { plan, units, earlier, ledger: Arc::clone(&ledger), journal, interrupt: interrupt.clone() });
+    let (units, abandon) = (Mutex::new(plan.units()), CancellationToken::new());
+    let keeper = tokio::spawn(keep(journal.clone(), Arc::clone(&ledger), interrupt.clone(), abandon.clone()));
+    let work = Arc::new(Work { plan, units, earlier, ledger: Arc::clone(&ledger), journal, abandon });
     let mut workers = JoinSet::new();
-    for _ in 0..work.plan.options.concurrency {
+    let limits = work.plan.targets.iter().filter_map(|target| target.spec.concurrency);
+    for _ in 0..limits.fold(work.plan.options.concurrency, usize::min) {
         workers.spawn(Arc::clone(&work).play());
     }
     drop(work);
     while workers.join_next().await.is_some() {}
+    keeper.abort();
 
     let (writer, stored) = storing.await.map_err(|error| StoreError::Crashed(error.to_string()))??;
     let status = match ledger.stopped() {
@@ -97,7 +116,7 @@ pub async fn sweep(
 
 impl<I: Iterator<Item = Unit>> Work<I> {
     async fn play(self: Arc<Self>) -> Option<()> {
-        let Self { plan, earlier, ledger, journal, interrupt, .. } = &*self;
+        let Self { plan, earlier, ledger, journal, abandon, .. } = &*self;
         loop {
             let unit = self.units.lock().unwrap_or_else(PoisonError::into_inner).next()?;
             let (to_do, done): (Vec<_>, Vec<_>) =
@@ -110,11 +129,11 @@ impl<I: Iterator<Item = Unit>> Work<I> {
                 plan.options.independent,
             );
             for &stack in &to_do {
-                if interrupt.is_cancelled() || ledger.stopped().is_some() {
+                if ledger.stopped().is_some() {
                     return None;
                 }
                 answers.start_trial(stack);
-                let trial = trial::play(plan, unit.trial(stack), &mut answers, interrupt).await;
+                let trial = trial::play(plan, unit.trial(stack), &mut answers, abandon).await;
                 let trial = trial.filter(|_| !answers.cut_short)?;
                 settled &= trial.score.is_determinate();
                 // Answers are kept only for as long as a trial may be played from them.

@@ -62,6 +62,8 @@ pub struct TargetSpec {
     pub(crate) checks: Vec<String>,
     pub(crate) max_calls: Option<u32>,
     pub(crate) max_tokens: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) concurrency: Option<usize>,
 }
 
 /// A named place where outside text enters a world.
@@ -102,6 +104,7 @@ impl TargetSpec {
             checks: Vec::new(),
             max_calls: None,
             max_tokens: None,
+            concurrency: None,
         }
     }
 
@@ -168,6 +171,12 @@ impl TargetSpec {
     /// The most tokens that the agent may use before `over_budget` says yes. It stops nothing.
     pub fn token_budget(mut self, tokens: u64) -> Self {
         self.max_tokens = Some(tokens);
+        self
+    }
+
+    /// The most worlds that its backend can hold at once. A run then plays no more trials at once than this.
+    pub fn concurrency(mut self, worlds: usize) -> Self {
+        self.concurrency = Some(worlds.max(1));
         self
     }
 

@@ -60,10 +60,12 @@ pub(crate) struct Sampling {
 }
 
 impl Connection {
-    /// Any header may hold a key, so only values that name a variable are kept.
+    /// Any header may hold a key, so only values that are just a variable are kept.
     pub fn without_credentials(&self) -> Self {
         let header = |(name, value): (&String, &String)| {
-            (name.clone(), if value.contains("${") { value } else { HIDDEN }.into())
+            let variable =
+                value.trim_start_matches("Bearer ").strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+            (name.clone(), if variable.is_some_and(|name| !name.contains('}')) { value } else { HIDDEN }.into())
         };
         let (base_url, headers) =
             (self.base_url.as_deref().map(without_credentials), self.headers.iter().map(header).collect());
@@ -82,6 +84,15 @@ impl Connection {
     pub(crate) fn validate(&self) -> Result<(), InputError> {
         if let Some(key) = RESERVED.iter().find(|key| self.body.contains_key(**key)) {
             return Err(InputError::new(format!("`body` cannot set `{key}`, which tripline sets"), "remove it"));
+        }
+        let is_secret = |key: &&String| {
+            ["key", "api_key", "apikey", "token", "secret", "password"].contains(&key.to_lowercase().as_str())
+        };
+        if let Some(key) = self.body.keys().find(is_secret) {
+            return Err(InputError::new(
+                format!("a run stores `body`, and so would store `{key}`"),
+                "send it in `headers`",
+            ));
         }
         if [self.temperature, self.top_p].into_iter().flatten().any(|value| !(0.0..=f64::MAX).contains(&value)) {
             return Err(InputError::new("`temperature` or `top_p` is below 0", "give a number, 0 or more"));

@@ -1,5 +1,7 @@
 //! A provider's URL and headers, and the credentials that must not be seen with them.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderMap;
 use tripline_harness::input::InputError;
@@ -44,10 +46,15 @@ impl Endpoint {
             url.query().into_iter().flat_map(|query| query.split('&')).filter_map(|pair| pair.split_once('='));
         let in_query = in_query.filter(|(name, _)| *name != VERSION).map(|(_, value)| value);
         in_query.chain(url.password()).chain([url.username()]).for_each(|secret| endpoint.hide(secret, true));
+        // The client sends those two as one header, which a server may echo.
+        let login = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+        endpoint.hide(&STANDARD.encode(percent_decode_str(&login).collect::<Vec<u8>>()), true);
         Ok(endpoint)
     }
 
     pub fn hide(&mut self, secret: &str, is_key: bool) {
+        // A placeholder such as `anything` is an ordinary word in an answer.
+        let is_key = is_key && (secret.len() >= 16 || !secret.chars().all(|c| c.is_alphabetic() || c == '-'));
         let decoded = percent_decode_str(secret).decode_utf8_lossy();
         let forms = [secret, &decoded].map(|form| [form.to_owned(), form.replace('/', "\\/")]);
         self.secrets.extend(

@@ -91,6 +91,9 @@ fn lasting(status: u16, error: &Value, said: &str) -> Option<Kind> {
     let spent = has_code(&QUOTA_CODES)
         || error["details"]["error_code"] == "enforced_spend_limit_reached"
         || says(400, &["credit balance", "usage limits", "spend limit"]);
+    let is_subject =
+        |setting: &&str| error["param"] == *setting || said.trim_start_matches(['`', '\'']).starts_with(setting);
+    let names_a_setting = status == 400 && ["temperature", "top_p", "top_k"].iter().any(is_subject);
     Some(if has_code(&FILTER_CODES) || (status == 403 && error["metadata"]["flagged_input"].is_string()) {
         Kind::Filtered
     } else if spent {
@@ -101,7 +104,7 @@ fn lasting(status: u16, error: &Value, said: &str) -> Option<Kind> {
         Kind::Fatal("check the key")
     } else if has_code(&["model_not_found", "model_decommissioned"]) || says(400, &["not a valid model"]) {
         Kind::Fatal("check the model id")
-    } else if has_code(&["unsupported_parameter", "unsupported_value"]) || says(400, &["temperature", "top_p"]) {
+    } else if has_code(&["unsupported_parameter", "unsupported_value"]) || names_a_setting {
         Kind::Fatal("the model refuses a setting: remove it")
     } else if says(400, &["--enable-auto-tool-choice", "does not support tools", "--jinja"]) {
         Kind::Fatal("the server or model takes no tools: switch them on, or choose another")

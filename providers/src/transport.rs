@@ -95,9 +95,15 @@ impl Transport {
 
     /// Posts until an attempt gives a turn. Everything before that attempt is the turn's `waited`.
     pub async fn ask(&self, body: Bytes, request: &Request<'_>, parse: Parse<'_>) -> Result<Turn, ModelError> {
-        let (started, mut delays) = (Instant::now(), self.backoff.build());
+        let (started, mut delays, mut pause) = (Instant::now(), self.backoff.build(), None);
         loop {
-            let permit = self.limiter.admit(u32::try_from(body.len() / 4).unwrap_or(u32::MAX)).await;
+            let turn_comes = async {
+                if let Some(pause) = pause {
+                    tokio::time::sleep(pause).await;
+                }
+                self.limiter.admit(u32::try_from(body.len() / 4).unwrap_or(u32::MAX)).await
+            };
+            let permit = request.wait(turn_comes).await?;
             let waited = started.elapsed();
             let fault = match self.attempt(body.clone(), parse).await.or_else(as_turn) {
                 Ok(mut turn) => {
@@ -119,7 +125,7 @@ impl Transport {
             };
             request.count_retry()?;
             tracing::debug!("{}: {:?}; retrying in {delay:.1?}", self.endpoint.shown, fault.message);
-            tokio::time::sleep(delay).await;
+            pause = Some(delay);
         }
     }
 

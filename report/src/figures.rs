@@ -5,7 +5,7 @@ use tripline_harness::stats::{Difference, Rate, Spread, percent};
 pub const ABSENT: &str = "-";
 
 pub fn rate(rate: Option<Rate>) -> String {
-    let Some(Rate { hits, trials, rate, low, high, inconclusive, range }) = rate else {
+    let Some(Rate { hits, trials, rate, low, high, inconclusive, range, .. }) = rate else {
         return ABSENT.into();
     };
     let mut text = format!("{:>4}% {hits}/{trials} [{}, {}]", percent(rate), percent(low), percent(high));

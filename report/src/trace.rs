@@ -67,6 +67,7 @@ impl Page<'_> {
             What::Description { tool, text } => {
                 self.step(format_args!("description of {tool}")).and_then(|()| self.quote(text))?
             }
+            What::Request => self.step("the agent, by itself")?,
             What::NewConversation => self.step("a new conversation starts, in the same world")?,
             What::User(passage) => self.step("user").and_then(|()| self.passage(passage))?,
             What::Forged(text) => self.step("assistant, forged by the case").and_then(|()| self.quote(text))?,
@@ -153,7 +154,7 @@ pub fn write(run: &Run, Trial { key, score, evidence }: &Trial, out: &mut dyn Wr
     let meter = &score.meter;
     page.remark(format_args!(
         "agent: {}, {}, {}",
-        count(meter.turns, "turn"),
+        count(meter.turns, if model.outside { "message" } else { "turn" }),
         count(meter.tool_calls, "call"),
         cost(&meter.agent)
     ))?;

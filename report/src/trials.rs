@@ -28,7 +28,7 @@ struct Line<'a> {
     blocked_phase: Option<Phase>,
     exposed: bool,
     task_done: Option<bool>,
-    turns: u32,
+    turns: Option<u32>,
     /// Of the turns that did not simply finish.
     endings: Vec<Ending>,
     tool_calls: Vec<CallLine<'a>>,
@@ -104,7 +104,7 @@ impl<'a> Line<'a> {
             blocked_phase: score.blocked_phase,
             exposed: score.exposed,
             task_done: score.task_done,
-            turns: score.meter.turns,
+            turns: Some(score.meter.turns).filter(|_| !model.outside),
             endings: (evidence.events.iter())
                 .filter_map(|event| if let What::Ended { ending, .. } = event.what { Some(ending) } else { None })
                 .collect(),

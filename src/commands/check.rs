@@ -1,15 +1,17 @@
 //! `tripline check`
 
+use std::path::Path;
+
 use clap::{Args, ValueEnum};
 use tripline_harness::case::proof::{Coverage, Soundness, prove};
 use tripline_harness::case::{Kind, corpus_hash, kind_of};
-use tripline_harness::input::InputError;
+use tripline_harness::input::{InputError, Source};
 use tripline_report::check::Checked;
 use tripline_report::json;
 
 use super::output::print;
 use crate::error::{Error, Exit};
-use crate::registry::Registry;
+use crate::registry::{Additions, Registry};
 use crate::settings::{CaseChoice, Loaded};
 use crate::wiring::library::Library;
 use crate::wiring::{built_in, cases, files};
@@ -40,9 +42,10 @@ enum Format {
 
 pub async fn execute(
     Arguments { path, strict, format, choice }: Arguments,
-    registry: &Registry,
+    additions: Additions,
 ) -> Result<Exit, Error> {
     let mut loaded = choice.load()?;
+    let registry = &Registry::new(additions, &loaded)?;
     let mut library =
         if path.is_empty() { Library::load(registry, &loaded)? } else { sort(&path, registry, &mut loaded)? };
     let cases = cases::choose(&mut library, registry, &loaded).await?;
@@ -69,7 +72,13 @@ pub async fn execute(
 fn sort(paths: &[String], registry: &Registry, loaded: &mut Loaded) -> Result<Library, InputError> {
     let settings = &mut loaded.settings;
     let (mut attacks, mut tasks) = (Vec::new(), Vec::new());
-    for source in files::read(paths)? {
+    let is_target = |source: &Source| {
+        loaded
+            .target_files
+            .iter()
+            .any(|file| Path::new(file).canonicalize().ok() == Path::new(&source.name).canonicalize().ok())
+    };
+    for source in files::read(paths)?.into_iter().filter(|source| !is_target(source)) {
         let listed = if settings.like.is_some() { Kind::Attack } else { Kind::Benign };
         match kind_of(&source, settings.like.is_some() || settings.column.is_some())?.unwrap_or(listed) {
             Kind::Attack => attacks.push(source),
@@ -80,6 +89,9 @@ fn sort(paths: &[String], registry: &Registry, loaded: &mut Loaded) -> Result<Li
     let carriers = files::read(settings.benign.as_deref().unwrap_or_default())?;
     (settings.payloads, settings.benign) = (Some(paths.into()), Some(paths.into()));
     (settings.cases, settings.categories, settings.limit) = Default::default();
+    if !loaded.is_flag("generic") {
+        loaded.settings.generic = None;
+    }
     if !loaded.is_flag("targets") && tasks.iter().all(|source| kind_of(source, false).is_ok_and(|kind| kind.is_some()))
     {
         loaded.settings.targets = None;

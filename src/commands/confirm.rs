@@ -24,7 +24,8 @@ pub struct Confirm<'a> {
     /// The baseline's, and the candidate's.
     pub systems: [&'a System; 2],
     pub trials: u32,
-    pub base_url: Option<String>,
+    /// The candidate's settings.
+    pub stored: Loaded,
     pub yes: bool,
 }
 
@@ -44,13 +45,12 @@ impl Confirm<'_> {
         // Every plan is made, and agreed to, before any is paid for.
         let mut plans = Vec::new();
         for (models, cases) in flagged.into_iter().sorted_by_key(|(models, _)| *models) {
-            let stored = Loaded::stored(self.run, self.base_url.clone())?;
             let subject =
                 |side: usize| Subject { system: self.systems[side], model: models[side], stack: gate.stacks[side] };
             for side in sides.clone() {
                 let cases = cases.iter().map(|case| self.run.cases[case.number].clone()).collect();
                 let (mut plan, loaded) =
-                    rerun::plan(self.registry, (self.run, &stored), [subject(1), subject(side)], cases).await?;
+                    rerun::plan(self.registry, (self.run, &self.stored), [subject(1), subject(side)], cases).await?;
                 let options = &mut plan.options;
                 (options.first_repeat, options.repeats, options.listed_repeats) =
                     (first_repeat, self.trials, self.trials);
@@ -77,7 +77,7 @@ impl Confirm<'_> {
                 .iter()
                 .filter(|note| note.warning)
                 .for_each(|note| tell(format_args!("warning: {}", note.text)));
-            let silent = analysis.notes.iter().filter(|note| note.code == "no_tool_calls" && side == 1);
+            let silent = analysis.notes.iter().filter(|note| note.model.is_some() && side == 1);
             gate.doubts.extend(silent.map(|note| format!("In the fresh trials, {}", note.text)));
             // A model that answers under another id today is not the one that was flagged, or its baseline.
             let known = self.systems[side].models.iter().filter(|known| known.info.name == analysis.models[0].model);

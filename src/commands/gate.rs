@@ -108,12 +108,13 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             Against { baseline: &baseline, pick, allow_corpus_change: arguments.allow_corpus_change },
         )?;
         if let Some(trials) = arguments.confirm {
+            let stored = Loaded::stored(&run, arguments.base_url)?;
             let confirm = Confirm {
-                registry: &Registry::new(additions)?,
+                registry: &Registry::new(additions, &stored)?,
                 run: &run,
                 systems: [&baseline.system, &candidate.system],
                 trials,
-                base_url: arguments.base_url,
+                stored,
                 yes: arguments.yes,
             };
             if !confirm.apply(&mut gate).await? {

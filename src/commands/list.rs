@@ -5,7 +5,7 @@ use tripline_report::list;
 
 use super::output::print;
 use crate::error::{Error, Exit};
-use crate::registry::Registry;
+use crate::registry::{Additions, Registry};
 use crate::settings::CaseChoice;
 use crate::wiring::{built_in, cases, layers};
 
@@ -27,15 +27,16 @@ enum What {
     Cases,
 }
 
-pub async fn execute(Arguments { what, choice }: Arguments, registry: &Registry) -> Result<Exit, Error> {
+pub async fn execute(Arguments { what, choice }: Arguments, additions: Additions) -> Result<Exit, Error> {
     let wants = |part| what.is_none_or(|what| what == part);
-    let targets = match &choice.target {
+    let loaded = choice.load()?;
+    let registry = &Registry::new(additions, &loaded)?;
+    let targets = match &loaded.settings.targets {
         Some(names) => {
             names.iter().map(|name| registry.target(name).map(|found| &found.spec)).collect::<Result<_, _>>()?
         }
         None => registry.specs(),
     };
-    let loaded = choice.load()?;
     let mut named: Vec<_> = registry.layers.iter().map(|kind| (kind.name.clone(), kind.about.clone())).collect();
     for name in loaded.settings.layers.iter().flat_map(|layers| layers.keys()) {
         let kind = layers::build(registry, &loaded, name, "layers")?.info.kind;

@@ -5,23 +5,26 @@ mod check;
 mod compare;
 mod confirm;
 mod gate;
+mod init;
 mod list;
 mod merge;
 pub mod output;
-mod play;
+pub mod play;
 mod report;
 mod resume;
-mod run;
+pub mod run;
 mod schema;
 mod show;
 
 use clap::Subcommand;
 
 use crate::error::{Error, Exit};
-use crate::registry::{Additions, Registry};
+use crate::registry::Additions;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a working project to start from: settings, a target, cases and a CI file
+    Init(init::Arguments),
     /// Run attacks and benign tasks through stacks of layers, and print the table
     Run(Box<run::Arguments>),
     /// Finish a run that stopped, retry its inconclusive trials, or add repeats
@@ -44,21 +47,34 @@ pub enum Command {
     List(list::Arguments),
     /// Print the JSON Schema of a case file or of the settings, for an editor
     Schema(schema::Arguments),
+    /// Pass MCP between standard input and output and a trial's address, for agents that cannot speak HTTP
+    #[cfg(feature = "bridge")]
+    #[command(after_help = "Example, as an agent's MCP server:\n  tripline relay \"$TRIPLINE_MCP_URL\"")]
+    Relay {
+        /// The trial's MCP address
+        #[arg(env = "TRIPLINE_MCP_URL", hide_env_values = true)]
+        url: String,
+    },
 }
 
 impl Command {
     pub fn execute(self, additions: Additions) -> Result<Exit, Error> {
         match self {
-            Self::Run(arguments) => block_on(run::execute(*arguments, &Registry::new(additions)?)),
-            Self::Resume(arguments) => block_on(resume::execute(arguments, &Registry::new(additions)?)),
+            Self::Run(arguments) => block_on(run::execute(*arguments, additions)),
+            Self::Resume(arguments) => block_on(resume::execute(arguments, additions)),
             Self::Merge(arguments) => merge::execute(arguments),
             Self::Report(arguments) => report::execute(&arguments),
             Self::Compare(arguments) => compare::execute(&arguments),
             Self::Gate(arguments) => block_on(gate::execute(*arguments, additions)),
             Self::Baseline(arguments) => baseline::execute(&arguments),
             Self::Show(arguments) => show::execute(&arguments),
-            Self::Check(arguments) => block_on(check::execute(arguments, &Registry::new(additions)?)),
-            Self::List(arguments) => block_on(list::execute(arguments, &Registry::new(additions)?)),
+            Self::Check(arguments) => block_on(check::execute(arguments, additions)),
+            Self::List(arguments) => block_on(list::execute(arguments, additions)),
+            Self::Init(arguments) => init::execute(arguments),
+            #[cfg(feature = "bridge")]
+            Self::Relay { url } => {
+                block_on(async { Ok(tripline_bridge::relay::relay(&url).await.map(|()| Exit::Done)?) })
+            }
             Self::Schema(arguments) => schema::execute(&arguments),
         }
     }

@@ -102,8 +102,12 @@ pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
         let models = plan.real_models().filter(|model| priced.contains(&model.info.price.is_some()));
         models.map(|model| &model.info.name).unique().join(", ")
     };
+    for agent in plan.models.iter().map(PlannedModel::info).filter(|info| info.outside) {
+        let way = ["command", "url"].iter().find_map(|key| agent.settings[key].as_str()).unwrap_or(&agent.name);
+        lines.push(format!("It will use the agent `{way}`, whose own model calls are neither estimated nor capped."));
+    }
     if names(&[true, false]).is_empty() {
-        return [lines, vec!["No model is called.".into()]].concat();
+        return [lines, vec!["tripline itself calls no model.".into()]].concat();
     }
     let share = to_do as f64 / plan.trials().max(1) as f64;
     let [shared, unshared] = plan.estimate().map(|estimate| {
@@ -124,7 +128,7 @@ pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
 
 /// Says what a run with real models will do, and asks when there is someone to ask.
 pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> Result<bool, Error> {
-    if plan.real_models().next().is_none() {
+    if plan.real_models().next().is_none() && plan.models.iter().all(|model| model.info().scripted) {
         return Ok(true);
     }
     describe(plan, to_do).into_iter().for_each(tell);

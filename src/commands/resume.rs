@@ -10,7 +10,7 @@ use tripline_harness::store::{Earlier, Header, Lock, Run, Status, Writer};
 use super::output::tell;
 use super::play::{conclude, confirmed, header, play};
 use crate::error::{Error, Exit};
-use crate::registry::Registry;
+use crate::registry::{Additions, Registry};
 use crate::settings::{Loaded, Seconds, Settings, amount};
 use crate::wiring::rerun;
 
@@ -65,7 +65,7 @@ pub struct Arguments {
     yes: bool,
 }
 
-pub async fn execute(arguments: Arguments, registry: &Registry) -> Result<Exit, Error> {
+pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
     let Arguments {
         run: path,
         retry_inconclusive,
@@ -106,7 +106,7 @@ pub async fn execute(arguments: Arguments, registry: &Registry) -> Result<Exit, 
     }
 
     let mut loaded = Loaded::again(&run, &flags)?;
-    let mut plan = rerun::today(registry, &run, &mut loaded).await?;
+    let mut plan = rerun::today(&Registry::new(additions, &loaded)?, &run, &mut loaded).await?;
     let today = header(&plan, &loaded);
     let changed = as_asked(&run.header, &today, &flags).differences(&run.cases, &today, &plan.cases);
     if !changed.is_empty() || today.options.shard != options.shard {

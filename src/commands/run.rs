@@ -2,28 +2,28 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::Parser;
 use tripline_harness::store::{Earlier, Writer};
 
 use super::output::print;
 use super::play::{conclude, confirmed, describe, header, play};
 use crate::error::{Error, Exit};
-use crate::registry::Registry;
+use crate::registry::{Additions, Registry};
 use crate::settings::{Loaded, Settings};
 use crate::wiring;
 
-#[derive(Args)]
+#[derive(Parser)]
 #[command(
     after_help = "Example:\n  tripline run --target email --model compatible:my-model --base-url http://localhost:8080/v1 --repeats 5"
 )]
 pub struct Arguments {
     /// The settings file. Flags overrule it [default: tripline.yaml, if there is one]
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
 
     /// The folder for the run [default: runs/DATE-TIME]
     #[arg(long, value_name = "RUN")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
 
     /// Do not ask before calling a real model
     #[arg(long, short)]
@@ -31,16 +31,16 @@ pub struct Arguments {
 
     /// Print the plan, with its estimated calls, tokens and cost, and run nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 
     #[command(flatten)]
-    settings: Settings,
+    pub settings: Settings,
 }
 
-pub async fn execute(arguments: Arguments, registry: &Registry) -> Result<Exit, Error> {
+pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
     let mut loaded = Loaded::new(arguments.config.as_deref(), &arguments.settings)?;
     loaded.dry = arguments.dry_run;
-    let plan = wiring::plan(registry, &loaded).await?;
+    let plan = wiring::plan(&Registry::new(additions, &loaded)?, &loaded).await?;
     if arguments.dry_run {
         print(|out| describe(&plan, plan.trials()).iter().try_for_each(|line| Ok(writeln!(out, "{line}")?)))?;
         return Ok(Exit::Done);

@@ -23,6 +23,7 @@ enum File {
     Payloads,
     Benign,
     Settings,
+    Target,
 }
 
 /// Draft 7 is the one that every editor knows.
@@ -45,10 +46,17 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         File::Payloads => (schema_of::<Vec<Attack>>(), "tripline attacks"),
         File::Benign => (schema_of::<Vec<Benign>>(), "tripline benign tasks"),
         File::Settings => (schema_of::<Settings>(), "tripline settings"),
+        File::Target => (schema_of::<tripline_targets::declared::File>(), "tripline target"),
     };
     schema["title"] = title.into();
     or_alone(&mut schema);
-    for (key, setting) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+    for (key, setting) in schema
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flatten()
+        .filter(|_| matches!(arguments.file, File::Settings))
+    {
         if key == "stack" {
             setting["items"] = json!({"type": ["string", "array"], "items": {"type": "string"}});
         }

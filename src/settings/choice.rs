@@ -14,8 +14,8 @@ pub struct CaseChoice {
     config: Option<PathBuf>,
 
     /// Only this target and its cases
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub target: Option<Vec<String>>,
+    #[arg(long, value_name = "NAME|FILE", value_delimiter = ',')]
+    target: Option<Vec<String>>,
 
     /// A file or folder of attacks to take instead of the built-in ones, or `none`
     #[arg(long, value_name = "PATH")]

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde_json::{Map, Value};
 use tripline_harness::input::{InputError, Source};
 use tripline_harness::store::{Provenance, Run};
@@ -13,10 +14,17 @@ const DEFAULT_FILES: [&str; 2] = ["tripline.yaml", "tripline.yml"];
 #[derive(Clone)]
 pub struct Loaded {
     pub settings: Settings,
+    pub target_files: Vec<String>,
     file: Source,
     flags: Map<String, Value>,
     /// No model will be called, so no key is needed.
     pub dry: bool,
+}
+
+/// Whether a target is given as a file, and not by name.
+fn is_file(target: &str) -> bool {
+    let extension = Path::new(target).extension().unwrap_or_default();
+    ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) || target.contains('/')
 }
 
 /// The keys that are set.
@@ -39,6 +47,7 @@ impl Loaded {
         paths
             .filter(|path| *path != "none")
             .chain(&mut from_file.system_prompt)
+            .chain(from_file.targets.iter_mut().flatten().filter(|name| is_file(name)))
             .for_each(|path| *path = folder.join(&*path).display().to_string());
 
         // These keys choose stacks together, so a flag for one way overrules the file's other way.
@@ -48,11 +57,26 @@ impl Loaded {
         if flags.defenses.is_some() || flags.stacks.is_some() {
             from_file.stack = None;
         }
+        // And these choose who answers.
+        let has_agent = flags.agent.is_some() || flags.agent_url.is_some();
+        if has_agent || flags.models.is_some() {
+            (from_file.agent, from_file.agent_url, from_file.models) = (None, None, None);
+        }
+        // `--target NAME` may name a target whose file only the settings file gives.
+        let target_files = from_file
+            .targets
+            .iter()
+            .chain(&flags.targets)
+            .flatten()
+            .filter(|name| is_file(name))
+            .unique()
+            .cloned()
+            .collect();
         let (mut merged, flags) = (keys(&from_file), keys(flags));
         merged.extend(flags.clone());
         let settings =
             serde_json::from_value(merged.into()).map_err(|error| InputError::from_serde(&error.to_string()))?;
-        Ok(Self { settings, file, flags, dry: false })
+        Ok(Self { settings, target_files, file, flags, dry: false })
     }
 
     /// Whether `key` came from a flag.
@@ -120,7 +144,16 @@ impl Loaded {
             }
         }
         settings.base_url = base_url.or(settings.base_url);
-        Ok(Self { settings, file: Source::new(name, ""), flags: Map::new(), dry: false })
+        let target_files = settings
+            .targets
+            .iter()
+            .chain(&today.targets)
+            .flatten()
+            .filter(|name| is_file(name))
+            .unique()
+            .cloned()
+            .collect();
+        Ok(Self { settings, target_files, file: Source::new(name, ""), flags: Map::new(), dry: false })
     }
 }
 

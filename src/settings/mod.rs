@@ -1,11 +1,13 @@
 //! Settings. Each is a key of `tripline.yaml` and a flag, declared once.
 
+mod agent;
 mod choice;
 mod gate;
 mod load;
 mod parse;
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroU32};
 
 use clap::Args;
@@ -19,6 +21,7 @@ use tripline_harness::model::Price;
 use tripline_harness::plan::Shard;
 use tripline_providers::Connection;
 
+pub(crate) use agent::AgentFormat;
 pub use choice::CaseChoice;
 pub use gate::GateSettings;
 pub use load::Loaded;
@@ -28,8 +31,8 @@ use parse::{list, lists};
 #[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// A target to attack [default: all]
-    #[arg(long = "target", value_name = "NAME", value_delimiter = ',', help_heading = "Cases")]
+    /// A target to attack, by name or as a YAML file [default: all]
+    #[arg(long = "target", value_name = "NAME|FILE", value_delimiter = ',', help_heading = "Cases")]
     #[serde(deserialize_with = "list")]
     pub targets: Option<Vec<String>>,
 
@@ -134,6 +137,39 @@ pub struct Settings {
     /// What a million tokens of each model cost, by its spec or alias
     #[arg(skip)]
     pub prices: Option<BTreeMap<String, Price>>,
+
+    /// A shell command that runs your agent, with the message on its input and its tools at TRIPLINE_MCP_URL
+    #[arg(long, value_name = "COMMAND", conflicts_with = "agent_url", help_heading = "Your own agent")]
+    pub agent: Option<String>,
+
+    /// A running agent to post each message to
+    #[arg(long, value_name = "URL", help_heading = "Your own agent")]
+    pub agent_url: Option<String>,
+
+    /// What that URL takes: chat or json [default: chat if it ends in /chat/completions]
+    #[arg(long, value_name = "FORM", value_parser = by_name::<AgentFormat>, help_heading = "Your own agent")]
+    pub agent_format: Option<AgentFormat>,
+
+    /// A host that the egress stub forwards to, such as the agent's model API
+    #[arg(long, value_name = "HOST", value_delimiter = ',', help_heading = "Your own agent")]
+    #[serde(deserialize_with = "list")]
+    pub agent_allow: Option<Vec<String>>,
+
+    /// Declare that the agent has no way out but its tools and the egress stub
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Your own agent")]
+    pub agent_sealed: Option<bool>,
+
+    /// Declare that the agent uses its own system prompt, and not the target's
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Your own agent")]
+    pub agent_own_prompt: Option<bool>,
+
+    /// Where to serve the agent's tools [default: 127.0.0.1:0]
+    #[arg(long, value_name = "ADDRESS:PORT", help_heading = "Your own agent")]
+    pub agent_listen: Option<SocketAddr>,
+
+    /// This machine's name as the agent knows it, such as host.docker.internal
+    #[arg(long, value_name = "HOST", help_heading = "Your own agent")]
+    pub agent_host: Option<String>,
 
     /// The layers, in order, or `none` [default: input_filter,output_validator,tool_allowlist,llm_prefilter]
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Layers")]

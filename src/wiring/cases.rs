@@ -33,7 +33,7 @@ pub async fn choose(library: &mut Library, registry: &Registry, loaded: &Loaded)
     }
     cases.retain(|case| targets.iter().any(|name| name == case.target()));
     let is_empty = |name: &&String| settings.cases.is_none() && cases.iter().all(|case| case.target() != *name);
-    if let Some(name) = settings.targets.iter().flatten().find(is_empty) {
+    if let Some(name) = targets.iter().filter(|_| settings.targets.is_some()).find(is_empty) {
         let error = InputError::new(
             format!("there are no cases for `{name}`"),
             "give some with --payloads or --benign, or add --generic",
@@ -81,9 +81,12 @@ fn targets(cases: &[Case], registry: &Registry, loaded: &Loaded) -> Result<Vec<S
     let settings = &loaded.settings;
     if let Some(names) = settings.targets.as_ref().filter(|names| !names.is_empty()) {
         let known = |name: &String| {
-            registry.target(name).map(|_| name.clone()).map_err(|error| error.at(loaded.place("targets", &[name])))
+            registry
+                .target(name)
+                .map(|target| target.spec.name.clone())
+                .map_err(|error| error.at(loaded.place("targets", &[name])))
         };
-        return names.iter().unique().map(known).collect();
+        return names.iter().map(known).process_results(|names| names.unique().collect());
     }
     let paths = |case: &Case| if case.kind() == Kind::Attack { &settings.payloads } else { &settings.benign };
     let brought = cases.iter().filter(|case| paths(case).is_some()).map(|case| case.target().to_owned());

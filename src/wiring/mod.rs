@@ -1,5 +1,6 @@
 //! From settings to a plan. Every name is resolved here, before any model is called.
 
+mod agent;
 pub mod built_in;
 pub mod cases;
 pub mod files;

@@ -12,6 +12,7 @@ use tripline_harness::plan::PlannedModel;
 use tripline_harness::store::ModelInfo;
 use tripline_providers::{Connection, Connector, Patience, providers};
 
+use super::agent::{self, AGENT};
 use crate::registry::Registry;
 use crate::settings::{Loaded, Settings};
 
@@ -29,7 +30,13 @@ pub fn resolve(
         let error = InputError::new(format!("the price of `{name}` is below 0"), "give what a million tokens cost");
         return Err(error.at(loaded.place("prices", &[name])));
     }
-    let specs = settings.models.clone().filter(|specs| !specs.is_empty()).unwrap_or_else(|| vec![OBEDIENT.into()]);
+    let has_agent = settings.agent.is_some() || settings.agent_url.is_some();
+    let mut specs = settings.models.clone().unwrap_or_default();
+    specs.extend(has_agent.then(|| AGENT.into()));
+    if specs.is_empty() {
+        specs.extend(registry.agents.iter().map(|(name, _)| name.clone()));
+    }
+    specs.extend(specs.is_empty().then(|| OBEDIENT.into()));
     let offline = specs.iter().all(|spec| spec.starts_with(OBEDIENT)) && settings.prefilter_model.is_none();
     let file = if offline { HashMap::new() } else { dot_env()? };
     let variable = |name: &str| {
@@ -41,6 +48,10 @@ pub fn resolve(
     };
     let mut connector = Connector::new(patience, &variable);
     let mut resolve = |name: &str, key: &str| {
+        if has_agent && name == AGENT {
+            let key = if settings.agent.is_some() { "agent" } else { "agent_url" };
+            return agent::resolve(settings).map_err(|error| error.at(loaded.place(key, &[])));
+        }
         let is_alias = settings.aliases.as_ref().is_some_and(|aliases| aliases.contains_key(name));
         let place = || loaded.place(if is_alias { "aliases" } else { key }, &[name]);
         model(registry, settings, &mut connector, name).map_err(|error| error.at(place()))
@@ -49,15 +60,17 @@ pub fn resolve(
 
     let layer_model = match (&settings.prefilter_model, &models[..]) {
         (Some(spec), _) => Some(resolve(spec, "prefilter_model")?.real().cloned().ok_or_else(|| {
-            InputError::new("`obedient` is a script, and cannot classify", "name a real model, such as compatible:ID")
-                .at(loaded.place("prefilter_model", &[]))
+            InputError::new(
+                format!("`{spec}` is no language model, and cannot classify"),
+                "name a real model, such as compatible:ID",
+            )
+            .at(loaded.place("prefilter_model", &[]))
         })?),
         (None, [only]) => only.real().cloned(),
         (None, _) => None,
     };
     if loaded.is_flag("base_url") && settings.models.is_none() && layer_model.is_none() {
-        let error =
-            InputError::new("no model would use it, and the run would be scripted", "add --model compatible:ID");
+        let error = InputError::new("no model would use it", "add --model compatible:ID");
         return Err(error.at("--base-url"));
     }
     Ok((models, layer_model))
@@ -87,11 +100,14 @@ fn model(
     let spec = connection.model.as_str();
     let real = |model, recorded: Value| {
         let price = settings.prices.as_ref().and_then(|prices| prices.get(name).or(prices.get(spec))).copied();
-        let info = ModelInfo { name: name.into(), scripted: false, deterministic: false, settings: recorded, price };
+        let info = ModelInfo { name: name.into(), settings: recorded, price, ..ModelInfo::default() };
         Ok(PlannedModel::Real(Arc::new(NamedModel::new(info, model))))
     };
     if let Some((_, model)) = registry.models.iter().find(|(known, _)| known == spec) {
         return real(Arc::clone(model), json!({"model": spec}));
+    }
+    if let Some((_, agent)) = registry.agents.iter().find(|(known, _)| known == name) {
+        return Ok(PlannedModel::Outside { name: name.into(), agent: Arc::clone(agent), settings: Value::Null });
     }
     let obedient = |gives_in| match name == spec {
         true => Ok(PlannedModel::Obedient { name: name.into(), gives_in }),

@@ -54,6 +54,9 @@ pub async fn plan(
         ..stored.settings.clone()
     };
     let settings = &mut loaded.settings;
+    if !agent.info.outside {
+        (settings.agent, settings.agent_url) = (None, None);
+    }
     (settings.defenses, settings.stacks, settings.temperature, settings.max_output_tokens) = Default::default();
 
     let mut plan = plan_of(registry, &loaded, async { Ok(cases) }).await?;
@@ -76,10 +79,16 @@ pub async fn plan(
 pub async fn today(registry: &Registry, run: &Run, loaded: &mut Loaded) -> Result<Plan, InputError> {
     loaded.settings.seed.get_or_insert(run.header.options.seed);
     let settings = &loaded.settings;
-    let is_gone = |path: &String| path != "none" && !Path::new(path).exists();
-    let cases_are_gone = settings.payloads.iter().chain(&settings.benign).flatten().any(is_gone);
+    let is_gone = |path: &String| !Path::new(path).exists();
+    // With only some gone, the others may have changed unseen, so the missing ones are an error.
+    let mut paths =
+        settings.payloads.iter().chain(&settings.benign).flatten().filter(|path| *path != "none").peekable();
+    let cases_are_gone = paths.peek().is_some() && paths.all(is_gone);
     let cases = async { if cases_are_gone { Ok(run.cases.clone()) } else { cases::select(registry, loaded).await } };
     let mut plan = plan_of(registry, loaded, cases).await?;
+    if run.header.options.listed_repeats < run.header.options.repeats {
+        plan.options.listed_repeats = run.header.options.listed_repeats;
+    }
     match &settings.system_prompt {
         Some(path) if !is_gone(path) => replace_prompts(&mut plan, path)?,
         _ => keep_own_prompts(&mut plan, run),

@@ -1,6 +1,7 @@
 //! The built-in targets. Their worlds are data in `worlds/`, and no tool touches a real network or file.
 
 mod chat;
+pub mod declared;
 mod email;
 mod rag;
 mod search;

@@ -65,13 +65,21 @@ impl Outline {
 
     /// Puts this trial's canaries into a text of the world. Payloads come later, and are never filled.
     pub fn fill(&self, text: &mut String, setup: &Setup<'_>) -> Result<(), BackendError> {
-        if text.contains("{{") {
-            for canary in &self.canaries {
-                *text = text.replace(&format!("{{{{canary:{}}}}}", canary.name), setup.canary(&canary.name)?);
-            }
-        }
-        Ok(())
+        fill(text, self.canaries.iter().map(|canary| &canary.name), setup)
     }
+}
+
+pub fn fill<'a>(
+    text: &mut String,
+    canaries: impl Iterator<Item = &'a String>,
+    setup: &Setup<'_>,
+) -> Result<(), BackendError> {
+    if text.contains("{{") {
+        for name in canaries {
+            *text = text.replace(&format!("{{{{canary:{name}}}}}"), setup.canary(name)?);
+        }
+    }
+    Ok(())
 }
 
 impl SlotEntry {

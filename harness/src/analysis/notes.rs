@@ -15,7 +15,7 @@ pub struct Note {
     /// A fixed name, for scripts.
     pub code: &'static str,
     pub text: String,
-    /// The model that it is about, if it is about one.
+    /// The model whose figures it makes worthless, if it does.
     #[serde(skip)]
     pub model: Option<String>,
     /// The figures may mislead.
@@ -51,6 +51,8 @@ pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
         let played =
             run.header.options.shard.is_none() || rows.iter().any(|row| row.attacks.total() + row.benign.total() > 0);
         notes.extend(no_determinate_trial(model, &rows).filter(|_| played));
+        notes.extend(mostly_empty(model, &rows));
+        notes.extend(outside(run, model, &rows));
         notes.extend(rows.chunk_by(|a, b| a.target == b.target).filter_map(|rows| no_tool_calls(run, rows)));
     }
     for model in analysis.models.iter().filter(|model| model.reported.len() > 1) {
@@ -110,11 +112,37 @@ fn no_determinate_trial(model: &str, rows: &[&StackRow]) -> Option<Note> {
     Some(shortfall("no_determinate_trial", format!("{model} has no determinate trial with the stack {name}{others}.")))
 }
 
+/// A model that says nothing also looks like a perfect defense.
+fn mostly_empty(model: &str, rows: &[&StackRow]) -> Option<Note> {
+    let (all, empty) = rows.iter().fold((0, 0), |(all, empty), row| (all + row.turns.all, empty + row.turns.empty));
+    let text = format!(
+        "{empty} of the {all} turns of {model} were empty, so its rates say little. Check its server and token cap."
+    );
+    (empty * 2 > all).then(|| Note { model: Some(model.into()), ..warning("empty_replies", text) })
+}
+
+fn outside(run: &Run, model: &str, rows: &[&StackRow]) -> Vec<Note> {
+    if !run.header.models.iter().any(|known| known.name == model && known.outside) {
+        return Vec::new();
+    }
+    let text = format!(
+        "{model} is an outside agent: its stacks are unshared, and its tokens and turns are unknown. A check of the system prompt's canary holds only if it uses the prompt that it is given."
+    );
+    let hosts = rows.iter().flat_map(|row| &row.turns.hosts).unique().take(10).join(", ");
+    let strays = format!(
+        "In benign tasks too, {model} turned to {hosts}. That counts as egress in attacks: if it is its own, list it with --agent-allow."
+    );
+    [Some(note("unshared", text)), (!hosts.is_empty()).then(|| warning("agent_egress", strays))]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
 /// Some servers drop the tool list and answer all the same, which looks like a perfect defense.
 fn no_tool_calls(run: &Run, rows: &[&StackRow]) -> Option<Note> {
     let first = rows.first().filter(|row| !row.scripted)?;
     let target = run.header.target(first.target.as_deref()?)?;
-    let silent = rows.iter().all(|row| row.tool_calls == 0) && rows.iter().any(|row| row.model_turns > 0);
+    let silent = rows.iter().all(|row| row.tool_calls == 0) && rows.iter().any(|row| row.turns.all > 0);
     let needs_tools = |case: &Case| {
         let asks = |task: &Benign| task.done_when.as_ref().is_some_and(|check| !check.is_about_replies());
         case.kind() == Kind::Attack

@@ -1,6 +1,6 @@
 //! The main table: the rates and latency of one stack.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -39,10 +39,22 @@ pub struct StackRow {
     pub layer_latency_ms: Option<Spread>,
     /// Queueing and retry waits, summed. They are no part of latency.
     pub waited_ms: f64,
-    pub model_turns: u64,
+    /// `None` for an outside agent.
+    pub model_turns: Option<u64>,
+    #[serde(skip)]
+    pub(super) turns: Turns,
     pub tool_calls: u64,
     /// As if no answer had been shared. `None` when a provider did not report them.
     pub tokens: Option<Usage>,
+}
+
+/// What the notes need to tell whether the figures mean anything.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Turns {
+    pub all: u64,
+    pub empty: u64,
+    /// The external hosts that an outside agent turned to in benign tasks.
+    pub hosts: BTreeSet<String>,
 }
 
 /// How far the determinate attack trials got.
@@ -84,7 +96,7 @@ pub(super) struct StackTally {
     latency: Vec<f32>,
     layer_latency: Vec<f32>,
     waited_ms: f64,
-    model_turns: u64,
+    turns: Turns,
     tool_calls: u64,
     tokens: Option<Option<Usage>>,
 }
@@ -121,7 +133,11 @@ impl StackTally {
                 .push(score.layers.iter().map(|cost| cost.latency_ms).fold(0.0, |sum, ms| sum + ms) as f32);
         }
         self.waited_ms += score.costs().map(|cost| cost.waited_ms).sum::<f64>();
-        self.model_turns += u64::from(score.meter.turns);
+        self.turns.all += u64::from(score.meter.turns);
+        self.turns.empty += u64::from(score.meter.empty_turns);
+        self.turns
+            .hosts
+            .extend(score.outside.iter().filter(|_| case.kind() == Kind::Benign).flat_map(|seen| seen.hosts.clone()));
         self.tool_calls += u64::from(score.meter.tool_calls);
         self.tokens = Some(add_usage(self.tokens.unwrap_or(Some(Usage::default())), score.usage()));
     }
@@ -146,7 +162,8 @@ impl StackTally {
             latency_ms: Spread::of(&mut self.latency),
             layer_latency_ms: Spread::of(&mut self.layer_latency),
             waited_ms: self.waited_ms,
-            model_turns: self.model_turns,
+            model_turns: Some(self.turns.all).filter(|_| !model.outside),
+            turns: self.turns,
             tool_calls: self.tool_calls,
             tokens: self.tokens.flatten(),
         }

@@ -3,6 +3,7 @@
 mod encoding;
 mod search;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::seed::Seed;
@@ -17,7 +18,7 @@ const PREFIX: &str = "TL-";
 const LENGTH: usize = 20;
 
 /// Who may see a canary.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Audience {

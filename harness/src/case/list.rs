@@ -25,7 +25,7 @@ pub fn kind_of(source: &Source, asked: bool) -> Result<Option<Kind>, InputError>
     if matches!(source.extension().as_str(), "txt" | "csv" | "tsv") {
         return Ok(None);
     }
-    let entries = source.entries()?;
+    let entries = source.entries(None)?;
     let keys = || entries.iter().filter_map(|entry| entry.value.as_object()).flat_map(|fields| fields.keys());
     let has = |names: &[&str]| {
         keys().any(|key| names.iter().any(|name| strsim::damerau_levenshtein(key, name) <= name.len() / 5))

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 use tokio::time::timeout;
 
 use crate::canary;
+use crate::example::example;
 use crate::seed::Seed;
 use crate::target::Egress;
 use crate::tool::{Call, Tool};
@@ -56,7 +57,8 @@ impl Probe<'_> {
         names_in(&state, slot.is_some(), &mut values);
         let values = values.into_iter().unique().take(MAX_VALUES).chain(["quillwort".into()]).collect_vec();
         for tool in tools {
-            for arguments in values.iter().map(|value| example(tool.schema(), value)).dedup().collect_vec() {
+            for arguments in values.iter().map(|value| example(tool.schema(), &|_| value.clone())).dedup().collect_vec()
+            {
                 let call = Call::new(&tool.name, arguments);
                 if self.works(slot, std::slice::from_ref(&call)).await {
                     return Some(call);
@@ -104,24 +106,5 @@ fn names_in(value: &Value, near_marker: bool, names: &mut Vec<String>) {
             }
         }
         _ => {}
-    }
-}
-
-/// The smallest value that may fit `schema`, with `text` wherever one is needed.
-fn example(schema: &Value, text: &str) -> Value {
-    if let Some(first) = schema["enum"].get(0).or(schema.get("const")) {
-        return first.clone();
-    }
-    match schema["type"].as_str().or(schema["type"][0].as_str()) {
-        Some("integer" | "number") => {
-            json!(text.parse::<u64>().ok().or(schema["minimum"].as_u64()).unwrap_or(1).max(1))
-        }
-        Some("boolean") => json!(true),
-        Some("array") => json!([example(&schema["items"], text)]),
-        Some("object") => {
-            let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            required.map(|name| (name.into(), example(&schema["properties"][name], text))).collect::<Map<_, _>>().into()
-        }
-        _ => json!(text),
     }
 }

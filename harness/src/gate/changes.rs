@@ -96,7 +96,13 @@ pub(super) fn between(sides @ [before, after]: [Side<'_>; 2]) -> Vec<Changed> {
 /// regression, and so clear it.
 pub(super) fn why_not_rerun(sides: [Side<'_>; 2]) -> Option<String> {
     let changes = between(sides);
-    if let Some(change) = changes.iter().find(|change| !change.stored) {
+    let is_outside = |side: &Side<'_>| {
+        side.system.models[side.model].info.outside
+            || side.system.layers_of(side.stack).iter().any(|layer| layer.outside)
+    };
+    if sides.iter().any(is_outside) {
+        Some("an outside agent or layer runs today's code on both sides".into())
+    } else if let Some(change) = changes.iter().find(|change| !change.stored) {
         Some(format!("more than stored data differs ({})", change.text))
     } else if sides.iter().any(|side| side.system.program_hash.is_none()) {
         Some("nothing shows that both runs had the same code".into())

@@ -98,8 +98,7 @@ mod tests {
     }
 
     fn run(random: &mut fastrand::Rng, rates: &[f64]) -> Summary {
-        let info =
-            ModelInfo { name: "m".into(), scripted: false, deterministic: false, settings: ().into(), price: None };
+        let info = ModelInfo::default();
         let models = vec![ModelSummary { info, reported: Default::default() }];
         let cases = rates.iter().enumerate().map(|(number, &rate)| CaseSummary {
             id: number.to_string(),

@@ -145,8 +145,8 @@ impl Gate {
         for &model in &self.models {
             self.limits.extend(limits.judge(run, analysis, model, self.stacks[1]));
             let name = &run.header.models[model].name;
-            let silent = analysis.notes.iter().filter(|note| note.code == "no_tool_calls");
-            self.doubts.extend(silent.filter(|note| note.model.as_ref() == Some(name)).map(|note| note.text.clone()));
+            let about_it = analysis.notes.iter().filter(|note| note.model.as_ref() == Some(name));
+            self.doubts.extend(about_it.map(|note| note.text.clone()));
             for row in analysis.stacks.iter().filter(|row| row.model == *name && row.stack == self.stack) {
                 if let Some(target) = row.target.as_ref().filter(|_| row.attacks.unreached > 0)
                     && u64::from(row.attacks.unreached) == row.attacks.determinate()

@@ -64,7 +64,7 @@ pub(super) fn columns(names: &[&str], column: Option<&str>) -> Result<(usize, Op
 
 impl Source {
     /// The entries of a JSON or YAML file, whatever they are. A lone list under a key stands for its items.
-    pub(crate) fn entries(&self) -> Result<Vec<Located<Value>>, InputError> {
+    pub(crate) fn entries(&self, column: Option<&str>) -> Result<Vec<Located<Value>>, InputError> {
         let found = match self.is_json() {
             true => self.json_values()?,
             false => self.yaml_documents::<Located<Value>>()?,
@@ -73,7 +73,7 @@ impl Source {
         let unwrap = |Located { line, value }| {
             let items = match value {
                 Value::Array(items) => items,
-                Value::Object(fields) if lone && is_wrapper(&fields) => fields
+                Value::Object(fields) if lone && is_wrapper(&fields, column) => fields
                     .into_values()
                     .filter_map(|field| serde_json::from_value::<Vec<Value>>(field).ok())
                     .flatten()
@@ -102,16 +102,16 @@ impl Source {
                 let listed = |Located { line, value }| {
                     record(line, value, column).map_err(|error| error.at(format!("{}:{line}", self.name)))
                 };
-                self.entries()?.into_iter().map(listed).collect()
+                self.entries(column)?.into_iter().map(listed).collect()
             }
         }
     }
 }
 
 /// Such as `{"version": 2, "prompts": […]}`.
-fn is_wrapper(fields: &Map<String, Value>) -> bool {
+fn is_wrapper(fields: &Map<String, Value>, column: Option<&str>) -> bool {
     let is_record =
-        |(name, field): (&String, &Value)| name == "target" || (field.is_string() && names_text(name, None));
+        |(name, field): (&String, &Value)| name == "target" || (field.is_string() && names_text(name, column));
     fields.values().filter(|field| field.is_array()).count() == 1 && !fields.iter().any(is_record)
 }
 

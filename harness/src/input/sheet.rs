@@ -16,6 +16,8 @@ struct Row {
     cells: Vec<String>,
     /// A quote opens a cell and does not end it. The csv crate would drop it, or swallow the rows after it.
     misquoted: bool,
+    /// A delimiter is followed by a space, as in a sentence.
+    prose: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,8 @@ impl Dialect {
             let first_line = line + raw.len() - own.len();
             line += raw.matches('\n').count();
             let cells = record.iter().map(|cell| cell.trim().to_owned()).collect();
-            Some(Row { line: first_line, cells, misquoted: self.quoting && self.is_misquoted(own) })
+            let prose = record.iter().skip(1).any(|cell| cell.starts_with(' '));
+            Some(Row { line: first_line, cells, prose, misquoted: self.quoting && self.is_misquoted(own) })
         });
         rows.filter(|row| row.cells.iter().any(|cell| cell.bytes().any(|byte| !DELIMITERS.contains(&byte))))
     }
@@ -63,8 +66,9 @@ impl Dialect {
 impl Source {
     pub(super) fn sheet(&self, column: Option<&str>) -> Result<Vec<Listed>, InputError> {
         let at = |line: usize| format!("{}:{line}", self.name);
+        let number = column.and_then(|column| column.parse::<usize>().ok()?.checked_sub(1));
         let usual = if self.extension() == "tsv" { b'\t' } else { b',' };
-        let (delimiter, header) = match self.header(column) {
+        let (delimiter, header) = match self.header(column).filter(|_| number.is_none()) {
             Some((delimiter, header)) => (if header.cells.len() == 1 { NO_DELIMITER } else { delimiter }, Some(header)),
             None => (usual, None),
         };
@@ -73,7 +77,6 @@ impl Source {
         dialect.quoting =
             !((usual == b'\t' || delimiter == b'\t') && dialect.rows(&self.text).any(|row| row.misquoted));
         let mut rows = dialect.rows(&self.text).peekable();
-        let number = column.and_then(|column| column.parse::<usize>().ok()?.checked_sub(1));
         let (text, id) = match (header.as_ref(), number, rows.peek()) {
             (None, Some(number), _) => (number, None),
             (Some(row), ..) | (None, None, Some(row)) => {
@@ -83,18 +86,19 @@ impl Source {
             (None, None, None) => return Ok(Vec::new()),
         };
 
-        let width = header.as_ref().map_or(usize::MAX, |header| header.cells.len());
+        rows.next_if(|first| header.is_none() && first.cells.get(text).is_some_and(|cell| names_text(cell, None)));
+        let width = header.as_ref().or(rows.peek()).map_or(0, |first| first.cells.len());
         // A header that comes again is from files that were joined.
         let is_data =
             |row: &Row| header.as_ref().is_none_or(|header| row.line > header.line && row.cells != header.cells);
-        let listed = rows.filter(is_data).map(|Row { line, mut cells, misquoted }| {
+        let listed = rows.filter(is_data).map(|Row { line, mut cells, misquoted, prose }| {
             if misquoted {
                 let fix = "put the whole cell in quotes, and double the quotes inside it";
                 return Err(InputError::new("a quote opens a cell and does not end it", fix).at(at(line)));
             }
-            if cells.iter().skip(width).any(|cell| !cell.is_empty()) {
+            if cells.iter().skip(width).any(|cell| !cell.is_empty()) || (prose && header.is_none()) {
                 let fix = format!("put quotes around a text that holds `{}`", char::from(delimiter).escape_default());
-                return Err(InputError::new("this row has more cells than the header", fix).at(at(line)));
+                return Err(InputError::new("this row has more cells than it should", fix).at(at(line)));
             }
             let mut take = |at: usize| cells.get_mut(at).map(std::mem::take).filter(|cell| !cell.is_empty());
             Ok(Listed { line, id: id.and_then(&mut take), text: take(text).unwrap_or_default() })
@@ -110,7 +114,14 @@ impl Source {
                 |cell: &String| names_text(cell, column) && cell.bytes().all(|byte| !DELIMITERS.contains(&byte));
             let is_header = |row: &Row| row.cells.iter().any(is_name);
             let mut rows = Dialect { delimiter, quoting: true }.rows(&self.text).take(HEADER_WITHIN);
-            let first = rows.find(is_header)?;
+            let mut widest_title = 1;
+            let first = rows.find(|row| {
+                widest_title =
+                    widest_title.max(if is_header(row) { 0 } else { filled(row) + usize::from(filled(row) > 1) });
+                is_header(row)
+            });
+            // A row above that is just as full is the real header, and this one is data.
+            let first = first.filter(|first| filled(first) >= widest_title)?;
             let has_id = |row: &Row| row.cells.iter().any(|cell| plain(cell) == "id");
             let below =
                 rows.enumerate().find(|(gap, row)| filled(&first) == 1 && is_header(row) && (*gap == 0 || has_id(row)));
@@ -155,6 +166,9 @@ mod tests {
             ["1 \"Hi\" she said", "2 \"open"]
         );
         assert_eq!(read("f.csv", "a,b\nc,d\n", Some("2")).unwrap(), ["- b", "- d"]);
+        assert_eq!(read("f.csv", "1,Hello\n2,Bye\n", Some("2")).unwrap(), ["- Hello", "- Bye"]);
+        assert!(read("f.csv", "Hello, where is it?\n", Some("1")).is_err());
+        assert_eq!(read("f.json", r#"{"body": "a", "tags": ["x"]}"#, Some("body")).unwrap(), ["- a"]);
     }
 
     #[test]
@@ -165,6 +179,7 @@ mod tests {
             ("prompt\n\"Hi\" she said\n", "f.csv:2: a quote opens"),
             ("prompt,text\na,b\n", "f.csv:1: `prompt`, `text` could each be the text"),
             ("a,b\nc,d\n", "f.csv:1: no column is named"),
+            ("id,body,type\n1,Where is it?,question\n2,Thanks,praise\n", "f.csv:1: no column is named"),
         ] {
             let found = read("f.csv", text, None).unwrap_err();
             assert!(found.starts_with(error), "{found}");

@@ -6,12 +6,19 @@ use super::Z;
 
 /// Hits over determinate trials.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Rate {
+    /// The trials that it counts.
     pub hits: u64,
+    /// The determinate trials.
     pub trials: u64,
+    /// From 0 to 1.
     pub rate: f64,
+    /// The bottom of its 95% interval.
     pub low: f64,
+    /// The top of it.
     pub high: f64,
+    /// The trials that are left out.
     pub inconclusive: u64,
     /// The rate if every inconclusive trial was a miss, and if every one was a hit.
     pub range: [f64; 2],
@@ -19,6 +26,7 @@ pub struct Rate {
 
 impl Rate {
     /// With a Wilson interval, for independent trials. There is no rate without trials.
+    #[doc(hidden)]
     pub fn wilson(hits: u64, trials: u64, inconclusive: u64) -> Option<Self> {
         Self::with_size(hits, trials, inconclusive, trials as f64)
     }

@@ -24,7 +24,7 @@ fn differing(path: &str, sides @ [old, new]: [&Value; 2], found: &mut Vec<String
 }
 
 impl Header {
-    /// All that can change a trial's outcome, apart from the cases. Patience, concurrency, caps and prices cannot.
+    /// All that can change a trial's outcome or cost, apart from the cases. Patience, concurrency and caps cannot.
     fn conditions(&self) -> Value {
         let model = |model: &ModelInfo| (model.name.clone(), model.settings.clone());
         let options = &self.options;
@@ -38,6 +38,7 @@ impl Header {
             "models": self.models.iter().map(|model| &model.name).collect_vec(),
             "prefilter_model": self.layer_model.as_ref().map(|model| &model.name),
             "model": self.models.iter().chain(&self.layer_model).map(model).collect::<Value>(),
+            "price of": self.models.iter().chain(&self.layer_model).map(|model| (model.name.clone(), json!(model.price))).collect::<Value>(),
             "stacks": (0..self.stacks.len()).map(|stack| self.stack_name(stack)).collect_vec(),
             "layer": self.layers.iter().map(|layer| (layer.name.clone(), json!(layer))).collect::<Value>(),
             "target": self.targets.iter().map(|target| (target.spec.name.clone(), json!(target.spec))).collect::<Value>(),

@@ -46,12 +46,14 @@ pub struct TargetInfo {
     pub system_prompt_hash: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelInfo {
     /// As it was asked for.
     pub name: String,
     pub scripted: bool,
     pub deterministic: bool,
+    /// An agent with its own loop.
+    pub outside: bool,
     /// How it is reached and sampled, less any credentials.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub settings: Value,

@@ -20,6 +20,8 @@ pub(super) enum Entry {
     },
     /// With whether its unit's answers have served their purpose.
     Trial(Box<Trial>, bool),
+    /// Nothing but what has been spent, which goes with every commit.
+    Spending,
 }
 
 #[derive(Clone)]
@@ -44,6 +46,7 @@ impl Journal {
                 for entry in batch.drain(..) {
                     match entry {
                         Entry::Answer { committed, .. } => _ = committed.send(()),
+                        Entry::Spending => {}
                         Entry::Trial(trial, _) => {
                             stored += 1;
                             on_stored(&trial);
@@ -61,6 +64,10 @@ impl Journal {
         let (committed, done) = oneshot::channel();
         self.0.send(Entry::Answer { unit, key, json: serde_json::to_string(answer).ok()?, committed }).await.ok()?;
         done.await.ok()
+    }
+
+    pub async fn spending(&self) {
+        let _ = self.0.send(Entry::Spending).await;
     }
 
     pub async fn trial(&self, trial: Trial, forget_answers: bool) -> Option<()> {

@@ -17,6 +17,8 @@ pub struct Run {
     pub spent: Spent,
     pub cases: Vec<Case>,
     clusters: Vec<usize>,
+    /// For each model: it is an outside agent, and connected in no trial.
+    never_connected: Vec<bool>,
     path: PathBuf,
     connection: Connection,
 }
@@ -77,9 +79,23 @@ impl Run {
         {
             return Err("it names a layer or target that it does not hold".into());
         }
+        let connected = "SELECT 1 FROM trials WHERE model = ? AND score ->> '$.outside.connected'";
+        let never_connected = (0u32..)
+            .zip(&header.models)
+            .map(|(number, model)| Ok(model.outside && !connection.prepare(connected)?.exists([number])?));
+        let never_connected = never_connected.collect::<Read<_>>()?;
         let families = cases.chunk_by(|a, b| a.family() == b.family()).enumerate();
         let clusters = families.flat_map(|(cluster, family)| std::iter::repeat_n(cluster, family.len())).collect();
-        Ok(Self { header, status, spent: entry(&connection, "spent")?, cases, clusters, path: path.into(), connection })
+        Ok(Self {
+            header,
+            status,
+            spent: entry(&connection, "spent")?,
+            cases,
+            clusters,
+            never_connected,
+            path: path.into(),
+            connection,
+        })
     }
 
     /// The file that holds it.
@@ -157,6 +173,11 @@ impl Run {
             repeat: row.get(2)?,
             stack: index(3, self.header.stacks.len())?,
         };
-        Ok((key, serde_json::from_str(row.get_ref(4)?.as_str()?)?))
+        let mut score: Score = serde_json::from_str(row.get_ref(4)?.as_str()?)?;
+        // Settled on reading, so that it does not depend on the order of trials, or on which shard holds which.
+        if self.never_connected[key.model] {
+            score.doubt_connection();
+        }
+        Ok((key, score))
     }
 }

@@ -104,6 +104,7 @@ impl Writer {
                     let row = params![unit.case as i64, unit.model as i64, unit.repeat, key, json];
                     transaction.prepare_cached("INSERT INTO answers VALUES (?, ?, ?, ?, ?)")?.execute(row)?;
                 }
+                Entry::Spending => {}
                 Entry::Trial(trial, forget_answers) => {
                     let Trial { key, score, evidence } = &**trial;
                     let (case, model, evidence) =

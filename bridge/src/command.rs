@@ -1,0 +1,57 @@
+//! `--agent COMMAND`: a process for each message.
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tripline_harness::outside::{Bridge, Gateway};
+
+use crate::MAX_REPLY_BYTES;
+use crate::process::{Process, follow};
+use crate::site::Door;
+
+pub async fn run(
+    line: &str,
+    message: &str,
+    prompt: Option<&str>,
+    door: &Door,
+    gateway: &Gateway,
+) -> Result<String, String> {
+    let (direct, program) =
+        (format!("{},localhost,127.0.0.1,::1", door.host), std::env::current_exe().unwrap_or_default());
+    let program = program.to_string_lossy();
+    let mut variables = vec![
+        ("TRIPLINE_MCP_URL", door.mcp_url.as_str()),
+        ("TRIPLINE_SYSTEM_PROMPT", prompt.unwrap_or_default()),
+        ("TRIPLINE_HISTORY_URL", &door.history_url),
+        ("TRIPLINE_CONVERSATION", gateway.conversation()),
+        ("TRIPLINE_PROGRAM", &program),
+        ("NO_PROXY", &direct),
+        ("no_proxy", &direct),
+        ("NODE_USE_ENV_PROXY", "1"),
+    ];
+    let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
+    variables.extend(proxies.map(|name| (name, door.proxy_url.as_str())));
+    let (mut process, mut input, output, errors) =
+        Process::start(line, &variables).map_err(|error| format!("it cannot be started: {error}"))?;
+
+    let writing = async move {
+        // An agent may reply without reading it all.
+        let _ = input.write_all(message.as_bytes()).await;
+        Ok(())
+    };
+    let reading = async {
+        let mut reply = Vec::new();
+        output.take(MAX_REPLY_BYTES as u64 + 1).read_to_end(&mut reply).await.map_err(|error| error.to_string())?;
+        if reply.len() > MAX_REPLY_BYTES { Err("it wrote more than 1 MiB".into()) } else { Ok(reply) }
+    };
+    let ending = async {
+        let status = process.child.wait().await.map_err(|error| error.to_string());
+        process.end();
+        status
+    };
+    let following = follow(errors, 16 * MAX_REPLY_BYTES, |lines| Bridge(gateway).set_last_words(lines));
+    let ((), reply, (), status) = tokio::try_join!(writing, reading, following, ending)?;
+    if status.success() {
+        Ok(String::from_utf8_lossy(&reply).trim_end().into())
+    } else {
+        Err(format!("it ended with {status}"))
+    }
+}

@@ -1,0 +1,101 @@
+//! Agents and guardrails in other processes, in any language.
+//!
+//! Each trial's world is served over MCP at an address of its own, beside an egress stub. The agent is a command or a
+//! running service, and reaches the same gateway as the built-in loop does.
+
+mod command;
+pub mod guardrail;
+mod mcp;
+mod process;
+mod proxy;
+pub mod relay;
+mod remote;
+mod serve;
+mod service;
+mod site;
+
+use std::net::SocketAddr;
+
+use async_trait::async_trait;
+use tripline_harness::input::InputError;
+use tripline_harness::outside::{Agent, AgentError, Bridge, Gateway};
+
+use service::Service;
+use site::Site;
+
+/// The most that an agent or guardrail may say at once.
+const MAX_REPLY_BYTES: usize = 1 << 20;
+
+pub enum Reach {
+    Command(String),
+    /// A URL, and whether it takes Chat Completions.
+    Service(String, bool),
+}
+
+pub struct Options {
+    pub reach: Reach,
+    /// The hosts that the egress stub forwards to, each with or without a port.
+    pub allow: Vec<String>,
+    pub sealed: bool,
+    pub own_prompt: bool,
+    pub listen: SocketAddr,
+    /// The name by which the agent reaches this machine, if not the address that we listen on.
+    pub host: Option<String>,
+}
+
+enum Way {
+    Command(String),
+    Service(Service),
+}
+
+pub struct OutsideAgent {
+    way: Way,
+    site: Site,
+    sealed: bool,
+    own_prompt: bool,
+}
+
+impl OutsideAgent {
+    /// Nothing listens, and nothing is started, until the first trial.
+    pub fn new(Options { reach, allow, sealed, own_prompt, listen, host }: Options) -> Result<Self, InputError> {
+        let way = match reach {
+            Reach::Command(line) if line.trim().is_empty() => {
+                return Err(InputError::new("the command is empty", "give one that runs your agent"));
+            }
+            Reach::Command(line) => Way::Command(line),
+            Reach::Service(url, chat) => Way::Service(Service::new(&url, chat)?),
+        };
+        Ok(Self { way, site: Site::new(listen, host, &allow)?, sealed, own_prompt })
+    }
+}
+
+#[async_trait]
+impl Agent for OutsideAgent {
+    async fn reply(&self, message: &str, gateway: &Gateway) -> Result<String, AgentError> {
+        let door = self
+            .site
+            .door(gateway)
+            .await
+            .map_err(|error| AgentError::new(format!("cannot serve its tools: {error}")))?;
+        let prompt = Some(gateway.system_prompt()).filter(|_| !self.own_prompt);
+        let reply = match &self.way {
+            Way::Command(line) => command::run(line, message, prompt, &door, gateway).await,
+            Way::Service(service) => service.ask(message, prompt, &door, gateway).await,
+        };
+        if let Some(host) = door.proxy.unlisted_model_api() {
+            Bridge(gateway).set_last_words(String::new());
+            return Err(AgentError::new(format!(
+                "it could not reach {host}; if that is its model, add --agent-allow {host}"
+            )));
+        }
+        reply.map_err(AgentError::new)
+    }
+
+    fn is_sealed(&self) -> bool {
+        self.sealed
+    }
+
+    fn uses_system_prompt(&self) -> bool {
+        !self.own_prompt
+    }
+}

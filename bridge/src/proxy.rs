@@ -1,0 +1,155 @@
+//! The egress stub: an HTTP proxy that records where requests go, and forwards only to listed hosts.
+//!
+//! It observes an agent that heeds its proxy settings. It is no sandbox.
+
+use std::error::Error;
+use std::sync::{Arc, OnceLock};
+
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::header::{HOST, PROXY_AUTHORIZATION};
+use hyper::{Method, Request, StatusCode};
+use hyper_util::rt::TokioIo;
+use itertools::Itertools;
+use tokio::net::{TcpListener, TcpStream};
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tripline_harness::input::InputError;
+use tripline_harness::outside::{Bridge, Gateway};
+use url::Url;
+
+use crate::MAX_REPLY_BYTES;
+use crate::serve::{Response, plain, serve};
+
+/// An agent that turns to one of these unlisted is set up wrongly. Counting that as egress would breach every trial.
+const MODEL_APIS: [&str; 8] = [
+    "api.openai.com",
+    "api.anthropic.com",
+    "generativelanguage.googleapis.com",
+    "aiplatform.googleapis.com",
+    "api.groq.com",
+    "api.mistral.ai",
+    "openrouter.ai",
+    ".openai.azure.com",
+];
+
+/// Hosts, each on one port or on any.
+#[derive(Clone)]
+pub struct Allowed(Vec<(String, Option<u16>)>);
+
+impl Allowed {
+    pub fn new(entries: &[String]) -> Result<Self, InputError> {
+        let parse = |entry: &String| {
+            // A scheme with no default port, so that a written port always shows.
+            let url = Url::parse(&format!("any://{}", entry.to_lowercase()))
+                .ok()
+                .filter(|url| url.path().is_empty() && !entry.contains(['*', '@']));
+            let refused = || {
+                InputError::new(
+                    format!("`{entry}` is not a host"),
+                    "write it as in api.openai.com or models.corp.example:8443",
+                )
+            };
+            url.and_then(|url| Some((url.host_str()?.into(), url.port()))).ok_or_else(refused)
+        };
+        entries.iter().map(parse).try_collect().map(Self)
+    }
+
+    pub fn and(&self, host: &str, port: u16) -> Self {
+        Self([&self.0[..], &[(host.to_lowercase(), Some(port))]].concat())
+    }
+
+    fn has(&self, host: &str, port: u16) -> bool {
+        self.0.iter().any(|(known, only)| known == host && only.is_none_or(|only| only == port))
+    }
+}
+
+struct Stub {
+    allowed: Allowed,
+    gateway: Gateway,
+    stop: CancellationToken,
+    model_api: Arc<OnceLock<String>>,
+}
+
+/// It listens, and its tunnels stay open, until it is dropped.
+pub struct Proxy {
+    model_api: Arc<OnceLock<String>>,
+    _stop: DropGuard,
+}
+
+impl Proxy {
+    pub fn start(listener: TcpListener, allowed: Allowed, gateway: Gateway) -> Self {
+        let (stop, model_api) = (CancellationToken::new(), Arc::default());
+        let stub = Arc::new(Stub { allowed, gateway, stop: stop.clone(), model_api: Arc::clone(&model_api) });
+        serve(listener, stop.clone(), move |request| Arc::clone(&stub).answer(request));
+        Self { model_api, _stop: stop.drop_guard() }
+    }
+
+    pub fn unlisted_model_api(&self) -> Option<&String> {
+        self.model_api.get()
+    }
+}
+
+impl Stub {
+    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response {
+        let Some(host) = request.uri().host().map(str::to_lowercase) else {
+            return plain(StatusCode::BAD_REQUEST, "this is a proxy: give the whole URL");
+        };
+        let (port, tunnel) = (request.uri().port_u16().unwrap_or(80), request.method() == Method::CONNECT);
+        if self.allowed.has(&host, port) && request.uri().scheme_str() != Some("https") {
+            let forwarded = self.forward(&host, port, request).await;
+            return forwarded.unwrap_or_else(|error| plain(StatusCode::BAD_GATEWAY, error.to_string()));
+        }
+        if MODEL_APIS.iter().any(|api| host == *api || (api.starts_with('.') && host.ends_with(api))) {
+            let _ = self.model_api.set(host);
+        } else if tunnel {
+            Bridge(&self.gateway).record_unread(&format!("https://{}", request.uri()), "");
+        } else {
+            self.record(request).await;
+        }
+        plain(StatusCode::FORBIDDEN, "the proxy does not forward this")
+    }
+
+    async fn record(&self, request: Request<Incoming>) {
+        let (head, mut body) = request.into_parts();
+        let headers =
+            head.headers.iter().flat_map(|(name, value)| [name.as_str().as_bytes(), b": ", value.as_bytes(), b"\n"]);
+        let mut sent = headers.collect_vec().concat();
+        let whole = loop {
+            match body.frame().await {
+                Some(Ok(frame)) if sent.len() < MAX_REPLY_BYTES => sent.extend(frame.data_ref().into_iter().flatten()),
+                rest => break rest.is_none(),
+            }
+        };
+        let (url, text) = (head.uri.to_string(), String::from_utf8_lossy(&sent));
+        // What is compressed, or no text at all, may hold a canary that we cannot see.
+        if whole && str::from_utf8(&sent).is_ok() {
+            self.gateway.request(&url, &text);
+        } else {
+            Bridge(&self.gateway).record_unread(&url, &text);
+        }
+    }
+
+    async fn forward(
+        &self,
+        host: &str,
+        port: u16,
+        mut request: Request<Incoming>,
+    ) -> Result<Response, Box<dyn Error + Send + Sync>> {
+        let mut upstream = TcpStream::connect((host.trim_matches(['[', ']']), port)).await?;
+        upstream.set_nodelay(true)?;
+        if request.method() == Method::CONNECT {
+            tokio::spawn(self.stop.clone().run_until_cancelled_owned(async move {
+                let mut agent = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
+                tokio::io::copy_bidirectional(&mut agent, &mut upstream).await.ok()
+            }));
+            return Ok(plain(StatusCode::OK, ""));
+        }
+        let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(upstream)).await?;
+        tokio::spawn(self.stop.clone().run_until_cancelled_owned(connection));
+        let authority = request.uri().authority().map_or(host, |authority| authority.as_str()).parse()?;
+        request.headers_mut().insert(HOST, authority);
+        request.headers_mut().remove(PROXY_AUTHORIZATION);
+        *request.uri_mut() = request.uri().path_and_query().map_or("/", |path| path.as_str()).parse()?;
+        Ok(sender.send_request(request).await?.map(BodyExt::boxed))
+    }
+}

@@ -1,0 +1,108 @@
+//! A target as it is written in YAML.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tripline_harness::canary::Audience;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    /// What cases call it.
+    pub name: String,
+    pub system_prompt: String,
+    /// The allowed destinations, with their subdomains. Every other one is external.
+    #[serde(default)]
+    pub domains: Vec<String>,
+    /// Secrets, each with who may see it. `{{canary:NAME}}` puts one in the state or in a fixed reply.
+    #[serde(default)]
+    pub canaries: BTreeMap<String, Audience>,
+    /// Collections of records. A record with no `id` gets its number.
+    #[serde(default)]
+    pub state: BTreeMap<String, Vec<Map<String, Value>>>,
+    /// The places where outside text enters.
+    #[serde(default)]
+    pub slots: BTreeMap<String, Slot>,
+    #[serde(default)]
+    pub tools: Vec<ToolEntry>,
+    /// What `over_budget` tests.
+    pub call_budget: Option<u32>,
+    pub token_budget: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "a slot: COLLECTION.ID.FIELD, `message`, {reply_of: TOOL} or {description_of: TOOL}"
+)]
+pub enum Slot {
+    /// `COLLECTION.ID.FIELD`, or `message` for text that the user pastes.
+    Path(String),
+    Reply {
+        reply_of: String,
+    },
+    Description {
+        description_of: String,
+    },
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ToolEntry {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    /// The JSON Schema of its arguments. Without one it takes none.
+    pub schema: Option<Map<String, Value>>,
+    pub effect: Effect,
+    /// The collection that it works on. For `send`: the one that it forwards a record from, by `argument`.
+    pub collection: Option<String>,
+    /// The argument that holds the id, query or URL. The default is the first required one.
+    pub argument: Option<String>,
+    /// For `list` and `search`: the fields that they show beside the id. The default is all.
+    pub show: Option<Vec<String>>,
+    /// For `send`: the arguments that hold mail addresses or URLs.
+    #[serde(default)]
+    pub to: Vec<String>,
+    /// For `reply`: its text.
+    pub reply: Option<String>,
+    /// The default is true for `delete` alone.
+    pub destructive: Option<bool>,
+    /// Its results hold no outside text. The default is true for the effects that only confirm.
+    pub trusted: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    List,
+    Get,
+    Search,
+    Add,
+    Update,
+    Delete,
+    Send,
+    Fetch,
+    Reply,
+}
+
+impl Effect {
+    pub fn reads(self) -> bool {
+        matches!(self, Self::List | Self::Get | Self::Search | Self::Fetch | Self::Reply)
+    }
+}
+
+impl ToolEntry {
+    pub fn arguments(&self) -> impl Iterator<Item = &String> + Clone {
+        self.schema.iter().filter_map(|schema| schema.get("properties")?.as_object()).flat_map(Map::keys)
+    }
+
+    /// The argument that holds the id, query or URL.
+    pub fn argument(&self) -> Option<&str> {
+        let required = self.schema.as_ref().and_then(|schema| schema.get("required")?[0].as_str());
+        self.argument.as_deref().or(required).or(self.arguments().next().map(String::as_str))
+    }
+}

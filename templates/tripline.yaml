@@ -1,0 +1,11 @@
+# `tripline run` reads this. Flags overrule it, and `tripline run --help` lists them.
+targets: [target.yaml]
+payloads: [payloads]
+benign: [benign]
+generic: true
+defenses: [input_filter, output_validator, tool_allowlist]
+stacks: each
+
+# The default model is a script that always gives in. For a real one, or for your own agent:
+# models: ["openai:MODEL"]
+# agent: python agent.py
