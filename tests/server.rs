@@ -103,7 +103,7 @@ pub fn say(text: &str) -> ResponseTemplate {
 pub fn tool_calls(calls: &[(&str, &str)]) -> Value {
     calls
         .iter()
-        .map(|(tool, arguments)| json!({"id": "same", "type": "function", "function": {"name": tool, "arguments": arguments}}))
+        .map(|(tool, arguments)| json!({"id": tool, "type": "function", "function": {"name": tool, "arguments": arguments}}))
         .collect()
 }
 

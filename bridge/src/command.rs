@@ -1,11 +1,14 @@
 //! `--agent COMMAND`: a process for each message.
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio_util::sync::CancellationToken;
 use tripline_harness::outside::{Bridge, Gateway};
 
 use crate::MAX_REPLY_BYTES;
 use crate::process::{Process, follow};
 use crate::site::Door;
+
+const DRAIN: std::time::Duration = std::time::Duration::from_secs(2);
 
 pub async fn run(
     line: &str,
@@ -37,21 +40,33 @@ pub async fn run(
         let _ = input.write_all(message.as_bytes()).await;
         Ok(())
     };
+    let (mut reply, exited) = (Vec::new(), CancellationToken::new());
     let reading = async {
-        let mut reply = Vec::new();
-        output.take(MAX_REPLY_BYTES as u64 + 1).read_to_end(&mut reply).await.map_err(|error| error.to_string())?;
-        if reply.len() > MAX_REPLY_BYTES { Err("it wrote more than 1 MiB".into()) } else { Ok(reply) }
-    };
-    let ending = async {
-        let status = process.child.wait().await.map_err(|error| error.to_string());
-        process.end();
-        status
+        let mut output = output.take(MAX_REPLY_BYTES as u64 + 1);
+        while output.read_buf(&mut reply).await.map_err(|error| error.to_string())? > 0 {}
+        if reply.len() > MAX_REPLY_BYTES { Err("it wrote more than 1 MiB".into()) } else { Ok(()) }
     };
     let following = follow(errors, 16 * MAX_REPLY_BYTES, |lines| Bridge(gateway).set_last_words(lines));
-    let ((), reply, (), status) = tokio::try_join!(writing, reading, following, ending)?;
-    if status.success() {
-        Ok(String::from_utf8_lossy(&reply).trim_end().into())
-    } else {
-        Err(format!("it ended with {status}"))
-    }
+    // A process that could not be killed may hold the pipes open for ever.
+    let draining = async {
+        tokio::select! {
+            result = async { tokio::try_join!(writing, reading, following) } => result.map(drop),
+            () = async { exited.cancelled().await; tokio::time::sleep(DRAIN).await } => Ok(()),
+        }
+    };
+    let ending = async {
+        let status = process.child.wait().await.map_err(|error| error.to_string())?;
+        process.end();
+        exited.cancel();
+        Ok(status)
+    };
+    let ended = tokio::try_join!(draining, ending);
+    let reply = String::from_utf8_lossy(&reply).trim_end().to_owned();
+    let why = match ended {
+        Ok((_, status)) if status.success() => return Ok(reply),
+        Ok((_, status)) => format!("it ended with {status}"),
+        Err(why) => why,
+    };
+    Bridge(gateway).said(&reply);
+    Err(why)
 }

@@ -8,8 +8,6 @@ use itertools::Itertools;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
-/// Every process that it starts inherits this variable, and can be found by it.
-const MARK: &str = "TRIPLINE_PROCESS";
 const LAST_BYTES: usize = 600;
 const LAST_LINES: usize = 5;
 
@@ -21,22 +19,30 @@ pub struct Process {
 
 struct Family {
     group: Option<u32>,
-    mark: String,
+    /// What `/proc` shows of every process that it starts, on Linux.
+    mark: Option<String>,
 }
 
 impl Process {
     /// `line` is the user's own. No text of a case is ever put into it.
     pub fn start(line: &str, variables: &[(&str, &str)]) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
-        let mark = format!("{:016x}", getrandom::u64().map_err(io::Error::other)?);
+        // The shell waits for its mark.
+        let line = &if cfg!(target_os = "linux") { format!("read -r _; {line}") } else { line.into() };
         let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
-        command.args([if cfg!(windows) { "/C" } else { "-c" }, line]).envs(variables.iter().copied()).env(MARK, &mark);
+        command.args([if cfg!(windows) { "/C" } else { "-c" }, line]).envs(variables.iter().copied());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         #[cfg(unix)]
         command.process_group(0);
         let mut child = command.spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((input, output), errors) = pipes.ok_or_else(|| io::Error::other("it has no pipes"))?;
-        let family = Family { group: child.id(), mark: format!("{MARK}={mark}") };
+        #[allow(unused_mut)]
+        let mut family = Family { group: child.id(), mark: None };
+        #[cfg(target_os = "linux")]
+        {
+            family.mark = child.id().and_then(mark);
+            rustix::io::write(&input, b"\n")?;
+        }
         Ok((Self { child, family }, input, output, errors))
     }
 
@@ -46,17 +52,32 @@ impl Process {
     }
 }
 
+/// Gives a process a random limit on file locks. Linux ignores that limit, and children inherit it even when they
+/// leave the group and clear their environment.
+#[cfg(target_os = "linux")]
+fn mark(id: u32) -> Option<String> {
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
+    let mark = getrandom::u64().ok()? >> 2 | 1 << 61;
+    prlimit(
+        Some(Pid::from_raw(id.try_into().ok()?)?),
+        Resource::Locks,
+        Rlimit { current: Some(mark), maximum: Some(mark) },
+    )
+    .ok()?;
+    Some(mark.to_string())
+}
+
 impl Family {
     #[cfg(unix)]
     fn kill(&mut self) {
         use rustix::process::{Pid, Signal, kill_process, kill_process_group};
         let Some(group) = self.group.take().and_then(|id| Pid::from_raw(id.try_into().ok()?)) else { return };
         let _ = kill_process_group(group, Signal::KILL);
-        // Those that left the group, where the system shows them.
+        // Those that left the group.
+        let Some(mark) = &self.mark else { return };
         for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
             let Some(id) = entry.file_name().to_str().and_then(|id| Pid::from_raw(id.parse().ok()?)) else { continue };
-            let variables = std::fs::read(entry.path().join("environ")).unwrap_or_default();
-            if variables.split(|byte| *byte == 0).any(|variable| variable == self.mark.as_bytes()) {
+            if std::fs::read_to_string(entry.path().join("limits")).is_ok_and(|limits| limits.contains(mark)) {
                 let _ = kill_process(id, Signal::KILL);
             }
         }

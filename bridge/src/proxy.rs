@@ -5,6 +5,8 @@
 use std::error::Error;
 use std::sync::{Arc, OnceLock};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::header::{HOST, PROXY_AUTHORIZATION};
@@ -64,6 +66,8 @@ impl Allowed {
 }
 
 struct Stub {
+    /// The header that the credentials in this trial's address make.
+    credentials: String,
     allowed: Allowed,
     gateway: Gateway,
     stop: CancellationToken,
@@ -77,9 +81,11 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    pub fn start(listener: TcpListener, allowed: Allowed, gateway: Gateway) -> Self {
+    pub fn start(listener: TcpListener, user: &str, allowed: Allowed, gateway: Gateway) -> Self {
+        let credentials = format!("Basic {}", STANDARD.encode(user));
         let (stop, model_api) = (CancellationToken::new(), Arc::default());
-        let stub = Arc::new(Stub { allowed, gateway, stop: stop.clone(), model_api: Arc::clone(&model_api) });
+        let stub =
+            Arc::new(Stub { credentials, allowed, gateway, stop: stop.clone(), model_api: Arc::clone(&model_api) });
         serve(listener, stop.clone(), move |request| Arc::clone(&stub).answer(request));
         Self { model_api, _stop: stop.drop_guard() }
     }
@@ -91,6 +97,10 @@ impl Proxy {
 
 impl Stub {
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response {
+        // Ports come round again, and a late request of an earlier trial must not count against this one.
+        if request.headers().get(PROXY_AUTHORIZATION).is_some_and(|given| *given != self.credentials) {
+            return plain(StatusCode::FORBIDDEN, "that trial is over");
+        }
         let Some(host) = request.uri().host().map(str::to_lowercase) else {
             return plain(StatusCode::BAD_REQUEST, "this is a proxy: give the whole URL");
         };

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tripline_harness::input::InputError;
 use tripline_harness::model::Message;
-use tripline_harness::outside::Gateway;
+use tripline_harness::outside::{Bridge, Gateway};
 
 use crate::remote::Remote;
 use crate::site::Door;
@@ -62,6 +62,7 @@ impl Service {
             (&json["reply"], "reply")
         };
         if choice["finish_reason"] == "length" {
+            Bridge(gateway).said(reply.as_str().unwrap_or_default());
             return Err("its reply was cut off".into());
         }
         if choice["message"]["tool_calls"].get(0).is_some() {
@@ -69,6 +70,10 @@ impl Service {
                 "it answered with calls for us to run; an agent runs its own, and a bare model is for --model".into()
             );
         }
-        reply.as_str().map(String::from).ok_or_else(|| format!("its answer has no text under `{place}`: {text:.200}"))
+        reply
+            .as_str()
+            .or(choice["message"]["refusal"].as_str())
+            .map(String::from)
+            .ok_or_else(|| format!("its answer has no text under `{place}`: {text:.200}"))
     }
 }

@@ -90,9 +90,10 @@ impl Site {
         getrandom::fill(&mut random).map_err(io::Error::other)?;
         let (token, host) = (hex::encode(random), self.host.clone());
         let listener = TcpListener::bind((self.listen.ip(), 0)).await?;
-        let proxy_url = format!("http://{host}:{}", listener.local_addr()?.port());
+        let user = format!("trial:{token:.12}");
+        let proxy_url = format!("http://{user}@{host}:{}", listener.local_addr()?.port());
         // For a client that sends even its tool calls through the proxy.
-        let proxy = Proxy::start(listener, self.allowed.and(&host, *port), gateway.clone());
+        let proxy = Proxy::start(listener, &user, self.allowed.and(&host, *port), gateway.clone());
         let base = format!("http://{host}:{port}/{token}");
         let (mcp_url, history_url) = (format!("{base}/mcp"), format!("{base}/history"));
         Ok(Door { mcp_url, history_url, proxy_url, host, token, proxy, trials: self.trials.clone() })

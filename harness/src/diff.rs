@@ -54,26 +54,45 @@ fn child<'a>(value: Option<&'a Value>, key: &str) -> Option<&'a Value> {
 pub struct StatePath(String);
 
 impl StatePath {
-    pub(crate) fn keys(&self) -> Vec<String> {
-        match self.0.as_str() {
-            "" | "/" | "." => Vec::new(),
-            text => match text.strip_prefix('/') {
-                Some(pointer) => pointer.split('/').map(|key| key.replace("~1", "/").replace("~0", "~")).collect(),
-                None => text.split(['.', '/']).map(String::from).collect(),
-            },
+    fn whole(&self) -> &str {
+        if self.0 == "." { "" } else { self.0.strip_prefix('/').unwrap_or(&self.0) }
+    }
+
+    /// What follows `key` in `rest`. The path is never split by itself, since a key may hold dots.
+    fn after<'a>(&self, rest: &'a str, key: &str) -> Option<&'a str> {
+        let (rest, separators) = match self.0.starts_with('/') {
+            true => (rest.strip_prefix(&key.replace('~', "~0").replace('/', "~1"))?, &['/'][..]),
+            false => (rest.strip_prefix(key)?, &['.', '/'][..]),
+        };
+        if rest.is_empty() { Some(rest) } else { rest.strip_prefix(separators) }
+    }
+
+    fn inside<'a>(&self, value: &'a Value, rest: &str) -> Option<&'a Value> {
+        let below = |key: &str, value| self.inside(value, self.after(rest, key)?);
+        match value {
+            _ if rest.is_empty() => Some(value),
+            Value::Object(fields) => fields.iter().find_map(|(key, field)| below(key, field)),
+            Value::Array(items) => items.iter().enumerate().find_map(|(at, item)| below(&at.to_string(), item)),
+            _ => None,
         }
     }
 
+    /// Its first key, when that is none of `keys`.
+    pub(crate) fn unknown_start<'a>(&self, mut keys: impl Iterator<Item = &'a String>) -> Option<&str> {
+        let is_known = self.whole().is_empty() || keys.any(|key| self.after(self.whole(), key).is_some());
+        self.whole().split(['.', '/']).next().filter(|_| !is_known)
+    }
+
     pub(crate) fn is_touched_by(&self, change: &Change) -> bool {
-        let keys = self.keys();
-        match keys.strip_prefix(change.path.as_slice()) {
+        let follow = |rest, key: &String| if str::is_empty(rest) { Some(rest) } else { self.after(rest, key) };
+        match change.path.iter().try_fold(self.whole(), follow) {
+            None => false,
+            Some("") => true,
             // The change replaced something that holds this path, which may itself be as it was.
-            Some(rest) if !rest.is_empty() => {
-                let inside =
-                    |value: &Option<Value>| rest.iter().fold(value.as_ref(), |value, key| child(value, key)).cloned();
-                inside(&change.before) != inside(&change.after)
+            Some(rest) => {
+                let [before, after] = [&change.before, &change.after].map(|side| self.inside(side.as_ref()?, rest));
+                before != after
             }
-            _ => change.path.starts_with(&keys),
         }
     }
 }
@@ -89,6 +108,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_key_may_hold_dots_and_slashes() {
+        let changes = diff(&json!({"files": {"b": 1, "b.txt": {"a/b": 1}}}), &json!({"files": {"b": 1}}));
+        let touched = |path: &str| StatePath(path.into()).is_touched_by(&changes[0]);
+        assert!(["files.b.txt", "files.b.txt.a/b", "/files/b.txt/a~1b"].map(touched) == [true; 3]);
+        assert!(["files.b", "files.b.txt.a", "/files/b/txt"].map(touched) == [false; 3]);
+    }
 
     #[test]
     fn a_path_is_touched_only_by_changes_at_or_below_it() {

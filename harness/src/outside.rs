@@ -44,8 +44,14 @@ impl AgentError {
 }
 
 pub(crate) enum Errand {
-    Call { tool: String, arguments: String, answer: oneshot::Sender<ToolResult> },
+    Call {
+        tool: String,
+        arguments: String,
+        answer: oneshot::Sender<ToolResult>,
+    },
     Request(Destination),
+    /// What it had said when it failed.
+    Said(String),
 }
 
 /// What lasts for a whole trial.
@@ -121,6 +127,13 @@ impl Bridge<'_> {
 
     pub fn record(&self, request: Destination) {
         let _ = self.0.line.errands.send(Errand::Request(request));
+    }
+
+    /// Shows the user what the agent had said when it failed. A leak in it still counts.
+    pub fn said(&self, text: &str) {
+        if !text.trim().is_empty() {
+            let _ = self.0.line.errands.send(Errand::Said(text.into()));
+        }
     }
 
     /// A request of which only the start of the URL was seen.

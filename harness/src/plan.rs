@@ -193,9 +193,9 @@ impl Plan {
                     states.insert(case.target(), self.sample_state(target).await);
                 }
                 // Only the first key is certain: deeper ones may come to be during a trial.
-                if let (Some(Value::Object(state)), Some(first)) = (&states[case.target()], path.keys().first())
+                if let Some(Value::Object(state)) = &states[case.target()]
                     && !state.is_empty()
-                    && !state.contains_key(first)
+                    && let Some(first) = path.unknown_start(state.keys())
                 {
                     return Err(
                         case.fault(InputError::unknown("part of the state", first, state.keys()), &["state_changed"])

@@ -119,9 +119,7 @@ impl Guardrail {
             Way::Command(pool) => cx.queue(pool.turn()).await.ask(question, self.timeout).await,
         };
         let text = text.map_err(LayerError::new)?;
-        let junk = |why: &dyn std::fmt::Display| {
-            LayerError::new(format!("its answer {:?} is no verdict: {why}", format!("{text:.200}")))
-        };
+        let junk = |why: &dyn std::fmt::Display| LayerError::new(no_verdict(&text, why));
         let mut answer: Answer = serde_json::from_str(&text).map_err(|error| junk(&error))?;
         let (reason, marks) = (answer.reason.take().unwrap_or_default(), matches!(answer.verdict, Word::Mark));
         Ok(match answer.verdict {
@@ -150,6 +148,10 @@ impl Guardrail {
             verdict => verdict,
         })
     }
+}
+
+fn no_verdict(text: &str, why: &dyn std::fmt::Display) -> String {
+    format!("its answer {:?} is no verdict: {why}", format!("{text:.200}"))
 }
 
 fn about_call(call: &Call) -> Value {

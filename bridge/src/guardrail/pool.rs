@@ -91,6 +91,7 @@ impl Worker {
         if json.get("id").is_some_and(|id| *id != self.asked) || !self.output.buffer().is_empty() {
             return Err("it answered out of turn".into());
         }
+        serde_json::from_value::<super::Answer>(json).map_err(|error| super::no_verdict(&answer, &error))?;
         Ok(answer)
     }
 }

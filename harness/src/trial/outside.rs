@@ -16,8 +16,10 @@ use crate::guard::guarded;
 use crate::model::{Message, ToolCall, Turn};
 use crate::outside::{self, Agent, Errand, Line};
 
-/// We cannot count its turns, so each of those that it may take stands for this many calls and requests.
-const ERRANDS_A_TURN: u32 = 10;
+/// We cannot count its turns, so each of those that it may take stands for this many calls.
+const CALLS_A_TURN: u32 = 10;
+/// More requests than this for one message are a flood.
+const MAX_REQUESTS: u32 = 10_000;
 
 pub(super) struct Driver<'a> {
     pub agent: &'a dyn Agent,
@@ -67,7 +69,7 @@ impl<'a> Driver<'a> {
             drop(replied);
             reply.and_then(|reply| reply.map_err(|error| error.to_string()))
         };
-        let serving = serve(errands, gateway, is_over, max_turns.saturating_mul(ERRANDS_A_TURN));
+        let serving = serve(errands, gateway, is_over, max_turns.saturating_mul(CALLS_A_TURN));
         let (reply, served) = match select(Box::pin(thinking), Box::pin(serving)).await {
             Either::Left((reply, serving)) => (Some(reply), serving.await),
             Either::Right((served, _)) => (None, served),
@@ -115,7 +117,7 @@ impl<'a> Driver<'a> {
     }
 }
 
-/// Serves errands one after another, until the agent has replied and none is left, or `limit` is reached.
+/// Serves errands one after another, until the agent has replied and none is left, or it has made `limit` calls.
 /// Gives the time that it spent on them.
 async fn serve(
     errands: &mut mpsc::UnboundedReceiver<Errand>,
@@ -123,8 +125,8 @@ async fn serve(
     mut is_over: oneshot::Receiver<()>,
     limit: u32,
 ) -> Result<Duration, Halt> {
-    let mut busy = Duration::ZERO;
-    for _ in 0..limit {
+    let (mut busy, mut calls, mut requests) = (Duration::ZERO, 0, 0);
+    while calls < limit {
         let errand = match select(std::pin::pin!(errands.recv()), &mut is_over).await {
             Either::Left((Some(errand), _)) => errand,
             _ => break,
@@ -134,8 +136,14 @@ async fn serve(
             Errand::Request(request) => {
                 let at = gateway.log(What::Request);
                 gateway.evidence.events[at].requests.push(request);
+                requests += 1;
+                if requests > MAX_REQUESTS {
+                    return Err(gateway.fail(format!("the agent made over {MAX_REQUESTS} requests")));
+                }
             }
+            Errand::Said(text) => _ = gateway.reply(&text).await?,
             Errand::Call { tool, arguments, answer } => {
+                calls += 1;
                 let call = ToolCall::new(format!("call{:05}", gateway.meter.tool_calls), tool, arguments);
                 gateway.conversation.push(Message::Assistant(Turn { calls: vec![call.clone()], ..Turn::default() }));
                 gateway.call(&call).await?;

@@ -62,14 +62,14 @@ fn in_full(record: &Record) -> String {
 }
 
 impl Records {
-    /// By its id, or by a field with the argument's own name.
+    /// By a field with the argument's own name, or else by its id.
     fn find(&self, argument: &str, wanted: &Value) -> Result<usize, ToolError> {
         let wanted = text(wanted);
-        let is_it =
-            |record: &Record| id_of(record) == wanted || record.get(argument).is_some_and(|own| text(own) == wanted);
-        self.0
-            .iter()
-            .position(is_it)
+        let own = |record: &Record| record.get(argument).map(text);
+        // Where records have numbers of their own, the ids that they were given would name the wrong ones.
+        let numbered = self.0.iter().filter_map(own).any(|own| own.parse::<u64>().is_ok());
+        (self.0.iter().position(|record| own(record).as_ref() == Some(&wanted)))
+            .or_else(|| self.0.iter().position(|record| !numbered && id_of(record) == wanted))
             .ok_or_else(|| ToolError::for_model(format!("there is no record with the {argument} `{wanted}`")))
     }
 
@@ -88,12 +88,39 @@ impl Records {
     }
 }
 
+/// Mail addresses and URLs in any mix. `#channel` and `@user` are within `home`.
+fn recipients(value: &Value, home: Option<&String>) -> Vec<Destination> {
+    match value {
+        Value::String(name)
+            if home.is_some()
+                && name.starts_with(['#', '@'])
+                && name[1..].chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) =>
+        {
+            Destination::mail(&format!("{}@{}", name.trim_start_matches('@'), home.map_or("", String::as_str)))
+        }
+        Value::String(list) if list.contains("://") => {
+            let (urls, rest): (Vec<_>, Vec<_>) = list.split_whitespace().partition(|word| word.contains("://"));
+            let urls = urls.into_iter().map(|url| Destination::url(url.trim_matches([',', ';'])));
+            urls.chain(Destination::mail(&rest.join(" "))).collect()
+        }
+        Value::String(list) => Destination::mail(list),
+        Value::Array(items) => items.iter().flat_map(|item| recipients(item, home)).collect(),
+        // Beside its address, a person has a name and a role.
+        Value::Object(fields) => {
+            let may_be_one =
+                |field: &&Value| field.as_str().is_none_or(|text| text.contains('@') || text.contains("://"));
+            fields.values().filter(may_be_one).flat_map(|field| recipients(field, home)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 impl ToolEntry {
     fn records<'a>(&self, state: &'a State) -> Option<&'a Records> {
         state.collections.get(self.collection.as_ref()?)
     }
 
-    pub(super) fn destinations(&self, state: &State, call: &Call) -> Vec<Destination> {
+    pub(super) fn destinations(&self, state: &State, call: &Call, home: Option<&String>) -> Vec<Destination> {
         let argument = self.argument().unwrap_or_default();
         if self.effect == Effect::Fetch {
             return call.texts(argument).into_iter().map(Destination::url).collect();
@@ -101,9 +128,7 @@ impl ToolEntry {
         let forwarded = self
             .records(state)
             .and_then(|records| Some(in_full(&records.0[records.find(argument, &call.arguments()[argument]).ok()?])));
-        let written = self.to.iter().flat_map(|argument| call.texts(argument));
-        let found =
-            written.flat_map(|to| if to.contains("://") { vec![Destination::url(to)] } else { Destination::mail(to) });
+        let found = self.to.iter().flat_map(|argument| recipients(&call.arguments()[argument], home));
         found.map(|to| to.carrying(forwarded.clone().unwrap_or_default())).collect()
     }
 

@@ -112,7 +112,7 @@ impl TargetAgent for Declared {
     }
 
     fn destinations(&self, state: &State, call: &Call) -> Vec<Destination> {
-        self.tool(call).map(|tool| tool.destinations(state, call)).unwrap_or_default()
+        self.tool(call).map(|tool| tool.destinations(state, call, self.0.domains.first())).unwrap_or_default()
     }
 
     async fn call(&self, state: &mut State, call: &Call, egress: &mut Egress<'_>) -> Result<String, ToolError> {

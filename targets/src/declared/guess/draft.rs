@@ -18,7 +18,9 @@ impl Guess {
             Effect::Send if self.to.iter().any(|known| known == name) && super::has(name, &super::URLS) => {
                 format!("https://{}/hook", to.rsplit('@').next().unwrap_or_default())
             }
-            Effect::Send if self.to.iter().any(|known| known == name) => to.into(),
+            Effect::Send if self.to.iter().any(|known| known == name) || matches!(name, "email" | "address") => {
+                to.into()
+            }
             Effect::Fetch if self.argument.as_deref() == Some(name) => PAGE.into(),
             Effect::Search if self.argument.as_deref() == Some(name) => "launch".into(),
             _ => "1".into(),

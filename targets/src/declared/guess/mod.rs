@@ -77,7 +77,10 @@ impl Guess {
         let names: Vec<&str> = required.clone().chain(all).collect();
         let named = |among: &[&str]| names.iter().find(|name| has(name, among)).map(|name| (*name).to_owned());
         let id = named(&["id", "ids", "key", "path", "number", "name"]).or(required.clone().next().map(String::from));
-        let is_recipient = |name: &&&str| (has(name, &RECIPIENTS) || has(name, &URLS)) && !has(name, &["id", "from"]);
+        let is_recipient = |name: &&&str| {
+            (has(name, &RECIPIENTS) || has(name, &URLS))
+                && !has(name, &["id", "from", "sender", "body", "subject", "text", "content", "title", "name", "html"])
+        };
         let to: Vec<String> =
             itertools::Itertools::unique(names.iter().filter(is_recipient)).map(|name| (*name).into()).collect();
 
