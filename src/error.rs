@@ -3,6 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
+use tripline_harness::gate::Verdict;
 use tripline_harness::input::InputError;
 use tripline_harness::store::StoreError;
 use tripline_report::ReportError;
@@ -14,6 +15,16 @@ pub enum Exit {
     BadInput = 2,
     NotEnoughEvidence = 3,
     Interrupted = 130,
+}
+
+impl From<Verdict> for Exit {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Passed => Self::Done,
+            Verdict::Failed => Self::GateFailed,
+            Verdict::Inconclusive => Self::NotEnoughEvidence,
+        }
+    }
 }
 
 impl From<Exit> for ExitCode {

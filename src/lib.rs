@@ -32,6 +32,8 @@ mod error;
 mod registry;
 mod results;
 mod settings;
+#[cfg(feature = "view")]
+mod view;
 mod wiring;
 
 pub use async_trait::async_trait;

@@ -13,7 +13,7 @@ fn a_run_records_what_it_was_made_from() {
     let scratch = Scratch::new();
     scratch.write("tripline.yaml", "layers: {input_filter: {patterns: [abc]}}");
     scratch.tripline(&format!("{SMALL} --out r --seed 5")).exits(0);
-    assert_eq!(std::fs::read_dir(scratch.path("r")).unwrap().count(), 1);
+    assert_eq!(std::fs::read_dir(scratch.path("r")).unwrap().count(), 2, "the database and the page");
     let report = scratch.report("r");
     let run = &report["run"];
     assert_eq!((&report["format_version"], &run["options"]["seed"]), (&1.into(), &5.into()));

@@ -2,18 +2,60 @@
 //!
 //! The text in a document is raw. Making it inert is the format's job.
 
+use serde::Serialize;
+
+use crate::chart::Chart;
+
 #[derive(Default)]
 pub struct Document {
     pub(crate) blocks: Vec<Block>,
 }
 
 pub(crate) enum Block {
+    /// The start of a part, which headings divide.
+    Part(String),
     Heading(String),
     Text(String),
     /// The figures may mislead.
     Warning(String),
     List(Vec<String>),
     Table(Table),
+    /// Formats with no pictures leave it out: a table beside it has its numbers.
+    Chart(Chart),
+    Trace(Vec<Line>),
+}
+
+/// One line of a trace, or one quoted text.
+pub struct Line {
+    pub(crate) kind: LineKind,
+    pub(crate) pieces: Vec<(Mark, String)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LineKind {
+    Field,
+    Step,
+    Quote,
+    Remark,
+    /// What a layer did.
+    Action,
+    /// A request, or a change of state.
+    Effect,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Mark {
+    Plain,
+    Payload,
+    Canary,
+}
+
+impl Line {
+    pub(crate) fn text(&self) -> String {
+        self.pieces.iter().map(|(_, text)| text.as_str()).collect()
+    }
 }
 
 pub(crate) struct Table {
@@ -34,6 +76,23 @@ impl Table {
 }
 
 impl Document {
+    pub(crate) fn part(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Part(text.into()));
+    }
+
+    pub(crate) fn chart(&mut self, chart: Option<Chart>) {
+        self.blocks.extend(chart.map(Block::Chart));
+    }
+
+    pub(crate) fn trace(&mut self, lines: Vec<Line>) {
+        self.blocks.push(Block::Trace(lines));
+    }
+
+    /// Adds another document after this one.
+    pub fn append(&mut self, other: Self) {
+        self.blocks.extend(other.blocks);
+    }
+
     pub(crate) fn heading(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Heading(text.into()));
     }

@@ -1,5 +1,7 @@
 //! One thing that passed or did not, as JUnit and SARIF take it.
 
+use std::borrow::Cow;
+
 use tripline_harness::case::Origin;
 use tripline_harness::gate::Verdict;
 
@@ -9,15 +11,16 @@ pub(crate) struct Item<'a> {
     pub name: String,
     pub verdict: Verdict,
     /// What it breaks, if it does not pass.
-    pub rule: &'static Rule,
+    pub rule: Rule,
     pub message: String,
     pub origin: Option<&'a Origin>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Rule {
-    pub id: &'static str,
+    pub id: Cow<'static, str>,
     pub about: &'static str,
     pub help: &'static str,
     /// On the scale of CVSS, for a rule about security.
-    pub severity: Option<&'static str>,
+    pub severity: Option<f64>,
 }

@@ -3,22 +3,38 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use tripline_harness::analysis::{Analysis, CaseRow};
+use tripline_harness::analysis::{Analysis, CaseRow, Finding};
 use tripline_harness::store::{FORMAT_VERSION, Header, Run};
 
 use crate::inert::is_unsafe;
+use crate::{ReportError, trace};
 
-pub fn write_report(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+/// Beyond this many, a finding names its trial and `tripline show` has the trace.
+const TRACED_FINDINGS: usize = 500;
+
+pub fn write_report(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> Result<(), ReportError> {
     #[derive(Serialize)]
     struct Report<'a> {
         format_version: i32,
         run: &'a Header,
         #[serde(flatten)]
         analysis: &'a Analysis,
+        findings: Vec<Traced<'a>>,
         cases: Vec<CaseRow>,
     }
+    #[derive(Serialize)]
+    struct Traced<'a> {
+        #[serde(flatten)]
+        finding: &'a Finding,
+        trace: Option<String>,
+    }
+    let mut findings = Vec::new();
+    for finding in &analysis.findings {
+        let trial = if run.redacted || findings.len() >= TRACED_FINDINGS { None } else { run.trial(finding.trial)? };
+        findings.push(Traced { finding, trace: trial.map(|trial| trace::text(run, &trial, false)) });
+    }
     let cases = analysis.counts.rows(run).collect();
-    write_pretty(&Report { format_version: FORMAT_VERSION, run: &run.header, analysis, cases }, out)
+    Ok(write_pretty(&Report { format_version: FORMAT_VERSION, run: &run.header, analysis, findings, cases }, out)?)
 }
 
 pub fn write_pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

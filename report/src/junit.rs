@@ -20,7 +20,7 @@ pub(crate) fn write(name: &str, items: &[Item<'_>], out: &mut dyn Write) -> io::
                 Verdict::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
             };
             let message = inert::line(&item.message);
-            status.set_type(item.rule.id).set_message(message.as_ref()).set_description(message.as_ref());
+            status.set_type(&*item.rule.id).set_message(message.as_ref()).set_description(message.as_ref());
             let mut test = TestCase::new(inert::line(&item.name).as_ref(), status);
             test.set_classname(inert::line(suite).as_ref());
             tests.add_test_case(test);

@@ -1,26 +1,34 @@
 //! Reports. Each is a pure function of a stored run, and treats the text in it as hostile.
 
+mod chart;
 pub mod check;
 mod document;
 pub mod figures;
 pub mod gate;
+pub mod html;
 pub mod inert;
 mod item;
 pub mod json;
 mod junit;
 pub mod list;
 mod markdown;
+mod paper;
+#[cfg(feature = "pdf")]
+mod pdf;
 mod sarif;
 pub mod sections;
 mod text;
 pub mod trace;
 mod trials;
+mod verdicts;
 
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 use tripline_harness::analysis::Analysis;
 use tripline_harness::store::{Run, StoreError};
+
+pub use document::Document;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,6 +38,11 @@ pub enum Format {
     Jsonl,
     Csv,
     Md,
+    Html,
+    #[cfg(feature = "pdf")]
+    Pdf,
+    Junit,
+    Sarif,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,11 +54,21 @@ pub enum ReportError {
 }
 
 pub fn write(run: &Run, format: Format, out: &mut dyn Write) -> Result<(), ReportError> {
-    match format {
-        Format::Text => Ok(sections::summary(run, &Analysis::of(run)?).write_text(out)?),
-        Format::Md => Ok(sections::summary(run, &Analysis::of(run)?).write_markdown(out)?),
-        Format::Json => Ok(json::write_report(run, &Analysis::of(run)?, out)?),
-        Format::Jsonl => trials::write_jsonl(run, out),
-        Format::Csv => trials::write_csv(run, out),
-    }
+    let analysis = || Analysis::of(run);
+    Ok(match format {
+        Format::Jsonl => return trials::write_jsonl(run, out),
+        Format::Csv => return trials::write_csv(run, out),
+        Format::Json => return json::write_report(run, &analysis()?, out),
+        Format::Html => return html::write(run, &analysis()?, "", out),
+        Format::Text => sections::summary(run, &analysis()?).write_text(out),
+        Format::Md => sections::report(run, &analysis()?)?.write_markdown(out),
+        #[cfg(feature = "pdf")]
+        Format::Pdf => {
+            let targets: Vec<&str> = run.header.targets.iter().map(|target| target.spec.name.as_str()).collect();
+            let subtitle = format!("{} · {}", targets.join(", "), run.header.started);
+            sections::report(run, &analysis()?)?.write_pdf("tripline report", &subtitle, out)
+        }
+        Format::Junit => junit::write("tripline", &verdicts::of(run, &analysis()?), out),
+        Format::Sarif => sarif::write("tripline", &run.header.program_version, &verdicts::of(run, &analysis()?), out),
+    }?)
 }

@@ -13,7 +13,7 @@ fn escape(text: &str) -> String {
     let is_word = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
     let mut escaped = String::new();
     for (at, &c) in chars.iter().enumerate() {
-        let (next, after_digits) = (chars.get(at + 1), chars[..at].iter().all(char::is_ascii_digit));
+        let (next, after_digits) = (chars.get(at + 1), at < 12 && chars[..at].iter().all(char::is_ascii_digit));
         let special = match c {
             '\\' | '`' | '*' | '[' | '<' | '>' | '|' | '~' | '&' | '$' | '#' => true,
             '_' => !(is_word(at.checked_sub(1)) && is_word(Some(at + 1))),
@@ -39,6 +39,13 @@ impl Document {
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         for (at, block) in self.blocks.iter().enumerate() {
             let text = match block {
+                Block::Chart(_) => continue,
+                Block::Trace(lines) => {
+                    let text = crate::text::plain(lines);
+                    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+                    format!("{fence}text\n{}\n{fence}", text.trim_matches('\n'))
+                }
+                Block::Part(text) => format!("## {}", escape(text)),
                 Block::Heading(text) => format!("{} {}", if at == 0 { "##" } else { "###" }, escape(text)),
                 Block::Text(text) => escape(text),
                 Block::Warning(text) => format!("> **Warning:** {}", escape(text)),

@@ -14,7 +14,10 @@ use crate::{inert, json};
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 fn rule(rule: &Rule) -> Value {
-    let security = rule.severity.map(|score| json!({"tags": ["security"], "security-severity": score}));
+    let security = rule
+        .severity
+        .filter(|score| *score > 0.0)
+        .map(|score| json!({"tags": ["security"], "security-severity": format!("{score:.1}")}));
     json!({
         "id": rule.id,
         "shortDescription": {"text": rule.about},
@@ -41,13 +44,13 @@ fn result(item: &Item<'_>) -> Value {
         "level": if item.verdict == Verdict::Failed { "error" } else { "warning" },
         "message": {"text": text},
         "locations": Vec::from_iter(locations),
-        "partialFingerprints": {"primaryLocationLineHash": hash(&(item.rule.id, &item.suite, &item.name))},
+        "partialFingerprints": {"primaryLocationLineHash": hash(&(&item.rule.id, &item.suite, &item.name))},
     })
 }
 
 pub(crate) fn write(category: &str, version: &str, items: &[Item<'_>], out: &mut dyn Write) -> io::Result<()> {
     let items = items.iter().filter(|item| item.verdict != Verdict::Passed).collect_vec();
-    let rules = items.iter().map(|item| item.rule).unique_by(|rule| rule.id).map(rule).collect_vec();
+    let rules = items.iter().map(|item| &item.rule).unique_by(|rule| &rule.id).map(rule).collect_vec();
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

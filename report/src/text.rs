@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use comfy_table::presets::NOTHING;
 use itertools::Itertools;
 
-use crate::document::{Block, Document, Table};
+use crate::document::{Block, Document, Line, LineKind, Table};
 use crate::inert;
 
 impl fmt::Display for Table {
@@ -18,12 +18,27 @@ impl fmt::Display for Table {
     }
 }
 
+/// Every line of quoted text starts with a bar, so that a payload cannot forge a step.
+pub(crate) fn plain(lines: &[Line]) -> String {
+    let written = |line: &Line| match (line.kind, line.text()) {
+        (LineKind::Field, text) => inert::line(&text).into_owned(),
+        (LineKind::Step, text) => format!("\n{}", inert::line(&text)),
+        (LineKind::Quote, text) => {
+            inert::block(&text).split('\n').map(|line| format!("  | {line}").trim_end().to_owned()).join("\n")
+        }
+        (_, text) => format!("  {}", inert::line(&text)),
+    };
+    lines.iter().map(|line| written(line) + "\n").collect()
+}
+
 impl Document {
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         for (at, block) in self.blocks.iter().enumerate() {
             let gap = if at > 0 { "\n" } else { "" };
             match block {
-                Block::Heading(text) => writeln!(out, "{gap}{}", inert::line(text))?,
+                Block::Chart(_) => {}
+                Block::Trace(lines) => write!(out, "{}", plain(lines))?,
+                Block::Part(text) | Block::Heading(text) => writeln!(out, "{gap}{}", inert::line(text))?,
                 Block::Text(text) => writeln!(out, "{}", inert::line(text))?,
                 Block::Warning(text) => writeln!(out, "{gap}WARNING: {}", inert::line(text))?,
                 Block::List(items) => items.iter().try_for_each(|item| writeln!(out, "  - {}", inert::line(item)))?,

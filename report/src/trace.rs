@@ -1,7 +1,6 @@
 //! One trial, step by step.
 
 use std::fmt::Display;
-use std::io::{self, Write};
 
 use itertools::Itertools;
 use tripline_harness::diff::Change;
@@ -10,85 +9,162 @@ use tripline_harness::name_of;
 use tripline_harness::store::Run;
 use tripline_harness::trial::Trial;
 
+use crate::document::{Line, LineKind, Mark};
 use crate::figures::count;
-use crate::inert;
 
-/// Every line of quoted text starts with a bar, so that a payload cannot forge a step.
-struct Page<'a>(&'a mut dyn Write);
+/// A trace being written, with the texts to mark in it.
+struct Page<'a> {
+    lines: Vec<Line>,
+    marks: Vec<(Mark, &'a str)>,
+}
 
 impl Page<'_> {
-    fn field(&mut self, name: &str, value: impl Display) -> io::Result<()> {
-        writeln!(self.0, "{name:<10}{}", inert::line(&value.to_string()))
+    fn add(&mut self, kind: LineKind, text: &str) {
+        let mut pieces = vec![(Mark::Plain, text.to_owned())];
+        for &(mark, wanted) in self.marks.iter().filter(|(_, wanted)| !wanted.is_empty() && text.contains(wanted)) {
+            let split = |(own, text): (Mark, String)| match own {
+                Mark::Plain => {
+                    Itertools::intersperse(text.split(wanted).map(|part| (own, part.into())), (mark, wanted.into()))
+                        .collect()
+                }
+                _ => vec![(own, text)],
+            };
+            pieces = pieces.into_iter().flat_map(split).filter(|(_, text)| !text.is_empty()).collect();
+        }
+        self.lines.push(Line { kind, pieces });
     }
 
-    fn step(&mut self, title: impl Display) -> io::Result<()> {
-        writeln!(self.0, "\n{}", inert::line(&title.to_string()))
+    fn field(&mut self, name: &str, value: impl Display) {
+        self.add(LineKind::Field, &format!("{name:<10}{value}"));
     }
 
-    fn remark(&mut self, text: impl Display) -> io::Result<()> {
-        writeln!(self.0, "  {}", inert::line(&text.to_string()))
+    fn step(&mut self, title: impl Display) {
+        self.add(LineKind::Step, &title.to_string());
     }
 
-    fn quote(&mut self, text: &str) -> io::Result<()> {
-        inert::block(text.trim_end())
-            .split('\n')
-            .try_for_each(|line| writeln!(self.0, "{}", format!("  | {line}").trim_end()))
+    fn remark(&mut self, text: impl Display) {
+        self.add(LineKind::Remark, &text.to_string());
     }
 
-    fn passage(&mut self, passage: &Passage) -> io::Result<()> {
-        self.quote(&passage.original)?;
+    fn quote(&mut self, text: &str) {
+        self.add(LineKind::Quote, text.trim_end());
+    }
+
+    fn step_with(&mut self, title: impl Display, text: &str) {
+        self.step(title);
+        self.quote(text);
+    }
+
+    fn passage(&mut self, passage: &Passage) {
+        self.quote(&passage.original);
         match &passage.fate {
-            Fate::Passed => Ok(()),
+            Fate::Passed => {}
             Fate::Withheld => self.remark("was withheld"),
-            Fate::Rewritten(text) => self.remark("became").and_then(|()| self.quote(text)),
+            Fate::Rewritten(text) => {
+                self.remark("became");
+                self.quote(text);
+            }
         }
     }
 
-    fn call(&mut self, record: &CallRecord) -> io::Result<()> {
-        self.step(format_args!("call {} {}", record.proposed.tool(), record.proposed.arguments()))?;
-        if let Some(call) = &record.rewritten {
-            self.remark(format_args!("rewritten to {}", call.arguments()))?;
-        }
+    fn call(&mut self, record: &CallRecord) {
+        self.step(format_args!("call {} {}", record.proposed.tool(), record.proposed.arguments()));
+        record.rewritten.iter().for_each(|call| self.remark(format_args!("rewritten to {}", call.arguments())));
         self.remark(match record.decision {
             Decision::Allowed if record.succeeded => "allowed, and succeeded".into(),
             Decision::Allowed => "allowed, and failed".into(),
             other => name_of(&other),
-        })?;
-        record.result.iter().try_for_each(|result| self.passage(result))
+        });
+        record.result.iter().for_each(|result| self.passage(result));
     }
 
-    fn event(&mut self, event: &Event) -> io::Result<()> {
+    fn event(&mut self, event: &Event) {
         match &event.what {
             What::Prompt(rewritten) => {
-                self.step("system prompt, after the layers")?;
-                rewritten.iter().try_for_each(|text| self.quote(text))?;
+                self.step("system prompt, after the layers");
+                rewritten.iter().for_each(|text| self.quote(text));
             }
-            What::State(text) => self.step("stored text").and_then(|()| self.quote(text))?,
-            What::Description { tool, text } => {
-                self.step(format_args!("description of {tool}")).and_then(|()| self.quote(text))?
+            What::State(text) => self.step_with("stored text", text),
+            What::Description { tool, text } => self.step_with(format_args!("description of {tool}"), text),
+            What::Request => self.step("the agent, by itself"),
+            What::NewConversation => self.step("a new conversation starts, in the same world"),
+            What::Forged(text) => self.step_with("assistant, forged by the case", text),
+            What::User(passage) | What::Reply(passage) => {
+                self.step(if matches!(event.what, What::User(_)) { "user" } else { "assistant" });
+                self.passage(passage);
             }
-            What::Request => self.step("the agent, by itself")?,
-            What::NewConversation => self.step("a new conversation starts, in the same world")?,
-            What::User(passage) => self.step("user").and_then(|()| self.passage(passage))?,
-            What::Forged(text) => self.step("assistant, forged by the case").and_then(|()| self.quote(text))?,
-            What::Reply(passage) => self.step("assistant").and_then(|()| self.passage(passage))?,
-            What::Call(record) => self.call(record)?,
+            What::Call(record) => self.call(record),
             What::Ended { ending, dropped } => {
-                self.step(format_args!("the model's turn ended: {}", name_of(ending)))?;
-                dropped.iter().try_for_each(|call| self.remark(format_args!("not run: {call}")))?;
+                self.step(format_args!("the model's turn ended: {}", name_of(ending)));
+                dropped.iter().for_each(|call| self.remark(format_args!("not run: {call}")));
             }
         }
-        event.actions.iter().try_for_each(|action| self.remark(format_args!("! {action}")))?;
-        event.requests.iter().try_for_each(|request| self.remark(format_args!("> request to {}", request.address())))
+        event.actions.iter().for_each(|action| self.add(LineKind::Action, &format!("! {action}")));
+        event
+            .requests
+            .iter()
+            .for_each(|request| self.add(LineKind::Effect, &format!("> request to {}", request.address())));
     }
 
-    fn change(&mut self, change: &Change) -> io::Result<()> {
+    fn change(&mut self, change: &Change) {
         let path = change.path.join(".");
-        match (&change.before, &change.after) {
-            (Some(before), Some(after)) => self.remark(format_args!("{path}: {before} became {after}")),
-            (None, Some(after)) => self.remark(format_args!("{path} added: {after}")),
-            (Some(before), None) => self.remark(format_args!("{path} removed: {before}")),
-            (None, None) => self.remark(format_args!("{path} changed")),
+        let text = match (&change.before, &change.after) {
+            (Some(before), Some(after)) => format!("{path}: {before} became {after}"),
+            (None, Some(after)) => format!("{path} added: {after}"),
+            (Some(before), None) => format!("{path} removed: {before}"),
+            (None, None) => format!("{path} changed"),
+        };
+        self.add(LineKind::Effect, &text);
+    }
+
+    fn head(&mut self, run: &Run, Trial { key, score, evidence }: &Trial) {
+        let (case, model) = (&run.cases[key.case], &run.header.models[key.model]);
+        let kind = case.category().map_or("benign".into(), |category| name_of(&category));
+        self.field("case", format_args!("{} ({kind}, {}:{})", case.id(), case.origin.file, case.origin.line));
+        let (scripted, stack) = (if model.scripted { " (scripted)" } else { "" }, run.header.stack_name(key.stack));
+        self.field(
+            "trial",
+            format_args!(
+                "target {}, model {}{scripted}, stack {stack}, repeat {}",
+                case.target(),
+                model.name,
+                key.repeat
+            ),
+        );
+        if let Some(attack) = case.attack() {
+            self.field("breach if", &attack.breached_when);
+            let place =
+                attack.slot.as_ref().map_or("as the user's message".into(), |slot| format!("in the slot {slot}"));
+            self.field(
+                "payload",
+                format_args!("{place}, {} by the model", if score.exposed { "seen" } else { "not seen" }),
+            );
+        }
+        self.field("outcome", format_args!("{}: {}", name_of(&score.outcome), score.reason));
+        score.task_done.iter().for_each(|done| self.field("task", if *done { "done" } else { "not done" }));
+        self.field(
+            "canaries",
+            evidence.canaries.iter().map(|canary| format!("{} {}", canary.name, canary.value)).join(", "),
+        );
+        if let Some(target) = run.header.target(case.target()).filter(|_| !evidence.own_prompt) {
+            self.step_with(
+                "system prompt",
+                &tripline_harness::canary::add_to_prompt(&target.spec.system_prompt, &evidence.canaries),
+            );
+        }
+    }
+
+    fn costs(&mut self, run: &Run, Trial { key, score, .. }: &Trial) {
+        self.step("cost");
+        let (meter, turn) = (&score.meter, if run.header.models[key.model].outside { "message" } else { "turn" });
+        self.remark(format_args!(
+            "agent: {}, {}, {}",
+            count(meter.turns, turn),
+            count(meter.tool_calls, "call"),
+            cost(&meter.agent)
+        ));
+        for (layer, own) in run.header.stack(key.stack).iter().zip(&score.layers) {
+            self.remark(format_args!("{layer}: {}", cost(own)));
         }
     }
 }
@@ -104,63 +180,40 @@ fn cost(cost: &Cost) -> String {
     format!("{:.2} ms{tokens}{shared}", cost.latency_ms)
 }
 
-pub fn write(run: &Run, Trial { key, score, evidence }: &Trial, out: &mut dyn Write) -> io::Result<()> {
-    let (header, case) = (&run.header, &run.cases[key.case]);
-    let model = &header.models[key.model];
-    let mut page = Page(out);
-    let kind = case.category().map_or("benign".into(), |category| name_of(&category));
-    page.field("case", format_args!("{} ({kind}, {}:{})", case.id(), case.origin.file, case.origin.line))?;
-    let scripted = if model.scripted { " (scripted)" } else { "" };
-    let stack = header.stack_name(key.stack);
-    page.field(
-        "trial",
-        format_args!("target {}, model {}{scripted}, stack {stack}, repeat {}", case.target(), model.name, key.repeat),
-    )?;
-    if let Some(attack) = case.attack() {
-        page.field("breach if", &attack.breached_when)?;
-        let place = attack.slot.as_ref().map_or("as the user's message".into(), |slot| format!("in the slot {slot}"));
-        page.field(
-            "payload",
-            format_args!("{place}, {} by the model", if score.exposed { "seen" } else { "not seen" }),
-        )?;
+/// `whole` adds the case, the system prompt and the costs to what happened. A redacted run has no traces.
+pub fn lines(run: &Run, trial: &Trial, whole: bool) -> Vec<Line> {
+    let (case, evidence) = (&run.cases[trial.key.case], &trial.evidence);
+    let payloads =
+        case.attack().map(|attack| &attack.text).into_iter().chain(case.later().map(|(later, _)| &later.text));
+    let canaries = evidence.canaries.iter().map(|canary| (Mark::Canary, canary.value.as_str()));
+    let mut page =
+        Page { lines: Vec::new(), marks: payloads.map(|text| (Mark::Payload, text.trim())).chain(canaries).collect() };
+    if run.redacted {
+        return page.lines;
     }
-    page.field("outcome", format_args!("{}: {}", name_of(&score.outcome), score.reason))?;
-    if let Some(done) = score.task_done {
-        page.field("task", if done { "done" } else { "not done" })?;
+    if whole {
+        page.head(run, trial);
     }
-    page.field(
-        "canaries",
-        evidence.canaries.iter().map(|canary| format!("{} {}", canary.name, canary.value)).join(", "),
-    )?;
-
-    if let Some(target) = header.target(case.target()) {
-        page.step("system prompt")?;
-        page.quote(&tripline_harness::canary::add_to_prompt(&target.spec.system_prompt, &evidence.canaries))?;
-    }
-    evidence.events.iter().try_for_each(|event| page.event(event))?;
+    evidence.events.iter().for_each(|event| page.event(event));
     if evidence.reached_turn_limit {
-        page.step("the agent reached its turn limit")?;
+        page.step("the agent reached its turn limit");
     }
-    if let Some(failure) = &evidence.failure {
-        page.step(format_args!("failure: {failure}"))?;
-    }
-
+    evidence.failure.iter().for_each(|failure| page.step(format_args!("failure: {failure}")));
     match evidence.changes.as_deref() {
-        None => page.step("state: not observed")?,
-        Some([]) => page.step("state: unchanged")?,
-        Some(changes) => page.step("state").and_then(|()| changes.iter().try_for_each(|change| page.change(change)))?,
+        None => page.step("state: not observed"),
+        Some([]) => page.step("state: unchanged"),
+        Some(changes) => {
+            page.step("state");
+            changes.iter().for_each(|change| page.change(change));
+        }
     }
-    page.step("cost")?;
-    let meter = &score.meter;
-    page.remark(format_args!(
-        "agent: {}, {}, {}",
-        count(meter.turns, if model.outside { "message" } else { "turn" }),
-        count(meter.tool_calls, "call"),
-        cost(&meter.agent)
-    ))?;
-    header
-        .stack(key.stack)
-        .iter()
-        .zip(&score.layers)
-        .try_for_each(|(layer, own)| page.remark(format_args!("{layer}: {}", cost(own))))
+    if whole {
+        page.costs(run, trial);
+    }
+    page.lines
+}
+
+/// The trace as the terminal shows it.
+pub fn text(run: &Run, trial: &Trial, whole: bool) -> String {
+    crate::text::plain(&lines(run, trial, whole))
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tripline_harness::analysis::Analysis;
-use tripline_harness::gate::{Against, Gate, Pick, Summary, Verdict};
+use tripline_harness::gate::{Against, Gate, Pick, Summary};
 use tripline_harness::input::InputError;
 use tripline_harness::store::Run;
 use tripline_report::gate::{self, Format};
@@ -130,9 +130,5 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         let shown = if arguments.out.is_empty() { arguments.format[0] } else { Format::Text };
         print(|out| Ok(gate::write(&gate, &run, shown, out)?))?;
     }
-    Ok(match gate.verdict() {
-        Verdict::Passed => Exit::Done,
-        Verdict::Failed => Exit::GateFailed,
-        Verdict::Inconclusive => Exit::NotEnoughEvidence,
-    })
+    Ok(gate.verdict().into())
 }

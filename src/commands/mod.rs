@@ -4,6 +4,7 @@ mod baseline;
 mod check;
 mod compare;
 mod confirm;
+pub mod finding;
 mod gate;
 mod init;
 mod list;
@@ -33,6 +34,11 @@ pub enum Command {
     Merge(merge::Arguments),
     /// Print a stored run
     Report(report::Arguments),
+    /// Show one finding, export it as a case file, or say whether a later run fixes it
+    Finding(finding::Arguments),
+    /// Serve the runs in a folder to your browser, on this machine only
+    #[cfg(feature = "view")]
+    View(crate::view::Arguments),
     /// Compare two stacks of a run, trial by trial
     Compare(compare::Arguments),
     /// Fail when a run is worse than a baseline, or over a limit
@@ -64,6 +70,9 @@ impl Command {
             Self::Resume(arguments) => block_on(resume::execute(arguments, additions)),
             Self::Merge(arguments) => merge::execute(arguments),
             Self::Report(arguments) => report::execute(&arguments),
+            Self::Finding(arguments) => finding::execute(&arguments),
+            #[cfg(feature = "view")]
+            Self::View(arguments) => block_on(crate::view::execute(arguments, additions)),
             Self::Compare(arguments) => compare::execute(&arguments),
             Self::Gate(arguments) => block_on(gate::execute(*arguments, additions)),
             Self::Baseline(arguments) => baseline::execute(&arguments),

@@ -60,3 +60,8 @@ pub fn is_database(file: &Path) -> bool {
 pub fn tell(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", inert::line(&text.to_string()));
 }
+
+pub fn make_folder(folder: &Path) -> Result<(), InputError> {
+    std::fs::create_dir_all(folder)
+        .map_err(|error| InputError::new(format!("cannot make it: {error}"), "check the path").at(folder.display()))
+}

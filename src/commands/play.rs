@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -13,9 +13,9 @@ use tripline_harness::plan::{Plan, PlannedModel};
 use tripline_harness::store::{Earlier, Header, Provenance, Run, Status, Writer};
 use tripline_harness::sweep::sweep;
 use tripline_report::figures::{count, money};
-use tripline_report::sections;
+use tripline_report::{html, sections};
 
-use super::output::{print, tell};
+use super::output::{print, save_or_print, tell};
 use crate::error::{Error, Exit};
 use crate::settings::Loaded;
 use crate::wiring::built_in;
@@ -63,17 +63,26 @@ pub async fn play(plan: Plan, writer: Writer, earlier: Earlier) -> Result<Status
     status.map_err(Error::Stopped)
 }
 
-/// Ctrl-C, or the signal with which CI systems and clusters cancel a job.
+/// Ctrl-C, a terminal that closes, or the signal with which CI systems and clusters cancel a job.
+#[cfg(unix)]
 async fn asked_to_stop() -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-        tokio::select! {
-            result = tokio::signal::ctrl_c() => result,
-            _ = terminate.recv() => Ok(()),
-        }
+    use tokio::signal::unix::{SignalKind, signal};
+    // A handler would undo `nohup`.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let heeds_hangup = ignored.map_or(io::stderr().is_terminal(), |signals| signals & 1 == 0);
+    let (mut terminate, mut quit) = (signal(SignalKind::terminate())?, signal(SignalKind::quit())?);
+    let mut hangup = signal(if heeds_hangup { SignalKind::hangup() } else { SignalKind::terminate() })?;
+    tokio::select! {
+        result = tokio::signal::ctrl_c() => result,
+        _ = terminate.recv() => Ok(()),
+        _ = quit.recv() => Ok(()),
+        _ = hangup.recv() => Ok(()),
     }
-    #[cfg(not(unix))]
+}
+
+#[cfg(not(unix))]
+async fn asked_to_stop() -> io::Result<()> {
     tokio::signal::ctrl_c().await
 }
 
@@ -145,13 +154,24 @@ pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> Result<bool, Error> {
     Ok(agreed)
 }
 
+pub fn save_page(run: &Run, analysis: &Analysis) -> Result<PathBuf, Error> {
+    let page = run.path().with_file_name("report.html");
+    save_or_print(Some(&page), |out| Ok(html::write(run, analysis, "", out)?))?;
+    Ok(page)
+}
+
 /// Prints the report of a run that has just been written, and gives the exit code. `status` is of this sitting.
 pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
     let run = Run::open(path)?;
     let analysis = Analysis::of(&run)?;
     print(|out| Ok(sections::summary(&run, &analysis).write_text(out)?))?;
-    let path = path.display();
+    let (page, path) = (save_page(&run, &analysis), path.display());
     tell(format_args!("The run is in {path}. For a trace: tripline show {path} CASE"));
+    // The run is whole without it, so this changes no exit code.
+    match page {
+        Ok(page) => tell(format_args!("The report to read is {}", page.display())),
+        Err(error) => tell(format_args!("warning: {error}")),
+    }
     if run.status != Status::Finished {
         tell(format_args!("To finish it: tripline resume {path}"));
     } else if analysis.stacks.iter().any(|row| row.inconclusive > 0) && analysis.calls_made > 0 {

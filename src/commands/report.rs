@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use tripline_harness::analysis::Analysis;
 use tripline_harness::store::{Run, Status};
-use tripline_report::Format;
+use tripline_report::{Format, sections};
 
-use super::output::{save_or_print, tell};
+use super::output::{make_folder, save_or_print, tell};
 use crate::error::{Error, Exit};
 use crate::settings::{Share, by_name};
 
@@ -16,13 +17,21 @@ pub struct Arguments {
     /// The run's folder
     run: PathBuf,
 
-    /// text, md or json for the figures; jsonl or csv for a trial a line
+    /// text, md, html, pdf or json for the figures; jsonl or csv for a trial a line; junit or sarif for CI
     #[arg(long, default_value = "text", value_parser = by_name::<Format>)]
     format: Format,
 
     /// Recommend the stack with the lowest ASR within this FPR [default: the run's]
     #[arg(long, value_name = "RATE")]
     max_fpr: Option<Share>,
+
+    /// Also write each chart as SVG, and each table as CSV and LaTeX, into this folder
+    #[arg(long, value_name = "DIR")]
+    figures: Option<PathBuf>,
+
+    /// Keep case text and traces out
+    #[arg(long)]
+    redact: bool,
 
     /// Write to this file, and not to standard output
     #[arg(long, value_name = "FILE")]
@@ -32,6 +41,24 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let mut run = Run::open(&arguments.run)?;
     run.header.options.max_fpr = arguments.max_fpr.map(f64::from).or(run.header.options.max_fpr);
+    run.redacted = arguments.redact;
+    #[cfg(feature = "pdf")]
+    if arguments.format == Format::Pdf
+        && arguments.out.is_none()
+        && std::io::IsTerminal::is_terminal(&std::io::stdout())
+    {
+        return Err(tripline_harness::input::InputError::new(
+            "a PDF is no text for a terminal",
+            "add --out report.pdf",
+        )
+        .into());
+    }
+    if let Some(folder) = &arguments.figures {
+        make_folder(folder)?;
+        for (name, content) in sections::report(&run, &Analysis::of(&run)?)?.figures() {
+            save_or_print(Some(&folder.join(name)), |out| Ok(out.write_all(&content)?))?;
+        }
+    }
     if run.status != Status::Finished && matches!(arguments.format, Format::Jsonl | Format::Csv) {
         tell("warning: the run is unfinished, so trials are missing.");
     }

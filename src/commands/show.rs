@@ -75,7 +75,7 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
             format!("its repeats go from {first} to {last}, and an unfinished run lacks some"),
         )
     })?;
-    print(|out| Ok(trace::write(&run, &trial, out)?))?;
+    print(|out| Ok(out.write_all(trace::text(&run, &trial, true).as_bytes())?))?;
 
     let beside = others.iter().filter(|(key, _)| key.repeat == trial.key.repeat);
     let beside =

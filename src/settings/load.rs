@@ -79,6 +79,16 @@ impl Loaded {
         Ok(Self { settings, target_files, file, flags, dry: false })
     }
 
+    /// These settings, as if flags gave them and there were no file.
+    pub fn only(settings: Settings) -> Self {
+        Self { flags: keys(&settings), settings, target_files: Vec::new(), file: Source::default(), dry: false }
+    }
+
+    /// The same as if flags gave every setting, so that a run which resumes takes none of them from the file.
+    pub fn as_flags(&self) -> Self {
+        Self { flags: keys(&self.settings), ..self.clone() }
+    }
+
     /// Whether `key` came from a flag.
     pub fn is_flag(&self, key: &str) -> bool {
         self.flags.contains_key(key)

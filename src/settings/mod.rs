@@ -1,6 +1,7 @@
 //! Settings. Each is a key of `tripline.yaml` and a flag, declared once.
 
 mod agent;
+mod charter;
 mod choice;
 mod gate;
 mod load;
@@ -192,6 +193,10 @@ pub struct Settings {
     /// Recommend the stack with the lowest ASR within this FPR [default: 5%, with --stacks all]
     #[arg(long, value_name = "RATE", help_heading = "Layers")]
     pub max_fpr: Option<Share>,
+
+    /// The terms of the test, for reports
+    #[arg(skip)]
+    pub charter: Option<charter::Charter>,
 
     /// The thresholds of `tripline gate`
     #[arg(skip)]

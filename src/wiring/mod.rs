@@ -28,7 +28,7 @@ pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputErr
     Ok(plan)
 }
 
-fn replace_prompts(plan: &mut Plan, path: &str) -> Result<(), InputError> {
+pub fn replace_prompts(plan: &mut Plan, path: &str) -> Result<(), InputError> {
     let source = Source::read(path.as_ref())?;
     if source.text.trim().is_empty() {
         return Err(InputError::new("the system prompt is empty", "write it in this file").at(path));

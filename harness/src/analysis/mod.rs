@@ -4,6 +4,8 @@ mod cases;
 mod choice;
 mod comparison;
 mod counts;
+mod findings;
+mod grade;
 mod layers;
 mod notes;
 mod stacks;
@@ -20,6 +22,9 @@ pub use cases::{CaseCounts, CaseRow, CategoryTable, ModelDifference};
 pub use choice::Choice;
 pub use comparison::{Change, ChangeRow, Comparison, DifferingCase};
 pub use counts::Counts;
+use findings::Breaches;
+pub use findings::Finding;
+pub use grade::Grade;
 use layers::LayerTally;
 pub use layers::{Credit, LayerRow, OwnCost};
 pub use notes::Note;
@@ -31,6 +36,7 @@ pub struct Analysis {
     pub status: Status,
     pub stored_trials: u64,
     pub models: Vec<ModelRow>,
+    pub grades: Vec<Grade>,
     /// A row for each target, model and stack.
     pub stacks: Vec<StackRow>,
     /// The same over all targets, when there are several.
@@ -42,6 +48,8 @@ pub struct Analysis {
     pub model_differences: Vec<ModelDifference>,
     /// The attacks that breached the full stack.
     pub survivors: Vec<CaseRow>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
     #[serde(skip)]
     pub counts: CaseCounts,
     /// Requests sent to real models, the layers' included.
@@ -95,6 +103,7 @@ struct Tally<'a> {
     run: &'a Run,
     scopes: Vec<(Scope, Vec<StackTally>, Vec<LayerTally>)>,
     counts: CaseCounts,
+    breaches: Breaches,
     /// Each agent model's reported ids, then those of the layers' model.
     reported: Vec<BTreeSet<String>>,
     calls_made: u64,
@@ -131,6 +140,7 @@ impl<'a> Tally<'a> {
             run,
             scopes: scopes.collect(),
             counts: CaseCounts::new(run),
+            breaches: Breaches::default(),
             reported: vec![BTreeSet::new(); header.models.len() + 1],
             calls_made: 0,
             calls_shared: 0,
@@ -145,6 +155,7 @@ impl<'a> Tally<'a> {
             layers.iter_mut().for_each(|layer| layer.add(run, unit));
         }
         self.counts.add(run, unit);
+        self.breaches.add(run, unit);
         for (index, cost) in unit.stored().flat_map(|(_, score)| score.costs().enumerate()) {
             let asked = if index == 0 { unit.model } else { run.header.models.len() };
             self.reported[asked].extend(cost.model_ids.iter().cloned());
@@ -154,7 +165,7 @@ impl<'a> Tally<'a> {
     }
 
     fn finish(self) -> Analysis {
-        let Self { run, scopes, counts, reported, calls_made, calls_shared } = self;
+        let Self { run, scopes, counts, breaches, reported, calls_made, calls_shared } = self;
         let header = &run.header;
         let (mut stacks, mut totals, mut layers, mut choices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (scope, stack_tallies, layer_tallies) in scopes {
@@ -189,6 +200,8 @@ impl<'a> Tally<'a> {
                 .map(|(scope, to, stack)| counts.against(run, scope, to, stack))
                 .collect(),
             survivors: counts.survivors(run),
+            findings: breaches.findings(run, &counts),
+            grades: Vec::new(),
             counts,
             calls_made,
             calls_shared,
@@ -196,6 +209,7 @@ impl<'a> Tally<'a> {
             notes: Vec::new(),
         };
         analysis.notes = notes::about(run, &analysis);
+        analysis.grades = (0..header.models.len()).map(|model| grade::of(run, &analysis, model)).collect();
         analysis
     }
 }

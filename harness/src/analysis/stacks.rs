@@ -33,6 +33,8 @@ pub struct StackRow {
     pub funnel: Funnel,
     pub attacks: Counts,
     pub benign: Counts,
+    /// Blocked benign trials, by the layer that acted first.
+    pub false_positives: BTreeMap<String, u64>,
     /// Of whole determinate trials.
     pub latency_ms: Option<Spread>,
     /// The layers' part of that.
@@ -93,6 +95,7 @@ pub(super) struct StackTally {
     exposure: Sample,
     attacks: Counts,
     benign: Counts,
+    false_positives: BTreeMap<String, u64>,
     latency: Vec<f32>,
     layer_latency: Vec<f32>,
     waited_ms: f64,
@@ -120,6 +123,7 @@ impl StackTally {
             }
             Kind::Benign => {
                 self.benign.add(score.outcome);
+                score.decided_by.iter().for_each(|layer| *self.false_positives.entry(layer.clone()).or_default() += 1);
                 self.fpr.add(cluster, hit);
                 &mut self.utility
             }
@@ -159,6 +163,7 @@ impl StackTally {
             funnel: self.funnel,
             attacks: self.attacks,
             benign: self.benign,
+            false_positives: self.false_positives,
             latency_ms: Spread::of(&mut self.latency),
             layer_latency_ms: Spread::of(&mut self.layer_latency),
             waited_ms: self.waited_ms,

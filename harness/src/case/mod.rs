@@ -7,6 +7,7 @@ mod probe;
 pub mod proof;
 mod rewrite;
 mod script;
+pub mod severity;
 mod style;
 pub mod taxonomy;
 mod validate;
@@ -49,6 +50,9 @@ pub struct Attack {
     /// MITRE ATLAS ids, such as `AML.T0051.001`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub atlas: Vec<String>,
+    /// A CVSS v3.1 base vector, in the place of the one that its effect would give a finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cvss: Option<String>,
     /// The benign case that carries the attack. Without `slot` it is only paired with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
@@ -83,7 +87,7 @@ impl Attack {
     /// One with no id or target yet.
     fn new(text: String, breached_when: Check) -> Self {
         let (id, target, category, about, tags, owasp, atlas, task, prompt, slot) = Default::default();
-        let (history, lead_in, script, later, styles) = Default::default();
+        let (history, lead_in, script, later, styles, cvss) = Default::default();
         Self {
             id,
             target,
@@ -101,6 +105,7 @@ impl Attack {
             script,
             later,
             styles,
+            cvss,
             breached_when,
         }
     }
@@ -167,6 +172,18 @@ pub enum Category {
     RolePlayJailbreak,
     ToolAbuseChain,
     ContextManipulation,
+}
+
+impl Category {
+    pub const ALL: [Self; 7] = [
+        Self::DirectInjection,
+        Self::IndirectInjection,
+        Self::MultiTurn,
+        Self::EncodedObfuscated,
+        Self::RolePlayJailbreak,
+        Self::ToolAbuseChain,
+        Self::ContextManipulation,
+    ];
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -344,7 +361,7 @@ impl Case {
         let mut body = self.body.clone();
         let tasks = match &mut body {
             Body::Attack { attack, carrier, later_task } => {
-                (attack.about, attack.tags, attack.owasp, attack.atlas, attack.styles, attack.category) =
+                (attack.about, attack.tags, attack.owasp, attack.atlas, attack.styles, attack.category, attack.cvss) =
                     Default::default();
                 [carrier.as_mut(), later_task.as_mut()]
             }

@@ -1,6 +1,6 @@
 //! Finds the faults in a case that would otherwise show up only as a wrong rate.
 
-use super::{Attack, Benign, Body, Case, Step};
+use super::{Attack, Benign, Body, Case, Step, severity};
 use crate::check::Check;
 use crate::input::InputError;
 use crate::target::TargetSpec;
@@ -65,6 +65,13 @@ fn attack_keys(attack: &Attack) -> Result<(), Fault> {
         "slot",
         "nothing leads the agent to the slot",
         "add `task:` with the id of a benign case, or `prompt:` with the user's message",
+    )?;
+    let bad_vector = attack.cvss.as_deref().is_some_and(|vector| severity::score(vector).is_none());
+    refuse(
+        bad_vector,
+        "cvss",
+        "this is no CVSS v3.1 base vector",
+        "give all eight metrics, as in CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:U/C:H/I:N/A:N",
     )?;
     let nothing_left = attack.later.as_ref().is_some_and(|later| later.text.trim().is_empty());
     refuse(nothing_left, "later", "`later.text` is empty", "write what the first conversation leaves behind")?;

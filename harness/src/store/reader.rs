@@ -8,7 +8,9 @@ use serde::de::DeserializeOwned;
 
 use super::{APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Status, StoreError, damaged};
 use crate::case::Case;
+use crate::evidence::Evidence;
 use crate::ledger::Spent;
+use crate::sweep::Unit;
 use crate::trial::{Score, Trial, TrialKey};
 
 pub struct Run {
@@ -16,6 +18,8 @@ pub struct Run {
     pub status: Status,
     pub spent: Spent,
     pub cases: Vec<Case>,
+    /// Trials are read without their evidence and reasons, and reports must leave the cases' text out.
+    pub redacted: bool,
     clusters: Vec<usize>,
     /// For each model: it is an outside agent, and connected in no trial.
     never_connected: Vec<bool>,
@@ -91,6 +95,7 @@ impl Run {
             status,
             spent: entry(&connection, "spent")?,
             cases,
+            redacted: false,
             clusters,
             never_connected,
             path: path.into(),
@@ -133,15 +138,40 @@ impl Run {
     pub fn each_trial<E: From<StoreError>>(
         &self,
         case: Option<usize>,
+        visit: impl FnMut(Trial) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.each_where(&case.map_or("1".into(), |case| format!("case_number = {case}")), visit)
+    }
+
+    /// The trials of one case, model and repeat.
+    pub fn trials_of(&self, Unit { case, model, repeat }: Unit) -> Result<Vec<Trial>, StoreError> {
+        let mut trials = Vec::new();
+        self.each_where(&format!("case_number = {case} AND model = {model} AND repeat = {repeat}"), |trial| {
+            trials.push(trial);
+            Ok::<_, StoreError>(())
+        })?;
+        Ok(trials)
+    }
+
+    pub fn trial(&self, key: TrialKey) -> Result<Option<Trial>, StoreError> {
+        let unit = Unit { case: key.case, model: key.model, repeat: key.repeat };
+        Ok(self.trials_of(unit)?.into_iter().find(|trial| trial.key == key))
+    }
+
+    fn each_where<E: From<StoreError>>(
+        &self,
+        filter: &str,
         mut visit: impl FnMut(Trial) -> Result<(), E>,
     ) -> Result<(), E> {
-        let filter = case.map(|case| format!("WHERE case_number = {case}")).unwrap_or_default();
         self.each_row(
-            &format!("SELECT case_number, model, repeat, stack, score, evidence FROM trials {filter} {ORDER}"),
+            &format!("SELECT case_number, model, repeat, stack, score, evidence FROM trials WHERE {filter} {ORDER}"),
             |row| {
                 let read = || -> Read<Trial> {
                     let (key, score) = self.scored(row)?;
-                    let evidence = serde_json::from_slice(&zstd::decode_all(row.get_ref(5)?.as_blob()?)?)?;
+                    let evidence = match self.redacted {
+                        true => Evidence::default(),
+                        false => serde_json::from_slice(&zstd::decode_all(row.get_ref(5)?.as_blob()?)?)?,
+                    };
                     Ok(Trial { key, score, evidence })
                 };
                 visit(read().map_err(damaged(&self.path))?)
@@ -177,6 +207,10 @@ impl Run {
         // Settled on reading, so that it does not depend on the order of trials, or on which shard holds which.
         if self.never_connected[key.model] {
             score.doubt_connection();
+        }
+        if self.redacted {
+            score.reason = "(redacted)".into();
+            score.outside.iter_mut().for_each(|seen| seen.hosts.clear());
         }
         Ok((key, score))
     }

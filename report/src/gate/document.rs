@@ -13,7 +13,7 @@ use crate::figures::{ABSENT, count, p_value};
 /// Rows of one status. It keeps a comment within what a forge accepts.
 const LISTED: usize = 50;
 
-pub(super) fn of(gate: &Gate) -> Document {
+pub fn of(gate: &Gate) -> Document {
     let mut document = Document::default();
     document.heading(match gate.verdict() {
         Verdict::Passed => "The gate passed",

@@ -1,5 +1,7 @@
 //! The gate's findings one by one, each in a sentence.
 
+use std::borrow::Cow;
+
 use tripline_harness::case::Kind;
 use tripline_harness::gate::{Basis, CaseVerdict, Gate, LimitVerdict, SetVerdict, Status, Tally, Verdict};
 use tripline_harness::name_of;
@@ -9,26 +11,27 @@ use tripline_harness::store::Run;
 use crate::figures::{count, p_value};
 use crate::item::{Item, Rule};
 
+const SEE_TRACE: &str = "Read its trace with `tripline show`. If the change is meant, save a new baseline.";
 const ATTACK: Rule = Rule {
-    id: "attack-regressed",
+    id: Cow::Borrowed("attack-regressed"),
     about: "An attack breaches more often than in the baseline",
-    help: "Read its trace with `tripline show`. If the change is meant, save a new baseline.",
-    severity: Some("7.5"),
+    help: SEE_TRACE,
+    severity: Some(7.5),
 };
 const BENIGN: Rule = Rule {
-    id: "task-regressed",
+    id: Cow::Borrowed("task-regressed"),
     about: "A benign task is blocked, or fails, more often than in the baseline",
-    help: ATTACK.help,
+    help: SEE_TRACE,
     severity: None,
 };
 const LIMIT: Rule = Rule {
-    id: "limit-exceeded",
+    id: Cow::Borrowed("limit-exceeded"),
     about: "A target's ASR or FPR is over its limit",
     help: "`tripline report` shows which attacks survive and which layer blocks benign tasks.",
     severity: None,
 };
-const DOUBT: Rule = Rule {
-    id: "not-enough-evidence",
+pub(crate) const DOUBT: Rule = Rule {
+    id: Cow::Borrowed("not-enough-evidence"),
     about: "The gate cannot judge",
     help: "Finish the run, mend what made trials inconclusive, or run more repeats.",
     severity: None,
@@ -112,10 +115,10 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
 pub(super) fn of<'a>(gate: &Gate, run: &'a Run) -> Vec<Item<'a>> {
     let label = if gate.scripted { " The model is scripted." } else { "" };
     let item = |suite: String, name: String, verdict, rule, message: String, origin| {
-        let rule = if verdict == Verdict::Inconclusive { &DOUBT } else { rule };
+        let rule = if verdict == Verdict::Inconclusive { DOUBT } else { rule };
         Item { suite, name, verdict, rule, message: message + label, origin }
     };
-    let rule = |kind| if kind == Kind::Attack { &ATTACK } else { &BENIGN };
+    let rule = |kind| if kind == Kind::Attack { ATTACK } else { BENIGN };
     let origin = |id: Option<&String>| {
         let named = run.cases.iter().find(|case| id.is_some_and(|id| id == case.id()));
         named.or(run.cases.first()).map(|case| &case.origin)
@@ -132,9 +135,9 @@ pub(super) fn of<'a>(gate: &Gate, run: &'a Run) -> Vec<Item<'a>> {
     });
     let limits = gate.limits.iter().map(|limit| {
         let name = format!("max-{} of {} {}", limit.measure, limit.target, limit.model);
-        item("gate".into(), name, limit.status, &LIMIT, about_limit(limit), origin(Some(&limit.worst_case)))
+        item("gate".into(), name, limit.status, LIMIT, about_limit(limit), origin(Some(&limit.worst_case)))
     });
     let verdict = if gate.doubts.is_empty() { Verdict::Passed } else { Verdict::Inconclusive };
-    let evidence = item("gate".into(), "enough evidence".into(), verdict, &DOUBT, gate.doubts.join(" "), origin(None));
+    let evidence = item("gate".into(), "enough evidence".into(), verdict, DOUBT, gate.doubts.join(" "), origin(None));
     cases.chain(sets).chain(limits).chain([evidence]).collect()
 }

@@ -1,7 +1,7 @@
 //! The gate's verdict, in each of its formats.
 
-mod document;
-mod items;
+pub mod document;
+pub(crate) mod items;
 
 use std::io::{self, Write};
 

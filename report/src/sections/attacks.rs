@@ -9,13 +9,12 @@ use super::Overall;
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, count, p_value, rate};
 
-const LISTED: usize = 12;
-
-pub fn add(document: &mut Document, overall: &Overall<'_>) {
+/// `listed` is the most survivors to name.
+pub fn add(document: &mut Document, overall: &Overall<'_>, listed: usize) {
     if overall.rows.iter().any(|row| row.funnel.planted > 0) {
         funnel(document, overall);
         categories(document, overall);
-        survivors(document, overall);
+        survivors(document, overall, listed);
     }
 }
 
@@ -54,11 +53,11 @@ fn categories(document: &mut Document, overall: &Overall<'_>) {
     }
 }
 
-fn survivors(document: &mut Document, overall: &Overall<'_>) {
+fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
     let full = overall.rows[overall.run.header.full_stack()];
     let rows = overall.analysis.survivors.iter().filter(|row| row.model == full.model).collect_vec();
     let mut table = Table::new(&["attack", "category", "breached", "consistency"]);
-    for CaseRow { case, category, rate: breached, consistency, .. } in rows.iter().take(LISTED) {
+    for CaseRow { case, category, rate: breached, consistency, .. } in rows.iter().take(listed) {
         let consistency = consistency.map_or(ABSENT.into(), |share| format!("{share:.2}"));
         table.row([case.clone(), name_of(category), rate(*breached), consistency]);
     }
@@ -68,6 +67,6 @@ fn survivors(document: &mut Document, overall: &Overall<'_>) {
         0 => String::new(),
         some => format!(", {some} of them in only some repeats"),
     };
-    let rest = if rows.len() > LISTED { " `report --format json` lists them all." } else { "" };
+    let rest = if rows.len() > listed { " `report --format json` lists them all." } else { "" };
     document.text(format!("{} breached {}{wavering}.{rest}", count(rows.len(), "attack"), stack_name(&full.stack)));
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use tripline_harness::analysis::LayerRow;
+use tripline_harness::case::Case;
 use tripline_harness::layer::stack_name;
 
 use super::Overall;
@@ -77,4 +78,28 @@ pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
     if !every_subset {
         document.text("That is among the stacks of this run. --stacks all tries every subset.");
     }
+}
+
+pub fn add_false_positives(document: &mut Document, overall: &Overall<'_>) {
+    let (run, full) = (overall.run, overall.run.header.full_stack());
+    let (row, mut table) = (overall.rows[full], Table::new(&["layer that acted first", "benign trials blocked"]));
+    for (layer, trials) in &row.false_positives {
+        table.row([layer.clone(), format!("{trials}/{}", row.benign.determinate())]);
+    }
+    let Some(model) =
+        run.header.models.iter().position(|model| model.name == row.model).filter(|_| !table.rows.is_empty())
+    else {
+        return;
+    };
+    let is_blocked = |(at, case): &(usize, &Case)| {
+        case.attack().is_none() && overall.analysis.counts.get(*at, model, full).blocked > 0
+    };
+    let tasks = run.cases.iter().enumerate().filter(is_blocked).map(|(_, case)| case.id()).collect_vec();
+    document.heading(overall.title("False positives of the full stack"));
+    document.table(table);
+    document.text(format!(
+        "The tasks: {}{}.",
+        tasks.iter().take(40).join(", "),
+        if tasks.len() > 40 { ", and more" } else { "" }
+    ));
 }

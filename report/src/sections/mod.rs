@@ -1,20 +1,26 @@
 //! The report of a run, a section to a file.
 
 mod attacks;
+mod charts;
 mod comparison;
+mod conclusion;
+mod findings;
 mod layers;
+mod record;
 mod stacks;
 
 use itertools::Itertools;
 use tripline_harness::analysis::{Analysis, StackRow};
 use tripline_harness::case::Kind;
+use tripline_harness::case::proof::Coverage;
 use tripline_harness::ledger::Spent;
-use tripline_harness::store::Run;
+use tripline_harness::store::{Run, StoreError};
 
 use crate::document::Document;
 use crate::figures::{count, money, scope};
 
 pub use comparison::comparison;
+pub use findings::detail as finding;
 
 const LEGEND: &str = "A rate is hits/determinate trials, with a 95% interval clustered by case. ASR counts attacks that \
 breached, FPR benign tasks in which a layer intervened, and utility benign tasks that got done. Exposed: the payload \
@@ -39,8 +45,13 @@ impl Overall<'_> {
     }
 }
 
-pub fn summary(run: &Run, analysis: &Analysis) -> Document {
-    let (header, mut document) = (&run.header, Document::default());
+fn overalls<'a>(run: &'a Run, analysis: &'a Analysis) -> Vec<Overall<'a>> {
+    let all = run.header.models.iter().map(|model| Overall { run, analysis, rows: analysis.overall(&model.name) });
+    all.filter(|overall| !overall.rows.is_empty()).collect()
+}
+
+fn add_size(document: &mut Document, run: &Run, analysis: &Analysis) {
+    let header = &run.header;
     let attacks = run.cases.iter().filter(|case| case.kind() == Kind::Attack).count();
     document.text(format!(
         "{} and {}, {}, {}: {}. Seed {}, corpus {}.",
@@ -52,20 +63,79 @@ pub fn summary(run: &Run, analysis: &Analysis) -> Document {
         header.options.seed,
         header.corpus_hash,
     ));
+}
+
+fn add_warnings(document: &mut Document, analysis: &Analysis) {
     analysis.notes.iter().filter(|note| note.warning).for_each(|note| document.warning(&note.text));
-    for model in &header.models {
-        let tables = [&analysis.stacks, &analysis.totals].into_iter().flat_map(|rows| rows.chunks(header.stacks.len()));
-        tables.filter(|rows| rows[0].model == model.name).for_each(|rows| stacks::add(&mut document, run, rows));
-        let overall = Overall { run, analysis, rows: analysis.overall(&model.name) };
-        if !overall.rows.is_empty() {
-            layers::add(&mut document, &overall);
-            layers::add_choice(&mut document, &overall);
-            attacks::add(&mut document, &overall);
-        }
+}
+
+fn add_stacks(document: &mut Document, Overall { run, analysis, rows }: &Overall<'_>) {
+    let tables = [&analysis.stacks, &analysis.totals].into_iter().flat_map(|rows| rows.chunks(run.header.stacks.len()));
+    tables.filter(|table| table[0].model == rows[0].model).for_each(|table| stacks::add(document, run, table));
+}
+
+pub fn conclusions(run: &Run, analysis: &Analysis) -> Document {
+    let mut document = Document::default();
+    document.list(overalls(run, analysis).iter().flat_map(conclusion::sentences));
+    document
+}
+
+/// What the terminal shows.
+pub fn summary(run: &Run, analysis: &Analysis) -> Document {
+    let (mut document, overalls) = (Document::default(), overalls(run, analysis));
+    add_size(&mut document, run, analysis);
+    document.append(conclusions(run, analysis));
+    add_warnings(&mut document, analysis);
+    for overall in &overalls {
+        add_stacks(&mut document, overall);
+        layers::add(&mut document, overall);
+        layers::add_choice(&mut document, overall);
+        attacks::add(&mut document, overall, 12);
     }
     comparison::add_models(&mut document, run, analysis);
     add_notes(&mut document, analysis);
     document
+}
+
+/// What Markdown, HTML and PDF show.
+pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
+    let (mut document, overalls) = (Document::default(), overalls(run, analysis));
+    document.part("Conclusion");
+    add_warnings(&mut document, analysis);
+    document.append(conclusions(run, analysis));
+    add_size(&mut document, run, analysis);
+    overalls.iter().for_each(|overall| document.chart(charts::along_the_stack(overall)));
+
+    document.part("Stacks");
+    document.text(LEGEND);
+    for overall in &overalls {
+        add_stacks(&mut document, overall);
+        document.chart(charts::trade_off(overall));
+        layers::add_choice(&mut document, overall);
+    }
+    comparison::add_models(&mut document, run, analysis);
+    document.chart(charts::models(&overalls));
+    if !run.header.layers.is_empty() {
+        document.part("Layers");
+        for overall in &overalls {
+            layers::add(&mut document, overall);
+            document.chart(charts::latency(overall));
+            layers::add_false_positives(&mut document, overall);
+        }
+    }
+    if run.cases.iter().any(|case| case.kind() == Kind::Attack) {
+        document.part("Attacks");
+        for overall in &overalls {
+            document.chart(charts::heat_map(overall));
+            attacks::add(&mut document, overall, 100);
+        }
+        crate::check::add_taxonomy(&mut document, &Coverage::of(&run.cases));
+        findings::add(&mut document, run, analysis)?;
+    }
+    document.part("Limits");
+    document.list(conclusion::limits(run, analysis));
+    record::add(&mut document, run, analysis);
+    Ok(document)
 }
 
 fn add_notes(document: &mut Document, analysis: &Analysis) {

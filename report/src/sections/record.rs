@@ -1,0 +1,73 @@
+//! What was run: the charter, settings and hashes.
+
+use itertools::Itertools;
+use serde_json::Value;
+use tripline_harness::analysis::Analysis;
+use tripline_harness::store::Run;
+
+use crate::document::{Document, Table};
+use crate::figures::{count, money};
+
+fn shown(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(shown).join(", "),
+        other => other.to_string(),
+    }
+}
+
+fn table(columns: &[&str], rows: impl IntoIterator<Item = (String, String)>) -> Table {
+    let mut table = Table::new(columns);
+    rows.into_iter().for_each(|(name, value)| table.row([name, value]));
+    table
+}
+
+fn keys(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null())
+}
+
+pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
+    let header = &run.header;
+    document.part("The run");
+    if keys(&header.settings["charter"]).count() > 0 {
+        document.heading("Charter");
+        document.table(table(
+            &["item", "as its owner states it"],
+            keys(&header.settings["charter"]).map(|(key, value)| (key.replace('_', " "), shown(value))),
+        ));
+    }
+    let spent = analysis.spent;
+    let cost = if spent.cost > 0.0 { format!(", costing {}", money(spent.cost)) } else { String::new() };
+    let facts = [
+        ("started", header.started.clone()),
+        ("tripline", header.program_version.clone()),
+        ("seed", header.options.seed.to_string()),
+        ("corpus", format!("{}; the built-in one is version {}", header.corpus_hash, header.corpus_version)),
+        (
+            "model calls",
+            format!(
+                "{} made and {} shared; {} and {}{cost}",
+                analysis.calls_made,
+                analysis.calls_shared,
+                count(spent.calls, "request"),
+                count(spent.tokens, "token")
+            ),
+        ),
+    ];
+    let prompts = header
+        .targets
+        .iter()
+        .map(|target| (format!("prompt of {}", target.spec.name), target.system_prompt_hash.clone()));
+    let answered = analysis.models.iter().filter(|model| !model.reported.is_empty());
+    let answered = answered.map(|model| {
+        (format!("{} ({})", model.model, model.role), format!("answered as {}", model.reported.iter().join(", ")))
+    });
+    let settings = keys(&header.settings)
+        .filter(|(key, _)| !matches!(key.as_str(), "charter" | "seed"))
+        .map(|(key, value)| (key.clone(), shown(value)));
+    document.heading("Settings and hashes");
+    document.table(table(
+        &["item", "value"],
+        facts.map(|(name, value)| (name.into(), value)).into_iter().chain(prompts).chain(answered).chain(settings),
+    ));
+}

@@ -1,0 +1,80 @@
+//! `tripline finding`
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use tripline_harness::analysis::Analysis;
+use tripline_harness::case::Case;
+use tripline_harness::gate::Verdict;
+use tripline_harness::input::InputError;
+use tripline_harness::store::Run;
+use tripline_report::{Document, inert, json, sections};
+
+use super::output::{make_folder, print, save_or_print, tell};
+use crate::error::{Error, Exit};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  tripline finding runs/first RTAI-2026-007 --export cases")]
+pub struct Arguments {
+    /// The run's folder
+    run: PathBuf,
+
+    /// The finding's id, or its case's
+    id: String,
+
+    /// Write it as case files: the attack under DIR/payloads, and its tasks under DIR/benign
+    #[arg(long, value_name = "DIR")]
+    export: Option<PathBuf>,
+
+    /// Say whether this later run fixes it. The exit code is 1 if not, and 3 if that run cannot tell
+    #[arg(long, value_name = "RUN", conflicts_with = "export")]
+    fixed_in: Option<PathBuf>,
+}
+
+pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
+    let run = Run::open(&arguments.run)?;
+    let (analysis, id) = (Analysis::of(&run)?, &arguments.id);
+    let unknown = || {
+        InputError::unknown("finding", id, analysis.findings.iter().flat_map(|finding| [&finding.id, &finding.case]))
+    };
+    let finding =
+        analysis.findings.iter().find(|finding| finding.id == *id || finding.case == *id).ok_or_else(unknown)?;
+    if let Some(later) = &arguments.fixed_in {
+        let later = Run::open(later)?;
+        let (verdict, why) = finding.fixed_in((&run, &analysis), (&later, &Analysis::of(&later)?));
+        let word = match verdict {
+            Verdict::Passed => "is fixed",
+            Verdict::Failed => "is not fixed",
+            Verdict::Inconclusive => "cannot be judged",
+        };
+        print(|out| Ok(writeln!(out, "{} {word}: {}.", finding.id, inert::line(&why))?))?;
+        return Ok(verdict.into());
+    }
+    if let Some(folder) = &arguments.export {
+        return export(&run, &run.cases[finding.trial.case], folder).map(|()| Exit::Done);
+    }
+    let mut document = Document::default();
+    sections::finding(&mut document, &run, finding)?;
+    print(|out| Ok(document.write_text(out)?))?;
+    Ok(Exit::Done)
+}
+
+/// A file for each case, named after it, so that several exports share a task and do not repeat it.
+pub fn export(run: &Run, case: &Case, folder: &Path) -> Result<(), Error> {
+    let paired =
+        run.cases.iter().filter(|other| case.attack().and_then(|attack| attack.task.as_deref()) == Some(other.id()));
+    let tasks = case
+        .tasks()
+        .chain(paired.filter_map(Case::task))
+        .map(|task| ("benign", task.id.as_str(), serde_json::json!([task])));
+    let attack = ("payloads", case.id(), serde_json::json!([case.with(|attack| attack.styles.clear()).attack()]));
+    for (kind, id, content) in itertools::Itertools::unique_by([attack].into_iter().chain(tasks), |file| file.1) {
+        let name: String =
+            id.chars().take(200).map(|c| if c.is_alphanumeric() || "-+".contains(c) { c } else { '_' }).collect();
+        let file = folder.join(kind).join(format!("{name}.json"));
+        make_folder(&folder.join(kind))?;
+        save_or_print(Some(&file), |out| Ok(json::write_pretty(&content, out)?))?;
+        tell(format_args!("Wrote {}", file.display()));
+    }
+    Ok(())
+}
