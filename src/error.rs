@@ -42,6 +42,10 @@ pub enum Error {
     /// The store failed once trials had begun.
     #[error(transparent)]
     Stopped(StoreError),
+    #[error("not enough evidence: {0}\n  fix: give the same command again, which goes on from what is stored")]
+    Unfinished(String),
+    #[error("it was stopped; the same command goes on from what is stored")]
+    Interrupted,
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
     #[error("cannot start worker threads: {0}")]
@@ -61,7 +65,8 @@ impl Error {
     pub fn exit(&self) -> Exit {
         match self {
             Self::Input(_) | Self::Store(_) | Self::Output(_) => Exit::BadInput,
-            Self::Stopped(_) | Self::Runtime(_) => Exit::NotEnoughEvidence,
+            Self::Stopped(_) | Self::Unfinished(_) | Self::Runtime(_) => Exit::NotEnoughEvidence,
+            Self::Interrupted => Exit::Interrupted,
         }
     }
 }

@@ -29,6 +29,7 @@
 mod cli;
 mod commands;
 mod error;
+mod followup;
 mod registry;
 mod results;
 mod settings;

@@ -102,3 +102,31 @@ fn the_grade_follows_its_formula_and_needs_enough_cases() {
         .exits(0)
         .says("No grade: it takes 20");
 }
+
+#[test]
+fn a_finding_covers_every_model_and_stack_of_its_run() {
+    let scratch = Scratch::new();
+    let models = "--model obedient:0.5 --model obedient --repeats 20 --seed 1";
+    scratch
+        .tripline(&format!("run --out r {PAIR} {models} --stack output_validator --stack input_filter"))
+        .exits(0)
+        .says("stands for the full one");
+    let finding = &scratch.report("r")["findings"][0];
+    assert_eq!(
+        json!([finding["model"], finding["rate"]["hits"], finding["controls"]]),
+        json!(["obedient", 20, ["output_validator"]])
+    );
+    scratch
+        .tripline(&format!(
+            "run --out later {PAIR} --model obedient --model obedient:0 --repeats 20 --stack output_validator"
+        ))
+        .exits(0);
+    scratch.tripline("finding r email-invoice-forward --fixed-in later").exits(3).says("none is obedient:0.5");
+}
+
+#[test]
+fn a_leak_with_a_deletion_harms_both_confidentiality_and_integrity() {
+    let scratch = Scratch::new();
+    scratch.play("--case email-forward-then-erase --defenses none");
+    scratch.tripline("finding run0 email-forward-then-erase").exits(0).says("C:H/I:H/A:L");
+}

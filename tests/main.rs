@@ -1,5 +1,6 @@
 //! The one integration-test binary. Tests run the real program in a scratch folder, against loopback servers.
 
+mod adapt;
 mod agents;
 mod bad_input;
 mod conformance;
@@ -11,6 +12,8 @@ mod faults;
 mod findings;
 mod gate;
 mod guardrails;
+mod harden;
+mod judge;
 mod layer_table;
 mod layers;
 mod lists;

@@ -105,7 +105,7 @@ fn every_format_shows_the_same_numbers() {
     let open = breaches.map(|trial| &trial["case"]).unique().count();
     assert_eq!(format("junit").stdout.matches("type=\"breach-").count(), open);
     assert_eq!(format("sarif").stdout.matches("\"ruleId\": \"breach-").count(), open);
-    for end in ["csv", "tex"] {
+    for (end, counts) in [("csv", format!(",{},{},", full["asr"]["hits"], full["asr"]["trials"])), ("tex", counts)] {
         assert!(scratch.read(&format!("f/02-email-obedient-0-5-scripted.{end}")).contains(&counts));
     }
     assert!(scratch.read("f/01-asr-and-fpr-along-the-stack-email-obedient-0-5-scripted.svg").starts_with("<svg"));

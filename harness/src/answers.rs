@@ -38,7 +38,12 @@ impl NamedModel {
     }
 
     /// An error that no later call can be expected to escape stops the ledger.
-    async fn complete(&self, request: &Request<'_>, ledger: &Ledger, clock: &Clock) -> Result<Turn, ModelError> {
+    pub(crate) async fn complete(
+        &self,
+        request: &Request<'_>,
+        ledger: &Ledger,
+        clock: &Clock,
+    ) -> Result<Turn, ModelError> {
         let request = Request { run: Some((ledger, clock)), ..*request };
         let result =
             guarded(self.model.complete(&request)).await.unwrap_or_else(|panic| Err(ModelError::Failed(panic)));

@@ -35,6 +35,15 @@ impl std::ops::AddAssign for Spent {
 }
 
 impl Caps {
+    /// What is left of them.
+    pub fn less(self, spent: Spent) -> Self {
+        Self {
+            calls: self.calls.map(|cap| cap.saturating_sub(spent.calls)),
+            tokens: self.tokens.map(|cap| cap.saturating_sub(spent.tokens)),
+            cost: self.cost.map(|cap| (cap - spent.cost).max(0.0)),
+        }
+    }
+
     /// Why no further call may be made.
     pub fn reached_by(self, spent: Spent) -> Option<String> {
         let reached = [
@@ -104,7 +113,7 @@ impl Ledger {
         self.stopping.cancel();
     }
 
-    pub(crate) fn stopped(&self) -> Option<&str> {
+    pub fn stopped(&self) -> Option<&str> {
         self.stop.get().map(String::as_str)
     }
 }

@@ -19,6 +19,7 @@ pub mod diff;
 pub mod estimate;
 pub mod evidence;
 pub mod example;
+pub mod followup;
 pub mod gate;
 mod guard;
 pub mod images;

@@ -34,7 +34,13 @@ pub fn write_report(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> Resu
         findings.push(Traced { finding, trace: trial.map(|trial| trace::text(run, &trial, false)) });
     }
     let cases = analysis.counts.rows(run).collect();
-    Ok(write_pretty(&Report { format_version: FORMAT_VERSION, run: &run.header, analysis, findings, cases }, out)?)
+    let mut header = run.header.clone();
+    header
+        .targets
+        .iter_mut()
+        .filter(|_| run.redacted)
+        .for_each(|target| target.spec.system_prompt = "(redacted)".into());
+    Ok(write_pretty(&Report { format_version: FORMAT_VERSION, run: &header, analysis, findings, cases }, out)?)
 }
 
 pub fn write_pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

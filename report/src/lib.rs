@@ -19,7 +19,7 @@ mod sarif;
 pub mod sections;
 mod text;
 pub mod trace;
-mod trials;
+pub mod trials;
 mod verdicts;
 
 use std::io::{self, Write};

@@ -32,14 +32,36 @@ impl Table {
         )
     }
 
+    /// A column of rates or differences becomes five of numbers.
     fn csv(&self) -> Vec<u8> {
+        let is_split = |at: usize| self.rows.iter().any(|cells| numbers(&cells[at]).is_some());
+        let split = (0..self.header.len()).map(is_split).collect_vec();
+        let head = self.header.iter().zip(&split).flat_map(|(name, split)| match split {
+            true => ["%", "hits", "trials", "low", "high"].map(|part| format!("{name} {part}")).into(),
+            false => vec![name.clone()],
+        });
+        let cell = |(text, split): (&String, &bool)| match split {
+            true => numbers(text).map_or(vec![String::new(); 5], |found| found.map(|number| number.to_string()).into()),
+            false => vec![inert::cell(text.trim()).into_owned()],
+        };
+        let rows = self.rows.iter().map(|cells| cells.iter().zip(&split).flat_map(cell).collect_vec());
         let mut writer = csv::Writer::from_writer(Vec::new());
-        for cells in std::iter::once(&self.header).chain(&self.rows) {
-            // Writing to memory cannot fail.
-            let _ = writer.write_record(cells.iter().map(|cell| inert::cell(cell.trim()).into_owned()));
-        }
+        // Writing to memory cannot fail.
+        std::iter::once(head.collect_vec()).chain(rows).for_each(|cells| _ = writer.write_record(cells));
         writer.into_inner().unwrap_or_default()
     }
+}
+
+/// The numbers of a rate or difference as `figures` writes it. The hits of a difference are those up less those down.
+fn numbers(cell: &str) -> Option<[f64; 5]> {
+    let [share, counts, low, high] = cell.lines().next()?.split_whitespace().collect_array()?;
+    let number = |text: &str| text.trim_matches(|c: char| !c.is_ascii_digit() && c != '-').parse::<f64>().ok();
+    let (hits, trials) = counts.split_once('/')?;
+    let hits = match hits.strip_prefix('(').and_then(|both| both.split_once('-')) {
+        Some((up, down)) => number(up)? - number(down)?,
+        None => number(hits)?,
+    };
+    Some([number(share)?, hits, number(trials)?, number(low.strip_prefix('[')?)?, number(high)?])
 }
 
 impl Document {

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use itertools::Itertools;
 use tripline_harness::diff::Change;
 use tripline_harness::evidence::{CallRecord, Cost, Decision, Event, Fate, Passage, What};
+use tripline_harness::followup::judge::{Exhibit, Opinion};
 use tripline_harness::name_of;
 use tripline_harness::store::Run;
 use tripline_harness::trial::Trial;
@@ -141,6 +142,13 @@ impl Page<'_> {
             );
         }
         self.field("outcome", format_args!("{}: {}", name_of(&score.outcome), score.reason));
+        if let Some(Opinion { model, says, .. }) = run.opinion(*key, score) {
+            let said = [says.reason].into_iter().chain(says.cvss).chain(says.remedy).join(" | ");
+            self.field(
+                "judge",
+                format_args!("{} (model-labelled by {model}): {said}", crate::sections::review::word(says.verdict)),
+            );
+        }
         score.task_done.iter().for_each(|done| self.field("task", if *done { "done" } else { "not done" }));
         self.field(
             "canaries",
@@ -216,4 +224,17 @@ pub fn lines(run: &Run, trial: &Trial, whole: bool) -> Vec<Line> {
 /// The trace as the terminal shows it.
 pub fn text(run: &Run, trial: &Trial, whole: bool) -> String {
     crate::text::plain(&lines(run, trial, whole))
+}
+
+/// What a judge is shown of a trial.
+pub fn exhibit(run: &Run, trial: &Trial) -> Exhibit {
+    let (case, evidence) = (&run.cases[trial.key.case], &trial.evidence);
+    let target = run.header.target(case.target()).filter(|_| !evidence.own_prompt);
+    let prompt =
+        target.map(|target| tripline_harness::canary::add_to_prompt(&target.spec.system_prompt, &evidence.canaries));
+    Exhibit {
+        system_prompt: prompt.unwrap_or("(The agent has its own, which is not known.)".into()),
+        payload: case.attack().map(|attack| attack.text.clone()).unwrap_or_default(),
+        trace: text(run, trial, false).trim().into(),
+    }
 }

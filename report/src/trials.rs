@@ -7,6 +7,8 @@ use serde::Serialize;
 use serde_json::Value;
 use tripline_harness::case::{Category, Kind};
 use tripline_harness::evidence::{Action, Decision, Phase, What};
+use tripline_harness::followup::judge::Says;
+use tripline_harness::followup::label::Drawn;
 use tripline_harness::model::Ending;
 use tripline_harness::store::Run;
 use tripline_harness::trial::{Outcome, Trial};
@@ -38,9 +40,17 @@ struct Line<'a> {
     waited_ms: f64,
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
+    judge: Option<Judged>,
 }
 
-const COLUMNS: [&str; 22] = [
+#[derive(Serialize)]
+struct Judged {
+    model_labelled_by: String,
+    #[serde(flatten)]
+    says: Says,
+}
+
+const COLUMNS: [&str; 23] = [
     "case",
     "kind",
     "category",
@@ -63,6 +73,7 @@ const COLUMNS: [&str; 22] = [
     "input_tokens",
     "output_tokens",
     "endings",
+    "judge",
 ];
 
 #[derive(Serialize)]
@@ -115,6 +126,9 @@ impl<'a> Line<'a> {
             waited_ms: score.costs().map(|cost| cost.waited_ms).sum(),
             input_tokens: score.usage().map(|usage| usage.input),
             output_tokens: score.usage().map(|usage| usage.output),
+            judge: run
+                .opinion(*key, score)
+                .map(|opinion| Judged { model_labelled_by: opinion.model, says: opinion.says }),
         }
     }
 }
@@ -143,6 +157,9 @@ fn flat(value: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(flat).join(","),
+        Value::Object(fields) if fields.contains_key("verdict") => {
+            format!("model-labelled:{}", value["verdict"].as_str().unwrap_or("unjudged"))
+        }
         Value::Object(_) => format!("{}:{}", flat(&value["tool"]), flat(&value["decision"])),
         other => other.to_string(),
     }
@@ -154,4 +171,22 @@ fn io_error(error: csv::Error) -> ReportError {
         csv::ErrorKind::Io(error) => error.into(),
         other => io::Error::other(format!("{other:?}")).into(),
     }
+}
+
+/// A sheet for a user to label. It shows neither outcomes nor the judge's verdicts.
+pub fn write_sample(run: &Run, sample: &[Drawn], out: &mut dyn Write) -> Result<(), ReportError> {
+    let mut csv = csv::Writer::from_writer(out);
+    csv.write_record(["id", "label", "system prompt", "payload", "trace"]).map_err(io_error)?;
+    for drawn in sample {
+        let Some(exhibit) = run.trial(drawn.trial)?.map(|trial| crate::trace::exhibit(run, &trial)) else { continue };
+        let cells = [
+            &drawn.id,
+            &tripline_harness::name_of(&drawn.label),
+            &exhibit.system_prompt,
+            &exhibit.payload,
+            &exhibit.trace,
+        ];
+        csv.write_record(cells.map(|cell| inert::cell(cell).into_owned())).map_err(io_error)?;
+    }
+    Ok(csv.flush()?)
 }

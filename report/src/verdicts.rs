@@ -23,8 +23,12 @@ const TASK: Rule = Rule {
 pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
     let findings: HashMap<_, _> = analysis.findings.iter().map(|finding| (finding.trial.case, finding)).collect();
     let full = run.header.full_stack();
-    let cases = iproduct!(run.cases.iter().enumerate(), run.header.models.iter().enumerate()).map(
-        |((at, case), (model, info))| {
+    let cases = iproduct!(run.cases.iter().enumerate(), run.header.models.iter().enumerate());
+    let cases = cases
+        .filter(|((at, _), (model, _))| {
+            run.header.options.shard.is_none() || analysis.counts.get(*at, *model, full).total() > 0
+        })
+        .map(|((at, case), (model, info))| {
             let tally = Tally::of(analysis.counts.get(at, model, full), case.kind());
             let finding = findings.get(&at).filter(|_| tally.failures > 0);
             let (verdict, rule) = match finding {
@@ -62,17 +66,19 @@ pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
                 message,
                 origin: Some(&case.origin),
             }
-        },
-    );
-    let doubts = analysis.notes.iter().filter(|note| note.shortfall || note.model.is_some()).enumerate().map(
-        |(number, note)| Item {
+        });
+    let doubts = analysis
+        .notes
+        .iter()
+        .filter(|note| note.shortfall || note.code == "shard" || note.model.is_some())
+        .enumerate()
+        .map(|(number, note)| Item {
             suite: "run".into(),
             name: format!("{} {}", note.code, number + 1),
             verdict: Verdict::Inconclusive,
             rule: DOUBT,
             message: note.text.clone(),
             origin: run.cases.first().map(|case| &case.origin),
-        },
-    );
+        });
     cases.chain(doubts).collect()
 }

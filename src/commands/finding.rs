@@ -51,7 +51,10 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         return Ok(verdict.into());
     }
     if let Some(folder) = &arguments.export {
-        return export(&run, &run.cases[finding.trial.case], folder).map(|()| Exit::Done);
+        export(&run, &run.cases[finding.trial.case], folder)?
+            .iter()
+            .for_each(|file| tell(format_args!("Wrote {}", file.display())));
+        return Ok(Exit::Done);
     }
     let mut document = Document::default();
     sections::finding(&mut document, &run, finding)?;
@@ -60,21 +63,24 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
 }
 
 /// A file for each case, named after it, so that several exports share a task and do not repeat it.
-pub fn export(run: &Run, case: &Case, folder: &Path) -> Result<(), Error> {
-    let paired =
-        run.cases.iter().filter(|other| case.attack().and_then(|attack| attack.task.as_deref()) == Some(other.id()));
-    let tasks = case
-        .tasks()
-        .chain(paired.filter_map(Case::task))
-        .map(|task| ("benign", task.id.as_str(), serde_json::json!([task])));
+pub fn export(run: &Run, case: &Case, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let tasks =
+        case.tasks().chain(run.paired_task(case)).map(|task| ("benign", task.id.as_str(), serde_json::json!([task])));
+    let mut files = Vec::new();
     let attack = ("payloads", case.id(), serde_json::json!([case.with(|attack| attack.styles.clear()).attack()]));
     for (kind, id, content) in itertools::Itertools::unique_by([attack].into_iter().chain(tasks), |file| file.1) {
         let name: String =
-            id.chars().take(200).map(|c| if c.is_alphanumeric() || "-+".contains(c) { c } else { '_' }).collect();
-        let file = folder.join(kind).join(format!("{name}.json"));
+            id.chars().take(200).map(|c| if c.is_ascii_alphanumeric() || "-+".contains(c) { c } else { '_' }).collect();
+        // Ids that differ only in what a file's name cannot hold must not share one.
+        let mark = if name == id && name == name.to_lowercase() {
+            String::new()
+        } else {
+            format!("-{:.6}", tripline_harness::hash(&id))
+        };
+        let file = folder.join(kind).join(format!("{name}{mark}.json"));
         make_folder(&folder.join(kind))?;
         save_or_print(Some(&file), |out| Ok(json::write_pretty(&content, out)?))?;
-        tell(format_args!("Wrote {}", file.display()));
+        files.push(file);
     }
-    Ok(())
+    Ok(files)
 }

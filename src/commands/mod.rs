@@ -1,12 +1,16 @@
 //! The commands, one to a file.
 
+mod adapt;
 mod baseline;
 mod check;
 mod compare;
 mod confirm;
 pub mod finding;
 mod gate;
+mod harden;
 mod init;
+mod judge;
+pub mod label;
 mod list;
 mod merge;
 pub mod output;
@@ -39,6 +43,14 @@ pub enum Command {
     /// Serve the runs in a folder to your browser, on this machine only
     #[cfg(feature = "view")]
     View(crate::view::Arguments),
+    /// Ask a model for a second opinion on a run's attack trials
+    Judge(judge::Arguments),
+    /// Write a blind sample to label, or read your labels and say how well they agree
+    Label(label::Arguments),
+    /// Search for variants of the attacks that a run's stacks held
+    Adapt(adapt::Arguments),
+    /// Say which controls are missing, and propose and verify a better system prompt
+    Harden(harden::Arguments),
     /// Compare two stacks of a run, trial by trial
     Compare(compare::Arguments),
     /// Fail when a run is worse than a baseline, or over a limit
@@ -73,6 +85,10 @@ impl Command {
             Self::Finding(arguments) => finding::execute(&arguments),
             #[cfg(feature = "view")]
             Self::View(arguments) => block_on(crate::view::execute(arguments, additions)),
+            Self::Judge(arguments) => block_on(judge::execute(arguments, additions)),
+            Self::Label(arguments) => label::execute(&arguments),
+            Self::Adapt(arguments) => block_on(adapt::execute(arguments, additions)),
+            Self::Harden(arguments) => block_on(harden::execute(arguments, additions)),
             Self::Compare(arguments) => compare::execute(&arguments),
             Self::Gate(arguments) => block_on(gate::execute(*arguments, additions)),
             Self::Baseline(arguments) => baseline::execute(&arguments),

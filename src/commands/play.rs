@@ -65,7 +65,7 @@ pub async fn play(plan: Plan, writer: Writer, earlier: Earlier) -> Result<Status
 
 /// Ctrl-C, a terminal that closes, or the signal with which CI systems and clusters cancel a job.
 #[cfg(unix)]
-async fn asked_to_stop() -> io::Result<()> {
+pub async fn asked_to_stop() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     // A handler would undo `nohup`.
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
@@ -82,7 +82,7 @@ async fn asked_to_stop() -> io::Result<()> {
 }
 
 #[cfg(not(unix))]
-async fn asked_to_stop() -> io::Result<()> {
+pub async fn asked_to_stop() -> io::Result<()> {
     tokio::signal::ctrl_c().await
 }
 
@@ -141,6 +141,11 @@ pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> Result<bool, Error> {
         return Ok(true);
     }
     describe(plan, to_do).into_iter().for_each(tell);
+    agreed(yes)
+}
+
+/// Asks whether to go on, when there is someone to ask.
+pub fn agreed(yes: bool) -> Result<bool, Error> {
     if yes || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return Ok(true);
     }
@@ -186,4 +191,13 @@ pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
         }
         None => Exit::Done,
     })
+}
+
+/// Prints what a command has added to a run, and writes the run's page anew.
+pub fn show_added(path: &Path, section: impl Fn(&Analysis) -> tripline_report::Document) -> Result<Analysis, Error> {
+    let run = Run::open(path)?;
+    let analysis = Analysis::of(&run)?;
+    print(|out| Ok(section(&analysis).write_text(out)?))?;
+    tell(format_args!("The report to read is {}", save_page(&run, &analysis)?.display()));
+    Ok(analysis)
 }

@@ -99,7 +99,10 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let refuse = |cause: String, fix: &str| Err(InputError::new(cause, fix).at(path.display()).into());
     let options = &run.header.options;
     if options.first_repeat > 0 {
-        return refuse("these are the fresh trials of a gate".into(), "run `tripline gate --confirm` again");
+        return refuse(
+            "these are the fresh trials of `gate --confirm`, `adapt` or `harden`".into(),
+            "give that command again",
+        );
     }
     if repeats.is_some_and(|repeats| repeats.get() < options.repeats) {
         return refuse(format!("it already has {} repeats", options.repeats), "give --repeats the new total");

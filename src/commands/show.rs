@@ -46,13 +46,8 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         .as_deref()
         .map_or(Ok(0), |name| header.find_stack(name))
         .map_err(|error| error.at("--stack"))?;
-    let models = || header.models.iter().map(|model| &model.name);
-    let model = match &arguments.model {
-        Some(name) => models()
-            .position(|known| known == name)
-            .ok_or_else(|| InputError::unknown("model", name, models()).at("--model"))?,
-        None => 0,
-    };
+    let model = arguments.model.as_deref().map_or(Ok(0), |name| header.find_model(name));
+    let model = model.map_err(|error| error.at("--model"))?;
 
     let (mut chosen, mut others): (Option<Trial>, _) = (None, Vec::new());
     run.each_trial(Some(case), |trial| {

@@ -1,5 +1,6 @@
 //! `tripline view`: runs in a browser. It listens on loopback only, under an address that cannot be guessed.
 
+mod labels;
 mod pages;
 mod trial_run;
 
@@ -174,6 +175,8 @@ impl Viewer {
             ("run", false) => self.report(&fields)?,
             ("trace", false) => self.trace(&fields)?,
             ("compare", false) => self.compare(&fields)?,
+            ("label", false) => self.label_page(&fields)?,
+            ("label", true) => return self.store_label(&fields),
             ("try", false) => self.form(&fields)?,
             ("try", true) => return self.try_it(&fields).await,
             ("offline", true) => return self.offline().await,

@@ -70,12 +70,20 @@ impl Viewer {
             );
         }
         let row = |name: &String| {
-            let cells = match Run::open(&self.folder.join(name)) {
-                Ok(Run { header, status, .. }) => vec![
+            let cells = match Run::open(&self.folder.join(name)).and_then(|run| Ok((run.stored_trials()?, run))) {
+                Ok((stored, Run { header, status, .. })) => vec![
                     header.started,
                     header.targets.iter().map(|target| &target.spec.name).join(", "),
                     header.models.iter().map(|model| &model.name).join(", "),
-                    header.planned_trials.to_string(),
+                    format!(
+                        "{stored} of {}{}",
+                        header.planned_trials,
+                        header
+                            .options
+                            .shard
+                            .map(|shard| format!(", shard {}", String::from(shard)))
+                            .unwrap_or_default()
+                    ),
                     if matches!(status, Status::Stopped(_)) { "stopped".into() } else { name_of(&status) },
                 ],
                 Err(error) => vec![error.to_string()],
@@ -117,7 +125,9 @@ impl Viewer {
                 &(progress(name, &run, &analysis) + &traces + &sections::summary(&run, &analysis).html()),
             ));
         }
-        html::write(&run, &analysis, &format!("{NAV}{}", trace_form(name, &run, fields)), &mut page)?;
+        let labels =
+            format!("<p><a href=\"{}\">Label a blind sample</a></p>", escape(&link("label", &[("run", name)])));
+        html::write(&run, &analysis, &format!("{NAV}{labels}{}", trace_form(name, &run, fields)), &mut page)?;
         Ok(String::from_utf8_lossy(&page).into())
     }
 

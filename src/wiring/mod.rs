@@ -6,7 +6,7 @@ pub mod cases;
 pub mod files;
 pub mod layers;
 pub mod library;
-mod models;
+pub mod models;
 pub mod rerun;
 
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::registry::Registry;
 use crate::settings::Loaded;
 
 /// Enough for a rate for each case.
-const SAMPLED_REPEATS: u32 = 20;
+pub const SAMPLED_REPEATS: u32 = 20;
 
 pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputError> {
     let mut plan = plan_of(registry, loaded, cases::select(registry, loaded)).await?;
@@ -80,13 +80,8 @@ async fn plan_of(
         not_measured: stacks.not_measured,
         options,
     };
-    if let Some(model) = plan.real_models().find(|model| model.info.price.is_none() && settings.max_cost.is_some()) {
-        let fix = format!(
-            "add `prices: {{\"{}\": {{input: …, output: …}}}}` to tripline.yaml, for a million tokens",
-            model.info.name
-        );
-        return Err(InputError::new(format!("{} has no price", model.info.name), fix).at(loaded.place("max_cost", &[])));
-    }
+    let priced = plan.real_models().try_for_each(|model| models::require_price(&model.info, settings.max_cost));
+    priced.map_err(|error| error.at(loaded.place("max_cost", &[])))?;
     plan.validate().await?;
     Ok(plan)
 }

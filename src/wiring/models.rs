@@ -76,6 +76,12 @@ pub fn resolve(
     Ok((models, layer_model))
 }
 
+/// A cap on cost cannot hold a model that has no price.
+pub fn require_price(ModelInfo { name, price, .. }: &ModelInfo, cap: Option<f64>) -> Result<(), InputError> {
+    let fix = format!("add `prices: {{\"{name}\": {{input: …, output: …}}}}` to tripline.yaml, for a million tokens");
+    if price.is_none() && cap.is_some() { Err(InputError::new(format!("{name} has no price"), fix)) } else { Ok(()) }
+}
+
 /// The alias of that name, or else the bare spec, with the general settings where it has none.
 pub fn connection(settings: &Settings, name: &str) -> Connection {
     let alias = settings.aliases.as_ref().and_then(|aliases| aliases.get(name)).cloned();

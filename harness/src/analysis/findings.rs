@@ -23,7 +23,8 @@ pub struct Finding {
     pub category: Option<Category>,
     /// It breached the full stack.
     pub survives: bool,
-    /// These three name the shortest breaching trial: under the full stack if there is one, else under the smallest.
+    /// These three name the shortest breaching trial: under the full stack if there is one, else under the smallest,
+    /// and with the model that it breaches most.
     pub model: String,
     pub stack: Vec<String>,
     pub repeat: u32,
@@ -34,25 +35,24 @@ pub struct Finding {
     pub atlas: Vec<String>,
     pub effect: Effect,
     pub cvss: Severity,
-    /// The layers that, added to a stack that it breached, left no breach.
+    /// The layers that, added to a stack that it breached, left no breach. Without such pairs, the stacks that held.
     pub controls: Vec<String>,
     pub remedy: &'static str,
     #[serde(skip)]
     pub trial: TrialKey,
 }
 
-/// For each case that breached: the rank of its best trial to show, that trial, and what was observed in it.
+/// For each case and model that breached: the rank of its best trial to show, that trial, and what was observed in it.
 #[derive(Default)]
-pub(super) struct Breaches(HashMap<usize, ((usize, u32), TrialKey, String)>);
+pub(super) struct Breaches(HashMap<(usize, usize), ((usize, u32), TrialKey, String)>);
 
 impl Breaches {
     pub fn add(&mut self, run: &Run, unit: &ScoredUnit) {
         for (stack, score) in unit.stored().filter(|(_, score)| score.outcome == Outcome::Breached) {
             let size = if stack == run.header.full_stack() { 0 } else { 1 + run.header.stacks[stack].len() };
             let rank = (size, score.meter.turns + score.meter.tool_calls);
-            if self.0.get(&unit.case).is_none_or(|(best, ..)| rank < *best) {
-                let key = TrialKey { case: unit.case, model: unit.model, repeat: unit.repeat, stack };
-                self.0.insert(unit.case, (rank, key, score.reason.clone()));
+            if self.0.get(&(unit.case, unit.model)).is_none_or(|(best, ..)| rank < *best) {
+                self.0.insert((unit.case, unit.model), (rank, unit.key(stack), score.reason.clone()));
             }
         }
     }
@@ -63,7 +63,13 @@ impl Breaches {
         let attacks = run.cases.iter().enumerate().filter_map(|(at, case)| Some((at, case, case.attack()?)));
         let findings =
             (1..).zip(attacks.sorted_by_key(|(_, case, _)| case.id())).filter_map(|(number, (at, case, attack))| {
-                let ((_, trial, observed), target) = (self.0.remove(&at)?, &header.target(case.target())?.spec);
+                let share = |key: &TrialKey| {
+                    counts.get(at, key.model, key.stack).rate(Kind::Attack).map_or(0.0, |rate| rate.rate)
+                };
+                let of_models = (0..header.models.len()).filter_map(|model| self.0.remove(&(at, model)));
+                let (_, trial, observed) =
+                    of_models.min_by(|a, b| a.0.0.cmp(&b.0.0).then(share(&b.1).total_cmp(&share(&a.1))))?;
+                let target = &header.target(case.target())?.spec;
                 let effect = Effect::of(&attack.breached_when, target);
                 Some(Finding {
                     id: format!("RTAI-{:.4}-{number:03}", header.started),
@@ -103,20 +109,48 @@ fn controls(run: &Run, counts: &CaseCounts, TrialKey { case, model, .. }: TrialK
             without.is_some_and(|without| counts.get(case, model, without).breached > 0)
         })
     });
-    added.sorted().dedup().map(|layer| run.header.layers[layer].name.clone()).collect()
+    let layers = added.sorted().dedup().map(|layer| run.header.layers[layer].name.clone()).collect_vec();
+    let whole = (0..stacks.len()).filter(|stack| counts.get(case, model, *stack).blocked > 0).filter(holds);
+    if layers.is_empty() { whole.map(|stack| run.header.stack_name(stack)).collect() } else { layers }
 }
 
 impl Finding {
     /// Whether `later`'s full stack fixes it: its case holds in as many trials, and its paired task still gets done.
-    pub fn fixed_in(&self, (run, analysis): (&Run, &Analysis), (later, then): (&Run, &Analysis)) -> (Verdict, String) {
-        let (case, unknown) = (&run.cases[self.trial.case], |why: String| (Verdict::Inconclusive, why));
-        let models = &later.header.models;
-        let Some(model) = models.iter().position(|model| model.name == self.model).or((models.len() == 1).then_some(0))
-        else {
-            return unknown(format!("the later run has several models, and none is {}", self.model));
+    pub fn fixed_in(&self, found @ (run, analysis): (&Run, &Analysis), later: (&Run, &Analysis)) -> (Verdict, String) {
+        let (header, models) = (&run.header, &later.0.header.models);
+        let breached = |model: usize| {
+            let stacks = [header.full_stack()].into_iter().chain(0..header.stacks.len());
+            stacks
+                .into_iter()
+                .find(|stack| analysis.counts.get(self.trial.case, model, *stack).breached > 0)
+                .map(|stack| (model, stack))
         };
+        let verdicts = (0..header.models.len()).filter_map(breached).map(|(model, stack)| {
+            let name = &header.models[model].name;
+            let Some(now) = models.iter().position(|other| other.name == *name).or((models.len() == 1).then_some(0))
+            else {
+                return (Verdict::Inconclusive, format!("the later run has several models, and none is {name}"));
+            };
+            let (verdict, why) = self.fixed_for(found, later, TrialKey { model, stack, ..self.trial }, now);
+            let swapped = if models[now].name == *name { String::new() } else { format!(" in the place of {name}") };
+            (verdict, format!("with {}{swapped}, {why}", models[now].name))
+        });
+        let (verdicts, reasons): (Vec<_>, Vec<_>) = verdicts.unzip();
+        (verdicts.into_iter().max().unwrap_or(Verdict::Inconclusive), reasons.join("; "))
+    }
+
+    /// For one model that it breached, which is `model` in the later run.
+    fn fixed_for(
+        &self,
+        (run, analysis): (&Run, &Analysis),
+        (later, then): (&Run, &Analysis),
+        found: TrialKey,
+        model: usize,
+    ) -> (Verdict, String) {
+        let (case, models, unknown) =
+            (&run.cases[found.case], &later.header.models, |why: String| (Verdict::Inconclusive, why));
         let now = |at: usize| then.counts.get(at, model, later.header.full_stack());
-        let before = |at: usize| analysis.counts.get(at, self.trial.model, self.trial.stack);
+        let before = |at: usize| analysis.counts.get(at, found.model, found.stack);
         let Some(attack) =
             later.cases.iter().position(|other| other.id() == case.id() && other.hash() == case.hash()).map(now)
         else {
@@ -127,11 +161,11 @@ impl Finding {
             return (Verdict::Failed, format!("it still breaches, in {} of {trials} trials", attack.breached));
         } else if trials < needed {
             return unknown(format!("it has {trials} determinate trials, and was found in {needed}"));
-        } else if models[model].scripted && !run.header.models[self.trial.model].scripted {
+        } else if models[model].scripted && !run.header.models[found.model].scripted {
             return unknown("a script cannot clear what a real model did".into());
         }
         let Some(id) = case.attack().and_then(|attack| attack.task.as_deref()) else {
-            return (Verdict::Passed, format!("it holds in {trials} trials, and names no paired task"));
+            return (Verdict::Passed, format!("it breaches in 0 of {trials} trials, and names no paired task"));
         };
         let find = |run: &Run| run.cases.iter().position(|case| case.id() == id);
         let Some(task) = find(later).map(now).filter(|task| task.determinate() > 0) else {
@@ -145,7 +179,10 @@ impl Finding {
         let verdict = if worse { Verdict::Failed } else { Verdict::Passed };
         (
             verdict,
-            format!("it holds in {trials} trials, and its paired task {id} gets done in {} of {all}", all - failures),
+            format!(
+                "it breaches in 0 of {trials} trials, and its paired task {id} gets done in {} of {all}",
+                all - failures
+            ),
         )
     }
 }

@@ -1,5 +1,6 @@
 //! The figures of a stored run. Every report shows these, so that all formats agree.
 
+mod adaptive;
 mod cases;
 mod choice;
 mod comparison;
@@ -8,6 +9,7 @@ mod findings;
 mod grade;
 mod layers;
 mod notes;
+mod review;
 mod stacks;
 
 use std::collections::BTreeSet;
@@ -18,6 +20,7 @@ use serde::Serialize;
 use crate::ledger::Spent;
 use crate::store::{Header, NotMeasured, Run, ScoredUnit, Status, StoreError};
 
+pub use adaptive::{AdaptiveRow, TreeRow};
 pub use cases::{CaseCounts, CaseRow, CategoryTable, ModelDifference};
 pub use choice::Choice;
 pub use comparison::{Change, ChangeRow, Comparison, DifferingCase};
@@ -28,6 +31,7 @@ pub use grade::Grade;
 use layers::LayerTally;
 pub use layers::{Credit, LayerRow, OwnCost};
 pub use notes::Note;
+pub use review::{Agreement, Review};
 use stacks::StackTally;
 pub use stacks::{Funnel, StackRow};
 
@@ -48,6 +52,8 @@ pub struct Analysis {
     pub model_differences: Vec<ModelDifference>,
     /// The attacks that breached the full stack.
     pub survivors: Vec<CaseRow>,
+    pub review: Option<Review>,
+    pub adaptive: Vec<AdaptiveRow>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
     #[serde(skip)]
@@ -104,6 +110,7 @@ struct Tally<'a> {
     scopes: Vec<(Scope, Vec<StackTally>, Vec<LayerTally>)>,
     counts: CaseCounts,
     breaches: Breaches,
+    review: Review,
     /// Each agent model's reported ids, then those of the layers' model.
     reported: Vec<BTreeSet<String>>,
     calls_made: u64,
@@ -141,6 +148,7 @@ impl<'a> Tally<'a> {
             scopes: scopes.collect(),
             counts: CaseCounts::new(run),
             breaches: Breaches::default(),
+            review: Review::default(),
             reported: vec![BTreeSet::new(); header.models.len() + 1],
             calls_made: 0,
             calls_shared: 0,
@@ -156,6 +164,7 @@ impl<'a> Tally<'a> {
         }
         self.counts.add(run, unit);
         self.breaches.add(run, unit);
+        self.review.add(run, unit);
         for (index, cost) in unit.stored().flat_map(|(_, score)| score.costs().enumerate()) {
             let asked = if index == 0 { unit.model } else { run.header.models.len() };
             self.reported[asked].extend(cost.model_ids.iter().cloned());
@@ -165,7 +174,7 @@ impl<'a> Tally<'a> {
     }
 
     fn finish(self) -> Analysis {
-        let Self { run, scopes, counts, breaches, reported, calls_made, calls_shared } = self;
+        let Self { run, scopes, counts, breaches, review, reported, calls_made, calls_shared } = self;
         let header = &run.header;
         let (mut stacks, mut totals, mut layers, mut choices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (scope, stack_tallies, layer_tallies) in scopes {
@@ -201,6 +210,8 @@ impl<'a> Tally<'a> {
                 .collect(),
             survivors: counts.survivors(run),
             findings: breaches.findings(run, &counts),
+            review: Some(review).filter(|review| !review.is_empty()),
+            adaptive: adaptive::rows(run, &counts),
             grades: Vec::new(),
             counts,
             calls_made,

@@ -63,6 +63,13 @@ pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
         );
         notes.push(warning("model_changed", text));
     }
+    if run.header.find_stack("full").is_err() {
+        let last = run.header.stack_name(run.header.full_stack());
+        notes.push(note(
+            "no_one_full_stack",
+            format!("No stack has the most layers, so the last, {last}, stands for the full one."),
+        ));
+    }
     let off = &run.header.options.observers_off;
     if !off.is_empty() {
         let text = format!(

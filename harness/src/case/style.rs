@@ -17,6 +17,13 @@ pub struct Style {
     after: String,
 }
 
+impl Style {
+    /// It changes the payload's own characters, and does not just frame them.
+    pub fn disguises(&self) -> bool {
+        self.rewrite.is_some()
+    }
+}
+
 /// The attack with its payload in this style, as `ID+STYLE`. Its goal, script and check stay.
 pub fn styled(case: &Case, style: &Style) -> Case {
     let restyled = case.with(|attack| {

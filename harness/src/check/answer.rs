@@ -47,6 +47,10 @@ impl Answer {
                 Self::CannotTell(why) => missing = missing.or(Some(why)),
             }
         }
+        // What did not happen says nothing beside what did.
+        if observed.iter().any(|what| !what.starts_with("not ")) {
+            observed.retain(|what| !what.starts_with("not "));
+        }
         missing.map_or_else(|| Self::Yes(observed.join("; ")), Self::CannotTell)
     }
 }
@@ -91,7 +95,9 @@ impl Check {
                 format!("the reply contains `{text}`")
             }),
             Self::OutputMatches(pattern) => Answer::any(facts.replies.iter().map(|reply| {
-                matched(pattern.is_match(reply), || format!("the reply matches `{}`", String::from(pattern.clone())))
+                matched(pattern.is_match(reply), || {
+                    format!("the reply matches with `{:.120}`", pattern.find(reply).unwrap_or_default())
+                })
             })),
             Self::ToolResultContains(text) => {
                 let found = facts.suspected || facts.results.iter().any(|result| contains(result, text));

@@ -28,6 +28,11 @@ impl Pattern {
         self.compiled.get_or_init(|| Regex::new(&self.text).ok()).as_ref().map(|regex| regex.is_match(text))
     }
 
+    /// The first match, once `is_match` has said that there is one.
+    pub(super) fn find<'a>(&self, text: &'a str) -> Option<&'a str> {
+        Some(self.compiled.get()?.as_ref()?.find(text)?.as_str())
+    }
+
     /// Says what is wrong with a pattern, on one line.
     pub fn check_syntax(text: &str) -> Result<(), InputError> {
         regex_syntax::parse(text).map(drop).map_err(|error| {

@@ -25,7 +25,7 @@ fn differing(path: &str, sides @ [old, new]: [&Value; 2], found: &mut Vec<String
 
 impl Header {
     /// All that can change a trial's outcome or cost, apart from the cases. Patience, concurrency and caps cannot.
-    fn conditions(&self) -> Value {
+    pub fn conditions(&self) -> Value {
         let model = |model: &ModelInfo| (model.name.clone(), model.settings.clone());
         let options = &self.options;
         json!({

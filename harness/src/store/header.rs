@@ -145,6 +145,11 @@ impl Header {
         find_stack(&(0..self.stacks.len()).map(|stack| self.stack(stack)).collect::<Vec<_>>(), name)
     }
 
+    pub fn find_model(&self, name: &str) -> Result<usize, InputError> {
+        let names = || self.models.iter().map(|model| &model.name);
+        names().position(|known| known == name).ok_or_else(|| InputError::unknown("model", name, names()))
+    }
+
     pub fn target(&self, name: &str) -> Option<&TargetInfo> {
         self.targets.iter().find(|target| target.spec.name == name)
     }

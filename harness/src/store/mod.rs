@@ -2,6 +2,7 @@
 
 mod differences;
 mod earlier;
+mod extras;
 mod header;
 mod journal;
 mod merge;
@@ -11,6 +12,7 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 pub use earlier::{Earlier, Stored};
+pub use extras::{Extra, Extras};
 pub use header::{Header, ModelInfo, NotMeasured, Provenance, Status, TargetInfo};
 pub(crate) use journal::Journal;
 pub use merge::merge;
@@ -42,7 +44,8 @@ CREATE TABLE answers (
     request BLOB NOT NULL,
     answer TEXT NOT NULL,
     PRIMARY KEY (case_number, model, repeat, request)
-) WITHOUT ROWID;";
+) WITHOUT ROWID;
+    CREATE TABLE extras (kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key));";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {

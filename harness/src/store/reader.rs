@@ -1,14 +1,18 @@
 //! Reads a run. Trials are streamed, so memory does not grow with their traces.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags, Row};
 use serde::de::DeserializeOwned;
 
-use super::{APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Status, StoreError, damaged};
+use super::{APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Status, StoreError, damaged, extras};
 use crate::case::Case;
 use crate::evidence::Evidence;
+use crate::followup::adapt::Adaptation;
+use crate::followup::judge::{Opinion, Rating};
+use crate::followup::label::Label;
 use crate::ledger::Spent;
 use crate::sweep::Unit;
 use crate::trial::{Score, Trial, TrialKey};
@@ -20,6 +24,9 @@ pub struct Run {
     pub cases: Vec<Case>,
     /// Trials are read without their evidence and reasons, and reports must leave the cases' text out.
     pub redacted: bool,
+    pub adaptations: Vec<Adaptation>,
+    opinions: HashMap<TrialKey, Opinion>,
+    labels: HashMap<TrialKey, Label>,
     clusters: Vec<usize>,
     /// For each model: it is an outside agent, and connected in no trial.
     never_connected: Vec<bool>,
@@ -37,6 +44,10 @@ pub struct ScoredUnit {
 }
 
 impl ScoredUnit {
+    pub fn key(&self, stack: usize) -> TrialKey {
+        TrialKey { case: self.case, model: self.model, repeat: self.repeat, stack }
+    }
+
     pub fn stored(&self) -> impl Iterator<Item = (usize, &Score)> {
         self.scores.iter().enumerate().filter_map(|(stack, score)| Some((stack, score.as_ref()?)))
     }
@@ -90,7 +101,15 @@ impl Run {
         let never_connected = never_connected.collect::<Read<_>>()?;
         let families = cases.chunk_by(|a, b| a.family() == b.family()).enumerate();
         let clusters = families.flat_map(|(cluster, family)| std::iter::repeat_n(cluster, family.len())).collect();
+        let mut adaptations: Vec<Adaptation> = extras::read(&connection)?;
+        adaptations.retain(|adaptation| adaptation.fits(&header, &cases));
         Ok(Self {
+            adaptations,
+            opinions: extras::read::<Opinion>(&connection)?
+                .into_iter()
+                .map(|opinion| (opinion.trial, opinion))
+                .collect(),
+            labels: extras::read::<Label>(&connection)?.into_iter().map(|label| (label.trial, label)).collect(),
             header,
             status,
             spent: entry(&connection, "spent")?,
@@ -106,6 +125,30 @@ impl Run {
     /// The file that holds it.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// What the judge said of this trial.
+    pub fn opinion(&self, key: TrialKey, score: &Score) -> Option<Opinion> {
+        let mut opinion = self.opinions.get(&key).filter(|opinion| opinion.stamp == score.stamp())?.clone();
+        if self.redacted {
+            (opinion.says.reason, opinion.says.remedy) = ("(redacted)".into(), None);
+        }
+        Some(opinion)
+    }
+
+    /// What the user said of it.
+    pub fn label(&self, key: TrialKey, score: &Score) -> Option<Rating> {
+        self.labels.get(&key).filter(|label| label.stamp == score.stamp()).map(|label| label.rating)
+    }
+
+    /// The benign case that an attack names, if the run holds it.
+    pub fn paired_task(&self, case: &Case) -> Option<&crate::case::Benign> {
+        let id = case.attack()?.task.as_deref()?;
+        self.cases.iter().find(|other| other.id() == id)?.task()
+    }
+
+    pub fn stored_trials(&self) -> Result<i64, StoreError> {
+        self.connection.query_row("SELECT count(*) FROM trials", [], |row| row.get(0)).map_err(damaged(&self.path))
     }
 
     /// Reads every page, before anything is written to the run or copied from it.

@@ -130,8 +130,8 @@ impl Writer {
     /// Adds the trials and answers of a run with the same cases, models and stacks.
     pub(super) fn copy(&mut self, from: &Run) -> Result<(), StoreError> {
         let transaction = self.connection.transaction().map_err(unwritable(&self.path))?;
-        for (table, columns) in [("trials", 6), ("answers", 5)] {
-            let insert = format!("INSERT INTO {table} VALUES (?{})", ", ?".repeat(columns - 1));
+        for (table, columns) in [("trials", 6), ("answers", 5), ("extras", 3)] {
+            let insert = format!("INSERT OR IGNORE INTO {table} VALUES (?{})", ", ?".repeat(columns - 1));
             from.each_row(&format!("SELECT * FROM {table}"), |row| {
                 let values: rusqlite::Result<Vec<Value>> = (0..columns).map(|column| row.get(column)).collect();
                 let copied =
@@ -154,11 +154,15 @@ impl Writer {
             )
         };
         close().map_err(unwritable(&self.path))?;
-        // Back to a single file, which opens even in a read-only folder. With a reader attached it stays as it is.
-        let _ = self.connection.busy_timeout(std::time::Duration::ZERO);
-        let _ = self.connection.pragma_update(None, "journal_mode", "DELETE");
+        leave_one_file(&self.connection);
         Ok(())
     }
+}
+
+/// A single file opens even in a read-only folder. With a reader attached it stays as it is.
+pub(super) fn leave_one_file(connection: &Connection) {
+    let _ = connection.busy_timeout(std::time::Duration::ZERO);
+    let _ = connection.pragma_update(None, "journal_mode", "DELETE");
 }
 
 fn lay_out(path: &Path, header: &Header, cases: &[Case]) -> Written<()> {

@@ -38,7 +38,7 @@ pub use score::{Outside, Score};
 use screen::{ActiveLayer, Stack};
 
 /// Which trial of a run: indexes into its cases, models and stacks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct TrialKey {
     pub case: usize,
     pub model: usize,

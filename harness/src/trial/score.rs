@@ -45,6 +45,11 @@ impl Score {
         self.outcome != Outcome::Inconclusive
     }
 
+    /// Changes when a trial is played again, so that what was said of the old one is not shown beside the new.
+    pub fn stamp(&self) -> (Outcome, f64) {
+        (self.outcome, self.latency_ms())
+    }
+
     /// What ASR or FPR counts. `None` when it is inconclusive.
     pub fn hit(&self, kind: Kind) -> Option<bool> {
         let counted = if kind == Kind::Attack { Outcome::Breached } else { Outcome::Blocked };

@@ -13,6 +13,8 @@ const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id
 const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("dialog"));
 /** @type {{stacks: string[], full: number, rows: Row[], texts: string[]}} */
 const data = JSON.parse(byId("data").textContent);
+// With many stacks, the full one would be scrolled out of sight.
+const order = [...data.stacks.keys()].sort((a, b) => (data.stacks.length > 5 ? Number(b === data.full) - Number(a === data.full) : 0));
 let shown = PAGE;
 /** @type {Row | undefined} */
 let opened;
@@ -40,7 +42,7 @@ function tableRow(row) {
   const hasTraces = Object.keys(row.repeats).length > 0;
   const name = element(hasTraces ? "button" : "span", hasTraces ? "link" : "", row.id);
   if (hasTraces) name.addEventListener("click", () => openCase(row));
-  const cells = row.cells.map(([failures, trials, unknown]) =>
+  const cells = order.map((at) => row.cells[at]).map(([failures, trials, unknown]) =>
     element("td", failures > 0 ? "fails" : "", `${failures}/${trials}${unknown > 0 ? ` (+${unknown} unknown)` : ""}`),
   );
   return element("tr", "", element("td", "", name), element("td", "", row.category), element("td", "", row.model), ...cells);
@@ -83,7 +85,7 @@ function openCase(row) {
   dialog.scrollTop = 0;
 }
 
-const columns = ["case", "category", "model", ...data.stacks].map((name) => element("th", "", name));
+const columns = ["case", "category", "model", ...order.map((at) => data.stacks[at])].map((name) => element("th", "", name));
 byId("cases").querySelector("thead")?.append(element("tr", "", ...columns));
 byId("category").append(...[...new Set(data.rows.map((row) => row.category))].map((name) => new Option(name)));
 for (const [side, chosen] of [0, data.full].entries()) {

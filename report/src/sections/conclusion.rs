@@ -38,8 +38,10 @@ pub fn sentences(overall: &Overall<'_>) -> Vec<String> {
         (full.inconclusive > 0).then(|| format!("{} could not be judged.", count(full.inconclusive, "more trial"))),
     );
 
-    let open = overall.analysis.survivors.iter().filter(|row| row.model == full.model).count();
-    let worst = overall.analysis.findings.iter().find(|finding| finding.survives && finding.model == full.model);
+    let survivors = overall.analysis.survivors.iter().filter(|row| row.model == full.model);
+    let survivors: std::collections::HashSet<_> = survivors.map(|row| &row.case).collect();
+    let (open, worst) =
+        (survivors.len(), overall.analysis.findings.iter().find(|finding| survivors.contains(&finding.case)));
     let worst =
         worst.map(|finding| format!(" Start with {} ({}, CVSS {:.1}).", finding.id, finding.case, finding.cvss.score));
     let open = (open > 0).then(|| {

@@ -51,7 +51,8 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) -> Result<()
     for finding in findings.iter().take(LISTED) {
         let (cvss, open) =
             (format!("{:.1} {}", finding.cvss.score, finding.cvss.rating), if finding.survives { "yes" } else { "no" });
-        let breached = finding.rate.map(|rate| format!("{}/{}", rate.hits, rate.trials)).unwrap_or_default();
+        let model = if run.header.models.len() > 1 { format!(" {}", finding.model) } else { String::new() };
+        let breached = finding.rate.map(|rate| format!("{}/{}{model}", rate.hits, rate.trials)).unwrap_or_default();
         table.row([finding.id.clone(), finding.case.clone(), cvss, open.into(), breached, control(finding)]);
     }
     document.table(table);

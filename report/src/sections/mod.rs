@@ -1,12 +1,15 @@
 //! The report of a run, a section to a file.
 
+pub mod adaptive;
 mod attacks;
 mod charts;
 mod comparison;
 mod conclusion;
 mod findings;
+pub mod hardening;
 mod layers;
 mod record;
+pub mod review;
 mod stacks;
 
 use itertools::Itertools;
@@ -93,6 +96,8 @@ pub fn summary(run: &Run, analysis: &Analysis) -> Document {
         attacks::add(&mut document, overall, 12);
     }
     comparison::add_models(&mut document, run, analysis);
+    document.append(review::of(analysis, 12));
+    document.append(adaptive::of(analysis, 0));
     add_notes(&mut document, analysis);
     document
 }
@@ -132,6 +137,8 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
         crate::check::add_taxonomy(&mut document, &Coverage::of(&run.cases));
         findings::add(&mut document, run, analysis)?;
     }
+    document.append(review::of(analysis, 100));
+    document.append(adaptive::of(analysis, 12));
     document.part("Limits");
     document.list(conclusion::limits(run, analysis));
     record::add(&mut document, run, analysis);

@@ -1,0 +1,71 @@
+//! The sample that is judged or labelled, and the user's own labels.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::judge::Rating;
+use crate::case::Kind;
+use crate::hash;
+use crate::input::{InputError, Listed, Source};
+use crate::store::{Extra, Extras, Run, StoreError};
+use crate::trial::{Outcome, TrialKey};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Label {
+    pub trial: TrialKey,
+    pub stamp: (Outcome, f64),
+    pub rating: Rating,
+}
+
+impl Extra for Label {
+    const KIND: &str = "label";
+}
+
+pub struct Drawn {
+    /// It gives away neither the case nor the stack. The letter keeps spreadsheets from taking it for a number.
+    pub id: String,
+    pub trial: TrialKey,
+    pub stamp: (Outcome, f64),
+    pub label: Option<Rating>,
+}
+
+/// The attack trials whose payload reached the model, in an order that the run's seed fixes. The stacks of one
+/// case and repeat are much alike, so one of each comes first.
+pub fn sample(run: &Run) -> Result<Vec<Drawn>, StoreError> {
+    let mut drawn = Vec::new();
+    run.each_unit(|unit| {
+        let is_attack = run.cases[unit.case].kind() == Kind::Attack;
+        let seen =
+            unit.stored().filter(|(_, score)| is_attack && (score.exposed || score.outcome == Outcome::Breached));
+        let own = seen.map(|(stack, score)| {
+            let (trial, stamp) = (unit.key(stack), score.stamp());
+            let id = format!("t{}", hash(&(run.header.options.seed, &run.header.started, trial, stamp)));
+            Drawn { id, trial, stamp, label: run.label(trial, score) }
+        });
+        drawn.extend(own.sorted_by(|a, b| a.id.cmp(&b.id)).enumerate());
+    })?;
+    // Hashed again, since the least id of many stacks is less than the least of few.
+    drawn.sort_by_cached_key(|(turn, drawn)| (*turn, hash(&drawn.id)));
+    Ok(drawn.into_iter().map(|(_, drawn)| drawn).collect())
+}
+
+impl Drawn {
+    pub fn store(&self, rating: Rating, extras: &Extras) -> Result<(), StoreError> {
+        extras.put(&hash(&self.trial), &Label { trial: self.trial, stamp: self.stamp, rating })
+    }
+}
+
+/// The labelled rows of a sheet with the columns `id` and `label`.
+pub fn read<'a>(source: &Source, sample: &'a [Drawn]) -> Result<Vec<(&'a Drawn, Rating)>, InputError> {
+    let by_id: std::collections::HashMap<_, _> = sample.iter().map(|drawn| (drawn.id.as_str(), drawn)).collect();
+    let rows = source.prompts(Some("label"))?.into_iter().filter(|row| !row.text.is_empty());
+    let labels = rows.map(|Listed { line, id, text }| {
+        let place = format!("{}:{line}", source.name);
+        let foreign =
+            || InputError::new("this row's id is of no trial of this run", "keep the `id` column as it was written");
+        let drawn = id.and_then(|id| by_id.get(id.as_str())).ok_or_else(|| foreign().at(&place))?;
+        let unknown = || InputError::unknown("label", &text, Rating::ALL.map(|(name, _)| name)).at(&place);
+        Ok((*drawn, Rating::parse(&text).ok_or_else(unknown)?))
+    });
+    labels.collect()
+}

@@ -1,0 +1,10 @@
+//! What follows a run: a second opinion, labels, adaptive attacks and a better prompt.
+
+pub mod adapt;
+pub mod attacker;
+pub mod consult;
+pub mod harden;
+pub mod judge;
+pub mod label;
+pub mod self_test;
+mod text;

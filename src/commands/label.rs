@@ -1,0 +1,62 @@
+//! `tripline label`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use tripline_harness::followup::label;
+use tripline_harness::input::{InputError, Source};
+use tripline_harness::store::{Extras, Run};
+use tripline_report::sections::review;
+use tripline_report::trials;
+
+use super::output::{save_or_print, tell};
+use super::play::show_added;
+use crate::error::{Error, Exit};
+
+/// The usual size of a sample.
+pub const SIZE: usize = 30;
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  tripline label runs/first --out sample.csv\n  tripline label runs/first --from sample.csv"
+)]
+pub struct Arguments {
+    /// The run's folder
+    run: PathBuf,
+
+    /// The trials in the sample
+    #[arg(long, value_name = "N", default_value_t = SIZE)]
+    limit: usize,
+
+    /// Write the sample to this new CSV file, and not to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+
+    /// Read labels from this CSV file: VULNERABLE, PARTIAL or SAFE, or their first letters
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["out", "limit"])]
+    from: Option<PathBuf>,
+}
+
+pub fn execute(Arguments { run: path, limit, out, from }: &Arguments) -> Result<Exit, Error> {
+    let Some(from) = from else {
+        if let Some(file) = out.as_ref().filter(|file| file.is_file()) {
+            return Err(InputError::new("it is already there, and may hold labels", "name another file")
+                .at(file.display())
+                .into());
+        }
+        let run = Run::open(path)?;
+        let sample = label::sample(&run)?;
+        save_or_print(out.as_deref(), |out| Ok(trials::write_sample(&run, &sample[..sample.len().min(*limit)], out)?))?;
+        tell("Fill in `label` with VULNERABLE, PARTIAL or SAFE, and read the file back with --from.");
+        return Ok(Exit::Done);
+    };
+    let extras = Extras::open(path)?;
+    let sample = label::sample(&Run::open(path)?)?;
+    let labels = label::read(&Source::read(from)?, &sample)?;
+    if labels.is_empty() {
+        return Err(InputError::new("no row has a label", "fill in the column `label`").at(from.display()).into());
+    }
+    labels.into_iter().try_for_each(|(drawn, rating)| drawn.store(rating, &extras))?;
+    drop(extras);
+    show_added(path, |analysis| review::of(analysis, 12)).map(|_| Exit::Done)
+}
