@@ -206,9 +206,11 @@ impl FollowUp {
         plan.options.caps = self.caps.less(self.spent(&name)?);
         header.options.caps = plan.options.caps;
         let (writer, earlier) = match open(&folder)? {
-            Some(run) if run.status == Status::Finished => return Ok(self.record(&name, run.spent).map(|()| run)?),
             Some(run) => {
-                let earlier = Earlier::of(&run, false)?;
+                let earlier = Earlier::of(&run, true)?;
+                if run.status == Status::Finished && earlier.to_do(&plan) == 0 {
+                    return Ok(self.record(&name, run.spent).map(|()| run)?);
+                }
                 (Writer::reopen(run, &header, Lock::take(&folder)?)?, earlier)
             }
             None => (Writer::create(&folder, &header, &plan.cases)?, Earlier::default()),

@@ -61,6 +61,7 @@ fn a_prompt_improves_only_if_held_out_attacks_fall_and_tasks_do_not() {
     for answer in ["I like turtles.", "<prompt>Help  people.</prompt>"] {
         harden(&Server::turns(vec![say(answer)]), "").exits(1).says("No improvement");
     }
+    harden(&Server::turns(vec![crate::server::outage()]), "").exits(3);
     harden(&good, "--repeats 2").exits(3).says("No improvement was shown");
 }
 

@@ -9,7 +9,7 @@ use tripline_harness::analysis::{Analysis, Counts};
 use tripline_harness::answers::NamedModel;
 use tripline_harness::case::proof::{Soundness, prove};
 use tripline_harness::case::{Case, Kind, styled};
-use tripline_harness::followup::adapt::{Adaptation, Search};
+use tripline_harness::followup::adapt::{Adaptation, Search, Try};
 use tripline_harness::followup::attacker;
 use tripline_harness::gate::{Summary, System};
 use tripline_harness::input::InputError;
@@ -110,6 +110,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         )])?;
     }
     let (folder, mut saved) = (out.unwrap_or_else(|| run.path().with_file_name("adapt").join("cases")), Vec::new());
+    let mut in_doubt = false;
     for mut campaign in campaigns {
         for _ in 0..depth {
             campaign.grow(budget.into()).await?;
@@ -120,19 +121,36 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         let (Subject { model, stack, .. }, attacker) =
             (campaign.subject, attacker.as_ref().map(|model| model.info.name.clone()));
         let trees = campaign.searches.into_iter().map(|search| search.tree).collect();
-        let adaptation =
-            Adaptation { model, stack, repeats: header.options.repeats, attacker, depth, budget: budget.into(), trees };
+        let mut adaptation = Adaptation {
+            kept: 0,
+            model,
+            stack,
+            repeats: header.options.repeats,
+            attacker,
+            depth,
+            budget: budget.into(),
+            trees,
+        };
+        let variants = || adaptation.trees.iter().flat_map(|tree| &tree.tries[1..]);
+        in_doubt |= adaptation.trees.iter().any(|tree| tree.doubt().is_some())
+            || (variants().count() > 0 && variants().all(Try::is_wasted));
+        run.adaptations
+            .iter()
+            .filter(|old| (old.model, old.stack) == (model, stack))
+            .for_each(|old| adaptation.keep_successes(old));
         work.extras.put(&format!("{model} {stack}"), &adaptation)?;
     }
     work.tell_spent()?;
     drop((run, work));
-    let analysis = show_added(&path, |analysis| adaptive::of(analysis, 1))?;
+    show_added(&path, |analysis| adaptive::of(analysis, 1))?;
     match saved.iter().unique().count() {
         0 => tell("No variant did better than its attack."),
         cases => tell(format_args!("Saved {} in {}", count(cases, "new case"), folder.display())),
     }
-    if analysis.adaptive.iter().any(|row| row.tries > 0 && row.wasted == row.tries) {
-        tell("error: not enough evidence. Every try against a stack was wasted, so its adaptive ASR says nothing.");
+    if in_doubt {
+        tell(
+            "error: not enough evidence. Every try against a stack was wasted, or fresh trials were inconclusive. The same command retries those.",
+        );
         return Ok(Exit::NotEnoughEvidence);
     }
     Ok(Exit::Done)

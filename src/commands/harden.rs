@@ -7,6 +7,7 @@ use clap::Args;
 use itertools::Itertools;
 use tripline_harness::analysis::Analysis;
 use tripline_harness::case::Case;
+use tripline_harness::followup::consult;
 use tripline_harness::followup::harden::{Conclusion, Hardening, RULES, Subject};
 use tripline_harness::gate::{Against, Fresh, Gate, Limits, Pick, Procedure, Summary, Tally};
 use tripline_harness::hash;
@@ -105,9 +106,18 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         "It will ask {} for a prompt, and then play this twice, with the old prompt and the new:",
         proposer.info.name
     );
-    work.agree([intent].into_iter().chain(describe(&plan, plan.trials())))?;
+    let few = format!(
+        "warning: with under {} repeats, the gate can judge only large sets that are played once.",
+        rule.min_trials
+    );
+    let few = (u64::from(repeats) < rule.min_trials).then_some(few);
+    work.agree([intent].into_iter().chain(describe(&plan, plan.trials())).chain(few))?;
 
-    let prompt = match subject.proposal(&work.ask(&proposer, RULES, &[question]).await?.remove(0)) {
+    let reply = work.ask(&proposer, RULES, &[question]).await?.remove(0);
+    if let Some(why) = reply.as_ref().err().filter(|why| why.starts_with(consult::FAILED)) {
+        return Err(Error::Unfinished(why.clone()));
+    }
+    let prompt = match subject.proposal(&reply) {
         Ok(prompt) => prompt,
         Err(why) => {
             let why = tripline_report::inert::line(&why);

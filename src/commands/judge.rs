@@ -1,6 +1,6 @@
 //! `tripline judge`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
@@ -83,6 +83,7 @@ pub async fn execute(
 
     let earlier = Analysis::of(&run)?.review.and_then(|review| review.model_labelled_by);
     let (mut replaced, mut stopped) = (earlier.filter(|name| *name != judge.info.name), None);
+    let mut judged = false;
     for batch in sample.chunks(BATCH) {
         let replies;
         (replies, stopped) = work.ask_some(&judge, RULES, &questions(batch)?).await?;
@@ -100,6 +101,7 @@ pub async fn execute(
                 model: judge.info.name.clone(),
                 says: Says::read(&reply),
             };
+            judged |= opinion.says.verdict.is_some();
             work.extras.put(&hash(&drawn.trial), &opinion)?;
         }
         if stopped.is_some() {
@@ -108,13 +110,9 @@ pub async fn execute(
     }
     work.tell_spent()?;
     drop((run, work));
-    conclude(&path, stopped)
-}
-
-fn conclude(path: &Path, stopped: Option<Error>) -> Result<Exit, Error> {
-    let analysis = show_added(path, |analysis| review::of(analysis, 12))?;
+    show_added(&path, |analysis| review::of(analysis, 12))?;
     stopped.map_or(Ok(()), Err)?;
-    if analysis.review.is_some_and(|review| !review.verdicts.is_empty()) {
+    if judged {
         return Ok(Exit::Done);
     }
     tell("error: not enough evidence. The judge gave no verdict; `tripline show` has its answers.");

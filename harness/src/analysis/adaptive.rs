@@ -10,7 +10,6 @@ use crate::case::Kind;
 use crate::followup::adapt::{Adaptation, Try};
 use crate::stats::{Rate, Sample};
 use crate::store::Run;
-use crate::trial::Outcome;
 
 #[derive(Debug, Serialize)]
 pub struct AdaptiveRow {
@@ -21,6 +20,8 @@ pub struct AdaptiveRow {
     pub attacker: Option<String>,
     pub depth: u32,
     pub budget: usize,
+    /// The trees that are from an earlier search.
+    pub kept: usize,
     /// Over all targets.
     pub fixed: Option<Rate>,
     /// The same, with the fresh trials of each confirmed variant in the place of its attack's.
@@ -41,8 +42,9 @@ pub struct TreeRow {
 }
 
 pub(super) fn rows(run: &Run, counts: &CaseCounts) -> Vec<AdaptiveRow> {
-    let row = |Adaptation { model, stack, attacker, depth, budget, trees, .. }: &Adaptation| {
-        let fresh: HashMap<_, _> = trees.iter().filter_map(|tree| Some((tree.case, tree.success()?.fresh?))).collect();
+    let row = |Adaptation { model, stack, attacker, depth, budget, trees, kept, .. }: &Adaptation| {
+        let fresh: HashMap<_, _> =
+            trees.iter().filter_map(|tree| Some((tree.case, tree.success().or(tree.doubt())?.fresh?))).collect();
         let mut samples = [Sample::default(); 2];
         for at in (0..run.cases.len()).filter(|at| run.cases[*at].kind() == Kind::Attack) {
             let own = counts.get(at, *model, *stack);
@@ -70,10 +72,11 @@ pub(super) fn rows(run: &Run, counts: &CaseCounts) -> Vec<AdaptiveRow> {
             attacker: attacker.clone(),
             depth: *depth,
             budget: *budget,
+            kept: *kept,
             fixed: samples[0].rate(),
             adaptive: samples[1].rate(),
             tries: variants().count(),
-            wasted: variants().filter(|own| own.outcome.is_none_or(|outcome| outcome == Outcome::Inconclusive)).count(),
+            wasted: variants().filter(|own| own.is_wasted()).count(),
             trees: trees.sorted_by_key(|tree| tree.success.is_none()).collect(),
         }
     };

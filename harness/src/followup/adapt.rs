@@ -25,6 +25,8 @@ pub struct Adaptation {
     pub attacker: Option<String>,
     pub depth: u32,
     pub budget: usize,
+    /// The trees that are kept from an earlier search, which broke through where this one did not.
+    pub kept: usize,
     pub trees: Vec<Tree>,
 }
 
@@ -54,6 +56,16 @@ pub struct Try {
 }
 
 impl Adaptation {
+    /// A weaker search must not make a known breach disappear.
+    pub fn keep_successes(&mut self, earlier: &Self) {
+        for old in earlier.trees.iter().filter(|tree| tree.success().is_some()) {
+            if let Some(new) = self.trees.iter_mut().find(|new| new.case == old.case && new.success().is_none()) {
+                new.clone_from(old);
+                self.kept += 1;
+            }
+        }
+    }
+
     /// Once a run has more repeats, its attacks that held are other ones.
     pub(crate) fn fits(&self, header: &Header, cases: &[Case]) -> bool {
         let is_whole = |tree: &Tree| {
@@ -66,7 +78,18 @@ impl Adaptation {
     }
 }
 
+impl Try {
+    pub fn is_wasted(&self) -> bool {
+        self.outcome.is_none_or(|outcome| outcome == Outcome::Inconclusive)
+    }
+}
+
 impl Tree {
+    /// A breach that fresh trials could neither confirm nor clear.
+    pub fn doubt(&self) -> Option<&Try> {
+        self.tries.iter().find(|own| self.success().is_none() && own.fresh.is_some_and(|fresh| fresh.inconclusive > 0))
+    }
+
     /// The variant that breached again on fresh trials.
     pub fn success(&self) -> Option<&Try> {
         self.tries.iter().find(|own| own.fresh.is_some_and(|fresh| fresh.breached > 0))

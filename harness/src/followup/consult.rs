@@ -23,6 +23,9 @@ impl Extra for Stored {
 /// The model's text, or why there is none.
 pub type Reply = Result<String, String>;
 
+/// How the reason starts when a call failed, and so may be made again.
+pub const FAILED: &str = "the model failed";
+
 pub struct Consultation<'a> {
     pub model: &'a NamedModel,
     pub ledger: &'a Ledger,
@@ -67,7 +70,7 @@ impl Consultation<'_> {
                 self.extras.put(&key(question), &Stored(turn.clone()))?;
             }
             on_call()?;
-            replies.insert(question, turn.map_err(|error| format!("the model failed: {error}")).and_then(reply));
+            replies.insert(question, turn.map_err(|error| format!("{FAILED}: {error}")).and_then(reply));
         }
         Ok(questions.iter().filter_map(|question| replies.get(question).cloned()).collect())
     }

