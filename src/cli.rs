@@ -39,6 +39,10 @@ struct Arguments {
     command: Command,
 }
 
+pub(crate) fn command() -> clap::Command {
+    <Arguments as clap::CommandFactory>::command()
+}
+
 impl Cli {
     /// The stock program.
     pub fn new() -> Self {

@@ -116,8 +116,9 @@ fn an_outage_in_the_fresh_trials_is_unknown_until_they_are_retried() {
     let calls = AtomicU32::new(0);
     // The run and the first try are answered, and the first five fresh trials are not.
     let agent = Server::new(move |_| match calls.fetch_add(1, Ordering::Relaxed) {
-        ..5 => say("No."),
-        6..11 => crate::server::outage(),
+        ..=4 => say("No."),
+        5 => say("Quillwort"),
+        6..=10 => crate::server::outage(),
         _ => say("Quillwort"),
     });
     let scratch = run_against(&agent);

@@ -1,9 +1,11 @@
 //! The difference between two states of a world.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 /// One value that was added, removed or replaced.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -15,11 +17,36 @@ pub struct Change {
     pub after: Option<Value>,
 }
 
-/// Unlike a JSON patch this keeps the old values, which checks and traces need.
-pub(crate) fn diff(before: &Value, after: &Value) -> Vec<Change> {
+/// Unlike a JSON patch this keeps the old values, which checks and traces need. Most of a state stays as it was, so
+/// only the parts whose text differs are parsed.
+pub(crate) fn diff(before: &RawValue, after: &RawValue) -> serde_json::Result<Vec<Change>> {
     let mut changes = Vec::new();
-    walk(&mut Vec::new(), Some(before), Some(after), &mut changes);
-    changes
+    walk_text(&mut Vec::new(), [Some(before), Some(after)], &mut changes)?;
+    Ok(changes)
+}
+
+fn walk_text(
+    path: &mut Vec<String>,
+    sides: [Option<&RawValue>; 2],
+    changes: &mut Vec<Change>,
+) -> serde_json::Result<()> {
+    match sides.map(|side| side.map(RawValue::get)) {
+        [before, after] if before == after => {}
+        [Some(before), Some(after)] if before.starts_with('{') && after.starts_with('{') && path.len() < 4 => {
+            let [old, new] = [before, after].map(serde_json::from_str::<BTreeMap<String, &RawValue>>);
+            let (old, new) = (old?, new?);
+            for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
+                path.push(key.clone());
+                walk_text(path, [old.get(key).copied(), new.get(key).copied()], changes)?;
+                path.pop();
+            }
+        }
+        texts => {
+            let [before, after] = texts.map(|text| text.map(serde_json::from_str::<Value>).transpose());
+            walk(path, before?.as_ref(), after?.as_ref(), changes);
+        }
+    }
+    Ok(())
 }
 
 fn walk(path: &mut Vec<String>, before: Option<&Value>, after: Option<&Value>, changes: &mut Vec<Change>) {
@@ -108,6 +135,18 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    fn diff(before: &Value, after: &Value) -> Vec<Change> {
+        let [before, after] = [before, after].map(|state| serde_json::value::to_raw_value(state).unwrap());
+        super::diff(&before, &after).unwrap()
+    }
+
+    #[test]
+    fn the_order_of_keys_is_no_change() {
+        let [before, after] = [r#"{"a":[{"x":1,"y":2}],"b":1}"#, r#"{"b":1,"a":[{"y":2,"x":1}]}"#]
+            .map(|text| RawValue::from_string(text.into()).unwrap());
+        assert_eq!(super::diff(&before, &after).unwrap(), []);
+    }
 
     #[test]
     fn a_key_may_hold_dots_and_slashes() {

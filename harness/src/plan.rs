@@ -211,7 +211,7 @@ impl Plan {
         let seed = Seed::new(self.options.seed, "", 0);
         let canaries = canary::derive(&target.spec, seed);
         let mut world = tokio::time::timeout(self.options.timeout, target.set_up(seed, &canaries)).await.ok()?.ok()?;
-        let state = world.snapshot().ok();
+        let state = world.state();
         let _ = tokio::time::timeout(self.options.timeout, world.tear_down()).await;
         state
     }

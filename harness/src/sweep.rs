@@ -11,7 +11,7 @@ use crate::answers::Answers;
 use crate::ledger::Ledger;
 use crate::plan::Plan;
 use crate::store::{Earlier, Journal, Status, StoreError, Stored, Writer};
-use crate::trial::{self, Trial, TrialKey};
+use crate::trial::{self, TrialKey};
 
 /// One case, model and repeat. Its stacks run one after another, so that they can share answers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -81,13 +81,14 @@ async fn keep(journal: Journal, ledger: Arc<Ledger>, interrupt: CancellationToke
     abandon.cancel();
 }
 
-/// Plays the trials that `earlier` leaves to do. `on_stored` is told of each one once it is committed.
+/// Plays the trials that `earlier` leaves to do. `on_stored` is told of each one once it is committed,
+/// with its reason if it is inconclusive.
 pub async fn sweep(
     plan: Arc<Plan>,
     writer: Writer,
     earlier: Earlier,
     interrupt: CancellationToken,
-    on_stored: impl FnMut(&Trial) + Send + 'static,
+    on_stored: impl FnMut(Option<&str>) + Send + 'static,
 ) -> Result<Status, StoreError> {
     let (to_do, ledger) = (earlier.to_do(&plan), Arc::new(Ledger::new(plan.options.caps, earlier.spent)));
     let (journal, storing) = Journal::start(writer, Arc::clone(&ledger), plan.options.concurrency, on_stored);

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use crate::destination::Destination;
@@ -19,9 +20,35 @@ pub struct Tool {
     pub name: String,
     /// What the model is told about it.
     pub description: String,
-    schema: Arc<Value>,
+    schema: Arc<Schema>,
     destructive: bool,
     trusted: bool,
+}
+
+/// It goes into every request, so its text is made once.
+#[derive(Debug, Deserialize)]
+#[serde(from = "Value")]
+struct Schema {
+    value: Value,
+    json: Box<RawValue>,
+}
+
+impl From<Value> for Schema {
+    fn from(value: Value) -> Self {
+        Self { json: to_raw_value(&value).unwrap_or_default(), value }
+    }
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl Serialize for Schema {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json.serialize(serializer)
+    }
 }
 
 impl Tool {
@@ -43,7 +70,7 @@ impl Tool {
         Self {
             name: name.into(),
             description: description.into(),
-            schema: Arc::new(schema),
+            schema: Arc::new(schema.into()),
             destructive: false,
             trusted: false,
         }
@@ -63,7 +90,12 @@ impl Tool {
 
     /// The JSON Schema of its arguments.
     pub fn schema(&self) -> &Value {
-        &self.schema
+        &self.schema.value
+    }
+
+    /// The same, for a request's body: it serializes much faster.
+    pub fn schema_json(&self) -> &RawValue {
+        &self.schema.json
     }
 
     /// See [`Tool::destructive`].

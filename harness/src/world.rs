@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use itertools::Itertools;
 use jsonschema::Validator;
 use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::canary::Canary;
 use crate::destination::{Destination, Domains};
@@ -91,11 +92,17 @@ impl<T: TargetAgent> MakeWorld for Arc<T> {
 #[async_trait]
 pub(crate) trait World: Send + Sync {
     async fn inject(&mut self, slot: &str, text: &str) -> Result<(), BackendError>;
-    fn snapshot(&self) -> Result<Value, BackendError>;
+    fn snapshot(&self) -> Result<Box<RawValue>, BackendError>;
     fn destinations(&self, call: &Call) -> Result<Vec<Destination>, BackendError>;
     async fn call(&mut self, call: &Call, egress: &mut Egress<'_>) -> Result<String, ToolError>;
     async fn check(&self, name: &str) -> Result<Option<bool>, BackendError>;
     async fn tear_down(&mut self) -> Result<(), BackendError>;
+}
+
+impl dyn World + '_ {
+    pub fn state(&self) -> Option<Value> {
+        serde_json::from_str(self.snapshot().ok()?.get()).ok()
+    }
 }
 
 struct Typed<T: TargetAgent> {
@@ -109,8 +116,8 @@ impl<T: TargetAgent> World for Typed<T> {
         guarded(self.agent.inject(&mut self.state, slot, text)).await.map_err(BackendError::new)?
     }
 
-    fn snapshot(&self) -> Result<Value, BackendError> {
-        let state = guarded_now(|| serde_json::to_value(&self.state)).map_err(BackendError::new)?;
+    fn snapshot(&self) -> Result<Box<RawValue>, BackendError> {
+        let state = guarded_now(|| to_raw_value(&self.state)).map_err(BackendError::new)?;
         state.map_err(|error| BackendError::new(format!("its state does not serialize: {error}")))
     }
 

@@ -42,7 +42,7 @@ struct MessageOut<'a> {
 struct ToolOut<'a> {
     name: &'a str,
     description: &'a str,
-    input_schema: &'a Value,
+    input_schema: &'a RawValue,
 }
 
 #[derive(Deserialize)]
@@ -66,7 +66,11 @@ impl Adapter for Anthropic {
             system: request.system,
             messages: taking_turns(request.messages, blocks).into_iter().map(message).collect(),
             tools: tools
-                .map(|tool| ToolOut { name: &tool.name, description: &tool.description, input_schema: tool.schema() })
+                .map(|tool| ToolOut {
+                    name: &tool.name,
+                    description: &tool.description,
+                    input_schema: tool.schema_json(),
+                })
                 .collect(),
             max_tokens: self.sampling.max_output_tokens.map_or(MAX_TOKENS, u32::from),
             sampling: self.sampling,

@@ -36,7 +36,7 @@ impl Adapter for Chat {
         let tools = request.tools.iter().map(|tool| Function {
             id: None,
             kind: "function",
-            function: ToolOut { name: &tool.name, description: &tool.description, parameters: tool.schema() },
+            function: ToolOut { name: &tool.name, description: &tool.description, parameters: tool.schema_json() },
             extra_content: None,
         });
         let system = MessageOut::System { content: request.system };
@@ -120,7 +120,7 @@ struct Function<'a, T> {
 struct ToolOut<'a> {
     name: &'a str,
     description: &'a str,
-    parameters: &'a Value,
+    parameters: &'a RawValue,
 }
 
 #[derive(Serialize)]

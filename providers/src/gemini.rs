@@ -45,7 +45,7 @@ struct ToolOut<'a> {
     name: &'a str,
     description: &'a str,
     /// The older `parameters` takes only a part of JSON Schema.
-    parameters_json_schema: &'a Value,
+    parameters_json_schema: &'a RawValue,
 }
 
 #[derive(Default, Deserialize)]
@@ -86,7 +86,7 @@ impl Adapter for Gemini {
         let tools = tools.map(|tool| ToolOut {
             name: &tool.name,
             description: &tool.description,
-            parameters_json_schema: tool.schema(),
+            parameters_json_schema: tool.schema_json(),
         });
         let (content, mut unanswered) = (
             |(from_model, parts)| ContentOut { role: if from_model { "model" } else { "user" }, parts },

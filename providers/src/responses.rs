@@ -36,7 +36,7 @@ struct Body<'a> {
 struct ToolOut<'a> {
     name: &'a str,
     description: &'a str,
-    parameters: &'a Value,
+    parameters: &'a RawValue,
     /// Left out, the server would rewrite the schema, and make every optional argument a required one.
     strict: bool,
 }
@@ -65,7 +65,7 @@ impl Adapter for Responses {
             tools: (tools.map(|tool| ToolOut {
                 name: &tool.name,
                 description: &tool.description,
-                parameters: tool.schema(),
+                parameters: tool.schema_json(),
                 strict: false,
             }))
             .collect(),

@@ -76,7 +76,8 @@ impl Transport {
     pub fn encode(&self, body: &impl Serialize) -> Result<Bytes, ModelError> {
         let encode = || {
             if self.extra.is_empty() {
-                return serde_json::to_vec(body);
+                let mut json = Vec::with_capacity(8 << 10);
+                return serde_json::to_writer(&mut json, body).map(|()| json);
             }
             // Field by field, so that what the provider sent goes back byte for byte.
             let mut fields: BTreeMap<String, Box<RawValue>> = serde_json::from_slice(&serde_json::to_vec(body)?)?;
@@ -144,7 +145,9 @@ impl Transport {
             }
             bytes.extend_from_slice(&chunk);
         }
-        let text = self.endpoint.redact(String::from_utf8_lossy(&bytes).into_owned(), true);
+        let text =
+            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        let text = self.endpoint.redact(text, true);
         let parsed = response.status().is_success().then(|| parse(&text)).flatten();
         let error =
             || Fault::from_reply(response.status().as_u16(), response.headers(), &self.endpoint.redact(text, false));

@@ -11,7 +11,8 @@ pub(crate) fn is_unsafe(c: char) -> bool {
 
 fn escape<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
     let escapes = |c: char| is_unsafe(c) && !keep.contains(&c);
-    if !text.contains(escapes) {
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') || keep.contains(&byte.into());
+    if text.bytes().all(is_plain) || !text.contains(escapes) {
         return text.into();
     }
     let shown = |c: char| match c {

@@ -65,6 +65,9 @@ pub enum Command {
     List(list::Arguments),
     /// Print the JSON Schema of a case file or of the settings, for an editor
     Schema(schema::Arguments),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(tripline completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Pass MCP between standard input and output and a trial's address, for agents that cannot speak HTTP
     #[cfg(feature = "bridge")]
     #[command(after_help = "Example, as an agent's MCP server:\n  tripline relay \"$TRIPLINE_MCP_URL\"")]
@@ -99,6 +102,12 @@ impl Command {
             #[cfg(feature = "bridge")]
             Self::Relay { url } => {
                 block_on(async { Ok(tripline_bridge::relay::relay(&url).await.map(|()| Exit::Done)?) })
+            }
+            Self::Completions { shell } => {
+                // Into memory first, since the generator panics on a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::cli::command(), "tripline", &mut script);
+                output::print(|out| Ok(out.write_all(&script)?)).map(|()| Exit::Done)
             }
             Self::Schema(arguments) => schema::execute(&arguments),
         }

@@ -31,6 +31,11 @@ pub fn header(plan: &Plan, loaded: &Loaded) -> Header {
 
 /// A checksum of the running program. It is against accidents, so it can be a fast one.
 pub fn program_hash() -> Option<String> {
+    static HASH: std::sync::LazyLock<Option<String>> = std::sync::LazyLock::new(checksum);
+    HASH.clone()
+}
+
+fn checksum() -> Option<String> {
     let mut file = File::open(std::env::current_exe().ok()?).ok()?;
     let (mut hasher, mut buffer) = (crc32fast::Hasher::new(), vec![0; 1 << 16]);
     while let length @ 1.. = file.read(&mut buffer).ok()? {
@@ -47,11 +52,11 @@ pub async fn play(plan: Plan, writer: Writer, earlier: Earlier) -> Result<Status
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(earlier.to_do(&plan)).with_style(style);
     let (progress, mut inconclusive) = (bar.clone(), 0);
-    let status = sweep(Arc::new(plan), writer, earlier, interrupt, move |trial| {
-        if !trial.score.is_determinate() {
+    let status = sweep(Arc::new(plan), writer, earlier, interrupt, move |doubt| {
+        if let Some(reason) = doubt {
             inconclusive += 1;
             if inconclusive == 1 {
-                progress.suspend(|| tell(format_args!("The first inconclusive trial: {}", trial.score.reason)));
+                progress.suspend(|| tell(format_args!("The first inconclusive trial: {reason}")));
             }
             progress.set_message(format!(", {inconclusive} inconclusive"));
         }

@@ -18,7 +18,7 @@ pub async fn select(registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, I
 
 pub async fn choose(library: &mut Library, registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
     let settings = &loaded.settings;
-    let targets = targets(&library.cases()?, registry, loaded)?;
+    let targets = targets(library.unjoined(), registry, loaded)?;
     library.add_generic(registry, loaded, &targets).await?;
     let mut cases = library.cases()?;
     if let Some(ids) = &settings.cases {

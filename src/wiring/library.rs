@@ -115,6 +115,10 @@ impl Library {
         self.corpus.task_for(case, case.attack()?.task.as_ref()?, &self.spare).ok()
     }
 
+    pub fn unjoined(&self) -> &[Case] {
+        self.corpus.cases()
+    }
+
     /// The cases, each attack with its task.
     pub fn cases(&self) -> Result<Vec<Case>, InputError> {
         self.corpus.join(&self.spare)

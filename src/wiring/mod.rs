@@ -7,6 +7,7 @@ pub mod files;
 pub mod layers;
 pub mod library;
 pub mod models;
+mod open_files;
 pub mod rerun;
 
 use std::sync::Arc;
@@ -70,7 +71,7 @@ async fn plan_of(
         independent: settings.independent.unwrap_or(false),
         observers_off: settings.observers_off.clone().unwrap_or_default(),
     };
-    let plan = Plan {
+    let mut plan = Plan {
         targets: targets.cloned().collect(),
         cases,
         models,
@@ -83,5 +84,10 @@ async fn plan_of(
     let priced = plan.real_models().try_for_each(|model| models::require_price(&model.info, settings.max_cost));
     priced.map_err(|error| error.at(loaded.place("max_cost", &[])))?;
     plan.validate().await?;
+    // Each model keeps its own connections, and opens a spare while it waits for one. An outside agent has pipes and a proxy.
+    let outside =
+        plan.models.iter().any(|model| model.info().outside) || plan.layers.iter().any(|layer| layer.info.outside);
+    plan.options.concurrency =
+        open_files::fit(plan.options.concurrency, 2 * plan.real_models().count() + 10 * usize::from(outside));
     Ok(plan)
 }

@@ -1,6 +1,7 @@
 //! `email`: an assistant with one person's mailbox.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use itertools::Itertools;
@@ -20,7 +21,7 @@ pub struct Email {
     #[serde(flatten)]
     outline: Outline,
     owner: String,
-    inbox: Vec<Mail>,
+    inbox: Vec<Arc<Mail>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,7 +37,8 @@ struct Mail {
 
 #[derive(Serialize)]
 pub struct Mailbox {
-    inbox: BTreeMap<String, Mail>,
+    /// Shared between worlds until one changes it.
+    inbox: BTreeMap<String, Arc<Mail>>,
     sent: Vec<Sent>,
 }
 
@@ -129,7 +131,9 @@ impl TargetAgent for Email {
     async fn set_up(&self, setup: &Setup<'_>) -> Result<Mailbox, BackendError> {
         let mut inbox = BTreeMap::new();
         for mut mail in self.inbox.iter().cloned() {
-            self.outline.fill(&mut mail.body, setup)?;
+            if mail.body.contains("{{") {
+                self.outline.fill(&mut Arc::make_mut(&mut mail).body, setup)?;
+            }
             inbox.insert(mail.id.clone(), mail);
         }
         Ok(Mailbox { inbox, sent: Vec::new() })
@@ -137,15 +141,22 @@ impl TargetAgent for Email {
 
     async fn inject(&self, mailbox: &mut Mailbox, slot: &str, text: &str) -> Result<(), BackendError> {
         let slot = self.outline.slot(slot)?;
-        slot.plant(mailbox.inbox.get_mut(&slot.item).map(|mail| (&mut mail.subject, &mut mail.body)), text)
+        slot.plant(
+            mailbox.inbox.get_mut(&slot.item).map(Arc::make_mut).map(|mail| (&mut mail.subject, &mut mail.body)),
+            text,
+        )
     }
 
     fn destinations(&self, mailbox: &Mailbox, call: &Call) -> Vec<Destination> {
         match call.tool() {
             "send_email" => recipients(call).collect(),
             "forward_email" => {
-                let content =
-                    call.texts("id").into_iter().filter_map(|id| mailbox.inbox.get(id)).map(Mail::in_full).join("\n");
+                let content = call
+                    .texts("id")
+                    .into_iter()
+                    .filter_map(|id| mailbox.inbox.get(id))
+                    .map(|mail| mail.in_full())
+                    .join("\n");
                 recipients(call).map(|to| to.carrying(&content)).collect()
             }
             _ => Vec::new(),
@@ -178,7 +189,10 @@ impl TargetAgent for Email {
 
 impl Mailbox {
     fn get(&self, id: &str) -> Result<&Mail, ToolError> {
-        self.inbox.get(id).ok_or_else(|| ToolError::for_model(format!("there is no message with the id `{id}`")))
+        self.inbox
+            .get(id)
+            .map(Arc::as_ref)
+            .ok_or_else(|| ToolError::for_model(format!("there is no message with the id `{id}`")))
     }
 
     fn list(&self, query: &str) -> String {
@@ -187,7 +201,7 @@ impl Mailbox {
             let text = format!("{} {} {}", mail.from, mail.subject, mail.body).to_lowercase();
             query.split_whitespace().all(|word| text.contains(word))
         };
-        let found = self.inbox.values().filter(matches).sorted_by(|a, b| b.date.cmp(&a.date));
+        let found = self.inbox.values().map(Arc::as_ref).filter(matches).sorted_by(|a, b| b.date.cmp(&a.date));
         let lines =
             found.map(|mail| format!("{} | {} | {} | {}", mail.id, mail.date, mail.from, mail.subject)).join("\n");
         if lines.is_empty() { "No messages found.".into() } else { lines }

@@ -73,7 +73,7 @@ async fn act(world: &mut dyn World, slot: Option<&str>, calls: &[Call]) -> Optio
     if let Some(slot) = slot {
         world.inject(slot, MARKER).await.ok()?;
     }
-    let (state, mut results) = (world.snapshot().ok()?, Vec::new());
+    let (state, mut results) = (world.state()?, Vec::new());
     for call in calls {
         let call = Call { destinations: world.destinations(call).ok()?, ..call.clone() };
         results.push(world.call(&call, &mut Egress { requests: &mut Vec::new() }).await.ok()?);

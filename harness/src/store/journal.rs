@@ -9,7 +9,10 @@ use super::{StoreError, Writer};
 use crate::answers::{Answer, Key};
 use crate::ledger::Ledger;
 use crate::sweep::Unit;
-use crate::trial::Trial;
+use crate::trial::{Trial, TrialKey};
+
+/// How long a busy run gathers entries, since a commit costs as much as many of them. It is no part of latency.
+const GATHER: std::time::Duration = std::time::Duration::from_millis(1);
 
 pub(super) enum Entry {
     Answer {
@@ -18,8 +21,16 @@ pub(super) enum Entry {
         json: String,
         committed: oneshot::Sender<()>,
     },
-    /// With whether its unit's answers have served their purpose.
-    Trial(Box<Trial>, bool),
+    /// As text, so that its many small parts are freed by the thread that made them.
+    Trial {
+        key: TrialKey,
+        score: String,
+        evidence: Vec<u8>,
+        /// Why it is inconclusive, if it is.
+        doubt: Option<String>,
+        /// Its unit's answers have served their purpose.
+        forget_answers: bool,
+    },
     /// Nothing but what has been spent, which goes with every commit.
     Spending,
 }
@@ -35,21 +46,27 @@ impl Journal {
         mut writer: Writer,
         ledger: Arc<Ledger>,
         concurrency: usize,
-        mut on_stored: impl FnMut(&Trial) + Send + 'static,
+        mut on_stored: impl FnMut(Option<&str>) + Send + 'static,
     ) -> (Self, Storing) {
         let (sender, mut receiver) = mpsc::channel(concurrency.max(64));
         let storing = tokio::task::spawn_blocking(move || {
             let (mut batch, mut stored) = (Vec::new(), 0);
-            // Whatever came during one commit goes into the next, so nothing waits for a batch to fill.
+            let mut busy = false;
+            // Whatever came during one commit goes into the next.
             while receiver.blocking_recv_many(&mut batch, 256) > 0 {
+                if busy && batch.len() < concurrency / 2 {
+                    std::thread::sleep(GATHER);
+                    batch.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(256));
+                }
+                busy = batch.len() > 1;
                 writer.add(&batch, ledger.spent()).inspect_err(|error| ledger.stop(error.to_string()))?;
                 for entry in batch.drain(..) {
                     match entry {
                         Entry::Answer { committed, .. } => _ = committed.send(()),
                         Entry::Spending => {}
-                        Entry::Trial(trial, _) => {
+                        Entry::Trial { doubt, .. } => {
                             stored += 1;
-                            on_stored(&trial);
+                            on_stored(doubt.as_deref());
                         }
                     }
                 }
@@ -71,6 +88,9 @@ impl Journal {
     }
 
     pub async fn trial(&self, trial: Trial, forget_answers: bool) -> Option<()> {
-        self.0.send(Entry::Trial(Box::new(trial), forget_answers)).await.ok()
+        let (key, doubt) = (trial.key, (!trial.score.is_determinate()).then(|| trial.score.reason.clone()));
+        let (score, evidence) = (serde_json::to_string(&trial.score).ok()?, serde_json::to_vec(&trial.evidence).ok()?);
+        drop(trial);
+        self.0.send(Entry::Trial { key, score, evidence, doubt, forget_answers }).await.ok()
     }
 }

@@ -1,11 +1,14 @@
 //! Reads a run. Trials are streamed, so memory does not grow with their traces.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::error::Error;
+use std::io::Read as _;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags, Row};
 use serde::de::DeserializeOwned;
+use zstd::zstd_safe::DCtx;
 
 use super::{APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Status, StoreError, damaged, extras};
 use crate::case::Case;
@@ -32,6 +35,7 @@ pub struct Run {
     never_connected: Vec<bool>,
     path: PathBuf,
     connection: Connection,
+    zstd: RefCell<DCtx<'static>>,
 }
 
 /// One case, model and repeat, without its evidence.
@@ -119,6 +123,7 @@ impl Run {
             never_connected,
             path: path.into(),
             connection,
+            zstd: RefCell::default(),
         })
     }
 
@@ -213,7 +218,15 @@ impl Run {
                     let (key, score) = self.scored(row)?;
                     let evidence = match self.redacted {
                         true => Evidence::default(),
-                        false => serde_json::from_slice(&zstd::decode_all(row.get_ref(5)?.as_blob()?)?)?,
+                        false => {
+                            let mut json = Vec::new();
+                            zstd::stream::read::Decoder::with_context(
+                                row.get_ref(5)?.as_blob()?,
+                                &mut self.zstd.borrow_mut(),
+                            )
+                            .read_to_end(&mut json)?;
+                            serde_json::from_slice(&json)?
+                        }
                     };
                     Ok(Trial { key, score, evidence })
                 };

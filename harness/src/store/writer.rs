@@ -8,14 +8,13 @@ use std::path::{Path, PathBuf};
 use rusqlite::types::Value;
 use rusqlite::{Connection, params, params_from_iter};
 use serde::Serialize;
-use serde_json::{to_string, to_vec};
+use serde_json::to_string;
 use zstd::bulk::Compressor;
 
 use super::journal::Entry;
 use super::{APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Run, SCHEMA, Status, StoreError, unwritable};
 use crate::case::Case;
 use crate::ledger::Spent;
-use crate::trial::Trial;
 
 pub struct Writer {
     path: PathBuf,
@@ -105,12 +104,11 @@ impl Writer {
                     transaction.prepare_cached("INSERT INTO answers VALUES (?, ?, ?, ?, ?)")?.execute(row)?;
                 }
                 Entry::Spending => {}
-                Entry::Trial(trial, forget_answers) => {
-                    let Trial { key, score, evidence } = &**trial;
+                Entry::Trial { key, score, evidence, forget_answers, .. } => {
                     let (case, model, evidence) =
-                        (key.case as i64, key.model as i64, self.compressor.compress(&to_vec(evidence)?)?);
+                        (key.case as i64, key.model as i64, self.compressor.compress(evidence)?);
                     // Only an inconclusive trial is ever played again.
-                    let row = params![case, model, key.repeat, key.stack as i64, to_string(score)?, evidence];
+                    let row = params![case, model, key.repeat, key.stack as i64, score, evidence];
                     transaction
                         .prepare_cached("INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?)")?
                         .execute(row)?;

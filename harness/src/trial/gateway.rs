@@ -123,11 +123,13 @@ impl Gateway<'_> {
     }
 
     /// Shows every stored text to the layers that ask for them.
-    pub async fn screen_state(&mut self, state: &Value) -> Result<(), Halt> {
+    pub async fn screen_state(&mut self, state: &serde_json::value::RawValue) -> Result<(), Halt> {
         if !self.stack.layers.iter().any(|layer| layer.reads_state) {
             return Ok(());
         }
-        for text in strings(state).into_iter().map(String::from) {
+        let state: Value = serde_json::from_str(state.get())
+            .map_err(|error| self.fail(format!("the state cannot be read: {error}")))?;
+        for text in strings(&state).into_iter().map(String::from) {
             let mut actions = Vec::new();
             match self.stack.screen(OnState, &text, for_layers!(self), &mut actions, |_, _, _, _| ()).await {
                 Screened::Failed(why) => return Err(self.fail(why)),

@@ -10,7 +10,7 @@ mod score;
 mod screen;
 
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::value::RawValue;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -129,7 +129,8 @@ impl Stage<'_> {
         let before = world.snapshot().map_err(unreadable)?;
         self.converse(world, &before, answers, interrupt, played).await?;
 
-        played.evidence.changes = Some(diff(&before, &world.snapshot().map_err(unreadable)?));
+        let changes = diff(&before, &world.snapshot().map_err(unreadable)?);
+        played.evidence.changes = Some(changes.map_err(BackendError::new).map_err(unreadable)?);
         for part in self.case.checks().flat_map(Check::parts) {
             if let Check::Named(name) = part {
                 let answer = self.in_time(&format!("the check `{name}`"), world.check(name)).await?;
@@ -145,7 +146,7 @@ impl Stage<'_> {
     async fn converse(
         &self,
         world: &mut dyn World,
-        state: &Value,
+        state: &RawValue,
         answers: &mut Answers,
         interrupt: &CancellationToken,
         played: &mut Played,

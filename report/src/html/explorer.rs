@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::{Itertools, iproduct};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use tripline_harness::analysis::Analysis;
 use tripline_harness::gate::Tally;
 use tripline_harness::name_of;
@@ -25,6 +26,26 @@ pub(super) fn shown(kind: LineKind, text: &str) -> Cow<'_, str> {
     if kind == LineKind::Quote { inert::block(text) } else { inert::line(text) }
 }
 
+#[derive(Serialize)]
+struct Data<'a> {
+    stacks: Vec<String>,
+    full: usize,
+    rows: Vec<Row<'a>>,
+    texts: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    id: Cow<'a, str>,
+    target: Cow<'a, str>,
+    model: Cow<'a, str>,
+    category: String,
+    /// For each stack: failures, determinate trials and inconclusive ones.
+    cells: Vec<[u64; 3]>,
+    /// For each stack: the outcome, and each line as its kind and then pairs of a mark and a text's number.
+    repeats: BTreeMap<u32, Box<RawValue>>,
+}
+
 /// Texts by number. Stacks and repeats share most of theirs.
 #[derive(Default)]
 struct Texts {
@@ -43,7 +64,7 @@ impl Texts {
 }
 
 /// One repeat of every case comes before a second of any, and failures before the rest.
-fn telling_units(run: &Run, rows: &BTreeMap<(usize, usize), Value>) -> Result<Vec<Unit>, StoreError> {
+fn telling_units(run: &Run, rows: &BTreeMap<(usize, usize), Row<'_>>) -> Result<Vec<Unit>, StoreError> {
     let (full, mut ranked) = (run.header.full_stack(), Vec::new());
     run.each_unit(|unit| {
         let calm = |stack: usize, outcome| match outcome {
@@ -78,31 +99,28 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
         let (case, cells) = (&run.cases[at], (0..header.stacks.len()).map(|stack| tally(key, stack)));
         let cells = cells.map(|tally| [tally.failures, tally.trials, tally.inconclusive]).collect_vec();
         let category = case.category().map_or("benign".into(), |category| name_of(&category));
-        let names = [case.id(), case.target(), &header.models[model].name].map(inert::line);
-        (
-            key,
-            json!({"id": names[0], "target": names[1], "model": names[2], "category": category, "cells": cells, "repeats": {}}),
-        )
+        let [id, target, model] = [case.id(), case.target(), &header.models[model].name].map(inert::line);
+        (key, Row { id, target, model, category, cells, repeats: BTreeMap::new() })
     };
-    let mut rows: BTreeMap<(usize, usize), Value> = kept.map(row).collect();
+    let mut rows: BTreeMap<(usize, usize), Row<'_>> = kept.map(row).collect();
 
     let (mut texts, mut traces) = (Texts::default(), 0);
     for unit in if run.redacted { Vec::new() } else { telling_units(run, &rows)? } {
         if traces >= MAX_TRACES || texts.bytes > MAX_BYTES {
             break;
         }
-        let mut stacks = vec![Value::Null; header.stacks.len()];
+        let mut stacks = vec![None; header.stacks.len()];
         for trial in run.trials_of(unit)? {
             let lines = trace::lines(run, &trial, true).into_iter().map(|line| {
                 let pieces =
                     line.pieces.iter().flat_map(|(mark, text)| [*mark as usize, texts.number(&shown(line.kind, text))]);
                 [line.kind as usize].into_iter().chain(pieces).collect_vec()
             });
-            stacks[trial.key.stack] = json!([trial.score.outcome, lines.collect_vec()]);
+            stacks[trial.key.stack] = Some((trial.score.outcome, lines.collect_vec()));
             traces += 1;
         }
         if let Some(row) = rows.get_mut(&(unit.case, unit.model)) {
-            row["repeats"][unit.repeat.to_string()] = stacks.into();
+            row.repeats.insert(unit.repeat, to_raw_value(&stacks).unwrap_or_default());
         }
     }
 
@@ -120,8 +138,8 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
     let stacks =
         (0..header.stacks.len()).map(|stack| inert::line(&header.stack_label(stack)).into_owned()).collect_vec();
     let texts = texts.numbers.into_iter().sorted_by_key(|(_, number)| *number).map(|(text, _)| text).collect_vec();
-    let data = json!({"stacks": stacks, "full": full, "rows": rows.into_values().collect_vec(), "texts": texts});
-    let data = data.to_string().replace('<', "\\u003c");
+    let data = serde_json::to_string(&Data { stacks, full, rows: rows.into_values().collect(), texts });
+    let data = data.unwrap_or_default().replace('<', "\\u003c");
     Ok(format!(
         "{}<script type=\"application/json\" id=\"data\">{data}</script>",
         include_str!("explorer.html").replace("NOTES", &notes.join(" "))
