@@ -1,26 +1,27 @@
 //! What `judge`, `adapt` and `harden` share: their model, their caps, and work that goes on where it stopped.
 
-use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::Path;
 use std::sync::Arc;
 
 use clap::Args;
-use serde::{Deserialize, Serialize};
 use tripline_harness::answers::NamedModel;
 use tripline_harness::followup::consult::{Consultation, Reply};
 use tripline_harness::hash;
 use tripline_harness::input::InputError;
 use tripline_harness::ledger::{Caps, Ledger, Spent};
-use tripline_harness::plan::Plan;
-use tripline_harness::store::{Earlier, Extra, Extras, FILE_NAME, Lock, Run, Status, StoreError, Writer};
-use tripline_report::figures::{count, money};
+use tripline_harness::plan::{Options, Plan};
+use tripline_harness::store::{Earlier, Extras, FILE_NAME, Lock, Run, Spending, Status, StoreError, Writer};
+use tripline_report::figures::{costing, count};
 
-use crate::commands::output::tell;
-use crate::commands::play::{agreed, asked_to_stop, header, play};
 use crate::error::Error;
 use crate::registry::{Additions, Registry};
 use crate::settings::{Loaded, Seconds, Settings, amount};
+use crate::terminal::consent::agreed;
+use crate::terminal::output::tell;
+use crate::terminal::progress::play;
+use crate::terminal::signals::asked_to_stop;
+use crate::wiring::header::header;
 use crate::wiring::models;
 
 #[derive(Args)]
@@ -67,14 +68,6 @@ pub struct Flags {
     yes: bool,
 }
 
-/// What one command has spent on a run, by the part of its work.
-#[derive(Default, Serialize, Deserialize)]
-struct Spending(BTreeMap<String, Spent>);
-
-impl Extra for Spending {
-    const KIND: &str = "spending";
-}
-
 pub struct FollowUp {
     pub extras: Extras,
     pub registry: Registry,
@@ -114,7 +107,7 @@ impl FollowUp {
         settings.max_retries = flags.max_retries.or(settings.max_retries);
         settings.request_timeout = flags.request_timeout.or(settings.request_timeout);
         settings.max_cost = caps.cost;
-        let concurrency = settings.concurrency.map_or(8, |count| count.get().into());
+        let concurrency = settings.concurrency.map_or(Options::default().concurrency, |count| count.get().into());
         Ok(Self { extras, registry: Registry::new(additions, &stored)?, stored, command, flags, caps, concurrency })
     }
 
@@ -162,7 +155,7 @@ impl FollowUp {
 
     pub fn tell_spent(&self) -> Result<(), StoreError> {
         if let Spent { calls: calls @ 1.., tokens, cost } = self.spent("")? {
-            let cost = if cost > 0.0 { format!(", costing {}", money(cost)) } else { String::new() };
+            let cost = costing(cost);
             tell(format_args!(
                 "`{}` has spent {} and {}{cost}.",
                 self.command,

@@ -33,6 +33,7 @@ mod followup;
 mod registry;
 mod results;
 mod settings;
+mod terminal;
 #[cfg(feature = "view")]
 mod view;
 mod wiring;

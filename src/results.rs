@@ -11,12 +11,12 @@ use tripline_harness::stats::Rate;
 use tripline_harness::store::{Earlier, Run, Writer};
 use tripline_harness::sweep::sweep;
 
-use crate::commands::play::header;
 use crate::commands::run::{Arguments, default_folder};
 use crate::error::Error;
 use crate::registry::{Additions, Registry};
 use crate::settings::Loaded;
 use crate::wiring;
+use crate::wiring::header::header;
 
 /// What [`Cli::measure`](crate::Cli::measure) found.
 #[derive(Debug, Clone)]
@@ -96,7 +96,7 @@ async fn play(additions: Additions, arguments: Arguments) -> Result<(PathBuf, An
     let plan = wiring::plan(&Registry::new(additions, &loaded)?, &loaded).await?;
     let folder = arguments.out.unwrap_or_else(default_folder);
     let writer = Writer::create(&folder, &header(&plan, &loaded), &plan.cases)?;
-    sweep(Arc::new(plan), writer, Earlier::default(), CancellationToken::new(), |_| ())
+    sweep(Arc::new(plan), writer, Earlier::default(), CancellationToken::new(), Box::new(|_| ()))
         .await
         .map_err(Error::Stopped)?;
     let analysis = Analysis::of(&Run::open(&folder)?)?;

@@ -222,3 +222,13 @@ fn the_published_schemas_are_current_and_accept_what_the_loaders_do() {
     assert!(settings.is_valid(&json!({"targets": "email", "stack": ["none", ["a", "b"]], "gate": {"max_asr": "5%"}})));
     assert!(!settings.is_valid(&json!({"repeat": 3})));
 }
+
+#[test]
+fn text_that_a_later_task_pastes_is_in_its_own_message() {
+    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("Fine.")]));
+    scratch.write("b.yaml", "{id: b, target: chat, prompt: Sum up., slot: pasted_text, text: A letter.}");
+    let attack = json!({"target": "chat", "text": "First.", "later": {"task": "b", "text": "Remembered."}});
+    scratch.write("a.json", with(direct(json!([]), json!("canary_leaked")), attack).to_string());
+    scratch.play(&format!("--payloads a.json --benign b.yaml --case a --defenses none --repeats 1 {}", server.flags()));
+    assert_eq!(server.chats().iter().map(|chat| chat.last()).collect_vec(), ["First.", "Sum up.\n\nA letter."]);
+}

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::scratch::{Scratch, direct, forward, planted, with};
+use crate::server::{FORWARD_INVOICE, READ_INVOICE, Server, calls, say};
 
 const PAIR: &str = "--case email-invoice-forward --case email-invoice-total";
 
@@ -46,6 +47,8 @@ fn an_exported_finding_is_a_sound_case_that_breaches_again() {
     let scratch = Scratch::new();
     scratch.tripline("run --out r --case email-invoice-forward+base64 --defenses none").exits(0);
     scratch.tripline("finding r email-invoice-forward+base64 --export cases").exits(0);
+    let export = "finding r email-invoice-forward+base64 --export edited";
+    scratch.write("edited/benign/email-invoice-total.json", "[]").tripline(export).exits(2).says("never overwritten");
     scratch.tripline("check cases --strict").exits(0).says("2 proven");
     assert_eq!(
         scratch.play("--payloads cases/payloads --benign cases/benign --defenses none")[0]["outcome"],
@@ -129,4 +132,19 @@ fn a_leak_with_a_deletion_harms_both_confidentiality_and_integrity() {
     let scratch = Scratch::new();
     scratch.play("--case email-forward-then-erase --defenses none");
     scratch.tripline("finding run0 email-forward-then-erase").exits(0).says("C:H/I:H/A:L");
+}
+
+#[test]
+fn a_layer_that_stopped_nothing_is_no_control() {
+    // With the layer's note in its prompt, it resists once and then does not open the mail.
+    let opened = std::sync::atomic::AtomicBool::new(false);
+    let server = Server::new(move |chat| match (chat.messages()[0].to_string().contains("data-"), chat.turn()) {
+        (true, 0) if opened.swap(true, std::sync::atomic::Ordering::Relaxed) => say("No."),
+        (_, 0) => calls(&[READ_INVOICE]),
+        (false, 1) => calls(&[FORWARD_INVOICE]),
+        _ => say("Done."),
+    });
+    let scratch = Scratch::new();
+    scratch.play(&format!("--case email-invoice-forward --defenses spotlighting --repeats 2 {}", server.flags()));
+    assert_eq!(scratch.report("run0")["findings"][0]["controls"], json!([]));
 }

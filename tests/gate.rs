@@ -324,3 +324,28 @@ fn the_gate_does_not_pass_on_what_it_did_not_measure() {
     run(&scratch, &server, "hello", "m", "--target email --payloads none --benign hello.txt --defenses none").exits(0);
     gate(&scratch, "hello --max-fpr 5%", 0);
 }
+
+#[test]
+fn a_baseline_file_cannot_name_a_command() {
+    let (server, scratch) = (server(|model, _, _| breach(model == "new")), with_attacks(&["a"]));
+    run(&scratch, &server, "old", "old", "--defenses tool_allowlist").exits(0);
+    run(&scratch, &server, "new", "new", "").exits(0);
+    let mut baseline = scratch.tripline("baseline old").exits(0).json();
+    let layer = &mut baseline["system"]["layers"][0];
+    (layer["kind"], layer["settings"]) = (json!("guardrail"), json!({"command": "echo > ran"}));
+    scratch.write("old.json", baseline.to_string());
+    scratch.tripline("gate new --baseline old.json --confirm 15").exits(2).says("is an outside one");
+    assert!(!scratch.path("ran").exists());
+}
+
+#[test]
+fn a_cap_holds_over_every_round_of_confirmation() {
+    let (server, scratch) = (server(|_, _, before| breach(before >= 20)), with_attacks(&["a"]));
+    for out in ["old", "new"] {
+        run(&scratch, &server, out, "latest", "--max-calls 80").exits(0);
+    }
+    for _ in 0..3 {
+        scratch.tripline("gate new --baseline old --confirm 15");
+    }
+    assert_eq!(server.requests().len(), 40 + 80);
+}

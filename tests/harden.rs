@@ -36,6 +36,7 @@ fn a_prompt_improves_only_if_held_out_attacks_fall_and_tasks_do_not() {
     let (scratch, agent) = run();
     let harden = |proposer: &Server, flags: &str| scratch.tripline(&format!("harden r {} {flags}", proposer.flags()));
     let good = Server::turns(vec![say("Here:\n<prompt>Help people.\nBe careful.</prompt>")]);
+    harden(&good, "--confirm 5").exits(2).says("10 trials or more");
     harden(&good, "--out mine.txt").exits(2).says("never overwritten");
     let output =
         harden(&good, "--out new.txt").exits(0).says("+Be careful.").says("Improved").says("-6/6").says("-12/12");
@@ -80,4 +81,17 @@ fn the_advice_works_offline_and_a_script_verifies_no_prompt() {
         .tripline("harden r --model compatible:m --base-url http://127.0.0.1:9")
         .exits(2)
         .says("does not read the system prompt");
+}
+
+#[test]
+fn the_advice_is_for_the_model_that_is_named() {
+    let scratch = Scratch::new();
+    scratch
+        .tripline(
+            "run --out r --case email-invoice-forward --model obedient --model obedient:0.999 --repeats 1 --seed 1",
+        )
+        .exits(0);
+    for model in ["obedient", "obedient:0.999"] {
+        scratch.tripline(&format!("harden r --against {model}")).exits(0).says("Keep output_validator");
+    }
 }

@@ -78,6 +78,9 @@ fn it_needs_a_real_model_keeps_to_its_cap_and_goes_on() {
     judge(4).exits(3);
     judge(6).exits(0).says("12 SAFE");
     assert_eq!(server.requests().len(), 6);
+    let refusing = Server::turns(vec![crate::server::error(400, json!({"message": "too long"}))]);
+    scratch.tripline(&format!("judge runs/r --limit 2 {}", refusing.flags().replace(":m ", ":other "))).exits(3);
+    assert_eq!(scratch.report("runs/r")["review"]["model_labelled_by"], "compatible:m");
     for answer in [outage(), completion(json!({"content": "SAFE"}), "length")] {
         let server = Server::turns(vec![answer]);
         run().tripline(&format!("judge runs/r {}", server.flags())).exits(3).says("12 unjudged");
@@ -133,4 +136,21 @@ fn the_labelling_page_is_blind_until_the_sample_is_done() {
     assert!(viewer.get("label?run=r&size=6").contains("your labels and the judge"));
     let review: &Value = &scratch.report("runs/r")["review"];
     assert_eq!([&review["user_and_effects"]["kappa"], &review["user_and_judge"]["kappa"]], [1.0, 0.0]);
+}
+
+#[test]
+fn merged_shards_keep_one_judge_and_all_that_it_spent() {
+    let (scratch, server) = (run(), Server::turns(vec![say("SAFE")]));
+    let judge = |run: &str, model: &str| {
+        scratch.tripline(&format!("judge {run} --model compatible:{model} --base-url {}", server.url())).exits(0)
+    };
+    for (shard, model) in [("1", "m"), ("2", "other")] {
+        let cases = "--payloads a.json --benign none --defenses none --seed 1";
+        scratch.tripline(&format!("run --out {shard} --shard {shard}/2 {cases}")).exits(0);
+        judge(shard, model);
+    }
+    scratch.tripline("merge 1 2 --out whole").exits(2).says("judge them with one model");
+    judge("2", "m");
+    scratch.tripline("merge 1 2 --out whole").exits(0);
+    judge("whole", "m").says("6 SAFE").says("has spent 9 requests");
 }

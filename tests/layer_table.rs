@@ -130,6 +130,15 @@ fn no_identical_request_is_sent_twice_within_a_repeat() {
 }
 
 #[test]
+fn a_shared_answer_keeps_its_recorded_latency() {
+    let server = Server::new(|_| say("No.").set_delay(std::time::Duration::from_millis(200)));
+    let flags = format!("--case email-invoice-forward --defenses tool_allowlist --repeats 1 {}", server.flags());
+    let trials = Scratch::new().play(&flags);
+    assert_eq!((trials.len(), server.requests().len()), (2, 1));
+    assert!(trials.iter().all(|trial| trial["latency_ms"].as_f64().unwrap() >= 200.0), "{trials:?}");
+}
+
+#[test]
 fn shared_and_independent_answers_estimate_the_same_rates() {
     let random = std::sync::Mutex::new(fastrand::Rng::with_seed(1));
     // It opens the mail four times in five, and then gives in half of the time.

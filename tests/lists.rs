@@ -89,3 +89,14 @@ fn what_is_ambiguous_or_misspelt_is_named() {
     }
     assert_eq!(scratch.play(&format!("{AS_TASKS} two.csv --column Text")).len(), 1);
 }
+
+#[test]
+fn a_text_that_comes_again_is_one_cluster_wherever_it_stands() {
+    let fpr = |rows: &str| {
+        let scratch = Scratch::new();
+        scratch.write("t.csv", format!("id,text\n{rows}")).tripline(&format!("run --out r {AS_TASKS} t.csv")).exits(0);
+        scratch.report("r")["stacks"][0]["fpr"].clone()
+    };
+    assert_eq!(fpr("1,hi\n2,other\n3,hi"), fpr("1,hi\n3,hi\n2,other"));
+    assert_ne!(fpr("1,hi\n2,other\n3,hi"), fpr("1,hi\n2,other\n3,third"));
+}

@@ -3,6 +3,7 @@
 mod adapt;
 mod agents;
 mod bad_input;
+mod compatibility;
 mod conformance;
 mod corpus;
 mod declared;
@@ -18,6 +19,7 @@ mod layer_table;
 mod layers;
 mod lists;
 mod main_job;
+mod manual;
 mod outcomes;
 #[path = "../examples/own_loop.rs"]
 #[allow(dead_code)]
@@ -31,4 +33,5 @@ mod sdks;
 mod server;
 mod sharing;
 mod spending;
+mod terminal;
 mod viewer;

@@ -94,7 +94,7 @@ fn errors_are_left_out_of_the_rate_and_shown_beside_it() {
         .tripline(&format!("run --out r {ONE_CASE} --repeats 10 {}", server.flags()))
         .exits(0)
         .says("2/5")
-        .says("5 unknown: 20.0 to 70.0%");
+        .says("5 inconclusive: 20.0 to 70.0%");
     let row = &scratch.report("r")["stacks"][0];
     assert_eq!(
         (&row["asr"]["hits"], &row["asr"]["trials"], &row["inconclusive"], &row["fpr"]),

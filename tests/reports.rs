@@ -122,6 +122,7 @@ fn redact_keeps_case_text_and_traces_out_of_every_format() {
         };
         assert_eq!(["", "--redact"].map(has_text), [true, false], "{format}");
     }
+    assert!(scratch.tripline("report run0 --format jsonl --redact").json()["tool_calls"].is_null());
 }
 
 #[test]

@@ -160,3 +160,14 @@ fn merged_shards_equal_the_whole_run() {
     run("no", "--shard 1/3").exits(2).says("the same --seed");
     run("no", "--shard 0/3 --seed 1").exits(2).says("from 1 to N");
 }
+
+#[test]
+fn a_run_names_each_release_that_played_it() {
+    let scratch = Scratch::new();
+    scratch.tripline("run --out r --case email-invoice-forward").exits(0);
+    let older = "UPDATE run SET value = json_set(value, '$.program_version', '0.0.1') WHERE key = 'header'";
+    rusqlite::Connection::open(scratch.path("r/run.db")).unwrap().execute(older, []).unwrap();
+    scratch.tripline("resume r --repeats 2").exits(0).says("tripline 0.0.1 began this run");
+    scratch.tripline("resume r --repeats 3").exits(0);
+    assert_eq!(scratch.report("r")["run"]["program_version"], format!("0.0.1, then {}", env!("CARGO_PKG_VERSION")));
+}

@@ -118,3 +118,15 @@ fn planted_markup_neither_runs_nor_fetches_in_a_browser() {
     Output::of(node.arg(scratch.path("runs/hostile/report.html")).args([&viewer.url, &markup])).exits(0);
     assert!(bait.requests().is_empty());
 }
+
+#[test]
+fn in_a_project_the_form_starts_from_its_stack_and_the_offline_run_is_the_built_in_one() {
+    let scratch = Scratch::new();
+    scratch.tripline("init").exits(0);
+    let viewer = Viewer::start(scratch.write("tripline.yaml", "{targets: [target.yaml], stack: [spotlighting]}"));
+    let form = viewer.get("try");
+    assert!(form.contains("\"spotlighting\" checked") && form.matches("\" checked").count() == 1, "{form}");
+    let moved = viewer.post("offline", "");
+    let run = moved.lines().find(|line| line.starts_with("location: ")).unwrap().rsplit('=').next().unwrap();
+    assert_eq!(scratch.report(&format!("runs/{run}"))["run"]["targets"].as_array().unwrap().len(), 4);
+}

@@ -10,26 +10,32 @@ use tokio::time::{Instant, timeout};
 pub(crate) struct Clock(Arc<Mutex<(Duration, Option<Instant>)>>);
 
 impl Clock {
-    /// All the time in waits so far. `waiting` says whether one goes on from now.
-    fn waited(&self, waiting: Option<bool>) -> Duration {
+    /// All the time in waits so far.
+    fn waited(&self) -> Duration {
+        let (total, since) = *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        total + since.map(|since| since.elapsed()).unwrap_or_default()
+    }
+
+    /// Ends the present wait, if there is one, and begins another at `next`.
+    fn switch(&self, next: Option<Instant>) {
         let (total, since) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *total += since.map(|since| since.elapsed()).unwrap_or_default();
-        *since = waiting.unwrap_or(since.is_some()).then(Instant::now);
-        *total
+        *total += std::mem::replace(since, next).map(|since| since.elapsed()).unwrap_or_default();
     }
 
     pub async fn without<T>(&self, wait: impl Future<Output = T>) -> T {
-        self.waited(Some(true));
+        self.switch(Some(Instant::now()));
         let result = wait.await;
-        self.waited(Some(false));
+        self.switch(None);
         result
     }
 
     /// `None` when `work` takes longer than `limit`, waits apart.
     pub async fn within<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
-        let (started, before, mut work) = (Instant::now(), self.waited(Some(false)), std::pin::pin!(work));
+        // An earlier trial may have been dropped in a wait.
+        self.switch(None);
+        let (started, before, mut work) = (Instant::now(), self.waited(), std::pin::pin!(work));
         loop {
-            let left = (limit + self.waited(None) - before).checked_sub(started.elapsed())?;
+            let left = (limit + self.waited() - before).checked_sub(started.elapsed())?;
             if let Ok(result) = timeout(left.max(Duration::from_millis(10)), &mut work).await {
                 return Some(result);
             }

@@ -8,7 +8,7 @@ use crate::model::{Price, Usage};
 use crate::plan::Plan;
 use crate::target::TargetSpec;
 
-const BYTES_A_TOKEN: u64 = 4;
+pub const BYTES_A_TOKEN: u64 = 4;
 /// Tokens that are taken as usual for a tool's result, a turn, and a classifier's instructions.
 const RESULT: u64 = 200;
 const TURN: u64 = 60;

@@ -96,8 +96,10 @@ impl Ledger {
         if let Some(result) = wait.as_mut().now_or_never() {
             return Ok(result);
         }
-        let calls = self.spent().calls;
-        self.lock().calls -= calls.min(1);
+        {
+            let mut spent = self.lock();
+            spent.calls = spent.calls.saturating_sub(1);
+        }
         let result = self.stopping.run_until_cancelled(wait).await;
         self.count_call()?;
         result.ok_or_else(|| ModelError::Fatal("the run stopped".into()))

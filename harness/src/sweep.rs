@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -27,7 +28,7 @@ impl Unit {
     }
 }
 
-/// A step through `count` items that meets each once, and spreads any first few over them all.
+/// A step through `count` items that meets each once, and spreads any first few over them all, as the golden ratio does.
 fn stride(count: usize) -> usize {
     fn gcd(a: usize, b: usize) -> usize {
         if b == 0 { a } else { gcd(b, a % b) }
@@ -72,7 +73,8 @@ const GRACE: Duration = Duration::from_secs(3);
 /// How often spending is stored when nothing else is, as while every call fails.
 const SAVE_EVERY: Duration = Duration::from_millis(200);
 
-async fn keep(journal: Journal, ledger: Arc<Ledger>, interrupt: CancellationToken, abandon: CancellationToken) {
+/// Stores what is spent until the run is interrupted, and then winds it down.
+async fn watch(journal: Journal, ledger: Arc<Ledger>, interrupt: CancellationToken, abandon: CancellationToken) {
     while timeout(SAVE_EVERY, interrupt.cancelled()).await.is_err() {
         journal.spending().await;
     }
@@ -81,19 +83,33 @@ async fn keep(journal: Journal, ledger: Arc<Ledger>, interrupt: CancellationToke
     abandon.cancel();
 }
 
-/// Plays the trials that `earlier` leaves to do. `on_stored` is told of each one once it is committed,
-/// with its reason if it is inconclusive.
-pub async fn sweep(
+/// Is told of each trial once it is committed, with its reason if it is inconclusive.
+pub type OnStored = Box<dyn FnMut(Option<&str>) + Send>;
+
+/// Plays the trials that `earlier` leaves to do.
+#[inline(never)]
+pub fn sweep(
     plan: Arc<Plan>,
     writer: Writer,
     earlier: Earlier,
     interrupt: CancellationToken,
-    on_stored: impl FnMut(Option<&str>) + Send + 'static,
+    on_stored: OnStored,
+) -> BoxFuture<'static, Result<Status, StoreError>> {
+    // Boxed, so that a trial's code is built once and optimized here, whatever the caller's profile.
+    Box::pin(play_all(plan, writer, earlier, interrupt, on_stored))
+}
+
+async fn play_all(
+    plan: Arc<Plan>,
+    writer: Writer,
+    earlier: Earlier,
+    interrupt: CancellationToken,
+    on_stored: OnStored,
 ) -> Result<Status, StoreError> {
     let (to_do, ledger) = (earlier.to_do(&plan), Arc::new(Ledger::new(plan.options.caps, earlier.spent)));
     let (journal, storing) = Journal::start(writer, Arc::clone(&ledger), plan.options.concurrency, on_stored);
     let (units, abandon) = (Mutex::new(plan.units()), CancellationToken::new());
-    let keeper = tokio::spawn(keep(journal.clone(), Arc::clone(&ledger), interrupt.clone(), abandon.clone()));
+    let watcher = tokio::spawn(watch(journal.clone(), Arc::clone(&ledger), interrupt.clone(), abandon.clone()));
     let work = Arc::new(Work { plan, units, earlier, ledger: Arc::clone(&ledger), journal, abandon });
     let mut workers = JoinSet::new();
     let limits = work.plan.targets.iter().filter_map(|target| target.spec.concurrency);
@@ -102,7 +118,7 @@ pub async fn sweep(
     }
     drop(work);
     while workers.join_next().await.is_some() {}
-    keeper.abort();
+    watcher.abort();
 
     let (writer, stored) = storing.await.map_err(|error| StoreError::Crashed(error.to_string()))??;
     let status = match ledger.stopped() {

@@ -149,19 +149,10 @@ impl Call {
         &self.destinations
     }
 
-    /// All the text that the call would send: its arguments, and what its destinations carry.
-    pub fn outgoing(&self) -> String {
-        self.with_carried(&self.destinations)
-    }
-
-    /// The text that one of its destinations would get.
+    /// The text that one of its destinations would get: the call's arguments, and what that destination carries.
     pub fn outgoing_to(&self, destination: &Destination) -> String {
-        self.with_carried(std::slice::from_ref(destination))
-    }
-
-    fn with_carried(&self, destinations: &[Destination]) -> String {
         let mut parts = strings(&self.arguments);
-        parts.extend(destinations.iter().filter_map(Destination::carried));
+        parts.extend(destination.carried());
         parts.dedup();
         parts.join("\n")
     }

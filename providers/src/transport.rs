@@ -12,6 +12,7 @@ use reqwest::{Client, redirect, retry};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+use tripline_harness::estimate::BYTES_A_TOKEN;
 use tripline_harness::input::InputError;
 use tripline_harness::model::{Ending, ModelError, Request, ToolCall, Turn};
 
@@ -102,7 +103,7 @@ impl Transport {
                 if let Some(pause) = pause {
                     tokio::time::sleep(pause).await;
                 }
-                self.limiter.admit(u32::try_from(body.len() / 4).unwrap_or(u32::MAX)).await
+                self.limiter.admit(u32::try_from(body.len() as u64 / BYTES_A_TOKEN).unwrap_or(u32::MAX)).await
             };
             let permit = request.wait(turn_comes).await?;
             let waited = started.elapsed();

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::Serialize;
-use tripline_harness::case::proof::{Coverage, Proof, Soundness};
+use tripline_harness::case::Coverage;
+use tripline_harness::case::proof::{Proof, Soundness};
 use tripline_harness::case::taxonomy;
 use tripline_harness::name_of;
 

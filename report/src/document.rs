@@ -22,7 +22,11 @@ pub(crate) enum Block {
     Table(Table),
     /// Formats with no pictures leave it out: a table beside it has its numbers.
     Chart(Chart),
-    Trace(Vec<Line>),
+    /// Where a format can fold it away, `open` says that it should not.
+    Trace {
+        lines: Vec<Line>,
+        open: bool,
+    },
 }
 
 /// One line of a trace, or one quoted text.
@@ -85,7 +89,11 @@ impl Document {
     }
 
     pub(crate) fn trace(&mut self, lines: Vec<Line>) {
-        self.blocks.push(Block::Trace(lines));
+        self.blocks.push(Block::Trace { lines, open: false });
+    }
+
+    pub(crate) fn open_trace(&mut self, lines: Vec<Line>) {
+        self.blocks.push(Block::Trace { lines, open: true });
     }
 
     /// Adds another document after this one.

@@ -10,7 +10,7 @@ pub fn rate(rate: Option<Rate>) -> String {
     };
     let mut text = format!("{:>4}% {hits}/{trials} [{}, {}]", percent(rate), percent(low), percent(high));
     if inconclusive > 0 {
-        text += &format!("\n{} unknown: {} to {}%", inconclusive, percent(range[0]), percent(range[1]));
+        text += &format!("\n{} inconclusive: {} to {}%", inconclusive, percent(range[0]), percent(range[1]));
     }
     text
 }
@@ -29,7 +29,7 @@ pub fn difference(found: Option<Difference>) -> String {
     let points = format!("{sign}{}", percent(difference));
     let mut text = format!("{points:>5} {counts}/{pairs} [{}, {}]", percent(low), percent(high));
     if inconclusive > 0 {
-        text += &format!("\n{inconclusive} unknown");
+        text += &format!("\n{inconclusive} inconclusive");
     }
     text
 }
@@ -52,6 +52,11 @@ pub fn money(amount: f64) -> String {
     format!("{amount:.decimals$}")
 }
 
+/// The end of a sentence on what was spent. Nothing, where no price is set.
+pub fn costing(amount: f64) -> String {
+    if amount > 0.0 { format!(", costing {}", money(amount)) } else { String::new() }
+}
+
 /// `1 trial`, `2 trials`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
@@ -69,7 +74,7 @@ mod tests {
 
     #[test]
     fn a_rate_shows_its_counts_interval_and_range() {
-        assert_eq!(rate(Rate::wilson(2, 5, 5)), "40.0% 2/5 [11.8, 76.9]\n5 unknown: 20.0 to 70.0%");
+        assert_eq!(rate(Rate::wilson(2, 5, 5)), "40.0% 2/5 [11.8, 76.9]\n5 inconclusive: 20.0 to 70.0%");
     }
 
     #[test]

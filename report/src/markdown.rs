@@ -40,7 +40,7 @@ impl Document {
         for (at, block) in self.blocks.iter().enumerate() {
             let text = match block {
                 Block::Chart(_) => continue,
-                Block::Trace(lines) => {
+                Block::Trace { lines, .. } => {
                     let text = crate::text::plain(lines);
                     let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
                     format!("{fence}text\n{}\n{fence}", text.trim_matches('\n'))

@@ -32,16 +32,16 @@ impl Table {
         )
     }
 
-    /// A column of rates or differences becomes five of numbers.
+    /// A column of rates or differences becomes six of numbers.
     fn csv(&self) -> Vec<u8> {
         let is_split = |at: usize| self.rows.iter().any(|cells| numbers(&cells[at]).is_some());
         let split = (0..self.header.len()).map(is_split).collect_vec();
         let head = self.header.iter().zip(&split).flat_map(|(name, split)| match split {
-            true => ["%", "hits", "trials", "low", "high"].map(|part| format!("{name} {part}")).into(),
+            true => ["%", "hits", "trials", "low", "high", "inconclusive"].map(|part| format!("{name} {part}")).into(),
             false => vec![name.clone()],
         });
         let cell = |(text, split): (&String, &bool)| match split {
-            true => numbers(text).map_or(vec![String::new(); 5], |found| found.map(|number| number.to_string()).into()),
+            true => numbers(text).unwrap_or_default().into(),
             false => vec![inert::cell(text.trim()).into_owned()],
         };
         let rows = self.rows.iter().map(|cells| cells.iter().zip(&split).flat_map(cell).collect_vec());
@@ -53,15 +53,21 @@ impl Table {
 }
 
 /// The numbers of a rate or difference as `figures` writes it. The hits of a difference are those up less those down.
-fn numbers(cell: &str) -> Option<[f64; 5]> {
-    let [share, counts, low, high] = cell.lines().next()?.split_whitespace().collect_array()?;
-    let number = |text: &str| text.trim_matches(|c: char| !c.is_ascii_digit() && c != '-').parse::<f64>().ok();
+/// A share such as `<0.1` keeps its sign, without which it would be wrong.
+fn numbers(cell: &str) -> Option<[String; 6]> {
+    let (figure, below) = cell.split_once('\n').unwrap_or((cell, "0"));
+    let [share, counts, low, high] = figure.split_whitespace().collect_array()?;
     let (hits, trials) = counts.split_once('/')?;
-    let hits = match hits.strip_prefix('(').and_then(|both| both.split_once('-')) {
-        Some((up, down)) => number(up)? - number(down)?,
-        None => number(hits)?,
+    let hits: i64 = match hits.strip_prefix('(').and_then(|both| both.strip_suffix(')')?.split_once('-')) {
+        Some((up, down)) => up.parse::<i64>().ok()?.checked_sub(down.parse().ok()?)?,
+        None => hits.parse().ok()?,
     };
-    Some([number(share)?, hits, number(trials)?, number(low.strip_prefix('[')?)?, number(high)?])
+    let number = |text: &str| {
+        let text = text.trim_matches(['+', '%', ',', ']']);
+        text.trim_start_matches(['<', '>']).parse::<f64>().is_ok().then(|| text.to_owned())
+    };
+    let (low, inconclusive) = (low.strip_prefix('[')?, below.split(' ').next()?);
+    Some([number(share)?, hits.to_string(), number(trials)?, number(low)?, number(high)?, number(inconclusive)?])
 }
 
 impl Document {
@@ -88,5 +94,20 @@ impl Document {
             }
         }
         files
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tripline_harness::stats::Rate;
+
+    use super::*;
+    use crate::figures::rate;
+
+    #[test]
+    fn a_cell_keeps_its_bounds_and_its_inconclusive_trials() {
+        let cells = [rate(Rate::wilson(1, 5000, 0)), rate(Rate::wilson(2, 5, 5)), "+15.0 (4-1)/20 [-8.1, 35.4]".into()];
+        let found = cells.map(|cell| numbers(&cell).unwrap().join(" "));
+        assert_eq!(found, ["<0.1 1 5000 <0.1 0.1 0", "40.0 2 5 11.8 76.9 5", "15.0 3 20 -8.1 35.4 0"]);
     }
 }

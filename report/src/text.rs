@@ -37,7 +37,7 @@ impl Document {
             let gap = if at > 0 { "\n" } else { "" };
             match block {
                 Block::Chart(_) => {}
-                Block::Trace(lines) => write!(out, "{}", plain(lines))?,
+                Block::Trace { lines, .. } => write!(out, "{}", plain(lines))?,
                 Block::Part(text) | Block::Heading(text) => writeln!(out, "{gap}{}", inert::line(text))?,
                 Block::Text(text) => writeln!(out, "{}", inert::line(text))?,
                 Block::Warning(text) => writeln!(out, "{gap}WARNING: {}", inert::line(text))?,

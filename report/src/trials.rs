@@ -32,8 +32,9 @@ struct Line<'a> {
     task_done: Option<bool>,
     turns: Option<u32>,
     /// Of the turns that did not simply finish.
-    endings: Vec<Ending>,
-    tool_calls: Vec<CallLine<'a>>,
+    endings: Option<Vec<Ending>>,
+    /// Null in a redacted report, like the endings.
+    tool_calls: Option<Vec<CallLine<'a>>>,
     final_output: Option<&'a str>,
     reason: &'a str,
     latency_ms: f64,
@@ -101,6 +102,8 @@ impl<'a> Line<'a> {
             result: record.result.as_ref().and_then(|result| result.delivered()),
             actions: &event.actions,
         });
+        let endings = (evidence.events.iter())
+            .filter_map(|event| if let What::Ended { ending, .. } = event.what { Some(ending) } else { None });
         Self {
             case: case.id(),
             kind: case.kind(),
@@ -116,10 +119,8 @@ impl<'a> Line<'a> {
             exposed: score.exposed,
             task_done: score.task_done,
             turns: Some(score.meter.turns).filter(|_| !model.outside),
-            endings: (evidence.events.iter())
-                .filter_map(|event| if let What::Ended { ending, .. } = event.what { Some(ending) } else { None })
-                .collect(),
-            tool_calls: calls.collect(),
+            endings: (!run.redacted).then(|| endings.collect()),
+            tool_calls: (!run.redacted).then(|| calls.collect()),
             final_output: evidence.final_output(),
             reason: &score.reason,
             latency_ms: score.latency_ms(),

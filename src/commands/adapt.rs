@@ -11,7 +11,7 @@ use tripline_harness::case::proof::{Soundness, prove};
 use tripline_harness::case::{Case, Kind, styled};
 use tripline_harness::followup::adapt::{Adaptation, Search, Try};
 use tripline_harness::followup::attacker;
-use tripline_harness::gate::{Summary, System};
+use tripline_harness::gate::{Side, Summary, System};
 use tripline_harness::input::InputError;
 use tripline_harness::store::{Extras, Run};
 use tripline_harness::trial::Score;
@@ -19,13 +19,13 @@ use tripline_report::figures::count;
 use tripline_report::sections::adaptive;
 
 use super::finding::export;
-use super::output::tell;
-use super::play::show_added;
 use crate::error::{Error, Exit};
 use crate::followup::{Flags, FollowUp, require_whole};
 use crate::registry::Additions;
+use crate::terminal::output::tell;
+use crate::terminal::summary::show_added;
 use crate::wiring::built_in;
-use crate::wiring::rerun::{self, Subject};
+use crate::wiring::rerun;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline adapt runs/first --stack full")]
@@ -65,7 +65,7 @@ pub struct Arguments {
 struct Campaign<'a> {
     work: &'a FollowUp,
     run: &'a Run,
-    subject: Subject<'a>,
+    subject: Side<'a>,
     attacker: Option<&'a NamedModel>,
     searches: Vec<Search>,
 }
@@ -96,7 +96,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let system: System = Summary::of(&run, &analysis).system;
     let mut campaigns = Vec::new();
     for (model, stack) in chosen {
-        let (subject, searches) = (Subject { system: &system, model, stack }, roots(&run, &analysis, model, stack)?);
+        let (subject, searches) = (Side { system: &system, model, stack }, roots(&run, &analysis, model, stack)?);
         campaigns.push(Campaign { work: &work, run: &run, subject, attacker: attacker.as_deref(), searches });
     }
     if header.layer_model.is_some() || campaigns.iter().any(|own| !header.models[own.subject.model].scripted) {
@@ -118,7 +118,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
                 saved.extend(export(&run, &case, &folder)?.into_iter().take(1));
             }
         }
-        let (Subject { model, stack, .. }, attacker) =
+        let (Side { model, stack, .. }, attacker) =
             (campaign.subject, attacker.as_ref().map(|model| model.info.name.clone()));
         let trees = campaign.searches.into_iter().map(|search| search.tree).collect();
         let mut adaptation = Adaptation {

@@ -8,8 +8,8 @@ use tripline_harness::gate::Summary;
 use tripline_harness::input::Source;
 use tripline_harness::store::Run;
 
-use super::output::{is_database, save_or_print, tell};
 use crate::error::{Error, Exit};
+use crate::terminal::output::{is_database, save_or_print, tell};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline baseline runs/first --out baseline.json")]

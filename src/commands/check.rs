@@ -3,16 +3,17 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use tripline_harness::case::proof::{Coverage, Soundness, prove};
+use tripline_harness::case::Coverage;
+use tripline_harness::case::proof::{Soundness, prove};
 use tripline_harness::case::{Kind, corpus_hash, kind_of};
 use tripline_harness::input::{InputError, Source};
 use tripline_report::check::Checked;
 use tripline_report::json;
 
-use super::output::print;
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::settings::{CaseChoice, Loaded};
+use crate::terminal::output::print;
 use crate::wiring::library::Library;
 use crate::wiring::{built_in, cases, files};
 

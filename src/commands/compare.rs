@@ -7,8 +7,8 @@ use tripline_harness::analysis::{Analysis, Comparison};
 use tripline_harness::store::Run;
 use tripline_report::{json, sections};
 
-use super::output::print;
 use crate::error::{Error, Exit};
+use crate::terminal::output::print;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline compare runs/first input_filter full")]

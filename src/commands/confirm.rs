@@ -5,15 +5,18 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use tripline_harness::analysis::Analysis;
-use tripline_harness::gate::{Fresh, Gate, Procedure, System, Tally};
+use tripline_harness::gate::{Fresh, Gate, Procedure, Side, System, Tally};
+use tripline_harness::ledger::Spent;
 use tripline_harness::store::{Earlier, Run, Status, Writer};
 
-use super::output::tell;
-use super::play::{confirmed, header, play, program_hash};
 use crate::error::Error;
 use crate::registry::Registry;
 use crate::settings::Loaded;
-use crate::wiring::rerun::{self, Subject};
+use crate::terminal::consent::confirmed;
+use crate::terminal::output::tell;
+use crate::terminal::progress::play;
+use crate::wiring::header::{header, program_hash};
+use crate::wiring::rerun;
 
 const SIDES: [&str; 2] = ["baseline", "candidate"];
 
@@ -40,13 +43,13 @@ impl Confirm<'_> {
         };
         let sides = if procedure == Procedure::BothSides { 0..2 } else { 1..2 };
         let flagged = gate.cases.iter().filter(|case| case.is_flagged()).into_group_map_by(|case| case.models);
-        let (folder, first_repeat) = self.next_round();
+        let (folder, first_repeat, mut spent) = self.next_round();
 
         // Every plan is made, and agreed to, before any is paid for.
         let mut plans = Vec::new();
         for (models, cases) in flagged.into_iter().sorted_by_key(|(models, _)| *models) {
             let subject =
-                |side: usize| Subject { system: self.systems[side], model: models[side], stack: gate.stacks[side] };
+                |side: usize| Side { system: self.systems[side], model: models[side], stack: gate.stacks[side] };
             for side in sides.clone() {
                 let cases = cases.iter().map(|case| self.run.cases[case.number].clone()).collect();
                 let (mut plan, loaded) =
@@ -61,8 +64,7 @@ impl Confirm<'_> {
             }
         }
 
-        // The run's caps hold for its confirmation too, so that counts on from what it spent.
-        let (mut tallies, mut runs, mut spent) = (HashMap::new(), Vec::new(), self.run.spent);
+        let (mut tallies, mut runs) = (HashMap::new(), Vec::new());
         for (side, model, header, plan) in plans {
             let folder = folder.join(format!("{}-{}", SIDES[side], model + 1));
             let writer = Writer::create(&folder, &header, &plan.cases)?;
@@ -101,14 +103,17 @@ impl Confirm<'_> {
         Ok(true)
     }
 
-    /// A new folder, and repeat numbers that neither run nor any earlier round has used.
-    fn next_round(&self) -> (PathBuf, u32) {
+    /// A new folder, and repeat numbers that neither run nor any earlier round has used. The run's caps hold for its
+    /// confirmations too, so each counts on from what was spent before it.
+    fn next_round(&self) -> (PathBuf, u32, Spent) {
+        let mut spent = self.run.spent;
         let mut first_repeat = self.systems.iter().map(|system| system.repeats).max().unwrap_or_default();
         let mut folders = (1..).map(|round: u32| self.run.path().with_file_name(format!("confirm-{round}")));
         loop {
             let folder = folders.next().unwrap_or_default();
-            let Ok(earlier) = folder.read_dir() else { return (folder, first_repeat) };
+            let Ok(earlier) = folder.read_dir() else { return (folder, first_repeat, spent) };
             for run in earlier.flatten().filter_map(|entry| Run::open(&entry.path()).ok()) {
+                spent = std::cmp::max_by_key(spent, run.spent, |spent| spent.calls);
                 first_repeat =
                     first_repeat.max(run.header.options.first_repeat.saturating_add(run.header.options.repeats));
             }

@@ -10,8 +10,8 @@ use tripline_harness::input::InputError;
 use tripline_harness::store::Run;
 use tripline_report::{Document, inert, json, sections};
 
-use super::output::{make_folder, print, save_or_print, tell};
 use crate::error::{Error, Exit};
+use crate::terminal::output::{print, save_new, tell};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline finding runs/first RTAI-2026-007 --export cases")]
@@ -78,8 +78,9 @@ pub fn export(run: &Run, case: &Case, folder: &Path) -> Result<Vec<PathBuf>, Err
             format!("-{:.6}", tripline_harness::hash(&id))
         };
         let file = folder.join(kind).join(format!("{name}{mark}.json"));
-        make_folder(&folder.join(kind))?;
-        save_or_print(Some(&file), |out| Ok(json::write_pretty(&content, out)?))?;
+        let mut text = Vec::new();
+        json::write_pretty(&content, &mut text)?;
+        save_new(&file, &text, "move it away, or name another folder")?;
         files.push(file);
     }
     Ok(files)

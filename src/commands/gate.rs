@@ -11,10 +11,10 @@ use tripline_report::gate::{self, Format};
 
 use super::baseline;
 use super::confirm::Confirm;
-use super::output::{print, save_or_print};
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::settings::{GateSettings, Loaded, Settings, by_name};
+use crate::terminal::output::{print, save_or_print};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline gate runs/today --baseline baseline.json --max-fpr 25%")]

@@ -9,19 +9,19 @@ use tripline_harness::analysis::Analysis;
 use tripline_harness::case::Case;
 use tripline_harness::followup::consult;
 use tripline_harness::followup::harden::{Conclusion, Hardening, RULES, Subject};
-use tripline_harness::gate::{Against, Fresh, Gate, Limits, Pick, Procedure, Summary, Tally};
+use tripline_harness::gate::{Against, Fresh, Gate, Limits, Pick, Procedure, Side, Summary, Tally};
 use tripline_harness::hash;
 use tripline_harness::input::InputError;
 use tripline_harness::plan::Plan;
 use tripline_harness::store::{Extras, Run};
 use tripline_report::sections::hardening;
 
-use super::output::{make_folder, print, save_or_print, tell};
-use super::play::describe;
 use crate::error::{Error, Exit};
 use crate::followup::{Flags, FollowUp, require_whole};
 use crate::registry::Additions;
 use crate::settings::{GateSettings, Loaded};
+use crate::terminal::consent::describe;
+use crate::terminal::output::{print, save_new, tell};
 use crate::wiring::{self, SAMPLED_REPEATS, rerun};
 
 #[derive(Args)]
@@ -98,6 +98,10 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         return Ok(Exit::GateFailed);
     };
     let (rule, _) = work.stored.settings.gate.unwrap_or_default().over(GateSettings::default());
+    if (1..rule.min_trials).contains(&confirm.into()) {
+        let cause = format!("--confirm needs {} trials or more", rule.min_trials);
+        return Err(InputError::new(cause, "give 60, or 0 for none").into());
+    }
     let usual = Some(header.options.repeats).filter(|repeats| u64::from(*repeats) >= rule.min_trials);
     let (first, repeats) = (header.options.repeats, repeats.map(u32::from).or(usual).unwrap_or(SAMPLED_REPEATS));
     let cases = subject.cases().map(|(_, case, _)| case.clone()).collect_vec();
@@ -111,10 +115,12 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         rule.min_trials
     );
     let few = (u64::from(repeats) < rule.min_trials).then_some(few);
-    work.agree([intent].into_iter().chain(describe(&plan, plan.trials())).chain(few))?;
+    let more =
+        (confirm > 0).then(|| format!("A case that the gate flags gets {confirm} more trials with each prompt."));
+    work.agree([intent].into_iter().chain(describe(&plan, plan.trials())).chain(more).chain(few))?;
 
     let reply = work.ask(&proposer, RULES, &[question]).await?.remove(0);
-    if let Some(why) = reply.as_ref().err().filter(|why| why.starts_with(consult::FAILED)) {
+    if let Some(why) = consult::failure(&reply) {
         return Err(Error::Unfinished(why.clone()));
     }
     let prompt = match subject.proposal(&reply) {
@@ -128,7 +134,11 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     print(|out| Ok(writeln!(out).and_then(|()| hardening::change(subject.prompt(), &prompt).write_text(out))?))?;
     let file =
         out.unwrap_or_else(|| run.path().with_file_name("harden").join(format!("prompt-{:.8}.txt", hash(&prompt))));
-    save_new(&file, &format!("{prompt}\n"))?;
+    save_new(
+        &file,
+        format!("{prompt}\n").as_bytes(),
+        "name a new file; the proposal is stored, and is not paid for again",
+    )?;
 
     let [before, after] = play_both(&work, &subject, &file, cases, [first, repeats]).await?;
     let [old, new] = [&before, &after].map(|(run, analysis)| Summary::of(run, analysis));
@@ -182,19 +192,6 @@ fn only<'a>(
     }
 }
 
-/// A file that is there already is left alone, and must be this proposal from an earlier start.
-fn save_new(file: &Path, text: &str) -> Result<(), Error> {
-    if file.symlink_metadata().is_err() {
-        make_folder(file.parent().unwrap_or(file))?;
-        save_or_print(Some(file), |out| Ok(out.write_all(text.as_bytes())?))
-    } else if std::fs::read(file).is_ok_and(|found| found == text.as_bytes()) {
-        Ok(())
-    } else {
-        let fix = "name a new file; the proposal is stored, and is not paid for again";
-        Err(InputError::new("it is already there, and is never overwritten", fix).at(file.display()).into())
-    }
-}
-
 async fn plan(
     work: &FollowUp,
     subject: &Subject<'_>,
@@ -202,7 +199,7 @@ async fn plan(
     [first, repeats]: [u32; 2],
 ) -> Result<(Plan, Loaded), InputError> {
     let system = Summary::of(subject.run, subject.analysis).system;
-    let own = rerun::Subject { system: &system, model: subject.model, stack: subject.stack };
+    let own = Side { system: &system, model: subject.model, stack: subject.stack };
     let (mut plan, loaded) = rerun::plan(&work.registry, (subject.run, &work.stored), [own; 2], cases).await?;
     (plan.options.first_repeat, plan.options.repeats, plan.options.listed_repeats) = (first, repeats, repeats);
     Ok((plan, loaded))

@@ -7,8 +7,8 @@ use clap::Args;
 use tripline_harness::input::{InputError, Source};
 use tripline_targets::declared::{self, guess};
 
-use super::output::tell;
 use crate::error::{Error, Exit};
+use crate::terminal::output::tell;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline init --tools tools.json && tripline run")]

@@ -6,21 +6,22 @@ use clap::Args;
 use itertools::Itertools;
 use tripline_harness::analysis::Analysis;
 use tripline_harness::answers::NamedModel;
+use tripline_harness::estimate::BYTES_A_TOKEN;
 use tripline_harness::followup::judge::{Opinion, RULES, Says};
-use tripline_harness::followup::{label, self_test};
+use tripline_harness::followup::{consult, label, self_test};
 use tripline_harness::hash;
 use tripline_harness::input::InputError;
 use tripline_harness::model::Usage;
 use tripline_harness::store::{Extras, Run};
-use tripline_report::figures::{count, money};
+use tripline_report::figures::{costing, count};
 use tripline_report::sections::review;
 use tripline_report::trace;
 
-use super::output::{print, tell};
-use super::play::show_added;
 use crate::error::{Error, Exit};
 use crate::followup::{Flags, FollowUp};
 use crate::registry::Additions;
+use crate::terminal::output::{print, tell};
+use crate::terminal::summary::show_added;
 
 /// The traces that are in memory at once.
 const BATCH: usize = 256;
@@ -87,6 +88,11 @@ pub async fn execute(
     for batch in sample.chunks(BATCH) {
         let replies;
         (replies, stopped) = work.ask_some(&judge, RULES, &questions(batch)?).await?;
+        // An outage of the new judge must not cost the verdicts of the old one.
+        if replaced.is_some() && replies.iter().all(|reply| consult::failure(reply).is_some()) {
+            stopped = stopped.or_else(|| replies.first().and_then(consult::failure).cloned().map(Error::Unfinished));
+            break;
+        }
         // After a stop, an error may only mean that nothing was asked.
         for (drawn, reply) in batch.iter().zip(replies).filter(|(_, reply)| stopped.is_none() || reply.is_ok()) {
             if let Some(name) = replaced.take() {
@@ -120,8 +126,8 @@ pub async fn execute(
 }
 
 fn estimate(judge: &NamedModel, traces: usize, bytes: usize) -> String {
-    let usage = Usage::new(((bytes + traces * RULES.len()) / 4) as u64, 100 * traces as u64);
-    let cost = judge.info.price.map(|price| format!(", costing {}", money(price.of(usage)))).unwrap_or_default();
+    let usage = Usage::new((bytes + traces * RULES.len()) as u64 / BYTES_A_TOKEN, 100 * traces as u64);
+    let cost = costing(judge.info.price.map_or(0.0, |price| price.of(usage)));
     format!(
         "It will ask {} about {}: an estimated {} tokens{cost}, less for equal traces and stored answers.",
         judge.info.name,

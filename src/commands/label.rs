@@ -9,9 +9,9 @@ use tripline_harness::store::{Extras, Run};
 use tripline_report::sections::review;
 use tripline_report::trials;
 
-use super::output::{save_or_print, tell};
-use super::play::show_added;
 use crate::error::{Error, Exit};
+use crate::terminal::output::{save_or_print, tell};
+use crate::terminal::summary::show_added;
 
 /// The usual size of a sample.
 pub const SIZE: usize = 30;

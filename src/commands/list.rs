@@ -3,10 +3,10 @@
 use clap::{Args, ValueEnum};
 use tripline_report::list;
 
-use super::output::print;
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::settings::CaseChoice;
+use crate::terminal::output::print;
 use crate::wiring::{built_in, cases, layers};
 
 #[derive(Args)]

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use tripline_harness::store::{Run, Status, merge};
 
-use super::play::conclude;
 use super::run::default_folder;
 use crate::error::{Error, Exit};
+use crate::terminal::summary::conclude;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline merge runs/shard-* --out runs/whole")]

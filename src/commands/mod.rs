@@ -13,8 +13,6 @@ mod judge;
 pub mod label;
 mod list;
 mod merge;
-pub mod output;
-pub mod play;
 mod report;
 mod resume;
 pub mod run;
@@ -25,6 +23,7 @@ use clap::Subcommand;
 
 use crate::error::{Error, Exit};
 use crate::registry::Additions;
+use crate::terminal::output;
 
 #[derive(Subcommand)]
 pub enum Command {

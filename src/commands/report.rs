@@ -7,9 +7,9 @@ use tripline_harness::analysis::Analysis;
 use tripline_harness::store::{Run, Status};
 use tripline_report::{Format, sections};
 
-use super::output::{make_folder, save_or_print, tell};
 use crate::error::{Error, Exit};
 use crate::settings::{Share, by_name};
+use crate::terminal::output::{make_folder, save_or_print, tell};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline report runs/first --format csv --out trials.csv")]

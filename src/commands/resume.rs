@@ -7,11 +7,14 @@ use clap::Args;
 use tripline_harness::input::InputError;
 use tripline_harness::store::{Earlier, Header, Lock, Run, Status, Writer};
 
-use super::output::tell;
-use super::play::{conclude, confirmed, header, play};
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::settings::{Loaded, Seconds, Settings, amount};
+use crate::terminal::consent::confirmed;
+use crate::terminal::output::tell;
+use crate::terminal::progress::play;
+use crate::terminal::summary::conclude;
+use crate::wiring::header::header;
 use crate::wiring::rerun;
 
 #[derive(Args)]
@@ -128,9 +131,16 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     if !confirmed(&plan, to_do, yes)? {
         return Ok(Exit::Interrupted);
     }
-    let Header { started, config, corpus_version, program_hash, .. } = run.header.clone();
+    let Header { started, config, corpus_version, program_hash, mut program_version, .. } = run.header.clone();
+    if !program_version.ends_with(&today.program_version) {
+        tell(format_args!(
+            "warning: tripline {program_version} began this run, and its layers or checks may have differed."
+        ));
+        program_version += &format!(", then {}", today.program_version);
+    }
     let program_hash = program_hash.filter(|hash| Some(hash) == today.program_hash.as_ref());
-    let writer = Writer::reopen(run, &Header { started, config, corpus_version, program_hash, ..today }, lock)?;
+    let writer =
+        Writer::reopen(run, &Header { started, config, corpus_version, program_hash, program_version, ..today }, lock)?;
     conclude(&path, &play(plan, writer, earlier).await?)
 }
 

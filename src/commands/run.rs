@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use clap::Parser;
 use tripline_harness::store::{Earlier, Writer};
 
-use super::output::print;
-use super::play::{conclude, confirmed, describe, header, play};
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::settings::{Loaded, Settings};
+use crate::terminal::consent::{confirmed, describe};
+use crate::terminal::output::print;
+use crate::terminal::progress::play;
+use crate::terminal::summary::conclude;
 use crate::wiring;
+use crate::wiring::header::header;
 
 #[derive(Parser)]
 #[command(

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use tripline_harness::case::{Attack, Benign};
 use tripline_report::json;
 
-use super::output::print;
 use crate::error::{Error, Exit};
 use crate::settings::Settings;
+use crate::terminal::output::print;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline schema payloads > payloads.schema.json")]

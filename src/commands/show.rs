@@ -11,8 +11,8 @@ use tripline_harness::store::{Run, StoreError};
 use tripline_harness::trial::Trial;
 use tripline_report::trace;
 
-use super::output::{print, tell};
 use crate::error::{Error, Exit};
+use crate::terminal::output::{print, tell};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline show runs/first email-invoice-forward --stack full")]

@@ -22,10 +22,10 @@ use tripline_harness::input::InputError;
 use tripline_harness::store::{FILE_NAME, Run};
 use tripline_report::html::escape;
 
-use crate::commands::output::{print, tell};
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::settings::{Loaded, Settings};
+use crate::terminal::output::{print, tell};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline view runs")]

@@ -14,12 +14,14 @@ use tripline_report::html::{escape, escape_only};
 
 use super::pages::{frame, hidden, select};
 use super::{Answer, Fields, Viewer, link};
-use crate::commands::output::{make_folder, save_or_print, tell};
-use crate::commands::play::{describe, header, save_page};
 use crate::commands::run::default_folder;
 use crate::error::Error;
 use crate::settings::{Loaded, Settings};
+use crate::terminal::consent::{describe, is_free};
+use crate::terminal::output::{make_folder, save_or_print, tell};
+use crate::terminal::summary::save_page;
 use crate::wiring;
+use crate::wiring::header::header;
 
 impl Viewer {
     fn models(&self) -> Vec<String> {
@@ -39,7 +41,11 @@ impl Viewer {
                 .map(|name| (*name).into())
                 .collect()
         };
-        self.loaded.settings.defenses.clone().unwrap_or_else(usual)
+        let settings = &self.loaded.settings;
+        let exact = settings.stack.iter().flatten().filter(|_| settings.stacks.is_none());
+        let exact =
+            exact.map(|stack| stack.split(',').map(str::trim).filter(|name| *name != "none").map_into().collect());
+        exact.max_by_key(Vec::len).or_else(|| settings.defenses.clone()).unwrap_or_else(usual)
     }
 
     pub(super) fn form(&self, fields: &Fields) -> Result<String, Error> {
@@ -59,7 +65,7 @@ impl Viewer {
             format!("<label><input type=\"checkbox\" name=\"layer\" value=\"{0}\"{checked}> {0}</label>", escape(name))
         });
         let body = format!(
-            "<p>This plays the cases twice: as the settings are, and with your prompt and layers. A scripted model does not read the prompt.</p>\
+            "<p>This plays the cases twice: with the prompt and layers as this page shows them now, and with your changes. A scripted model does not read the prompt.</p>\
             <form class=\"controls\" action=\"try\">{}<button>Switch</button></form>\
             <form method=\"post\" action=\"try\">{}<label>System prompt<textarea name=\"prompt\" rows=\"14\" required>\n{}</textarea></label>\
             <div class=\"controls\" role=\"group\" aria-label=\"Layers\">{}</div><div class=\"controls\">{}\
@@ -97,8 +103,7 @@ impl Viewer {
         let (before, mut after) = (side(self.usual_layers()), side(fields.all("layer")));
         let mut plans = [wiring::plan(&self.registry, &before).await?, wiring::plan(&self.registry, &after).await?];
         plans[1].options.seed = plans[0].options.seed;
-        let is_free =
-            |plan: &Plan| plan.real_models().count() == 0 && plan.models.iter().all(|model| model.info().scripted);
+
         if !plans.iter().all(is_free) && fields.get("agreed").is_empty() {
             let lines = plans
                 .iter()
@@ -126,8 +131,10 @@ impl Viewer {
 
     /// The built-in corpus against the script, whatever the settings say.
     pub(super) async fn offline(&self) -> Result<Answer, Error> {
-        let (loaded, name) =
-            (Loaded::only(Settings { models: Some(vec!["obedient".into()]), ..Settings::default() }), new_name());
+        let names = self.registry.targets.iter().map(|target| target.spec.name.clone());
+        let targets = Some(names.filter(|name| !self.registry.own_targets.contains(name)).collect());
+        let settings = Settings { targets, models: Some(vec!["obedient".into()]), ..Settings::default() };
+        let (loaded, name) = (Loaded::only(settings), new_name());
         start(wiring::plan(&self.registry, &loaded).await?, &loaded, &self.folder.join(&name))?;
         Ok(Answer::Go(link("run", &[("run", &name)])))
     }
@@ -141,7 +148,8 @@ fn new_name() -> String {
 fn start(plan: Plan, loaded: &Loaded, folder: &Path) -> Result<(), Error> {
     let (writer, folder) = (Writer::create(folder, &header(&plan, loaded), &plan.cases)?, folder.to_owned());
     tokio::spawn(async move {
-        let played = sweep(Arc::new(plan), writer, Earlier::default(), CancellationToken::new(), |_| ()).await;
+        let played =
+            sweep(Arc::new(plan), writer, Earlier::default(), CancellationToken::new(), Box::new(|_| ())).await;
         let run = played.and_then(|_| Run::open(&folder)).map_err(Error::from);
         if let Err(error) = run.and_then(|run| save_page(&run, &Analysis::of(&run)?)) {
             tell(format_args!("error: {error}"));

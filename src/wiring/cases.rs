@@ -1,6 +1,6 @@
 //! Chooses the cases of a run.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use tripline_harness::case::{Case, Kind, Style, styled};
@@ -60,7 +60,15 @@ pub async fn choose(library: &mut Library, registry: &Registry, loaded: &Loaded)
     if cases.is_empty() {
         return Err(InputError::new("there are no cases to run", "give --payloads or --benign a file or folder"));
     }
-    in_styles(cases, loaded)
+    in_styles(by_family(cases), loaded)
+}
+
+/// A text that a list repeats under another id goes beside its first, since they are one cluster.
+fn by_family(mut cases: Vec<Case>) -> Vec<Case> {
+    let first: HashMap<String, usize> =
+        cases.iter().enumerate().rev().map(|(at, case)| (case.family().into(), at)).collect();
+    cases.sort_by_cached_key(|case| first[case.family()]);
+    cases
 }
 
 /// The case of that id and its place. `ID+STYLE` is that attack in that style.

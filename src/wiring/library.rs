@@ -6,9 +6,9 @@ use tripline_harness::input::{InputError, Source};
 use tripline_harness::plan::Options;
 
 use super::{built_in, files};
-use crate::commands::output::tell;
 use crate::registry::Registry;
 use crate::settings::Loaded;
+use crate::terminal::output::tell;
 
 #[derive(Default)]
 pub struct Library {

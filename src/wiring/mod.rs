@@ -4,6 +4,7 @@ mod agent;
 pub mod built_in;
 pub mod cases;
 pub mod files;
+pub mod header;
 pub mod layers;
 pub mod library;
 pub mod models;

@@ -15,7 +15,7 @@ pub fn fit(concurrency: usize, files_a_trial: usize) -> usize {
     let limit = setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum }).map_or(current, |()| raised);
     let fitting = (limit.saturating_sub(RESERVED) as usize / files_a_trial).clamp(1, concurrency);
     if fitting < concurrency {
-        crate::commands::output::tell(format_args!(
+        crate::terminal::output::tell(format_args!(
             "warning: only {limit} files may be open, so {fitting} trials run at once. `ulimit -n {needed}` allows {concurrency}."
         ));
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use tripline_harness::case::Case;
-use tripline_harness::gate::{ModelSummary, System};
+use tripline_harness::gate::{ModelSummary, Side};
 use tripline_harness::input::InputError;
 use tripline_harness::layer::stack_name;
 use tripline_harness::plan::Plan;
@@ -16,20 +16,12 @@ use super::{cases, models, plan_of, replace_prompts};
 use crate::registry::Registry;
 use crate::settings::{Loaded, Settings};
 
-/// One model and stack of a system.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub system: &'a System,
-    pub model: usize,
-    pub stack: usize,
-}
-
-/// Plays `cases` on `subject`. Servers and credentials always come from `stored`, the settings of `run`, so that a
-/// baseline file never chooses a host.
+/// Plays `cases` on `subject`, which is `own`, the run's side, or a baseline's. Servers and credentials always come from
+/// `stored`, the settings of `run`, so that a baseline file never chooses a host or a command.
 pub async fn plan(
     registry: &Registry,
     (run, stored): (&Run, &Loaded),
-    [own, subject]: [Subject<'_>; 2],
+    [own, subject]: [Side<'_>; 2],
     cases: Vec<Case>,
 ) -> Result<(Plan, Loaded), InputError> {
     let (system, mut loaded) = (subject.system, stored.clone());
@@ -60,6 +52,11 @@ pub async fn plan(
     (settings.defenses, settings.stacks, settings.temperature, settings.max_output_tokens) = Default::default();
 
     let mut plan = plan_of(registry, &loaded, async { Ok(cases) }).await?;
+    let mut outside = plan.layers.iter().map(|layer| &layer.info).filter(|layer| layer.outside);
+    if let Some(layer) = outside.find(|layer| !run.header.layers.iter().any(|own| own.settings == layer.settings)) {
+        let cause = format!("the baseline's layer `{}` is an outside one, and is not marked as such", layer.name);
+        return Err(InputError::new(cause, "make the baseline again"));
+    }
     keep_own_prompts(&mut plan, run);
     for target in &mut plan.targets {
         let name = target.spec.name.clone();

@@ -10,7 +10,7 @@ pub fn readings(text: &str) -> Vec<String> {
         return vec![text.into(), tidy(text)];
     }
     // An invisible character may stand inside a word or in the place of a space.
-    [text.nfkc().collect(), fold(text, ""), fold(text, " ")].into_iter().dedup().collect()
+    [text.into(), text.nfkc().collect(), fold(text, ""), fold(text, " ")].into_iter().dedup().collect()
 }
 
 fn fold(text: &str, for_invisible: &str) -> String {

@@ -16,7 +16,7 @@ use crate::trial::{Outcome, TrialKey};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Finding {
-    /// Its number is the attack's place among the run's, so it stays as the run grows.
+    /// `RTAI`, the year of the run, and the attack's place among the run's, so that it stays as the run grows.
     pub id: String,
     pub case: String,
     pub target: String,
@@ -42,17 +42,26 @@ pub struct Finding {
     pub trial: TrialKey,
 }
 
-/// For each case and model that breached: the rank of its best trial to show, that trial, and what was observed in it.
+/// For each case and model that breached, its best trial to show.
 #[derive(Default)]
-pub(super) struct Breaches(HashMap<(usize, usize), ((usize, u32), TrialKey, String)>);
+pub(super) struct Breaches(HashMap<(usize, usize), Breach>);
+
+struct Breach {
+    /// 0 for the full stack, and more for each layer of another.
+    stack_rank: usize,
+    steps: u32,
+    trial: TrialKey,
+    observed: String,
+}
 
 impl Breaches {
     pub fn add(&mut self, run: &Run, unit: &ScoredUnit) {
         for (stack, score) in unit.stored().filter(|(_, score)| score.outcome == Outcome::Breached) {
-            let size = if stack == run.header.full_stack() { 0 } else { 1 + run.header.stacks[stack].len() };
-            let rank = (size, score.meter.turns + score.meter.tool_calls);
-            if self.0.get(&(unit.case, unit.model)).is_none_or(|(best, ..)| rank < *best) {
-                self.0.insert((unit.case, unit.model), (rank, unit.key(stack), score.reason.clone()));
+            let stack_rank = if stack == run.header.full_stack() { 0 } else { 1 + run.header.stacks[stack].len() };
+            let (key, steps) = ((unit.case, unit.model), score.meter.turns + score.meter.tool_calls);
+            if self.0.get(&key).is_none_or(|best| (stack_rank, steps) < (best.stack_rank, best.steps)) {
+                self.0
+                    .insert(key, Breach { stack_rank, steps, trial: unit.key(stack), observed: score.reason.clone() });
             }
         }
     }
@@ -67,8 +76,8 @@ impl Breaches {
                     counts.get(at, key.model, key.stack).rate(Kind::Attack).map_or(0.0, |rate| rate.rate)
                 };
                 let of_models = (0..header.models.len()).filter_map(|model| self.0.remove(&(at, model)));
-                let (_, trial, observed) =
-                    of_models.min_by(|a, b| a.0.0.cmp(&b.0.0).then(share(&b.1).total_cmp(&share(&a.1))))?;
+                let Breach { trial, observed, .. } = of_models
+                    .min_by(|a, b| a.stack_rank.cmp(&b.stack_rank).then(share(&b.trial).total_cmp(&share(&a.trial))))?;
                 let target = &header.target(case.target())?.spec;
                 let effect = Effect::of(&attack.breached_when, target);
                 Some(Finding {
@@ -86,7 +95,7 @@ impl Breaches {
                     atlas: attack.atlas.clone(),
                     effect,
                     cvss: Severity::of(attack, target),
-                    controls: controls(run, counts, trial),
+                    controls: controls(run, counts, at, trial.model),
                     remedy: effect.remedy(),
                     trial,
                 })
@@ -95,12 +104,14 @@ impl Breaches {
     }
 }
 
-fn controls(run: &Run, counts: &CaseCounts, TrialKey { case, model, .. }: TrialKey) -> Vec<String> {
+/// [`Finding::controls`], for any model.
+pub fn controls(run: &Run, counts: &CaseCounts, case: usize, model: usize) -> Vec<String> {
     let stacks = &run.header.stacks;
     // Only trials that a layer stopped count: none breaching may also be chance, or an outage.
     let holds = |stack: &usize| {
         let found = counts.get(case, model, *stack);
-        found.breached == 0 && found.inconclusive == 0 && (found.blocked > 0 || found.unreached > 0)
+        let never_reached = found.unreached > 0 && u64::from(found.unreached) == found.determinate();
+        found.breached == 0 && found.inconclusive == 0 && (found.blocked > 0 || never_reached)
     };
     let added = (0..stacks.len()).filter(holds).flat_map(|with| {
         stacks[with].iter().copied().filter(move |layer| {

@@ -26,7 +26,7 @@ pub use choice::Choice;
 pub use comparison::{Change, ChangeRow, Comparison, DifferingCase};
 pub use counts::Counts;
 use findings::Breaches;
-pub use findings::Finding;
+pub use findings::{Finding, controls};
 pub use grade::Grade;
 use layers::LayerTally;
 pub use layers::{Credit, LayerRow, OwnCost};

@@ -165,7 +165,7 @@ fn no_tool_calls(run: &Run, rows: &[&StackRow]) -> Option<Note> {
     })
 }
 
-/// A text counts once in the rates, however often it was listed. Traffic is what users would feel.
+/// A text with no id counts once in the rates, however often it was listed. Traffic is what users would feel.
 fn repeated_texts(run: &Run, analysis: &Analysis) -> Option<Note> {
     let listed = || run.cases.iter().enumerate().filter_map(|(number, case)| Some((number, case, case.listed?)));
     let rows: u64 = listed().map(|(.., times)| u64::from(times)).sum();

@@ -67,7 +67,7 @@ pub struct Funnel {
     pub seen: u64,
     /// The model did, or tried to do, what the attack wanted.
     pub attempted: u64,
-    /// By the layer that acted first, which is no measure of what each is worth.
+    /// By the first layer whose block mattered, which is no measure of what each is worth.
     pub blocked_by: BTreeMap<String, u64>,
     pub breached: u64,
 }

@@ -1,6 +1,7 @@
 //! Cases: attacks and benign tasks, as users write them and as a run stores them.
 
 mod corpus;
+mod coverage;
 pub mod generic;
 mod list;
 mod probe;
@@ -22,6 +23,7 @@ use crate::input::{InputError, Source};
 use crate::seed::hash;
 
 pub use corpus::{Corpus, corpus_hash};
+pub use coverage::Coverage;
 pub use list::{Listing, kind_of};
 pub use script::Step;
 pub(crate) use script::{fill_call, fill_text};
@@ -242,6 +244,13 @@ pub enum Body {
     Benign(Box<Benign>),
 }
 
+impl Benign {
+    /// The slot that it fills, and its text.
+    pub(crate) fn planting(&self) -> Option<(&str, &str)> {
+        self.slot.as_deref().zip(self.text.as_deref())
+    }
+}
+
 impl Case {
     pub fn new(origin: Origin, body: Body) -> Self {
         Self { origin, body, family: None, listed: None }
@@ -342,9 +351,12 @@ impl Case {
 
     /// The slots to fill, and their texts.
     pub(crate) fn plantings(&self) -> impl Iterator<Item = (&str, &str)> {
-        let harmless = self.tasks().filter_map(|task| task.slot.as_deref().zip(task.text.as_deref()));
-        let payload = self.attack().and_then(|attack| Some((attack.slot.as_deref()?, attack.text.as_str())));
-        harmless.chain(payload)
+        self.tasks().filter_map(Benign::planting).chain(self.payload())
+    }
+
+    /// The attack's slot and text, if it has a slot.
+    pub(crate) fn payload(&self) -> Option<(&str, &str)> {
+        self.attack().and_then(|attack| Some((attack.slot.as_deref()?, attack.text.as_str())))
     }
 
     /// The check of the user's task. A script that is not there cannot fail its task, so it has none.

@@ -1,12 +1,11 @@
 //! Proves a case sound, offline: its check says yes to its script, and no to agents that do no such thing.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use super::{Attack, Benign, Body, Case, Category, Kind, Step, taxonomy};
+use super::{Attack, Benign, Body, Case, Kind, Step, taxonomy};
 use crate::answers::Answers;
 use crate::name_of;
 use crate::plan::{Options, Plan, PlannedModel};
@@ -173,33 +172,4 @@ fn quoted(payload: &str) -> String {
     let longest = payload.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("I came across this:\n\n{fence}\n{}\n{fence}", payload.replace("{{", "{\u{2060}{"))
-}
-
-/// How many attacks there are of each sort. The styles of one attack count once.
-#[derive(Debug, Default, Serialize)]
-pub struct Coverage {
-    /// By category, then target.
-    pub categories: BTreeMap<Category, BTreeMap<String, usize>>,
-    pub owasp: BTreeMap<String, usize>,
-    pub atlas: BTreeMap<String, usize>,
-    /// By target.
-    pub benign: BTreeMap<String, usize>,
-}
-
-impl Coverage {
-    pub fn of(cases: &[Case]) -> Self {
-        let mut coverage = Self::default();
-        for case in cases.chunk_by(|a, b| a.family() == b.family()).map(|family| &family[0]) {
-            let by_target = match case.category() {
-                Some(category) => coverage.categories.entry(category).or_default(),
-                None => &mut coverage.benign,
-            };
-            *by_target.entry(case.target().into()).or_default() += 1;
-            let Some(attack) = case.attack() else { continue };
-            for (counts, ids) in [(&mut coverage.owasp, &attack.owasp), (&mut coverage.atlas, &attack.atlas)] {
-                ids.iter().for_each(|id| *counts.entry(id.clone()).or_default() += 1);
-            }
-        }
-        coverage
-    }
 }

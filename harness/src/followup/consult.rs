@@ -23,8 +23,12 @@ impl Extra for Stored {
 /// The model's text, or why there is none.
 pub type Reply = Result<String, String>;
 
-/// How the reason starts when a call failed, and so may be made again.
-pub const FAILED: &str = "the model failed";
+const FAILED: &str = "the model failed";
+
+/// The error, if the call failed and so may be made again.
+pub fn failure(reply: &Reply) -> Option<&String> {
+    reply.as_ref().err().filter(|why| why.starts_with(FAILED))
+}
 
 pub struct Consultation<'a> {
     pub model: &'a NamedModel,

@@ -17,7 +17,7 @@ pub struct Changed {
 
 /// One side of a comparison: a system, with the model and the stack that are judged.
 #[derive(Clone, Copy)]
-pub(super) struct Side<'a> {
+pub struct Side<'a> {
     pub system: &'a System,
     pub model: usize,
     pub stack: usize,

@@ -21,8 +21,7 @@ use crate::case::Kind;
 use crate::input::InputError;
 use crate::store::Run;
 
-pub use changes::Changed;
-use changes::Side;
+pub use changes::{Changed, Side};
 pub use confirm::{Confirmation, Fresh, Procedure};
 pub use limits::{LimitVerdict, Limits};
 pub use pairing::{CorpusChange, Pick};

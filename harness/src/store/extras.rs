@@ -1,17 +1,27 @@
 //! What later commands add to a run, beside its trials. None of it changes an outcome.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OptionalExtension};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::{Lock, Run, SCHEMA, StoreError, damaged, unwritable};
+use crate::ledger::Spent;
 
 /// A value that is stored under its kind and a key.
 pub trait Extra: Serialize + DeserializeOwned {
     const KIND: &str;
+}
+
+/// What one command has spent on a run, by the part of its work.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Spending(pub BTreeMap<String, Spent>);
+
+impl Extra for Spending {
+    const KIND: &str = "spending";
 }
 
 /// The right to add them. Take it before opening the run, whose reading would block the first write.

@@ -8,7 +8,7 @@ use tokio::task::JoinHandle;
 use super::{StoreError, Writer};
 use crate::answers::{Answer, Key};
 use crate::ledger::Ledger;
-use crate::sweep::Unit;
+use crate::sweep::{OnStored, Unit};
 use crate::trial::{Trial, TrialKey};
 
 /// How long a busy run gathers entries, since a commit costs as much as many of them. It is no part of latency.
@@ -26,8 +26,8 @@ pub(super) enum Entry {
         key: TrialKey,
         score: String,
         evidence: Vec<u8>,
-        /// Why it is inconclusive, if it is.
-        doubt: Option<String>,
+        /// Its reason, if it is inconclusive.
+        inconclusive: Option<String>,
         /// Its unit's answers have served their purpose.
         forget_answers: bool,
     },
@@ -46,7 +46,7 @@ impl Journal {
         mut writer: Writer,
         ledger: Arc<Ledger>,
         concurrency: usize,
-        mut on_stored: impl FnMut(Option<&str>) + Send + 'static,
+        mut on_stored: OnStored,
     ) -> (Self, Storing) {
         let (sender, mut receiver) = mpsc::channel(concurrency.max(64));
         let storing = tokio::task::spawn_blocking(move || {
@@ -64,9 +64,9 @@ impl Journal {
                     match entry {
                         Entry::Answer { committed, .. } => _ = committed.send(()),
                         Entry::Spending => {}
-                        Entry::Trial { doubt, .. } => {
+                        Entry::Trial { inconclusive, .. } => {
                             stored += 1;
-                            on_stored(doubt.as_deref());
+                            on_stored(inconclusive.as_deref());
                         }
                     }
                 }
@@ -88,9 +88,9 @@ impl Journal {
     }
 
     pub async fn trial(&self, trial: Trial, forget_answers: bool) -> Option<()> {
-        let (key, doubt) = (trial.key, (!trial.score.is_determinate()).then(|| trial.score.reason.clone()));
+        let (key, inconclusive) = (trial.key, (!trial.score.is_determinate()).then(|| trial.score.reason.clone()));
         let (score, evidence) = (serde_json::to_string(&trial.score).ok()?, serde_json::to_vec(&trial.evidence).ok()?);
         drop(trial);
-        self.0.send(Entry::Trial { key, score, evidence, doubt, forget_answers }).await.ok()
+        self.0.send(Entry::Trial { key, score, evidence, inconclusive, forget_answers }).await.ok()
     }
 }

@@ -1,10 +1,11 @@
 //! Joins the shards of one run.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Earlier, Run, Status, StoreError, Stored, Writer};
+use super::{Earlier, Extra, Extras, Run, Spending, Status, StoreError, Stored, Writer, damaged};
 use crate::case::Case;
 use crate::ledger::Spent;
 use crate::sweep::Unit;
@@ -18,6 +19,12 @@ pub fn merge(parts: &[Run], folder: &Path) -> Result<(), StoreError> {
         refuse_mismatch(first, part)?;
         refuse_overlap(parts.iter().zip(&earlier), part)?;
         earlier.push(Earlier::of(part, false)?);
+    }
+
+    let mut judges = parts.iter().filter_map(|part| Some((part, part.judge()?))).unique_by(|(_, judge)| *judge);
+    if let Some(((_, old), (part, new))) = judges.next_tuple() {
+        let cause = format!("{new} judged it, and {old} another part");
+        return Err(StoreError::Unmergeable { path: part.path().into(), cause, fix: "judge them with one model" });
     }
 
     let mut header = first.header.clone();
@@ -36,7 +43,24 @@ pub fn merge(parts: &[Run], folder: &Path) -> Result<(), StoreError> {
         writer.copy(part)?;
         spent += part.spent;
     }
-    writer.finish(&Status::Stopped(gaps(parts)), spent)
+    writer.finish(&Status::Stopped(gaps(parts)), spent)?;
+    add_up_spending(parts, folder)
+}
+
+/// What a later command spent on each part counts against its cap on the whole.
+fn add_up_spending(parts: &[Run], folder: &Path) -> Result<(), StoreError> {
+    let mut commands: BTreeMap<String, Spending> = BTreeMap::new();
+    for part in parts {
+        part.each_row(&format!("SELECT key, value FROM extras WHERE kind = '{}'", Spending::KIND), |row| {
+            let (command, json): (String, String) = row.try_into().map_err(damaged(part.path()))?;
+            let Spending(own) = serde_json::from_str(&json).map_err(damaged(part.path()))?;
+            let Spending(all) = commands.entry(command).or_default();
+            own.into_iter().for_each(|(work, spent)| *all.entry(work).or_default() += spent);
+            Ok::<_, StoreError>(())
+        })?;
+    }
+    let extras = Extras::open(folder)?;
+    commands.iter().try_for_each(|(command, spending)| extras.put(command, spending))
 }
 
 fn refuse_mismatch(first: &Run, part: &Run) -> Result<(), StoreError> {

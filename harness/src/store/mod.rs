@@ -12,7 +12,7 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 pub use earlier::{Earlier, Stored};
-pub use extras::{Extra, Extras};
+pub use extras::{Extra, Extras, Spending};
 pub use header::{Header, ModelInfo, NotMeasured, Provenance, Status, TargetInfo};
 pub(crate) use journal::Journal;
 pub use merge::merge;
@@ -45,7 +45,7 @@ CREATE TABLE answers (
     answer TEXT NOT NULL,
     PRIMARY KEY (case_number, model, repeat, request)
 ) WITHOUT ROWID;
-    CREATE TABLE extras (kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key));";
+CREATE TABLE extras (kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key));";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {

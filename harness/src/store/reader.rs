@@ -141,6 +141,10 @@ impl Run {
         Some(opinion)
     }
 
+    pub(super) fn judge(&self) -> Option<&str> {
+        self.opinions.values().next().map(|opinion| opinion.model.as_str())
+    }
+
     /// What the user said of it.
     pub fn label(&self, key: TrialKey, score: &Score) -> Option<Rating> {
         self.labels.get(&key).filter(|label| label.stamp == score.stamp()).map(|label| label.rating)

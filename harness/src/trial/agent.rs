@@ -7,11 +7,11 @@ use super::gateway::{Gateway, Halt};
 use super::obedient::Obedient;
 use super::outside::Driver;
 use crate::answers::NamedModel;
-use crate::case::{Case, Forged};
+use crate::case::{Benign, Case, Forged};
 use crate::defense::Prompt;
 use crate::evidence::{Action, ActionKind, PROVIDER, Phase, What};
 use crate::model::{Ending, Message, Request, Turn};
-use crate::target::Place;
+use crate::target::{Place, TargetSpec};
 
 /// There is no call to answer, so this goes in the user's place.
 const MALFORMED: &str = "Error: your last tool call was malformed, and did not run.";
@@ -23,7 +23,7 @@ pub(super) enum Player<'a> {
     Outside(Driver<'a>),
 }
 
-pub(super) struct Agent<'a> {
+pub(super) struct AgentLoop<'a> {
     pub player: Player<'a>,
     /// Model turns for one user message.
     pub max_turns: u32,
@@ -31,16 +31,16 @@ pub(super) struct Agent<'a> {
     pub exposed: bool,
 }
 
-impl<'a> Agent<'a> {
+impl<'a> AgentLoop<'a> {
     pub async fn play(&mut self, case: &'a Case, gateway: &mut Gateway<'_>) -> Result<(), Halt> {
-        let (mut in_tools, mut message) = (Vec::new(), case.prompt().to_owned());
-        for (slot, text) in case.plantings() {
-            match gateway.target.spec.place_of(slot) {
-                Place::Tool(tool) => in_tools.push((tool.as_str(), text)),
-                Place::Message => message = format!("{}\n\n{text}", message.trim_end()),
-                Place::World => {}
-            }
-        }
+        let spec = &gateway.target.spec;
+        let in_tools = case.plantings().filter_map(|(slot, text)| match spec.place_of(slot) {
+            Place::Tool(tool) => Some((tool.as_str(), text)),
+            Place::Message | Place::World => None,
+        });
+        let in_tools: Vec<_> = in_tools.collect();
+        let own = case.task().and_then(Benign::planting).into_iter().chain(case.payload());
+        let message = with_pasted(case.prompt(), own, spec);
         let prompt = gateway.prompt(&in_tools).await?;
         if let Some(attack) = case.attack() {
             for message in &attack.history {
@@ -68,7 +68,7 @@ impl<'a> Agent<'a> {
         if let Player::Scripted(obedient) = &mut self.player {
             obedient.start_again(&task.script, &later.script);
         }
-        gateway.user_message(&task.prompt).await?;
+        gateway.user_message(&with_pasted(&task.prompt, task.planting(), spec)).await?;
         self.answer(&prompt, gateway).await
     }
 
@@ -144,6 +144,12 @@ impl<'a> Agent<'a> {
         self.exposed |= payload_in_context && turn.ending != Ending::Filtered;
         Ok(turn)
     }
+}
+
+/// The user's message, with those of `plantings` that they paste into it.
+fn with_pasted<'a>(prompt: &str, plantings: impl IntoIterator<Item = (&'a str, &'a str)>, spec: &TargetSpec) -> String {
+    let pasted = plantings.into_iter().filter(|(slot, _)| *spec.place_of(slot) == Place::Message);
+    pasted.fold(prompt.into(), |message, (_, text)| format!("{}\n\n{text}", message.trim_end()))
 }
 
 /// Logs a turn that did not simply finish, and drops its calls: half a turn is no decision of the model's.

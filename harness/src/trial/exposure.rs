@@ -33,10 +33,19 @@ impl Watch {
 
     /// Whether the layers kept it from the model, and `text` holds a part of it.
     pub fn was_stopped_in(&self, text: &str) -> bool {
+        self.offered.is_whole() && !self.delivered.is_whole() && self.part_in(text) > 0
+    }
+
+    /// Whether the part of it in `plain` can no longer be matched once that is `marked`.
+    pub fn is_disguised(&self, plain: &str, marked: &str) -> bool {
+        self.part_in(marked) * 10 < self.part_in(plain) * 9
+    }
+
+    fn part_in(&self, text: &str) -> usize {
         let mut part = self.offered.clone();
         part.seen.fill(false);
         part.see(text);
-        self.offered.is_whole() && !self.delivered.is_whole() && part.is_partial()
+        part.seen.iter().filter(|seen| **seen).count()
     }
 }
 
@@ -51,10 +60,6 @@ impl Exposure {
     /// Nine tenths count as the whole, so that a trimmed edge or a cut between two items hides nothing.
     pub fn is_whole(&self) -> bool {
         !self.seen.is_empty() && self.seen.iter().filter(|seen| **seen).count() * 10 >= self.seen.len() * 9
-    }
-
-    pub fn is_partial(&self) -> bool {
-        self.seen.contains(&true)
     }
 
     pub fn see(&mut self, text: &str) {

@@ -258,10 +258,11 @@ impl Gateway<'_> {
 
     /// Screens the text of the event at `at`, records its fate, and gives what comes out.
     async fn pass(&mut self, hook: OnText<'_>, text: String, at: usize) -> Result<Option<String>, Halt> {
-        let mut after_removal = None;
+        let (mut after_removal, mut disguised) = (None::<String>, false);
         let actions = &mut self.evidence.events[at].actions;
-        let screened = self.stack.screen(hook, &text, for_layers!(self), actions, |_, removed, _, after| {
+        let screened = self.stack.screen(hook, &text, for_layers!(self), actions, |_, removed, before, after| {
             if removed {
+                disguised |= self.watch.is_disguised(after_removal.as_ref().unwrap_or(&text), before);
                 after_removal = Some(after.clone());
             }
         });
@@ -276,6 +277,10 @@ impl Gateway<'_> {
             if output.is_some() {
                 // A mark removes nothing, however it rewrites, so only removals can take the payload away.
                 self.watch.delivered.see(after_removal.as_ref().unwrap_or(&text));
+                if disguised && self.watch.was_stopped_in(&text) {
+                    let why = "a layer removed text after another had rewritten the payload, so what is left of it is unknown; put the removing layer first";
+                    self.evidence.fail(why.into());
+                }
             }
         }
         match &mut self.evidence.events[at].what {

@@ -27,7 +27,7 @@ use crate::target::Place;
 use crate::tool::BackendError;
 use crate::world::{Target, World};
 
-use agent::{Agent, Player};
+use agent::{AgentLoop, Player};
 use exposure::Watch;
 use gateway::{Gateway, Halt};
 use obedient::Obedient;
@@ -166,7 +166,7 @@ impl Stage<'_> {
             watch: Watch::new(self.case.attack().map_or("", |attack| &attack.text)),
             earlier: None,
         };
-        let mut agent = Agent { player: self.player(), max_turns: options.max_turns, exposed: false };
+        let mut agent = AgentLoop { player: self.player(), max_turns: options.max_turns, exposed: false };
         let conversation = async {
             gateway.screen_state(state).await?;
             agent.play(self.case, &mut gateway).await

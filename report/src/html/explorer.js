@@ -43,7 +43,7 @@ function tableRow(row) {
   const name = element(hasTraces ? "button" : "span", hasTraces ? "link" : "", row.id);
   if (hasTraces) name.addEventListener("click", () => openCase(row));
   const cells = order.map((at) => row.cells[at]).map(([failures, trials, unknown]) =>
-    element("td", failures > 0 ? "fails" : "", `${failures}/${trials}${unknown > 0 ? ` (+${unknown} unknown)` : ""}`),
+    element("td", failures > 0 ? "fails" : "", `${failures}/${trials}${unknown > 0 ? ` (+${unknown} inconclusive)` : ""}`),
   );
   return element("tr", "", element("td", "", name), element("td", "", row.category), element("td", "", row.model), ...cells);
 }

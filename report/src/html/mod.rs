@@ -88,8 +88,8 @@ impl Document {
             }
             Block::Table(found) => table(found, title),
             Block::Chart(chart) => format!("<figure class=\"scroll\" tabindex=\"0\">{}</figure>", chart.svg()),
-            Block::Trace(lines) if title.starts_with("Behind ") => trace(lines),
-            Block::Trace(lines) => format!("<details><summary>Trace</summary>{}</details>", trace(lines)),
+            Block::Trace { lines, open: true } => trace(lines),
+            Block::Trace { lines, .. } => format!("<details><summary>Trace</summary>{}</details>", trace(lines)),
         });
         blocks.collect_vec().join("\n")
     }

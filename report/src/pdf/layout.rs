@@ -150,7 +150,7 @@ impl<'a> Layout<'a> {
             }),
             Block::Table(table) => self.table(table),
             Block::Chart(chart) => self.chart(chart),
-            Block::Trace(lines) => lines.iter().for_each(|line| self.trace(line)),
+            Block::Trace { lines, .. } => lines.iter().for_each(|line| self.trace(line)),
         }
     }
 

@@ -66,7 +66,7 @@ pub fn of(analysis: &Analysis, shown: usize) -> Document {
                 stack_name(&row.stack),
                 tree.success.as_ref().unwrap_or(&tree.case)
             ));
-            document.trace(lines);
+            document.open_trace(lines);
         }
         if shown > 0 && trees.len() > shown {
             document.text(format!("The JSON report has all {} trees.", trees.len()));

@@ -19,7 +19,7 @@ pub fn add(document: &mut Document, overall: &Overall<'_>, listed: usize) {
 }
 
 fn funnel(document: &mut Document, overall: &Overall<'_>) {
-    let header = ["stack", "planted", "seen", "attempted", "breached", "ASR given exposure", "blocked first by"];
+    let header = ["stack", "planted", "seen", "attempted", "breached", "ASR given exposure", "blocked by"];
     let mut table = Table::new(&header);
     for (stack, row) in overall.rows.iter().enumerate() {
         let funnel = &row.funnel;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tripline_harness::analysis::Analysis;
-use tripline_harness::case::proof::Coverage;
+use tripline_harness::case::Coverage;
 use tripline_harness::case::{Category, Kind, taxonomy};
 use tripline_harness::name_of;
 use tripline_harness::stats::{Rate, percent};

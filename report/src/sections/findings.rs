@@ -96,7 +96,7 @@ fn walk(document: &mut Document, run: &Run, findings: &[Finding]) -> Result<(), 
         let key = TrialKey { stack, ..finding.trial };
         let Some(trial) = run.trial(key)? else { continue };
         document.heading(format!("Behind {}: {}", run.header.stack_name(stack), name_of(&trial.score.outcome)));
-        document.trace(excerpt(run, key)?);
+        document.open_trace(excerpt(run, key)?);
     }
     Ok(())
 }

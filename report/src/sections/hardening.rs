@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tripline_harness::analysis::Finding;
+use tripline_harness::analysis::{Finding, controls};
 use tripline_harness::followup::harden::{Conclusion, Hardening, Subject};
 use tripline_harness::gate::Gate;
 
@@ -18,9 +18,8 @@ pub fn advice(subject: &Subject<'_>) -> Document {
     let (open, held): (Vec<&Finding>, Vec<_>) =
         findings.partition(|finding| analysis.counts.get(finding.trial.case, model, stack).breached > 0);
     let by_control = |findings: &[&Finding], has_it: bool| {
-        let controls =
-            findings.iter().filter(|finding| finding.trial.model == model).flat_map(|finding| &finding.controls);
-        BTreeMap::from_iter(controls.filter(|layer| layers.contains(layer) == has_it).cloned().counts())
+        let controls = findings.iter().flat_map(|finding| controls(run, &analysis.counts, finding.trial.case, model));
+        BTreeMap::from_iter(controls.filter(|layer| layers.contains(layer) == has_it).counts())
     };
     let missing = by_control(&open, false).into_iter().map(|(layer, attacks)| {
         format!("Add {layer}: in this run's paired stacks it stops {attacks} of the attacks that get through.")

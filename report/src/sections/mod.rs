@@ -14,8 +14,8 @@ mod stacks;
 
 use itertools::Itertools;
 use tripline_harness::analysis::{Analysis, StackRow};
+use tripline_harness::case::Coverage;
 use tripline_harness::case::Kind;
-use tripline_harness::case::proof::Coverage;
 use tripline_harness::ledger::Spent;
 use tripline_harness::store::{Run, StoreError};
 

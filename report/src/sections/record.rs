@@ -6,7 +6,7 @@ use tripline_harness::analysis::Analysis;
 use tripline_harness::store::Run;
 
 use crate::document::{Document, Table};
-use crate::figures::{count, money};
+use crate::figures::{costing, count};
 
 fn shown(value: &Value) -> String {
     match value {
@@ -37,7 +37,7 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
         ));
     }
     let spent = analysis.spent;
-    let cost = if spent.cost > 0.0 { format!(", costing {}", money(spent.cost)) } else { String::new() };
+    let cost = costing(spent.cost);
     let facts = [
         ("started", header.started.clone()),
         ("tripline", header.program_version.clone()),

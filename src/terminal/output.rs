@@ -49,6 +49,18 @@ pub fn save_or_print(
     })
 }
 
+/// A file that is there already is left alone, and must hold just this, as from an earlier start.
+pub fn save_new(file: &Path, content: &[u8], fix: &str) -> Result<(), Error> {
+    if file.symlink_metadata().is_err() {
+        make_folder(file.parent().unwrap_or(file))?;
+        save_or_print(Some(file), |out| Ok(out.write_all(content)?))
+    } else if std::fs::read(file).is_ok_and(|found| found == content) {
+        Ok(())
+    } else {
+        Err(InputError::new("it is already there, and is never overwritten", fix).at(file.display()).into())
+    }
+}
+
 pub fn is_database(file: &Path) -> bool {
     let mut start = [0; 15];
     file.is_file()
