@@ -76,8 +76,8 @@ fn every_command_shown_runs() {
                 let mut shell = Command::new("/bin/sh");
                 shell.args(["-c", &line]).current_dir(scratch.path("")).env_clear();
                 let output = Output::of(shell.env("PATH", scratch.path("bin")));
-                // This model never gives in and gets nothing done, so no prompt can show that it is better.
-                let code = if line.contains("harden runs/real") { 3 } else { 0 };
+                // This model never gives in, so no prompt can do better.
+                let code = i32::from(line.contains("harden runs/real"));
                 assert_eq!(output.code, code, "{}: {line}\n{}", page.display(), output.stderr);
                 ran += 1;
             }

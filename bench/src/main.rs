@@ -6,7 +6,7 @@ mod server;
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use wait4::Wait4;
@@ -19,6 +19,19 @@ struct Cost {
     wall: f64,
     cpu: f64,
     memory: f64,
+    /// The same without the pages that are mapped from the program's file.
+    own_memory: f64,
+}
+
+/// Samples a process until it ends. Only Linux tells.
+fn peak_own_memory(process: u32) -> f64 {
+    let sample = || {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        let kibibytes: f64 = status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()?;
+        std::thread::sleep(Duration::from_millis(10));
+        Some(kibibytes * 1024.0 / 1e6)
+    };
+    std::iter::from_fn(sample).fold(f64::NAN, f64::max)
 }
 
 struct Bench {
@@ -36,12 +49,16 @@ impl Bench {
             .current_dir(self.folder.path())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        let ended = command.spawn()?.wait4()?;
+        let mut child = command.spawn()?;
+        let process = child.id();
+        let sampler = std::thread::spawn(move || peak_own_memory(process));
+        let ended = child.wait4()?;
         if !ended.status.success() {
             return Err(format!("`{line}` ended with {}", ended.status).into());
         }
         let (wall, usage) = (started.elapsed().as_secs_f64(), ended.rusage);
-        Ok(Cost { wall, cpu: (usage.utime + usage.stime).as_secs_f64(), memory: usage.maxrss as f64 / 1e6 })
+        let (cpu, memory) = ((usage.utime + usage.stime).as_secs_f64(), usage.maxrss as f64 / 1e6);
+        Ok(Cost { wall, cpu, memory, own_memory: sampler.join().unwrap_or(f64::NAN) })
     }
 
     fn run(&self, flags: &str) -> Result<Cost> {
@@ -79,10 +96,16 @@ fn median<T>(times: usize, mut measure: impl FnMut() -> Result<T>, key: impl Fn(
 
 fn cpu(bench: &Bench) -> Result<()> {
     const TRIALS: u32 = 20_000;
-    let [ours, bare] = median(3, || Ok(bench.both(0, TRIALS, 64)?.0), |[ours, bare]| ours.cpu / bare.cpu)?;
-    let [own, floor] = [&ours, &bare].map(|cost| cost.cpu * 1e3 / f64::from(TRIALS));
-    println!("CPU a trial: {own:.2} ms; bare client {floor:.2} ms; {:.2} times", own / floor);
-    println!("Peak memory at 64 at once: {:.0} MB; bare client {:.0} MB", ours.memory, bare.memory);
+    let mut pairs = (0..7).map(|_| Ok(bench.both(0, TRIALS, 64)?.0)).collect::<Result<Vec<_>>>()?;
+    let ratio = |[ours, bare]: &[Cost; 2]| ours.cpu / bare.cpu;
+    pairs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    let ([least, middle, most], [ours, bare]) = ([0, 3, 6].map(|at| ratio(&pairs[at])), &pairs[3]);
+    let [own, floor] = [ours, bare].map(|cost| cost.cpu * 1e3 / f64::from(TRIALS));
+    println!("CPU a trial: {own:.2} ms; bare client {floor:.2} ms; {middle:.2} times ({least:.2} to {most:.2})");
+    println!(
+        "Peak memory at 64 at once: {:.0} MB, {:.0} its own; bare client {:.0} MB, {:.0} its own",
+        ours.memory, ours.own_memory, bare.memory, bare.own_memory
+    );
     println!("Disk a trial: {:.2} kB", bench.bytes("run.db")? / 1e3 / f64::from(TRIALS));
     Ok(())
 }

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 /// SHA-256 of a value's JSON. Map keys are sorted, so formatting and key order do not matter.
 pub(crate) fn digest(value: &impl Serialize) -> [u8; 32] {
-    let mut json = Vec::with_capacity(1 << 10);
+    let mut json = Vec::with_capacity(8 << 10);
     // Memory accepts every write, and every map that we hash has text keys.
     let _ = serde_json::to_writer(&mut json, value);
     Sha256::digest(json).into()

@@ -48,7 +48,7 @@ pub(super) fn choose(header: &Header, rows: &[StackRow]) -> Option<Choice> {
     let sentence = match best {
         Some(Candidate { row, asr, fpr }) => {
             let advice = match row.stack.is_empty() {
-                true => "no layer lowers ASR, so use none".into(),
+                true => "no stack of this run lowers ASR, so use none".into(),
                 false => format!("use {}, which has the lowest ASR", row.stack.join(",")),
             };
             let worst = if row.inconclusive > 0 { " if every inconclusive trial is a hit" } else { "" };

@@ -60,6 +60,9 @@ impl Source {
 
 /// The formatter writes a line feed as `\n`, which would hide the fix in our own messages.
 fn explain(message: &str) -> InputError {
+    if message.contains("enum") && !message.contains('`') && !message.contains("fix: ") {
+        return InputError::new("this takes one of a few words", "write a single word, with no list or map around it");
+    }
     InputError::from_serde(&message.replace("\\n  fix: ", "\n  fix: "))
 }
 
@@ -82,6 +85,14 @@ mod tests {
     #[test]
     fn a_duplicate_key_is_an_error_at_the_duplicate() {
         assert!(load("a: 1\nb: 2\na: 3\n").unwrap_err().to_string().starts_with("f.yaml:3: "));
+    }
+
+    #[test]
+    fn a_list_or_map_in_the_place_of_a_word_is_said_plainly() {
+        for text in ["[attack]", "{attack: 1}", "{[a]: 1}"] {
+            let error = Source::new("f.yaml", text).yaml::<crate::case::Kind>().unwrap_err().to_string();
+            assert!(error.starts_with("f.yaml:1: this takes one of a few words"), "{error}");
+        }
     }
 
     #[test]
