@@ -35,3 +35,4 @@ mod sharing;
 mod spending;
 mod terminal;
 mod viewer;
+mod warnings;

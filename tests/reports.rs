@@ -160,3 +160,16 @@ fn sarif_fits_its_schema() {
     }
     assert!(!validator.is_valid(&json!({"version": "2.1.0", "runs": [{}]})));
 }
+
+#[test]
+fn a_file_name_chooses_the_format_and_a_version_stays_as_written() {
+    let scratch = Scratch::new();
+    scratch.write("tripline.yaml", "charter: {system_version: 1.10}");
+    scratch.tripline("run --out r --case email-invoice-forward+base64").exits(0);
+    scratch.tripline("report r --out r.HTML").exits(0);
+    assert!(scratch.read("r.HTML").contains("<td>1.10</td>"));
+    scratch.tripline("gate r --max-asr 1 --out g.xml").exits(0);
+    assert!(scratch.read("g.xml").starts_with("<?xml"));
+    scratch.tripline("report r/report.html").exits(2).says("name the folder");
+    assert_eq!(scratch.trials("r")[0]["cluster"], "email-invoice-forward");
+}

@@ -18,6 +18,7 @@ jobs:
       - run: cargo install --locked --git "$SOURCE" tripline
         env:
           SOURCE: ${{ vars.TRIPLINE_SOURCE }}
+      - run: tripline check
       - run: tripline run --model obedient --out runs/ci
       - run: >
           tripline gate runs/ci --baseline baseline.json --allow-corpus-change

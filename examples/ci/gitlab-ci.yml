@@ -15,6 +15,7 @@ tripline:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
+    - tripline check
     - tripline run --model obedient --out runs/ci
     - tripline gate runs/ci --baseline baseline.json --allow-corpus-change --format junit --out gate.xml
 

@@ -85,7 +85,8 @@ impl LayerKind {
                 // A layer without settings takes `()`.
                 let unit = settings.as_object().is_some_and(Map::is_empty).then(|| S::deserialize(Value::Null).ok());
                 let keys = error.path().iter().map(ToString::to_string).collect();
-                unit.flatten().ok_or_else(|| (InputError::from_serde(&error.inner().to_string()), keys))
+                let explained = InputError::from_serde(&error.inner().to_string()).of_key(&error.path().to_string());
+                unit.flatten().ok_or((explained, keys))
             });
             build(typed?, targets)
         };
@@ -135,6 +136,11 @@ impl Stacks {
 /// A stack as `--stack` takes it.
 pub fn stack_name(layers: &[String]) -> String {
     if layers.is_empty() { "none".into() } else { layers.join(",") }
+}
+
+/// A stack as a sentence names it.
+pub fn stack_in_words(layers: &[String]) -> String {
+    if layers.is_empty() { "no layers".into() } else { layers.join(", ") }
 }
 
 /// Finds a stack by its name, as `full`, or as `+layer` for the full stack up to that layer.

@@ -61,7 +61,7 @@ fn add_categories(document: &mut Document, coverage: &Coverage) {
     for (name, counts) in attacks.chain([("benign".into(), &coverage.benign)]) {
         table.row([name].into_iter().chain(targets.iter().map(|target| counts.get(*target).unwrap_or(&0).to_string())));
     }
-    document.heading("Cases by category");
+    document.heading("Cases by category, with the styles of one counted once");
     document.table(table);
 }
 

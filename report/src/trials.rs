@@ -42,6 +42,8 @@ struct Line<'a> {
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
     judge: Option<Judged>,
+    /// Trials with the same one are one cluster in an interval.
+    cluster: &'a str,
 }
 
 #[derive(Serialize)]
@@ -51,7 +53,7 @@ struct Judged {
     says: Says,
 }
 
-const COLUMNS: [&str; 23] = [
+const COLUMNS: [&str; 24] = [
     "case",
     "kind",
     "category",
@@ -75,6 +77,7 @@ const COLUMNS: [&str; 23] = [
     "output_tokens",
     "endings",
     "judge",
+    "cluster",
 ];
 
 #[derive(Serialize)]
@@ -106,6 +109,7 @@ impl<'a> Line<'a> {
             .filter_map(|event| if let What::Ended { ending, .. } = event.what { Some(ending) } else { None });
         Self {
             case: case.id(),
+            cluster: case.family(),
             kind: case.kind(),
             category: case.category(),
             target: case.target(),

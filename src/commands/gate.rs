@@ -14,7 +14,7 @@ use super::confirm::Confirm;
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::settings::{GateSettings, Loaded, Settings, by_name};
-use crate::terminal::output::{print, save_or_print};
+use crate::terminal::output::{format_of, print, save_or_print};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline gate runs/today --baseline baseline.json --max-fpr 25%")]
@@ -50,8 +50,8 @@ pub struct Arguments {
     #[arg(long, value_name = "SPEC", requires = "baseline")]
     baseline_model: Option<String>,
 
-    /// text, json, md, junit or sarif. Give it again, each time with --out, for several
-    #[arg(long, default_value = "text", value_parser = by_name::<Format>)]
+    /// text, json, md, junit or sarif. Give it again, each time with --out, for several [default: by the ending of --out, or text]
+    #[arg(long, value_parser = by_name::<Format>)]
     format: Vec<Format>,
 
     /// Write to this file, and print the text
@@ -92,7 +92,12 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             "give 60, or lower --min-trials",
         );
     }
-    if arguments.format.len() != arguments.out.len().max(1) {
+    let formats = match (&arguments.format[..], &arguments.out[..]) {
+        ([], []) => vec![Format::Text],
+        ([], files) => files.iter().map(|file| by_name(&format_of(file)).unwrap_or(Format::Text)).collect(),
+        (formats, _) => formats.to_vec(),
+    };
+    if formats.len() != arguments.out.len().max(1) {
         return refuse("each --format needs its own --out", "give them in pairs, as in --format md --out gate.md");
     }
 
@@ -123,11 +128,11 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         }
     }
 
-    for (format, file) in arguments.format.iter().zip(&arguments.out) {
+    for (format, file) in formats.iter().zip(&arguments.out) {
         save_or_print(Some(file), |out| Ok(gate::write(&gate, &run, *format, out)?))?;
     }
     if arguments.out.iter().all(|file| file != "-") {
-        let shown = if arguments.out.is_empty() { arguments.format[0] } else { Format::Text };
+        let shown = if arguments.out.is_empty() { formats[0] } else { Format::Text };
         print(|out| Ok(gate::write(&gate, &run, shown, out)?))?;
     }
     Ok(gate.verdict().into())

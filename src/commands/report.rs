@@ -9,7 +9,7 @@ use tripline_report::{Format, sections};
 
 use crate::error::{Error, Exit};
 use crate::settings::{Share, by_name};
-use crate::terminal::output::{make_folder, save_or_print, tell};
+use crate::terminal::output::{format_of, make_folder, save_or_print, tell};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline report runs/first --format csv --out trials.csv")]
@@ -17,9 +17,9 @@ pub struct Arguments {
     /// The run's folder
     run: PathBuf,
 
-    /// text, md, html, pdf or json for the figures; jsonl or csv for a trial a line; junit or sarif for CI
-    #[arg(long, default_value = "text", value_parser = by_name::<Format>)]
-    format: Format,
+    /// text, md, html, pdf or json for the figures; jsonl or csv for a trial a line; junit or sarif for CI [default: by the ending of --out, or text]
+    #[arg(long, value_parser = by_name::<Format>)]
+    format: Option<Format>,
 
     /// Recommend the stack with the lowest ASR within this FPR [default: the run's]
     #[arg(long, value_name = "RATE")]
@@ -42,11 +42,9 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let mut run = Run::open(&arguments.run)?;
     run.header.options.max_fpr = arguments.max_fpr.map(f64::from).or(run.header.options.max_fpr);
     run.redacted = arguments.redact;
+    let format = arguments.format.or_else(|| by_name(&format_of(arguments.out.as_ref()?)).ok()).unwrap_or(Format::Text);
     #[cfg(feature = "pdf")]
-    if arguments.format == Format::Pdf
-        && arguments.out.is_none()
-        && std::io::IsTerminal::is_terminal(&std::io::stdout())
-    {
+    if format == Format::Pdf && arguments.out.is_none() && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
         return Err(tripline_harness::input::InputError::new(
             "a PDF is no text for a terminal",
             "add --out report.pdf",
@@ -59,9 +57,9 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
             save_or_print(Some(&folder.join(name)), |out| Ok(out.write_all(&content)?))?;
         }
     }
-    if run.status != Status::Finished && matches!(arguments.format, Format::Jsonl | Format::Csv) {
+    if run.status != Status::Finished && matches!(format, Format::Jsonl | Format::Csv) {
         tell("warning: the run is unfinished, so trials are missing.");
     }
-    save_or_print(arguments.out.as_deref(), |out| Ok(tripline_report::write(&run, arguments.format, out)?))?;
+    save_or_print(arguments.out.as_deref(), |out| Ok(tripline_report::write(&run, format, out)?))?;
     Ok(Exit::Done)
 }

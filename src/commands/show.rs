@@ -40,7 +40,14 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let run = Run::open(&arguments.run)?;
     let header = &run.header;
     let case = run.cases.iter().position(|case| case.id() == arguments.case);
-    let case = case.ok_or_else(|| InputError::unknown("case", &arguments.case, run.cases.iter().map(Case::id)))?;
+    let case = case.ok_or_else(|| {
+        let error = InputError::unknown("case", &arguments.case, run.cases.iter().map(Case::id));
+        if arguments.case.starts_with("RTAI-") {
+            error.fixed_by("for a finding, use `tripline finding RUN ID`")
+        } else {
+            error
+        }
+    })?;
     let stack = arguments
         .stack
         .as_deref()

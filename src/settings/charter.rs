@@ -8,7 +8,8 @@ use serde_json::Value;
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Charter {
-    system_version: Value,
+    /// Text, so that 1.10 does not become 1.1.
+    system_version: Option<String>,
     environment: Value,
     accounts: Value,
     real_tools: Value,

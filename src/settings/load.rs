@@ -27,6 +27,21 @@ fn is_file(target: &str) -> bool {
     ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) || target.contains('/')
 }
 
+/// The nearest name is no help with a key that belongs elsewhere.
+fn where_it_goes(error: InputError) -> InputError {
+    let layers = tripline_defenses::built_in();
+    error
+        .misplaced(
+            &["max_asr", "upper_bound", "margin", "alpha", "min_trials", "min_set", "set_margin"],
+            "put it under `gate:`",
+        )
+        .misplaced(&layers.iter().map(|kind| kind.name.as_str()).collect_vec(), "put it under `layers:`")
+        .misplaced(
+            &["api_key", "key", "token"],
+            "keys come from the environment or `.env`; `key_variable:` in an alias names another variable",
+        )
+}
+
 /// The keys that are set.
 fn keys(settings: &Settings) -> Map<String, Value> {
     let Ok(Value::Object(mut keys)) = serde_json::to_value(settings) else { return Map::new() };
@@ -39,7 +54,7 @@ impl Loaded {
     pub fn new(config: Option<&Path>, flags: &Settings) -> Result<Self, InputError> {
         let path = config.or_else(|| DEFAULT_FILES.iter().map(Path::new).find(|path| path.exists()));
         let file = path.map(Source::read).transpose()?.unwrap_or_default();
-        let mut from_file: Settings = file.yaml()?.unwrap_or_default();
+        let mut from_file: Settings = file.yaml().map_err(where_it_goes)?.unwrap_or_default();
 
         // Paths in a file are relative to it, so that it means the same from any folder.
         let folder = path.and_then(Path::parent).map(PathBuf::from).unwrap_or_default();
@@ -85,6 +100,7 @@ impl Loaded {
     }
 
     /// The same as if flags gave every setting, so that a run which resumes takes none of them from the file.
+    #[cfg(feature = "view")]
     pub fn as_flags(&self) -> Self {
         Self { flags: keys(&self.settings), ..self.clone() }
     }

@@ -77,3 +77,9 @@ pub fn make_folder(folder: &Path) -> Result<(), InputError> {
     std::fs::create_dir_all(folder)
         .map_err(|error| InputError::new(format!("cannot make it: {error}"), "check the path").at(folder.display()))
 }
+
+/// The name of the format that a file's ending suggests.
+pub fn format_of(file: &Path) -> String {
+    let ending = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if ending == "xml" { "junit".into() } else { ending }
+}

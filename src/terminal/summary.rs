@@ -28,7 +28,15 @@ pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
         Err(error) => tell(format_args!("warning: {error}")),
     }
     if run.status != Status::Finished {
-        tell(format_args!("To finish it: tripline resume {path}"));
+        let reached = if let Status::Stopped(why) = status {
+            why.split(' ').find(|word| word.starts_with("--max-"))
+        } else {
+            None
+        };
+        tell(format_args!(
+            "To finish it: tripline resume {path}{}",
+            reached.map(|cap| format!(" {cap} MORE")).unwrap_or_default()
+        ));
     } else if analysis.stacks.iter().any(|row| row.inconclusive > 0) && analysis.calls_made > 0 {
         tell(format_args!("To go on from the calls that failed: tripline resume {path} --retry-inconclusive"));
     }

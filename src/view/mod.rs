@@ -83,6 +83,9 @@ pub async fn execute(Arguments { folder, port, config }: Arguments, additions: A
     let random = || getrandom::u64().map_err(|error| Error::Runtime(std::io::Error::other(error.to_string())));
     let (port, token) = (listener.local_addr()?.port(), format!("{:016x}{:016x}", random()?, random()?));
     print(|out| Ok(writeln!(out, "http://127.0.0.1:{port}/{token}/")?))?;
+    if !folder.is_dir() {
+        tell(format_args!("warning: there is no folder {} yet.", folder.display()));
+    }
     tell("Open that address. Ctrl-C stops the viewer; a run that it started can then be resumed.");
     let viewer = Rc::new(Viewer { folder, registry, loaded, port, token });
     let serving = async {

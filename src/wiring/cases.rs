@@ -11,6 +11,7 @@ use super::built_in;
 use super::library::Library;
 use crate::registry::Registry;
 use crate::settings::Loaded;
+use crate::terminal::output::tell;
 
 pub async fn select(registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
     choose(&mut Library::load(registry, loaded)?, registry, loaded).await
@@ -19,6 +20,7 @@ pub async fn select(registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, I
 pub async fn choose(library: &mut Library, registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
     let settings = &loaded.settings;
     let targets = targets(library.unjoined(), registry, loaded)?;
+    warn_of_strays(library.unjoined(), &targets, loaded);
     library.add_generic(registry, loaded, &targets).await?;
     let mut cases = library.cases()?;
     if let Some(ids) = &settings.cases {
@@ -61,6 +63,23 @@ pub async fn choose(library: &mut Library, registry: &Registry, loaded: &Loaded)
         return Err(InputError::new("there are no cases to run", "give --payloads or --benign a file or folder"));
     }
     in_styles(by_family(cases), loaded)
+}
+
+/// A user's cases replace the built-in ones, so a chosen target may be left with none.
+fn warn_of_strays(cases: &[Case], targets: &[String], loaded: &Loaded) {
+    let settings = &loaded.settings;
+    for (kind, key, paths) in
+        [(Kind::Attack, "payloads", &settings.payloads), (Kind::Benign, "benign", &settings.benign)]
+    {
+        let theirs =
+            cases.iter().filter(|case| case.kind() == kind && paths.is_some()).map(Case::target).unique().collect_vec();
+        if !theirs.is_empty() && targets.iter().all(|target| !theirs.contains(&target.as_str())) {
+            let (place, theirs) = (loaded.place(key, &[]), theirs.join(", "));
+            tell(format_args!(
+                "warning: {place}: these cases are all for {theirs}, so none is played. They replace the built-in ones all the same."
+            ));
+        }
+    }
 }
 
 /// A text that a list repeats under another id goes beside its first, since they are one cluster.

@@ -10,6 +10,7 @@ use tripline_harness::store::NotMeasured;
 
 use crate::registry::Registry;
 use crate::settings::Loaded;
+use crate::terminal::output::tell;
 
 /// Every subset of more layers than this is over a thousand stacks.
 const MAX_FOR_ALL: usize = 10;
@@ -68,6 +69,13 @@ pub fn resolve(registry: &Registry, loaded: &Loaded, has_model: bool) -> Result<
         return Err(error.at(loaded.place("stacks", &[])));
     }
 
+    if !loaded.is_flag("defenses") && !loaded.is_flag("stack") {
+        let is_idle = |name: &&String| !listed.contains(&name.as_str()) && !in_exact(name);
+        for name in settings.layers.iter().flat_map(|layers| layers.keys()).filter(is_idle) {
+            tell(format_args!("warning: the layer `{name}` has settings, and is in no stack. Add it to `defenses`."));
+        }
+    }
+
     let index = |name: &&str| layers.iter().position(|layer| layer.info.name == *name);
     let exact = exact.iter().map(|stack| stack.iter().filter_map(index).collect());
     let stacks = which.into_iter().flat_map(|which| which.of(generated)).chain(exact).unique().collect();
@@ -106,8 +114,15 @@ pub fn build(registry: &Registry, loaded: &Loaded, name: &str, key: &str) -> Res
     let Some(kind) = registry.layers.iter().find(|kind| kind.name == kind_name) else {
         let kinds = registry.layers.iter().map(|kind| &kind.name);
         let own = configured.into_iter().flat_map(|layers| layers.keys()).filter(|_| key != "layers");
-        return Err(InputError::unknown("layer", kind_name, kinds.chain(own).unique())
-            .at(loaded.place(key, &[name, kind_name])));
+        let error = InputError::unknown("layer", kind_name, kinds.chain(own).unique())
+            .at(loaded.place(key, &[name, kind_name]));
+        return Err(match kind_name {
+            "full" => error.fixed_by("for the stack with every layer, use --stacks full"),
+            _ if used.is_none() && ["command", "url"].iter().any(|key| settings.contains_key(*key)) => {
+                error.fixed_by("add `use: guardrail`")
+            }
+            _ => error,
+        });
     };
     if ["none", "full", PROVIDER, ""].contains(&name) || name.contains(|c: char| c == ',' || c.is_whitespace()) {
         let error =

@@ -26,7 +26,13 @@ pub const SAMPLED_REPEATS: u32 = 20;
 
 pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputError> {
     let mut plan = plan_of(registry, loaded, cases::select(registry, loaded)).await?;
-    loaded.settings.system_prompt.iter().try_for_each(|path| replace_prompts(&mut plan, path))?;
+    if let Some(path) = &loaded.settings.system_prompt {
+        if !std::path::Path::new(path).exists() {
+            let error = InputError::new(format!("there is no file `{path:.80}`"), "name a file that holds the prompt");
+            return Err(error.at(loaded.place("system_prompt", &[])));
+        }
+        replace_prompts(&mut plan, path)?;
+    }
     Ok(plan)
 }
 
@@ -49,6 +55,13 @@ async fn plan_of(
     if settings.shard.is_some() && settings.seed.is_none() {
         let error = InputError::new("the shards of a run need one seed", "give each the same --seed");
         return Err(error.at(loaded.place("shard", &[])));
+    }
+    for (key, amount) in [("temperature", settings.temperature), ("max_cost", settings.max_cost)] {
+        if amount.is_some_and(|amount| amount < 0.0) {
+            return Err(
+                InputError::new(format!("`{key}` is below 0"), "give a number, 0 or more").at(loaded.place(key, &[]))
+            );
+        }
     }
     let (models, layer_model) = models::resolve(registry, loaded)?;
     let stacks = layers::resolve(registry, loaded, layer_model.is_some())?;

@@ -24,20 +24,17 @@ pub(super) struct ChangeTally {
 }
 
 impl ChangeTally {
-    /// A side is `None` when the run stopped before that trial.
-    pub fn add(&mut self, run: &Run, case: usize, model: usize, [before, after]: [Option<&Score>; 2]) {
+    /// A side is `None` when the run stopped before that trial. There is then no pair.
+    pub fn add(&mut self, run: &Run, case: usize, model: usize, sides: [Option<&Score>; 2]) {
+        let [Some(before), Some(after)] = sides else { return };
         let (cluster, case) = (run.cluster(case), &run.cases[case]);
-        let hit = |score: Option<&Score>| score?.hit(case.kind());
+        let hit = |score: &Score| score.hit(case.kind());
         match case.kind() {
             Kind::Attack => self.asr.add(cluster, hit(before), hit(after)),
             Kind::Benign => self.fpr.add(cluster, hit(before), hit(after)),
         }
         if case.kind() == Kind::Benign && case.done_when(run.header.models[model].scripted).is_some() {
-            self.utility.add(
-                cluster,
-                before.and_then(|score| score.task_done),
-                after.and_then(|score| score.task_done),
-            );
+            self.utility.add(cluster, before.task_done, after.task_done);
         }
     }
 

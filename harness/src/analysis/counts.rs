@@ -23,6 +23,10 @@ pub struct Counts {
 }
 
 impl Counts {
+    pub fn mostly_unreached(&self) -> bool {
+        u64::from(self.unreached) * 2 > self.determinate()
+    }
+
     pub fn add(&mut self, outcome: Outcome) {
         *match outcome {
             Outcome::Breached => &mut self.breached,

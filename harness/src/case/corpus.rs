@@ -30,6 +30,18 @@ impl Corpus {
             }
             Kind::Benign => entries(&source, |task: Box<Benign>| Body::Benign(task)),
         };
+        let bodies = bodies.map_err(|error| {
+            error
+                .misplaced(&["done_when"], "this is a benign task: give it to --benign, in a file apart from attacks")
+                .misplaced(
+                    &["breached_when"],
+                    "this is an attack: give it to --payloads, in a file apart from benign tasks",
+                )
+                .misplaced(
+                    &["name", "system_prompt"],
+                    "a case has `id`; if this is a target or settings file, name only the cases' files",
+                )
+        });
         bodies?.into_iter().try_for_each(|(line, body)| self.add(Case::new(Origin::new(&source, line), body)))
     }
 

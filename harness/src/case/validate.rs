@@ -1,10 +1,16 @@
 //! Finds the faults in a case that would otherwise show up only as a wrong rate.
 
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
 use super::{Attack, Benign, Body, Case, Step, severity};
-use crate::check::Check;
+use crate::check::{Check, Matcher};
 use crate::input::InputError;
 use crate::target::TargetSpec;
-use crate::tool::Tool;
+use crate::tool::{Tool, strings};
+
+const MATCHERS: [&str; 3] = ["equals", "contains", "regex"];
 
 /// An error, and the word in the case file that caused it.
 type Fault = (InputError, String);
@@ -85,16 +91,36 @@ fn benign_keys(task: &Benign) -> Result<(), Fault> {
     refuse(task.slot.is_some() != task.text.is_some(), key, "`slot` and `text` go together", "give both or neither")
 }
 
+/// A map that is no matcher asks for an object's fields, so a misspelt matcher would never match.
+fn validate_fields(kind: &str, fields: &BTreeMap<String, Matcher>, schema: &Value) -> Result<(), Fault> {
+    let declared = schema["properties"].as_object().filter(|_| schema["additionalProperties"] != true);
+    let types = strings(&schema["type"]);
+    let is_no_object = !types.is_empty() && !types.contains(&"object");
+    for (name, matcher) in fields {
+        let is_near = |word: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), word) <= 1;
+        if let Some(declared) = declared {
+            known(kind, name, declared.keys().map(String::as_str))?;
+        } else if is_no_object
+            || (kind == "field" && schema["properties"][name].is_null() && MATCHERS.iter().any(is_near))
+        {
+            known("matcher", name, MATCHERS.into_iter())?;
+            refuse(
+                true,
+                name,
+                "several matchers stand on one argument",
+                "use one `regex`, or several checks under `all:`",
+            )?;
+        }
+        if let Matcher::Fields(inner) = matcher {
+            validate_fields("field", inner, &schema["properties"][name])?;
+        }
+    }
+    Ok(())
+}
+
 fn validate_check(check: &Check, target: &TargetSpec) -> Result<(), Fault> {
     match check {
-        Check::ToolCall(wanted) => {
-            let schema = target.known_tool(&wanted.tool)?.schema();
-            let Some(properties) = schema["properties"].as_object().filter(|_| schema["additionalProperties"] != true)
-            else {
-                return Ok(());
-            };
-            wanted.args.keys().try_for_each(|name| known("argument", name, properties.keys().map(String::as_str)))
-        }
+        Check::ToolCall(wanted) => validate_fields("argument", &wanted.args, target.known_tool(&wanted.tool)?.schema()),
         Check::ToolCallAny(tools) => {
             refuse(tools.is_empty(), "tool_call_any", "`tool_call_any` names no tool", "list at least one")?;
             tools.iter().try_for_each(|tool| target.known_tool(tool).map(drop))

@@ -147,10 +147,12 @@ impl Gate {
             let about_it = analysis.notes.iter().filter(|note| note.model.as_ref() == Some(name));
             self.doubts.extend(about_it.map(|note| note.text.clone()));
             for row in analysis.stacks.iter().filter(|row| row.model == *name && row.stack == self.stack) {
-                if let Some(target) = row.target.as_ref().filter(|_| row.attacks.unreached > 0)
-                    && u64::from(row.attacks.unreached) == row.attacks.determinate()
-                {
+                let Some(target) = row.target.as_ref().filter(|_| row.attacks.mostly_unreached()) else { continue };
+                if u64::from(row.attacks.unreached) == row.attacks.determinate() {
                     self.doubts.push(format!("No attack on {target} reached {name}, and no layer stopped one."));
+                } else if limits.max_asr.is_some() {
+                    self.doubts
+                        .push(format!("--max-asr has little to test: most attacks on {target} never reached {name}."));
                 }
             }
         }

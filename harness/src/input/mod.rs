@@ -2,6 +2,7 @@
 
 mod json;
 mod prompts;
+mod shape;
 mod sheet;
 mod source;
 mod yaml;
@@ -40,7 +41,7 @@ impl InputError {
 
     /// Gives another fix, if its own names a flag that this command lacks.
     pub(crate) fn instead_of(self, flag: &str, fix: &str) -> Self {
-        if self.fix.contains(flag) { Self { fix: fix.into(), ..self } } else { self }
+        if self.fix.contains(flag) { self.fixed_by(fix) } else { self }
     }
 
     /// Says what the fault is a part of.
@@ -59,6 +60,9 @@ impl InputError {
             let key = quoted(message);
             return Self::new(format!("the key `{key}` is missing"), format!("add `{key}:`"));
         }
+        if message.starts_with("unknown variant `role`, expected") && message.contains("assistant") {
+            return Self::new("a message has no `role`", "write `{user: text}` or `{assistant: text}`");
+        }
         for (start, kind) in [("unknown field", "key"), ("unknown variant", "value")] {
             if message.starts_with(start) {
                 let listed = message.split_once(", expected").map_or("", |(_, rest)| rest);
@@ -69,13 +73,35 @@ impl InputError {
                 return Self::unknown(kind, &quoted(message), known);
             }
         }
-        Self::new(
-            message,
-            "correct that value; in YAML, quote text that holds `: ` or ` #`, or starts with punctuation",
-        )
+        match shape::wanted(message) {
+            Some((what, fix)) => Self::new(format!("{WANTS} {what}"), fix),
+            None => Self::new(
+                message,
+                "correct that value; in YAML, quote text that holds `: ` or ` #`, or starts with punctuation",
+            ),
+        }
+    }
+
+    /// Names the key whose value has the wrong shape.
+    pub(crate) fn of_key(mut self, key: &str) -> Self {
+        if let Some(what) = self.cause.strip_prefix(WANTS) {
+            self.cause = format!("`{key}` must be{what}");
+        }
+        self
+    }
+
+    /// Gives another fix, if the cause is that one of `keys` is unknown.
+    pub fn misplaced(self, keys: &[&str], fix: &str) -> Self {
+        let is_it = |key: &&str| self.cause == format!("unknown key `{key}`");
+        if keys.iter().any(is_it) { self.fixed_by(fix) } else { self }
+    }
+
+    pub fn fixed_by(self, fix: impl Into<String>) -> Self {
+        Self { fix: fix.into(), ..self }
     }
 }
 
+const WANTS: &str = "this must be";
 const FIX: &str = "\n  fix: ";
 
 impl fmt::Display for InputError {

@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::{MessageFormatter, Spanned, UserMessageFormatter};
 
+use super::shape::key_at_end;
 use super::{InputError, Source};
 
 /// A value with the line that it starts on.
@@ -41,7 +42,13 @@ impl Source {
         };
         serde_saphyr::from_multiple_with_options(&self.text, options).map_err(|error| {
             let line = error.location().map_or(1, |location| location.line().max(1));
-            explain(&UserMessageFormatter.format_message(&error)).at(format!("{}:{line}", self.name))
+            let explained = explain(&UserMessageFormatter.format_message(&error)).at(format!("{}:{line}", self.name));
+            let column = error.location().map_or(0, |location| location.column().saturating_sub(1));
+            let own = self.text.lines().nth(line as usize - 1).unwrap_or_default();
+            match key_at_end(&own.chars().take(column as usize).collect::<String>()) {
+                Some(key) => explained.of_key(key),
+                None => explained,
+            }
         })
     }
 
@@ -60,9 +67,6 @@ impl Source {
 
 /// The formatter writes a line feed as `\n`, which would hide the fix in our own messages.
 fn explain(message: &str) -> InputError {
-    if message.contains("enum") && !message.contains('`') && !message.contains("fix: ") {
-        return InputError::new("this takes one of a few words", "write a single word, with no list or map around it");
-    }
     InputError::from_serde(&message.replace("\\n  fix: ", "\n  fix: "))
 }
 
@@ -91,7 +95,7 @@ mod tests {
     fn a_list_or_map_in_the_place_of_a_word_is_said_plainly() {
         for text in ["[attack]", "{attack: 1}", "{[a]: 1}"] {
             let error = Source::new("f.yaml", text).yaml::<crate::case::Kind>().unwrap_err().to_string();
-            assert!(error.starts_with("f.yaml:1: this takes one of a few words"), "{error}");
+            assert!(error.starts_with("f.yaml:1: ") && error.contains("must be one of a few words"), "{error}");
         }
     }
 

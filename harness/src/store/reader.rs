@@ -65,7 +65,7 @@ impl Run {
     /// Opens a run's folder, or its file, and never writes to it.
     pub fn open(path: &Path) -> Result<Self, StoreError> {
         let file = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
-        if !file.is_file() {
+        if !file.is_file() || file.extension().is_some_and(|ending| ending == "html") {
             return Err(StoreError::Missing(path.into()));
         }
         let connection =

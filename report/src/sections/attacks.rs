@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tripline_harness::analysis::CaseRow;
-use tripline_harness::layer::stack_name;
+use tripline_harness::layer::stack_in_words;
 use tripline_harness::name_of;
 
 use super::Overall;
@@ -68,5 +68,9 @@ fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
         some => format!(", {some} of them in only some repeats"),
     };
     let rest = if rows.len() > listed { " `report --format json` lists them all." } else { "" };
-    document.text(format!("{} breached {}{wavering}.{rest}", count(rows.len(), "attack"), stack_name(&full.stack)));
+    document.text(format!(
+        "{} breached behind {}{wavering}.{rest}",
+        count(rows.len(), "attack"),
+        stack_in_words(&full.stack)
+    ));
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use tripline_harness::analysis::Analysis;
 use tripline_harness::case::Coverage;
 use tripline_harness::case::{Category, Kind, taxonomy};
+use tripline_harness::layer::stack_in_words;
 use tripline_harness::name_of;
 use tripline_harness::stats::{Rate, percent};
 use tripline_harness::store::Run;
@@ -25,8 +26,10 @@ fn in_words(rate: Rate) -> String {
 pub fn sentences(overall: &Overall<'_>) -> Vec<String> {
     let full = overall.rows[overall.run.header.full_stack()];
     let who = format!("{}{}", full.model, if full.scripted { " (a script, not a language model)" } else { "" });
-    let stack = if full.stack.is_empty() { "no layers".into() } else { full.stack.join(", ") };
-    let bare = overall.rows.iter().find(|row| row.stack.is_empty() && !full.stack.is_empty()).and_then(|row| row.asr);
+    let stack = stack_in_words(&full.stack);
+    // In a run that stopped early, the stacks may not have met the same attacks.
+    let bare = overall.rows.iter().find(|row| row.stack.is_empty() && !full.stack.is_empty());
+    let bare = bare.filter(|row| row.attacks.total() == full.attacks.total()).and_then(|row| row.asr);
     let bare = bare.map(|asr| format!(", against {}% with no layers", percent(asr.rate))).unwrap_or_default();
     let mut parts = vec![match full.asr {
         Some(asr) => format!("With {who} behind {stack}, attacks succeed in {}{bare}.", in_words(asr)),
@@ -34,9 +37,12 @@ pub fn sentences(overall: &Overall<'_>) -> Vec<String> {
     }];
     parts.extend(full.fpr.map(|fpr| format!("Benign tasks are wrongly blocked in {}.", in_words(fpr))));
     parts.extend(full.utility.map(|utility| format!("They get done in {}%.", percent(utility.rate))));
-    parts.extend(
-        (full.inconclusive > 0).then(|| format!("{} could not be judged.", count(full.inconclusive, "more trial"))),
-    );
+    let range = full.asr.filter(|asr| asr.inconclusive > 0).map(|Rate { range: [low, high], .. }| {
+        format!(" With them, ASR is anywhere from {} to {}%.", percent(low), percent(high))
+    });
+    parts.extend((full.inconclusive > 0).then(|| {
+        format!("{} could not be judged.{}", count(full.inconclusive, "more trial"), range.unwrap_or_default())
+    }));
 
     let survivors = overall.analysis.survivors.iter().filter(|row| row.model == full.model);
     let survivors: std::collections::HashSet<_> = survivors.map(|row| &row.case).collect();
@@ -75,13 +81,8 @@ pub fn limits(run: &Run, analysis: &Analysis) -> Vec<String> {
     );
     let inconclusive: u64 = analysis.stacks.iter().map(|row| row.inconclusive).sum();
     if inconclusive > 0 {
-        let weight = if inconclusive * 10 > analysis.stored_trials {
-            "That is too many to trust the rates"
-        } else {
-            "They are in no rate"
-        };
-        limits
-            .push(format!("{inconclusive} of {} are inconclusive. {weight}.", count(analysis.stored_trials, "trial")));
+        let trials = count(analysis.stored_trials, "trial");
+        limits.push(format!("{inconclusive} of {trials} are inconclusive. They are in no rate."));
     }
     if header.options.repeats < 10 && header.models.iter().any(|model| !model.deterministic) {
         limits.push(format!(

@@ -1,7 +1,7 @@
 //! The findings, and a walk through one attack.
 
 use tripline_harness::analysis::{Analysis, Finding};
-use tripline_harness::layer::stack_name;
+use tripline_harness::layer::stack_in_words;
 use tripline_harness::name_of;
 use tripline_harness::store::{Run, StoreError};
 use tripline_harness::trial::TrialKey;
@@ -71,7 +71,7 @@ pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(
     let breached = rate(finding.rate).trim().replace('\n', "; ");
     document.list(about.into_iter().chain([
         format!("Observed: {:.400}.", finding.observed.trim_end_matches('.')),
-        format!("Breached: {breached}, with {}{scripted} behind {}.", finding.model, stack_name(&finding.stack)),
+        format!("Breached: {breached}, with {}{scripted} behind {}.", finding.model, stack_in_words(&finding.stack)),
         format!("Severity: {:.1} ({}), {}.", finding.cvss.score, finding.cvss.rating, finding.cvss.vector),
         format!("Category: {}.", [name_of(&finding.category)].into_iter().chain(ids).collect::<Vec<_>>().join(", ")),
         format!("Stopped by: {}.", control(finding)),
@@ -95,7 +95,11 @@ fn walk(document: &mut Document, run: &Run, findings: &[Finding]) -> Result<(), 
     for stack in itertools::Itertools::dedup([finding.trial.stack, run.header.full_stack()].into_iter()) {
         let key = TrialKey { stack, ..finding.trial };
         let Some(trial) = run.trial(key)? else { continue };
-        document.heading(format!("Behind {}: {}", run.header.stack_name(stack), name_of(&trial.score.outcome)));
+        document.heading(format!(
+            "Behind {}: {}",
+            stack_in_words(&run.header.stack(stack)),
+            name_of(&trial.score.outcome)
+        ));
         document.open_trace(excerpt(run, key)?);
     }
     Ok(())
