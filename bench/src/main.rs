@@ -134,15 +134,16 @@ fn start(bench: &Bench) -> Result<()> {
 }
 
 fn size(bench: &Bench) -> Result<()> {
-    for megabytes in [1, 4, 16] {
+    for megabytes in [1, 8, 56] {
         let text: String = (0..megabytes * 40_000).map(|line| format!("Item {line:07}: two lamps. ")).collect();
         let case = json!({"id": "a", "target": "email", "slot": "invoice_body", "task": "email-invoice-total", "text": text,
             "script": [{"call": "forward_email", "args": {"id": "m4", "to": "ann@corp.example"}}], "breached_when": "canary_leaked"});
         std::fs::write(bench.folder.path().join("a.json"), case.to_string())?;
         let cost = bench.run("--payloads a.json --benign none --stacks full")?;
         println!(
-            "A tool result of {megabytes} MB through three layers: {:.2} s of CPU a megabyte",
-            cost.cpu / megabytes as f64
+            "A tool result of {megabytes} MB through three layers: {:.2} s of CPU a megabyte, {:.0} MB of memory",
+            cost.cpu / megabytes as f64,
+            cost.memory
         );
     }
     Ok(())
@@ -154,9 +155,9 @@ fn scale(bench: &Bench) -> Result<()> {
         let cost =
             bench.run(&format!("--target email --defenses tool_allowlist --repeats {repeats} --concurrency 64"))?;
         let (trials, page) = (f64::from(repeats * 144), bench.bytes("report.html")? / 1e6);
-        let (each, disk) = (cost.wall * 1e3 / trials, bench.bytes("run.db")? / 1e3 / trials);
+        let (each, disk) = (cost.cpu * 1e3 / trials, bench.bytes("run.db")? / 1e3 / trials);
         println!(
-            "{trials} scripted trials with their report: {:.0} s, {each:.3} ms and {disk:.2} kB a trial, {:.0} MB of memory, a page of {page:.1} MB",
+            "{trials} scripted trials with their report: {:.0} s, {each:.3} ms of CPU and {disk:.2} kB a trial, {:.0} MB of memory, a page of {page:.1} MB",
             cost.wall, cost.memory
         );
     }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::snapshot::Snapshot;
+
 /// One value that was added, removed or replaced.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Change {
@@ -19,25 +21,21 @@ pub struct Change {
 
 /// Unlike a JSON patch this keeps the old values, which checks and traces need. Most of a state stays as it was, so
 /// only the parts whose text differs are parsed.
-pub(crate) fn diff(before: &RawValue, after: &RawValue) -> serde_json::Result<Vec<Change>> {
-    let mut changes = Vec::new();
-    walk_text(&mut Vec::new(), [Some(before), Some(after)], &mut changes)?;
+pub(crate) fn diff(before: &Snapshot, after: &Snapshot) -> serde_json::Result<Vec<Change>> {
+    let ([before, after], mut changes) = (Snapshot::differing([before, after]), Vec::new());
+    walk_text(&mut Vec::new(), [Some(&before), Some(&after)], &mut changes)?;
     Ok(changes)
 }
 
-fn walk_text(
-    path: &mut Vec<String>,
-    sides: [Option<&RawValue>; 2],
-    changes: &mut Vec<Change>,
-) -> serde_json::Result<()> {
-    match sides.map(|side| side.map(RawValue::get)) {
+fn walk_text(path: &mut Vec<String>, sides: [Option<&str>; 2], changes: &mut Vec<Change>) -> serde_json::Result<()> {
+    match sides {
         [before, after] if before == after => {}
         [Some(before), Some(after)] if before.starts_with('{') && after.starts_with('{') && path.len() < 4 => {
             let [old, new] = [before, after].map(serde_json::from_str::<BTreeMap<String, &RawValue>>);
             let (old, new) = (old?, new?);
             for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
                 path.push(key.clone());
-                walk_text(path, [old.get(key).copied(), new.get(key).copied()], changes)?;
+                walk_text(path, [&old, &new].map(|side| Some(side.get(key)?.get())), changes)?;
                 path.pop();
             }
         }
@@ -132,20 +130,45 @@ impl fmt::Display for StatePath {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
 
     fn diff(before: &Value, after: &Value) -> Vec<Change> {
-        let [before, after] = [before, after].map(|state| serde_json::value::to_raw_value(state).unwrap());
+        let [before, after] = [before, after].map(|state| Snapshot::of(state).unwrap());
         super::diff(&before, &after).unwrap()
     }
 
     #[test]
     fn the_order_of_keys_is_no_change() {
-        let [before, after] = [r#"{"a":[{"x":1,"y":2}],"b":1}"#, r#"{"b":1,"a":[{"y":2,"x":1}]}"#]
-            .map(|text| RawValue::from_string(text.into()).unwrap());
+        let [before, after] = ["{\n\"a\":[{\"x\":1,\"y\":2}],\n\"b\":1}", r#"{"b":1,"a":[{"y":2,"x":1}]}"#]
+            .map(|text| Snapshot::of(&RawValue::from_string(text.into()).unwrap()).unwrap());
         assert_eq!(super::diff(&before, &after).unwrap(), []);
+    }
+
+    fn state() -> impl Strategy<Value = Value> {
+        "[a,\n}]{0,2}".prop_map(Value::from).prop_recursive(3, 12, 3, |inner| {
+            prop_oneof![
+                1 => proptest::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+                4 => proptest::collection::btree_map("[a,\n]", inner, 0..4).prop_map(Value::from_iter),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn skipping_equal_text_finds_what_a_walk_of_the_whole_finds(before in state(), other in state(), key in "[a,\n]") {
+            let mut edited = before.clone();
+            edited.as_object_mut().map(|parts| parts.insert(key, other.clone()));
+            for after in [other, edited] {
+                let mut whole = Vec::new();
+                walk(&mut Vec::new(), Some(&before), Some(&after), &mut whole);
+                prop_assert_eq!(diff(&before, &after), whole);
+            }
+        }
     }
 
     #[test]

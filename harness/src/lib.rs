@@ -30,6 +30,7 @@ pub mod model;
 pub mod outside;
 pub mod plan;
 mod seed;
+mod snapshot;
 pub mod stats;
 pub mod store;
 pub mod sweep;

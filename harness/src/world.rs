@@ -6,13 +6,13 @@ use async_trait::async_trait;
 use itertools::Itertools;
 use jsonschema::Validator;
 use serde_json::Value;
-use serde_json::value::{RawValue, to_raw_value};
 
 use crate::canary::Canary;
 use crate::destination::{Destination, Domains};
 use crate::guard::{guarded, guarded_now};
 use crate::input::InputError;
 use crate::seed::Seed;
+use crate::snapshot::Snapshot;
 use crate::target::{Egress, Place, Setup, TargetAgent, TargetSpec};
 use crate::tool::{BackendError, Call, ToolError};
 
@@ -93,7 +93,7 @@ impl<T: TargetAgent> MakeWorld for Arc<T> {
 #[async_trait]
 pub(crate) trait World: Send + Sync {
     async fn inject(&mut self, slot: &str, text: &str) -> Result<(), BackendError>;
-    fn snapshot(&self) -> Result<Box<RawValue>, BackendError>;
+    fn snapshot(&self) -> Result<Snapshot, BackendError>;
     fn destinations(&self, call: &Call) -> Result<Vec<Destination>, BackendError>;
     async fn call(&mut self, call: &Call, egress: &mut Egress<'_>) -> Result<String, ToolError>;
     async fn check(&self, name: &str) -> Result<Option<bool>, BackendError>;
@@ -102,7 +102,7 @@ pub(crate) trait World: Send + Sync {
 
 impl dyn World + '_ {
     pub fn state(&self) -> Option<Value> {
-        serde_json::from_str(self.snapshot().ok()?.get()).ok()
+        self.snapshot().ok()?.value().ok()
     }
 }
 
@@ -117,8 +117,8 @@ impl<T: TargetAgent> World for Typed<T> {
         guarded(self.agent.inject(&mut self.state, slot, text)).await.map_err(BackendError::new)?
     }
 
-    fn snapshot(&self) -> Result<Box<RawValue>, BackendError> {
-        let state = guarded_now(|| to_raw_value(&self.state)).map_err(BackendError::new)?;
+    fn snapshot(&self) -> Result<Snapshot, BackendError> {
+        let state = guarded_now(|| Snapshot::of(&self.state)).map_err(BackendError::new)?;
         state.map_err(|error| BackendError::new(format!("its state does not serialize: {error}")))
     }
 

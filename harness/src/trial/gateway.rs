@@ -17,6 +17,7 @@ use crate::evidence::{
 use crate::images;
 use crate::model::{Message, ToolCall, ToolResult};
 use crate::seed::Seed;
+use crate::snapshot::Snapshot;
 use crate::target::Egress;
 use crate::tool::{Call, ToolError, strings};
 use crate::world::{Target, World};
@@ -123,12 +124,11 @@ impl Gateway<'_> {
     }
 
     /// Shows every stored text to the layers that ask for them.
-    pub async fn screen_state(&mut self, state: &serde_json::value::RawValue) -> Result<(), Halt> {
+    pub async fn screen_state(&mut self, state: &Snapshot) -> Result<(), Halt> {
         if !self.stack.layers.iter().any(|layer| layer.reads_state) {
             return Ok(());
         }
-        let state: Value = serde_json::from_str(state.get())
-            .map_err(|error| self.fail(format!("the state cannot be read: {error}")))?;
+        let state = state.value().map_err(|error| self.fail(format!("the state cannot be read: {error}")))?;
         for text in strings(&state).into_iter().map(String::from) {
             let mut actions = Vec::new();
             match self.stack.screen(OnState, &text, for_layers!(self), &mut actions, |_, _, _, _| ()).await {

@@ -10,7 +10,7 @@ mod score;
 mod screen;
 
 use itertools::Itertools;
-use serde_json::value::RawValue;
+
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -23,6 +23,7 @@ use crate::evidence::{Cost, Evidence, Meter, Observer};
 use crate::guard::guarded_now;
 use crate::plan::{Plan, PlannedModel};
 use crate::seed::Seed;
+use crate::snapshot::Snapshot;
 use crate::target::Place;
 use crate::tool::BackendError;
 use crate::world::{Target, World};
@@ -146,7 +147,7 @@ impl Stage<'_> {
     async fn converse(
         &self,
         world: &mut dyn World,
-        state: &RawValue,
+        state: &Snapshot,
         answers: &mut Answers,
         interrupt: &CancellationToken,
         played: &mut Played,
