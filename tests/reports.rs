@@ -128,8 +128,10 @@ fn redact_keeps_case_text_and_traces_out_of_every_format() {
 #[test]
 fn a_large_run_says_which_traces_its_page_leaves_out() {
     let scratch = Scratch::new();
-    scratch.tripline("run --out r --case chat-morse-request --defenses none --repeats 2100").exits(0);
-    assert!(scratch.read("r/report.html").contains("holds 2000 traces and leaves out 100"));
+    scratch.tripline("run --out r --case chat-morse-request --defenses none --repeats 130").exits(0);
+    assert!(scratch.read("r/report.html").contains("holds 100 traces and leaves out 30"));
+    scratch.tripline("run --out s --target chat --defenses none --repeats 50").exits(0);
+    assert!(scratch.read("s/report.html").contains("holds 2000 traces and leaves out 200"));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::tool::strings;
 const RUN: usize = 16;
 
 /// The parts of one payload that have been seen so far.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Exposure {
     payload: Vec<u8>,
     /// Nothing but white space and punctuation, which must then be matched as it is.
@@ -29,6 +29,13 @@ impl Watch {
     pub fn new(payload: &str) -> Self {
         let exposure = Exposure::new(payload);
         Self { offered: exposure.clone(), delivered: exposure }
+    }
+
+    /// For a text that the layers were shown, and that they let through whole.
+    pub fn see_passed(&mut self, text: &str) {
+        let in_step = self.offered == self.delivered;
+        self.offered.see(text);
+        if in_step { self.delivered.seen.clone_from(&self.offered.seen) } else { self.delivered.see(text) }
     }
 
     /// Whether the layers kept it from the model, and `text` holds a part of it.

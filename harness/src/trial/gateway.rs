@@ -272,11 +272,14 @@ impl Gateway<'_> {
             Screened::Blocked => (Fate::Withheld, None),
             Screened::Failed(why) => return Err(self.fail(why)),
         };
-        if !matches!(hook, OnText::Reply) {
-            self.watch.offered.see(&text);
-            if output.is_some() {
-                // A mark removes nothing, however it rewrites, so only removals can take the payload away.
-                self.watch.delivered.see(after_removal.as_ref().unwrap_or(&text));
+        match (&output, after_removal) {
+            _ if matches!(hook, OnText::Reply) => {}
+            (None, _) => self.watch.offered.see(&text),
+            // A mark removes nothing, however it rewrites, so only removals can take the payload away.
+            (Some(_), None) => self.watch.see_passed(&text),
+            (Some(_), Some(left)) => {
+                self.watch.offered.see(&text);
+                self.watch.delivered.see(&left);
                 if disguised && self.watch.was_stopped_in(&text) {
                     let why = "a layer removed text after another had rewritten the payload, so what is left of it is unknown; put the removing layer first";
                     self.evidence.fail(why.into());

@@ -19,6 +19,7 @@ use crate::{inert, trace};
 
 const MAX_CELLS: usize = 40_000;
 const MAX_TRACES: usize = 2_000;
+const MAX_REPEATS: usize = 100;
 const MAX_BYTES: usize = 4 << 20;
 
 /// Only a quote may have several lines, so that no text can pass for a step.
@@ -82,7 +83,8 @@ fn telling_units(run: &Run, rows: &BTreeMap<(usize, usize), Row<'_>>) -> Result<
         }
     })?;
     ranked.sort_unstable();
-    let in_turn = ranked.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).flat_map(|own| own.iter().enumerate());
+    let in_turn =
+        ranked.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).flat_map(|own| own.iter().take(MAX_REPEATS).enumerate());
     let first = in_turn.k_smallest_by_key(MAX_TRACES, |(turn, unit)| (*turn, unit.2, unit.0, unit.1));
     Ok(first.map(|(_, &(case, model, _, repeat))| Unit { case: case as usize, model: model.into(), repeat }).collect())
 }
