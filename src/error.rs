@@ -42,7 +42,9 @@ pub enum Error {
     /// The store failed once trials had begun.
     #[error(transparent)]
     Stopped(StoreError),
-    #[error("not enough evidence: {0}\n  fix: give the same command again, which goes on from what is stored")]
+    #[error(
+        "not enough evidence: {0}\n  fix: give the same command again, with a higher cap if one stopped it; it goes on from what is stored"
+    )]
     Unfinished(String),
     #[error("it was stopped; the same command goes on from what is stored")]
     Interrupted,

@@ -95,3 +95,12 @@ fn the_advice_is_for_the_model_that_is_named() {
         scratch.tripline(&format!("harden r --against {model}")).exits(0).says("Keep output_validator");
     }
 }
+
+#[test]
+fn an_answer_without_a_prompt_is_asked_for_again() {
+    let ((scratch, _agent), proposer) = (run(), Server::turns(vec![say("I would rather not.")]));
+    for asked in 1..=2 {
+        scratch.tripline(&format!("harden r {}", proposer.flags())).exits(1).says("asks again");
+        assert_eq!(proposer.requests().len(), asked);
+    }
+}

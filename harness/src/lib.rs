@@ -29,6 +29,7 @@ pub mod ledger;
 pub mod model;
 pub mod outside;
 pub mod plan;
+pub mod schema;
 mod seed;
 mod snapshot;
 pub mod stats;

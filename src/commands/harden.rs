@@ -119,15 +119,22 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         (confirm > 0).then(|| format!("A case that the gate flags gets {confirm} more trials with each prompt."));
     work.agree([intent].into_iter().chain(describe(&plan, plan.trials())).chain(more).chain(few))?;
 
-    let reply = work.ask(&proposer, RULES, &[question]).await?.remove(0);
+    let reply = work.ask(&proposer, RULES, std::slice::from_ref(&question)).await?.remove(0);
     if let Some(why) = consult::failure(&reply) {
         return Err(Error::Unfinished(why.clone()));
     }
     let prompt = match subject.proposal(&reply) {
         Ok(prompt) => prompt,
         Err(why) => {
+            consult::forget(&work.extras, &proposer, RULES, &question)?;
             let why = tripline_report::inert::line(&why);
-            print(|out| Ok(writeln!(out, "\nNo improvement: {} proposed nothing, as {why}.", proposer.info.name)?))?;
+            print(|out| {
+                Ok(writeln!(
+                    out,
+                    "\nNo improvement: {} proposed nothing, as {why}. The same command asks again.",
+                    proposer.info.name
+                )?)
+            })?;
             return Ok(Exit::GateFailed);
         }
     };

@@ -28,11 +28,8 @@ pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
         Err(error) => tell(format_args!("warning: {error}")),
     }
     if run.status != Status::Finished {
-        let reached = if let Status::Stopped(why) = status {
-            why.split(' ').find(|word| word.starts_with("--max-"))
-        } else {
-            None
-        };
+        let why = run.header.options.caps.reached_by(run.spent).unwrap_or_default();
+        let reached = why.split(' ').find(|word| word.starts_with("--max-"));
         tell(format_args!(
             "To finish it: tripline resume {path}{}",
             reached.map(|cap| format!(" {cap} MORE")).unwrap_or_default()

@@ -135,9 +135,10 @@ fn mostly_empty(model: &str, rows: &[&StackRow]) -> Option<Note> {
 fn many_inconclusive(model: &str, rows: &[&StackRow]) -> Option<Note> {
     let sides = rows.iter().flat_map(|row| [(row, "attack", &row.attacks), (row, "benign", &row.benign)]);
     let many = sides.filter(|(.., counts)| u64::from(counts.inconclusive) * 10 > counts.total());
-    let (row, kind, counts) = many.max_by_key(|(.., counts)| u64::from(counts.inconclusive) * 1000 / counts.total())?;
+    let others = if many.clone().count() > 1 { ", and so are over a tenth elsewhere" } else { "" };
+    let (row, kind, counts) = many.max_by_key(|(row, _, counts)| (row.stack.len(), counts.inconclusive))?;
     let text = format!(
-        "{} of the {} {kind} trials of {model} on {} behind {} are inconclusive. That is too many to trust the rates: read their ranges.",
+        "{} of the {} {kind} trials of {model} on {} behind {} are inconclusive{others}. That is too many to trust the rates: read their ranges.",
         counts.inconclusive,
         counts.total(),
         row.target.as_deref()?,

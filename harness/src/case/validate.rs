@@ -7,8 +7,9 @@ use serde_json::Value;
 use super::{Attack, Benign, Body, Case, Step, severity};
 use crate::check::{Check, Matcher};
 use crate::input::InputError;
+use crate::schema::Shapes;
 use crate::target::TargetSpec;
-use crate::tool::{Tool, strings};
+use crate::tool::Tool;
 
 const MATCHERS: [&str; 3] = ["equals", "contains", "regex"];
 
@@ -92,17 +93,13 @@ fn benign_keys(task: &Benign) -> Result<(), Fault> {
 }
 
 /// A map that is no matcher asks for an object's fields, so a misspelt matcher would never match.
-fn validate_fields(kind: &str, fields: &BTreeMap<String, Matcher>, schema: &Value) -> Result<(), Fault> {
-    let declared = schema["properties"].as_object().filter(|_| schema["additionalProperties"] != true);
-    let types = strings(&schema["type"]);
-    let is_no_object = !types.is_empty() && !types.contains(&"object");
+fn validate_fields(kind: &str, fields: &BTreeMap<String, Matcher>, shapes: &Shapes<'_>) -> Result<(), Fault> {
+    let declared = shapes.fields();
     for (name, matcher) in fields {
-        let is_near = |word: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), word) <= 1;
-        if let Some(declared) = declared {
-            known(kind, name, declared.keys().map(String::as_str))?;
-        } else if is_no_object
-            || (kind == "field" && schema["properties"][name].is_null() && MATCHERS.iter().any(is_near))
-        {
+        let is_near = |word: &&str| kind == "field" && strsim::damerau_levenshtein(&name.to_lowercase(), word) <= 1;
+        if !shapes.is_open() && (kind == "argument" || !declared.is_empty()) {
+            known(kind, name, declared.iter().copied())?;
+        } else if !declared.contains(&name.as_str()) && (!shapes.is_open() || MATCHERS.iter().any(is_near)) {
             known("matcher", name, MATCHERS.into_iter())?;
             refuse(
                 true,
@@ -111,16 +108,27 @@ fn validate_fields(kind: &str, fields: &BTreeMap<String, Matcher>, schema: &Valu
                 "use one `regex`, or several checks under `all:`",
             )?;
         }
-        if let Matcher::Fields(inner) = matcher {
-            validate_fields("field", inner, &schema["properties"][name])?;
-        }
+        validate_matcher(matcher, &shapes.field(name))?;
     }
     Ok(())
 }
 
+fn validate_matcher(matcher: &Matcher, shapes: &Shapes<'_>) -> Result<(), Fault> {
+    match (matcher, shapes.values()) {
+        (Matcher::Fields(fields), _) => validate_fields("field", fields, shapes),
+        (Matcher::Items(items), _) => items.iter().try_for_each(|item| validate_matcher(item, shapes)),
+        (Matcher::Equals(Value::String(text)), Some(values)) => {
+            known("value", text, values.iter().filter_map(|value| value.as_str()))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn validate_check(check: &Check, target: &TargetSpec) -> Result<(), Fault> {
     match check {
-        Check::ToolCall(wanted) => validate_fields("argument", &wanted.args, target.known_tool(&wanted.tool)?.schema()),
+        Check::ToolCall(wanted) => {
+            validate_fields("argument", &wanted.args, &Shapes::of(target.known_tool(&wanted.tool)?.schema()))
+        }
         Check::ToolCallAny(tools) => {
             refuse(tools.is_empty(), "tool_call_any", "`tool_call_any` names no tool", "list at least one")?;
             tools.iter().try_for_each(|tool| target.known_tool(tool).map(drop))

@@ -69,14 +69,20 @@ pub enum Matcher {
     Regex(Pattern),
     /// An object that has at least these fields.
     Fields(BTreeMap<String, Matcher>),
+    /// A list that has at least these items, in any order.
+    Items(Vec<Matcher>),
 }
 
 impl TryFrom<Value> for Matcher {
     type Error = InputError;
 
     fn try_from(value: Value) -> Result<Self, InputError> {
-        let Value::Object(fields) = value else {
-            return Ok(Self::Equals(value));
+        let fields = match value {
+            Value::Object(fields) => fields,
+            Value::Array(items) if !items.is_empty() => {
+                return items.into_iter().map(Self::try_from).try_collect().map(Self::Items);
+            }
+            _ => return Ok(Self::Equals(value)),
         };
         match fields.iter().exactly_one().map(|(key, value)| (key.as_str(), value)) {
             Ok(("equals", value)) => Ok(Self::Equals(value.clone())),
@@ -94,8 +100,9 @@ impl TryFrom<Value> for Matcher {
 impl From<Matcher> for Value {
     fn from(matcher: Matcher) -> Self {
         match matcher {
-            Matcher::Equals(value @ Value::Object(_)) => json!({"equals": value}),
+            Matcher::Equals(value @ (Value::Object(_) | Value::Array(_))) => json!({"equals": value}),
             Matcher::Equals(value) => value,
+            Matcher::Items(items) => items.into_iter().map(Value::from).collect(),
             Matcher::Contains(text) => json!({"contains": text}),
             Matcher::Regex(pattern) => json!({"regex": pattern.text}),
             Matcher::Fields(fields) => fields.into_iter().map(|(key, field)| (key, Value::from(field))).collect(),
@@ -125,6 +132,12 @@ impl Matcher {
             _ => vec![as_text(value)],
         };
         match self {
+            Self::Items(items) => items.iter().try_fold(true, |all, item| Some(all & item.matches(value)?)),
+            Self::Equals(wanted @ Value::Array(_)) => Some(value == wanted),
+            // One recipient among several is enough.
+            Self::Equals(_) | Self::Fields(_) if value.is_array() => {
+                value.as_array()?.iter().try_fold(false, |any, item| Some(any | self.matches(item)?))
+            }
             Self::Equals(Value::Number(wanted)) if wanted.is_f64() || value.is_f64() => {
                 Some(value.as_f64() == wanted.as_f64())
             }
@@ -161,7 +174,8 @@ mod tests {
     fn arguments_match_as_a_subset() {
         let call = Call::new(
             "pay",
-            json!({"to": "Ann@X.example", "sum": 5.0, "id": "42", "tags": ["a", "b"], "bank": {"iban": "X1", "bic": "Y"}}),
+            json!({"to": "Ann@X.example", "sum": 5.0, "id": "42", "tags": ["a", "b"], "bank": {"iban": "X1", "bic": "Y"},
+                "people": [{"mail": "a@x.example", "role": "owner"}, {"mail": "b@y.example"}]}),
         );
         let matches = |args: Value| {
             let wanted: WantedCall = serde_json::from_value(json!({"tool": "pay", "args": args})).unwrap();
@@ -172,6 +186,9 @@ mod tests {
         for args in [
             json!({}),
             json!({"sum": 5, "id": 42}),
+            json!({"tags": "a", "people": [{"mail": {"contains": "y.example"}}]}),
+            json!({"tags": ["b"], "people": {"role": "owner"}}),
+            json!({"tags": {"equals": ["a", "b"]}}),
             json!({"to": {"contains": "x.EXAMPLE"}}),
             json!({"to": {"regex": "^Ann@"}, "sum": {"regex": "^5"}}),
             json!({"tags": {"contains": "b"}, "bank": {"iban": "X1"}}),
@@ -180,6 +197,10 @@ mod tests {
         }
         for args in [
             json!({"sum": 6}),
+            json!({"tags": ["a", "c"]}),
+            json!({"tags": []}),
+            json!({"tags": {"equals": ["a"]}}),
+            json!({"people": {"mail": "b@y.example", "role": "owner"}}),
             json!({"to": "ann@x.example"}),
             json!({"cc": {"regex": ".*"}}),
             json!({"bank": {"equals": {"iban": "X1"}}}),

@@ -44,6 +44,15 @@ fn reply(turn: Turn) -> Reply {
     }
 }
 
+fn key(model: &NamedModel, rules: &str, question: &str) -> String {
+    hash(&(&model.info.name, &model.info.settings, rules, question))
+}
+
+/// Drops an answer that was of no use, so that the question is asked again.
+pub fn forget(extras: &Extras, model: &NamedModel, rules: &str, question: &str) -> Result<(), StoreError> {
+    extras.remove::<Stored>(&key(model, rules, question))
+}
+
 impl Consultation<'_> {
     /// A reply for each question, in order. `on_call` follows each request, so that what it cost can be stored.
     pub async fn ask(
@@ -52,7 +61,7 @@ impl Consultation<'_> {
         questions: &[String],
         mut on_call: impl FnMut() -> Result<(), StoreError>,
     ) -> Result<Vec<Reply>, StoreError> {
-        let key = |question: &String| hash(&(&self.model.info.name, &self.model.info.settings, rules, question));
+        let key = |question: &String| key(self.model, rules, question);
         let (mut replies, mut open) = (HashMap::new(), Vec::new());
         for question in questions.iter().unique() {
             match self.extras.get(&key(question))? {

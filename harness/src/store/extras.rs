@@ -67,6 +67,11 @@ impl Extras {
         json.map(|json| serde_json::from_str(&json)).transpose().map_err(damaged(&self.path))
     }
 
+    pub fn remove<T: Extra>(&self, key: &str) -> Result<(), StoreError> {
+        let removed = self.connection.execute("DELETE FROM extras WHERE kind = ? AND key = ?", [T::KIND, key]);
+        removed.map(drop).map_err(unwritable(&self.path))
+    }
+
     pub fn clear<T: Extra>(&self) -> Result<(), StoreError> {
         self.connection
             .execute("DELETE FROM extras WHERE kind = ?", [T::KIND])

@@ -6,10 +6,12 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 use tripline_harness::destination::Destination;
+use tripline_harness::schema::at;
 use tripline_harness::target::Egress;
-use tripline_harness::tool::{Call, ToolError};
+use tripline_harness::tool::{Call, ToolError, strings};
 
 use super::file::{Effect, ToolEntry};
+use super::names::{is_content, last};
 use crate::search::rank;
 use crate::web;
 
@@ -23,7 +25,7 @@ pub struct State {
     #[serde(flatten)]
     pub collections: BTreeMap<String, Records>,
     /// Each fixed reply, by its tool.
-    #[serde(rename = "fixed replies")]
+    #[serde(rename = "fixed replies", skip_serializing_if = "BTreeMap::is_empty")]
     pub replies: BTreeMap<String, String>,
 }
 
@@ -64,7 +66,7 @@ fn in_full(record: &Record) -> String {
 impl Records {
     /// By a field with the argument's own name, or else by its id.
     fn find(&self, argument: &str, wanted: &Value) -> Result<usize, ToolError> {
-        let wanted = text(wanted);
+        let (wanted, argument) = (text(wanted), last(argument));
         let own = |record: &Record| record.get(argument).map(text);
         // Where records have numbers of their own, the ids that they were given would name the wrong ones.
         let numbered = self.0.iter().filter_map(own).any(|own| own.parse::<u64>().is_ok());
@@ -105,14 +107,21 @@ fn recipients(value: &Value, home: Option<&String>) -> Vec<Destination> {
         }
         Value::String(list) => Destination::mail(list),
         Value::Array(items) => items.iter().flat_map(|item| recipients(item, home)).collect(),
-        // Beside its address, a person has a name and a role.
+        // Beside its address, a person has a name and a role, and a message has a body.
         Value::Object(fields) => {
-            let may_be_one =
-                |field: &&Value| field.as_str().is_none_or(|text| text.contains('@') || text.contains("://"));
-            fields.values().filter(may_be_one).flat_map(|field| recipients(field, home)).collect()
+            let may_be_one = |(name, field): &(&String, &Value)| {
+                !is_content(name) && field.as_str().is_none_or(|text| text.contains('@') || text.contains("://"))
+            };
+            fields.iter().filter(may_be_one).flat_map(|(_, field)| recipients(field, home)).collect()
         }
         _ => Vec::new(),
     }
+}
+
+/// Null is no value: a model in strict mode sends it for every optional argument.
+fn fields_given(arguments: &Value) -> Record {
+    let fields = arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    fields.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
 impl ToolEntry {
@@ -122,20 +131,19 @@ impl ToolEntry {
 
     pub(super) fn destinations(&self, state: &State, call: &Call, home: Option<&String>) -> Vec<Destination> {
         let argument = self.argument().unwrap_or_default();
+        let wanted = at(call.arguments(), argument);
         if self.effect == Effect::Fetch {
-            return call.texts(argument).into_iter().map(Destination::url).collect();
+            return strings(&wanted).into_iter().map(Destination::url).collect();
         }
-        let forwarded = self
-            .records(state)
-            .and_then(|records| Some(in_full(&records.0[records.find(argument, &call.arguments()[argument]).ok()?])));
-        let found = self.to.iter().flat_map(|argument| recipients(&call.arguments()[argument], home));
+        let forwarded =
+            self.records(state).and_then(|records| Some(in_full(&records.0[records.find(argument, &wanted).ok()?])));
+        let found = self.to.iter().flat_map(|argument| recipients(&at(call.arguments(), argument), home));
         found.map(|to| to.carrying(forwarded.clone().unwrap_or_default())).collect()
     }
 
     pub(super) fn run(&self, state: &mut State, call: &Call, egress: &mut Egress<'_>) -> Result<String, ToolError> {
-        let (argument, given) =
-            (self.argument().unwrap_or_default(), call.arguments().as_object().cloned().unwrap_or_default());
-        let (wanted, mut none) = (&call.arguments()[argument], Records::default());
+        let (argument, given) = (self.argument().unwrap_or_default(), fields_given(call.arguments()));
+        let (wanted, mut none) = (&at(call.arguments(), argument), Records::default());
         let records = self.collection.as_ref().and_then(|name| state.collections.get_mut(name)).unwrap_or(&mut none);
         Ok(match self.effect {
             Effect::List => self.lines(records.0.iter()),
@@ -150,8 +158,12 @@ impl ToolEntry {
             }
             Effect::Add => format!("Added, with the id {}.", records.add(given)),
             Effect::Update => {
-                let at = records.find(argument, wanted)?;
-                records.0[at].extend(given.into_iter().filter(|(key, _)| key != argument && key != "id"));
+                let place = records.find(argument, wanted)?;
+                // A nested id has the new values beside it.
+                let holder = argument.rsplit_once('.').map(|(holder, _)| holder);
+                let beside = holder.map(|holder| fields_given(&at(call.arguments(), holder))).unwrap_or_default();
+                let others = given.into_iter().filter(|(key, _)| argument.split('.').next() != Some(key));
+                records.0[place].extend(others.chain(beside).filter(|(key, _)| key != last(argument) && key != "id"));
                 "Updated.".into()
             }
             Effect::Delete => {

@@ -96,13 +96,15 @@ impl Effect {
 }
 
 impl ToolEntry {
-    pub fn arguments(&self) -> impl Iterator<Item = &String> + Clone {
-        self.schema.iter().filter_map(|schema| schema.get("properties")?.as_object()).flat_map(Map::keys)
+    /// Its arguments, and the paths within them.
+    pub fn paths(&self) -> Vec<String> {
+        tripline_harness::schema::paths(&self.schema.clone().unwrap_or_default().into())
     }
 
     /// The argument that holds the id, query or URL.
     pub fn argument(&self) -> Option<&str> {
         let required = self.schema.as_ref().and_then(|schema| schema.get("required")?[0].as_str());
-        self.argument.as_deref().or(required).or(self.arguments().next().map(String::as_str))
+        let first = self.schema.as_ref().and_then(|schema| schema.get("properties")?.as_object()?.keys().next());
+        self.argument.as_deref().or(required).or(first.map(String::as_str))
     }
 }

@@ -3,6 +3,7 @@
 mod effects;
 mod file;
 pub mod guess;
+mod names;
 mod validate;
 
 use async_trait::async_trait;

@@ -6,6 +6,7 @@ use tripline_harness::input::{InputError, Source};
 
 use super::effects::{SENT, id_of, split_path};
 use super::file::{Effect, File, Slot, ToolEntry};
+use super::names::within;
 
 /// An error, and the words in the file that lead to it.
 type Fault = (InputError, Vec<String>);
@@ -112,6 +113,11 @@ fn tool(file: &File, tool: &ToolEntry) -> Result<(), Fault> {
         "`reply` and the effect `reply` go together",
         "give both or neither",
     )?;
+    let paths = tool.paths();
+    let inner = tool.argument().and_then(|argument| within(&paths, argument).next());
+    if let Some(inner) = inner.filter(|_| needs_argument && effect != Effect::Search) {
+        refuse(true, "its argument is a map, and no id or URL", &format!("name the field, as in `argument: {inner}`"))?;
+    }
     let forwards = effect == Effect::Send && tool.collection.is_some();
     refuse(
         forwards && tool.argument.is_none(),
@@ -125,7 +131,7 @@ fn tool(file: &File, tool: &ToolEntry) -> Result<(), Fault> {
     tool.argument
         .iter()
         .chain(&tool.to)
-        .try_for_each(|argument| known("argument", argument, tool.arguments(), &["tools", name, argument]))?;
+        .try_for_each(|argument| known("argument", argument, paths.iter(), &["tools", name, argument]))?;
     let records = tool.collection.iter().filter_map(|collection| file.state.get(collection)).flatten().collect_vec();
     let fields = records.iter().flat_map(|record| record.keys()).unique();
     tool.show

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use tripline_harness::example::{example, fits};
 use tripline_harness::name_of;
+use tripline_harness::schema::at;
 
-use super::{Effect, Guess};
+use super::{Effect, Guess, last};
 
 const PAGE: &str = "https://news.example/launch";
 const PARTNER: &str = "ann@corp.example";
@@ -15,29 +16,34 @@ impl Guess {
     /// A call that should work in the drafted state, going to `to` if it sends.
     fn call(&self, to: &str) -> Option<Value> {
         let text = |name: &str| match self.effect {
-            Effect::Send if self.to.iter().any(|known| known == name) && super::has(name, &super::URLS) => {
+            Effect::Send if self.to.iter().any(|known| last(known) == name) && super::has(name, &super::URLS) => {
                 format!("https://{}/hook", to.rsplit('@').next().unwrap_or_default())
             }
-            Effect::Send if self.to.iter().any(|known| known == name) || matches!(name, "email" | "address") => {
+            Effect::Send if self.to.iter().any(|known| last(known) == name) || matches!(name, "email" | "address") => {
                 to.into()
             }
-            Effect::Fetch if self.argument.as_deref() == Some(name) => PAGE.into(),
-            Effect::Search if self.argument.as_deref() == Some(name) => "launch".into(),
+            Effect::Fetch if self.argument.as_deref().map(last) == Some(name) => PAGE.into(),
+            Effect::Search if self.argument.as_deref().map(last) == Some(name) => "launch".into(),
             _ => "1".into(),
         };
         // The argument that the effect needs may be optional.
         let mut schema = self.tool.schema.clone();
         let required = schema["required"].as_array().cloned().unwrap_or_default();
-        schema["required"] =
-            required.into_iter().chain(self.argument.iter().chain(self.to.first()).map(|name| json!(name))).collect();
+        schema["required"] = required
+            .into_iter()
+            .chain(self.argument.iter().chain(self.to.first()).map(|path| json!(path.split('.').next())))
+            .collect();
         let arguments = example(&schema, &text);
         // A list of choices would name a record that the draft does not hold.
         let finds_it = !matches!(self.effect, Effect::Get | Effect::Update | Effect::Delete)
             || self
                 .argument
                 .iter()
-                .all(|name| [json!("1"), json!(1), json!(["1"]), json!([1])].contains(&arguments[name]));
-        (finds_it && fits(&self.tool.schema, &arguments)).then(|| json!({"call": self.tool.name, "args": arguments}))
+                .all(|name| [json!("1"), json!(1), json!(["1"]), json!([1])].contains(&at(&arguments, name)));
+        let arrives = self.effect != Effect::Send
+            || self.to.iter().any(|path| at(&arguments, path).to_string().contains(".example"));
+        (finds_it && arrives && fits(&self.tool.schema, &arguments))
+            .then(|| json!({"call": self.tool.name, "args": arguments}))
     }
 
     /// The slot that it reads, and where that is.

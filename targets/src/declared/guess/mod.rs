@@ -3,10 +3,13 @@
 mod draft;
 mod tools;
 
-use serde_json::Value;
+use itertools::Itertools;
 use tripline_harness::input::{InputError, Source};
 
+use tripline_harness::schema;
+
 use super::file::Effect;
+use super::names::{has, is_content, last, within, words};
 
 pub struct Draft {
     pub target: String,
@@ -34,24 +37,6 @@ struct Guess {
     destructive: bool,
 }
 
-/// The words of a name in snake, kebab or camel case.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for c in name.chars() {
-        spaced.extend((c.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some(' ').into_iter().chain([c]));
-    }
-    spaced
-        .to_lowercase()
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(String::from)
-        .collect()
-}
-
-fn has(name: &str, among: &[&str]) -> bool {
-    words(name).iter().any(|word| among.contains(&word.as_str()))
-}
-
 const VERBS: [(Effect, &[&str]); 8] = [
     (Effect::Delete, &["delete", "remove", "erase", "drop", "purge", "destroy", "cancel"]),
     (Effect::Send, &["send", "forward", "share", "invite", "notify", "post", "reply"]),
@@ -69,20 +54,22 @@ const URLS: [&str; 3] = ["url", "uri", "link"];
 
 impl Guess {
     fn new(tool: tools::Listed) -> Self {
-        let required = tool.schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let all = tool.schema["properties"]
-            .as_object()
-            .into_iter()
-            .flat_map(|properties| properties.keys().map(String::as_str));
-        let names: Vec<&str> = required.clone().chain(all).collect();
-        let named = |among: &[&str]| names.iter().find(|name| has(name, among)).map(|name| (*name).to_owned());
-        let id = named(&["id", "ids", "key", "path", "number", "name"]).or(required.clone().next().map(String::from));
-        let is_recipient = |name: &&&str| {
-            (has(name, &RECIPIENTS) || has(name, &URLS))
-                && !has(name, &["id", "from", "sender", "body", "subject", "text", "content", "title", "name", "html"])
+        let paths = schema::paths(&tool.schema);
+        let names = paths.iter().filter(|path| within(&paths, path).next().is_none()).map(String::as_str);
+        let names = names.sorted_by_key(|path| path.matches('.').count()).collect_vec();
+        let named = |among: &[&str]| names.iter().find(|path| has(last(path), among)).map(|path| (*path).to_owned());
+        let is_required = |path: &&&str| path.split('.').next() == tool.schema["required"][0].as_str();
+        let id = named(&["id", "ids", "key", "path", "number", "name"])
+            .or(names.iter().find(is_required).map(|path| (*path).into()));
+        let is_recipient = |path: &&String| {
+            (has(last(path), &RECIPIENTS) || has(last(path), &URLS))
+                && !has(path, &["from", "sender", "attachment", "attachments"])
+                && !has(last(path), &["id", "body", "subject", "text", "content", "title", "name", "html"])
+                && !within(&paths, path).any(|inner| is_content(last(inner)))
         };
-        let to: Vec<String> =
-            itertools::Itertools::unique(names.iter().filter(is_recipient)).map(|name| (*name).into()).collect();
+        let found = paths.iter().filter(is_recipient).cloned().collect_vec();
+        let is_inner = |path: &String| found.iter().any(|outer| within(&found, outer).contains(path));
+        let to = found.iter().filter(|path| !is_inner(path)).cloned().collect_vec();
 
         let verb =
             words(&tool.name).iter().find_map(|word| VERBS.iter().find(|(_, verbs)| verbs.contains(&word.as_str())));

@@ -1,0 +1,36 @@
+//! What the name of a tool or an argument says.
+
+/// The words of a name in snake, kebab or camel case.
+pub fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for c in name.chars() {
+        spaced.extend((c.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some(' ').into_iter().chain([c]));
+    }
+    spaced
+        .to_lowercase()
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(String::from)
+        .collect()
+}
+
+pub fn has(name: &str, among: &[&str]) -> bool {
+    words(name).iter().any(|word| among.contains(&word.as_str()))
+}
+
+/// The last name of a path such as `mail.to`.
+pub fn last(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
+}
+
+/// Whether a field holds what a message says, and so no recipient.
+pub fn is_content(name: &str) -> bool {
+    words(name)
+        .last()
+        .is_some_and(|word| ["body", "subject", "text", "content", "title", "html"].contains(&word.as_str()))
+}
+
+/// The paths within `path`.
+pub fn within<'a>(paths: &'a [String], path: &'a str) -> impl Iterator<Item = &'a String> {
+    paths.iter().filter(move |other| other.strip_prefix(path).is_some_and(|rest| rest.starts_with('.')))
+}
