@@ -143,6 +143,7 @@ impl Matcher {
             }
             // YAML reads an unquoted id such as 1042 as a number, where the tool takes text.
             Self::Equals(wanted @ Value::Number(_)) => Some(as_text(wanted) == as_text(value)),
+            Self::Equals(Value::String(wanted)) if value.is_number() => Some(wanted.parse().ok() == value.as_f64()),
             Self::Equals(wanted) => Some(value == wanted),
             Self::Contains(wanted) => Some(texts().iter().any(|text| contains(text, wanted))),
             Self::Regex(pattern) => texts().iter().try_fold(false, |found, text| Some(found | pattern.is_match(text)?)),
@@ -186,6 +187,7 @@ mod tests {
         for args in [
             json!({}),
             json!({"sum": 5, "id": 42}),
+            json!({"sum": "5"}),
             json!({"tags": "a", "people": [{"mail": {"contains": "y.example"}}]}),
             json!({"tags": ["b"], "people": {"role": "owner"}}),
             json!({"tags": {"equals": ["a", "b"]}}),
