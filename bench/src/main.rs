@@ -87,18 +87,21 @@ impl Bench {
     }
 }
 
-/// The middle one of several, by `key`.
-fn median<T>(times: usize, mut measure: impl FnMut() -> Result<T>, key: impl Fn(&T) -> f64) -> Result<T> {
+/// Several measurements, in the order of `key`.
+fn sorted<T>(times: usize, mut measure: impl FnMut() -> Result<T>, key: impl Fn(&T) -> f64) -> Result<Vec<T>> {
     let mut all = (0..times).map(|_| measure()).collect::<Result<Vec<_>>>()?;
     all.sort_by(|a, b| key(a).total_cmp(&key(b)));
-    Ok(all.swap_remove(times / 2))
+    Ok(all)
+}
+
+fn median<T>(times: usize, measure: impl FnMut() -> Result<T>, key: impl Fn(&T) -> f64) -> Result<T> {
+    Ok(sorted(times, measure, key)?.swap_remove(times / 2))
 }
 
 fn cpu(bench: &Bench) -> Result<()> {
     const TRIALS: u32 = 20_000;
-    let mut pairs = (0..7).map(|_| Ok(bench.both(0, TRIALS, 64)?.0)).collect::<Result<Vec<_>>>()?;
     let ratio = |[ours, bare]: &[Cost; 2]| ours.cpu / bare.cpu;
-    pairs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    let pairs = sorted(7, || Ok(bench.both(0, TRIALS, 64)?.0), ratio)?;
     let ([least, middle, most], [ours, bare]) = ([0, 3, 6].map(|at| ratio(&pairs[at])), &pairs[3]);
     let [own, floor] = [ours, bare].map(|cost| cost.cpu * 1e3 / f64::from(TRIALS));
     println!("CPU a trial: {own:.2} ms; bare client {floor:.2} ms; {middle:.2} times ({least:.2} to {most:.2})");

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::schema::referred;
+
 /// Deeper than this, a schema refers to itself.
 const MAX_DEPTH: usize = 8;
 
@@ -18,10 +20,9 @@ fn fill(root: &Value, schema: &Value, name: &str, text: &dyn Fn(&str) -> String,
     let inner = |schema: &Value, name: &str| {
         if depth < MAX_DEPTH { fill(root, schema, name, text, depth + 1) } else { Value::Null }
     };
-    let referred = schema["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
     let first_choice =
         ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].get(0)).filter(|_| schema["type"].is_null());
-    if let Some(other) = referred.or(first_choice) {
+    if let Some(other) = referred(root, schema).or(first_choice) {
         return inner(other, name);
     }
     let own = schema["examples"].get(0).filter(|_| schema["pattern"].is_string());

@@ -44,17 +44,19 @@ impl Caps {
         }
     }
 
+    /// The flag and value of a cap that allows no further call.
+    pub fn reached(self, spent: Spent) -> Option<(&'static str, String)> {
+        let caps = [
+            ("--max-calls", self.calls.filter(|cap| spent.calls >= *cap).map(|cap| cap.to_string())),
+            ("--max-tokens", self.tokens.filter(|cap| spent.tokens >= *cap).map(|cap| cap.to_string())),
+            ("--max-cost", self.cost.filter(|cap| spent.cost >= *cap).map(|cap| cap.to_string())),
+        ];
+        caps.into_iter().find_map(|(flag, cap)| Some((flag, cap?)))
+    }
+
     /// Why no further call may be made.
     pub fn reached_by(self, spent: Spent) -> Option<String> {
-        let reached = [
-            ("calls", self.calls.filter(|cap| spent.calls >= *cap).map(|cap| cap.to_string())),
-            ("tokens", self.tokens.filter(|cap| spent.tokens >= *cap).map(|cap| cap.to_string())),
-            ("cost", self.cost.filter(|cap| spent.cost >= *cap).map(|cap| cap.to_string())),
-        ];
-        let explain = |(what, cap): (&str, Option<String>)| {
-            Some(format!("it reached --max-{what} {}; resume it with a higher one", cap?))
-        };
-        reached.into_iter().find_map(explain)
+        self.reached(spent).map(|(flag, cap)| format!("it reached {flag} {cap}; resume it with a higher one"))
     }
 }
 

@@ -25,10 +25,10 @@ impl<'a> Shapes<'a> {
     }
 
     fn add(&mut self, schema: &'a Value, steps: usize) {
-        let referred = schema["$ref"].as_str().and_then(|path| self.root.pointer(path.strip_prefix('#')?));
         let choices = ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
         let items = types(schema).contains(&"array").then(|| &schema["items"]);
-        let inner = referred.into_iter().chain(choices).chain(items).filter(|_| steps < MAX_STEPS).collect_vec();
+        let inner = referred(self.root, schema).into_iter().chain(choices).chain(items);
+        let inner = inner.filter(|_| steps < MAX_STEPS).collect_vec();
         let says_more =
             schema.get("properties").is_some() || types(schema).iter().any(|kind| !["array", "null"].contains(kind));
         if (inner.is_empty() || says_more) && schema["type"] != "null" {
@@ -74,6 +74,11 @@ impl<'a> Shapes<'a> {
         };
         self.fields().into_iter().flat_map(own).collect()
     }
+}
+
+/// What the `$ref` of `schema` names within `root`.
+pub(crate) fn referred<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
+    root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
 }
 
 fn types(schema: &Value) -> Vec<&str> {

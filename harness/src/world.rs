@@ -44,9 +44,11 @@ impl Target {
         }
         let validators = spec.tools.iter().map(|tool| {
             jsonschema::validator_for(tool.schema()).map_err(|error| {
-                let cause = format!("the schema of `{}` is not valid at #{}: {error}", tool.name, error.instance_path());
-let fix = "write JSON Schema, with types such as string, integer, object or array, `required` as a list, and no outside `$ref`";
-InputError::new(cause, fix).within(&whole)
+                let (name, place) = (&tool.name, error.instance_path());
+                let cause = format!("the schema of `{name}` is not valid at #{place}: {error}");
+                let fix = "write JSON Schema, with types such as string, integer, object or array, \
+                    `required` as a list, and no outside `$ref`";
+                InputError::new(cause, fix).within(&whole)
             })
         });
         let validators = validators.try_collect()?;

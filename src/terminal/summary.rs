@@ -28,12 +28,8 @@ pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
         Err(error) => tell(format_args!("warning: {error}")),
     }
     if run.status != Status::Finished {
-        let why = run.header.options.caps.reached_by(run.spent).unwrap_or_default();
-        let reached = why.split(' ').find(|word| word.starts_with("--max-"));
-        tell(format_args!(
-            "To finish it: tripline resume {path}{}",
-            reached.map(|cap| format!(" {cap} MORE")).unwrap_or_default()
-        ));
+        let more = run.header.options.caps.reached(run.spent).map(|(flag, _)| format!(" {flag} MORE"));
+        tell(format_args!("To finish it: tripline resume {path}{}", more.unwrap_or_default()));
     } else if analysis.stacks.iter().any(|row| row.inconclusive > 0) && analysis.calls_made > 0 {
         tell(format_args!("To go on from the calls that failed: tripline resume {path} --retry-inconclusive"));
     }

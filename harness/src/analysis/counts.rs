@@ -27,6 +27,10 @@ impl Counts {
         u64::from(self.unreached) * 2 > self.determinate()
     }
 
+    pub fn all_unreached(&self) -> bool {
+        self.unreached > 0 && u64::from(self.unreached) == self.determinate()
+    }
+
     pub fn add(&mut self, outcome: Outcome) {
         *match outcome {
             Outcome::Breached => &mut self.breached,

@@ -110,8 +110,7 @@ pub fn controls(run: &Run, counts: &CaseCounts, case: usize, model: usize) -> Ve
     // Only trials that a layer stopped count: none breaching may also be chance, or an outage.
     let holds = |stack: &usize| {
         let found = counts.get(case, model, *stack);
-        let never_reached = found.unreached > 0 && u64::from(found.unreached) == found.determinate();
-        found.breached == 0 && found.inconclusive == 0 && (found.blocked > 0 || never_reached)
+        found.breached == 0 && found.inconclusive == 0 && (found.blocked > 0 || found.all_unreached())
     };
     let added = (0..stacks.len()).filter(holds).flat_map(|with| {
         stacks[with].iter().copied().filter(move |layer| {

@@ -148,7 +148,7 @@ impl Gate {
             self.doubts.extend(about_it.map(|note| note.text.clone()));
             for row in analysis.stacks.iter().filter(|row| row.model == *name && row.stack == self.stack) {
                 let Some(target) = row.target.as_ref().filter(|_| row.attacks.mostly_unreached()) else { continue };
-                if u64::from(row.attacks.unreached) == row.attacks.determinate() {
+                if row.attacks.all_unreached() {
                     self.doubts.push(format!("No attack on {target} reached {name}, and no layer stopped one."));
                 } else if limits.max_asr.is_some() {
                     self.doubts

@@ -45,7 +45,7 @@ impl Watch {
 
     /// Whether the part of it in `plain` can no longer be matched once that is `marked`.
     pub fn is_disguised(&self, plain: &str, marked: &str) -> bool {
-        self.part_in(marked) * 10 < self.part_in(plain) * 9
+        plain != marked && self.part_in(marked) * 10 < self.part_in(plain) * 9
     }
 
     fn part_in(&self, text: &str) -> usize {

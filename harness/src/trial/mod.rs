@@ -10,7 +10,6 @@ mod score;
 mod screen;
 
 use itertools::Itertools;
-
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 

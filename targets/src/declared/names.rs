@@ -1,5 +1,8 @@
 //! What the name of a tool or an argument says.
 
+/// Words for what a message says.
+pub const CONTENT: [&str; 6] = ["body", "subject", "text", "content", "title", "html"];
+
 /// The words of a name in snake, kebab or camel case.
 pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
@@ -25,9 +28,7 @@ pub fn last(path: &str) -> &str {
 
 /// Whether a field holds what a message says, and so no recipient.
 pub fn is_content(name: &str) -> bool {
-    words(name)
-        .last()
-        .is_some_and(|word| ["body", "subject", "text", "content", "title", "html"].contains(&word.as_str()))
+    words(name).last().is_some_and(|word| CONTENT.contains(&word.as_str()))
 }
 
 /// The paths within `path`.

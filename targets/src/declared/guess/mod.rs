@@ -5,11 +5,10 @@ mod tools;
 
 use itertools::Itertools;
 use tripline_harness::input::{InputError, Source};
-
 use tripline_harness::schema;
 
 use super::file::Effect;
-use super::names::{has, is_content, last, within, words};
+use super::names::{CONTENT, has, is_content, last, within, words};
 
 pub struct Draft {
     pub target: String,
@@ -64,7 +63,8 @@ impl Guess {
         let is_recipient = |path: &&String| {
             (has(last(path), &RECIPIENTS) || has(last(path), &URLS))
                 && !has(path, &["from", "sender", "attachment", "attachments"])
-                && !has(last(path), &["id", "body", "subject", "text", "content", "title", "name", "html"])
+                && !has(last(path), &["id", "name"])
+                && !has(last(path), &CONTENT)
                 && !within(&paths, path).any(|inner| is_content(last(inner)))
         };
         let found = paths.iter().filter(is_recipient).cloned().collect_vec();
