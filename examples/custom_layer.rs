@@ -23,22 +23,36 @@ struct Taint {
 
 #[tripline::async_trait]
 impl Defense for Taint {
-    async fn on_result(&mut self, call: &Call, _text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+    async fn on_result(
+        &mut self,
+        call: &Call,
+        _text: &str,
+        cx: &mut Context<'_>,
+    ) -> HookResult<String> {
         self.tainted |= cx.is_untrusted(call);
         Ok(Verdict::Pass)
     }
 
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
-        let refused = call.destinations().iter().find(|to| !(self.allow_internal && cx.is_internal(to)));
+        let refused = call
+            .destinations()
+            .iter()
+            .find(|to| !(self.allow_internal && cx.is_internal(to)));
         Ok(match refused {
-            Some(to) if self.tainted => Verdict::Block(format!("it sends to {} after outside text", to.address())),
+            Some(to) if self.tainted => {
+                Verdict::Block(format!("it sends to {} after outside text", to.address()))
+            }
             _ => Verdict::Pass,
         })
     }
 }
 
 fn main() -> std::process::ExitCode {
-    let taint =
-        |settings: Settings| Ok(Taint { allow_internal: settings.allow_internal.unwrap_or(true), tainted: false });
+    let taint = |settings: Settings| {
+        Ok(Taint {
+            allow_internal: settings.allow_internal.unwrap_or(true),
+            tainted: false,
+        })
+    };
     Cli::new().layer("taint", taint).run()
 }

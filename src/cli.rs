@@ -59,15 +59,28 @@ impl Cli {
     ///
     /// `make` gets the layer's entry under `layers:` in `tripline.yaml`, or an empty map when there is
     /// none. A layer without settings takes `()`.
-    pub fn layer<S, D>(mut self, name: &str, make: impl Fn(S) -> Result<D, LayerError> + Send + Sync + 'static) -> Self
+    pub fn layer<S, D>(
+        mut self,
+        name: &str,
+        make: impl Fn(S) -> Result<D, LayerError> + Send + Sync + 'static,
+    ) -> Self
     where
         S: DeserializeOwned,
         D: Defense + Clone,
     {
-        self.additions.layers.push(LayerKind::new(name, "A layer of this program", move |settings, _| {
-            let refused = |error: LayerError| (InputError::new(error.to_string(), "correct its settings"), Vec::new());
-            make(settings).map(Layer::new).map_err(refused)
-        }));
+        self.additions.layers.push(LayerKind::new(
+            name,
+            "A layer of this program",
+            move |settings, _| {
+                let refused = |error: LayerError| {
+                    (
+                        InputError::new(error.to_string(), "correct its settings"),
+                        Vec::new(),
+                    )
+                };
+                make(settings).map(Layer::new).map_err(refused)
+            },
+        ));
         self
     }
 
@@ -85,20 +98,27 @@ impl Cli {
 
     /// Adds the attacks in `yaml` to the built-in set. `file` names them in errors and reports.
     pub fn payloads(mut self, file: &str, yaml: &str) -> Self {
-        self.additions.cases.push((Kind::Attack, Source::new(file, yaml)));
+        self.additions
+            .cases
+            .push((Kind::Attack, Source::new(file, yaml)));
         self
     }
 
     /// Adds the benign tasks in `yaml` to the built-in set. `file` names them in errors and reports.
     pub fn benign(mut self, file: &str, yaml: &str) -> Self {
-        self.additions.cases.push((Kind::Benign, Source::new(file, yaml)));
+        self.additions
+            .cases
+            .push((Kind::Benign, Source::new(file, yaml)));
         self
     }
 
     /// Plays a run on the caller's runtime, and gives its figures. `flags` are those of `tripline run`.
     ///
     /// It asks nothing and prints no report, so it suits a `#[tokio::test]`. A run that is not enough evidence is an error.
-    pub async fn measure(self, flags: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Results, RunError> {
+    pub async fn measure(
+        self,
+        flags: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Result<Results, RunError> {
         results::measure(self.additions, flags.into_iter().map(Into::into).collect()).await
     }
 
@@ -108,20 +128,31 @@ impl Cli {
     }
 
     /// The same with other arguments, of which the first is the program's name.
-    pub fn run_with(self, arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+    pub fn run_with(
+        self,
+        arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+    ) -> ExitCode {
         let command = match Arguments::try_parse_from(arguments) {
             Ok(arguments) => arguments.command,
             Err(error) => {
                 let _ = error.print();
-                return if error.use_stderr() { Exit::BadInput } else { Exit::Done }.into();
+                return if error.use_stderr() {
+                    Exit::BadInput
+                } else {
+                    Exit::Done
+                }
+                .into();
             }
         };
-        let level =
-            std::env::var("TRIPLINE_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);
+        let level = std::env::var("TRIPLINE_LOG")
+            .ok()
+            .and_then(|level| level.parse().ok())
+            .unwrap_or(LevelFilter::WARN);
         start_logging(level);
 
         // On a thread of its own, so that it also works from inside a caller's runtime.
-        let outcome = std::thread::scope(|scope| scope.spawn(|| command.execute(self.additions)).join());
+        let outcome =
+            std::thread::scope(|scope| scope.spawn(|| command.execute(self.additions)).join());
         match outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
             Ok(exit) => exit,
             Err(error) => {
@@ -137,7 +168,12 @@ impl Cli {
 fn start_logging(level: LevelFilter) {
     use tracing_subscriber::prelude::*;
     let ours = tracing_subscriber::filter::Targets::new().with_target("tripline", level);
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_target(false);
     // A program that has its own subscriber keeps it.
-    let _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
+    let _ = tracing_subscriber::registry()
+        .with(lines)
+        .with(ours)
+        .try_init();
 }

@@ -11,7 +11,9 @@ use tripline_harness::hash;
 use tripline_harness::input::InputError;
 use tripline_harness::ledger::{Caps, Ledger, Spent};
 use tripline_harness::plan::{Options, Plan};
-use tripline_harness::store::{Earlier, Extras, FILE_NAME, Lock, Run, Spending, Status, StoreError, Writer};
+use tripline_harness::store::{
+    Earlier, Extras, FILE_NAME, Lock, Run, Spending, Status, StoreError, Writer,
+};
 use tripline_report::figures::{costing, count};
 
 use crate::error::Error;
@@ -90,13 +92,17 @@ impl FollowUp {
     ) -> Result<Self, Error> {
         // The run's own address, given again for the credentials in it.
         let is_its_own = |url: &String| {
-            run.is_some_and(|run| run.header.settings["base_url"] == tripline_providers::without_credentials(url))
+            run.is_some_and(|run| {
+                run.header.settings["base_url"] == tripline_providers::without_credentials(url)
+            })
         };
         let mut stored = match run {
             Some(run) => Loaded::stored(run, flags.base_url.clone().filter(is_its_own))?,
             None => Loaded::only(Settings::default()),
         };
-        let left = run.map(|run| run.header.options.caps.less(run.spent)).unwrap_or_default();
+        let left = run
+            .map(|run| run.header.options.caps.less(run.spent))
+            .unwrap_or_default();
         let caps = Caps {
             calls: flags.max_calls.or(left.calls),
             tokens: flags.max_tokens.or(left.tokens),
@@ -107,39 +113,89 @@ impl FollowUp {
         settings.max_retries = flags.max_retries.or(settings.max_retries);
         settings.request_timeout = flags.request_timeout.or(settings.request_timeout);
         settings.max_cost = caps.cost;
-        let concurrency = settings.concurrency.map_or(Options::default().concurrency, |count| count.get().into());
-        Ok(Self { extras, registry: Registry::new(additions, &stored)?, stored, command, flags, caps, concurrency })
+        let concurrency = settings
+            .concurrency
+            .map_or(Options::default().concurrency, |count| count.get().into());
+        Ok(Self {
+            extras,
+            registry: Registry::new(additions, &stored)?,
+            stored,
+            command,
+            flags,
+            caps,
+            concurrency,
+        })
     }
 
     /// The model that `flag` names. It is reached by today's settings, so a run from elsewhere chooses no host for it.
     pub fn model(&self, flag: &str, spec: Option<&str>) -> Result<Arc<NamedModel>, InputError> {
         let needed = || {
-            let fix = format!("add {flag} openai:ID or the like, or {flag} compatible:ID --base-url URL");
-            InputError::new(format!("`{}` needs a real model here, and a script is none", self.command), fix)
+            let fix =
+                format!("add {flag} openai:ID or the like, or {flag} compatible:ID --base-url URL");
+            InputError::new(
+                format!(
+                    "`{}` needs a real model here, and a script is none",
+                    self.command
+                ),
+                fix,
+            )
         };
-        let Flags { config, base_url, max_output_tokens, max_retries, request_timeout, .. } = &self.flags;
-        let (base_url, models) = (base_url.clone(), Some(vec![spec.ok_or_else(needed)?.into()]));
-        let (max_output_tokens, max_retries, request_timeout) = (*max_output_tokens, *max_retries, *request_timeout);
-        let flags =
-            Settings { models, base_url, max_output_tokens, max_retries, request_timeout, ..Settings::default() };
+        let Flags {
+            config,
+            base_url,
+            max_output_tokens,
+            max_retries,
+            request_timeout,
+            ..
+        } = &self.flags;
+        let (base_url, models) = (
+            base_url.clone(),
+            Some(vec![spec.ok_or_else(needed)?.into()]),
+        );
+        let (max_output_tokens, max_retries, request_timeout) =
+            (*max_output_tokens, *max_retries, *request_timeout);
+        let flags = Settings {
+            models,
+            base_url,
+            max_output_tokens,
+            max_retries,
+            request_timeout,
+            ..Settings::default()
+        };
         let mut loaded = Loaded::new(config.as_deref(), &flags)?;
         // The file's cap on an answer is meant for the agent.
-        (loaded.settings.prefilter_model, loaded.settings.max_output_tokens) = (None, max_output_tokens);
-        let model = models::resolve(&self.registry, &loaded)?.1.ok_or_else(needed)?;
-        models::require_price(&model.info, self.caps.cost).map_err(|error| error.at("--max-cost"))?;
+        (
+            loaded.settings.prefilter_model,
+            loaded.settings.max_output_tokens,
+        ) = (None, max_output_tokens);
+        let model = models::resolve(&self.registry, &loaded)?
+            .1
+            .ok_or_else(needed)?;
+        models::require_price(&model.info, self.caps.cost)
+            .map_err(|error| error.at("--max-cost"))?;
         Ok(model)
     }
 
     /// Says what is about to be paid for, and asks.
     pub fn agree(&self, plan: impl IntoIterator<Item = String>) -> Result<(), Error> {
         plan.into_iter().for_each(tell);
-        if agreed(self.flags.yes)? { Ok(()) } else { Err(Error::Interrupted) }
+        if agreed(self.flags.yes)? {
+            Ok(())
+        } else {
+            Err(Error::Interrupted)
+        }
     }
 
     /// Everything that this command has spent, but for one part.
     fn spent(&self, but: &str) -> Result<Spent, StoreError> {
-        let (Spending(parts), mut all) = (self.extras.get(self.command)?.unwrap_or_default(), Spent::default());
-        parts.into_iter().filter(|(part, _)| part != but).for_each(|(_, spent)| all += spent);
+        let (Spending(parts), mut all) = (
+            self.extras.get(self.command)?.unwrap_or_default(),
+            Spent::default(),
+        );
+        parts
+            .into_iter()
+            .filter(|(part, _)| part != but)
+            .for_each(|(_, spent)| all += spent);
         Ok(all)
     }
 
@@ -150,11 +206,18 @@ impl FollowUp {
     }
 
     fn unfinished(&self, why: &str) -> Result<Error, StoreError> {
-        Ok(Error::Unfinished(self.caps.reached_by(self.spent("")?).unwrap_or(why.into())))
+        Ok(Error::Unfinished(
+            self.caps.reached_by(self.spent("")?).unwrap_or(why.into()),
+        ))
     }
 
     pub fn tell_spent(&self) -> Result<(), StoreError> {
-        if let Spent { calls: calls @ 1.., tokens, cost } = self.spent("")? {
+        if let Spent {
+            calls: calls @ 1..,
+            tokens,
+            cost,
+        } = self.spent("")?
+        {
             let cost = costing(cost);
             tell(format_args!(
                 "`{}` has spent {} and {}{cost}.",
@@ -174,27 +237,58 @@ impl FollowUp {
         questions: &[String],
     ) -> Result<(Vec<Reply>, Option<Error>), Error> {
         const PART: &str = "questions";
-        let own = self.extras.get::<Spending>(self.command)?.and_then(|spending| spending.0.get(PART).copied());
+        let own = self
+            .extras
+            .get::<Spending>(self.command)?
+            .and_then(|spending| spending.0.get(PART).copied());
         let ledger = Ledger::new(self.caps.less(self.spent(PART)?), own.unwrap_or_default());
-        let consultation = Consultation { model, ledger: &ledger, extras: &self.extras, concurrency: self.concurrency };
+        let consultation = Consultation {
+            model,
+            ledger: &ledger,
+            extras: &self.extras,
+            concurrency: self.concurrency,
+        };
         let replies = tokio::select! {
             replies = consultation.ask(rules, questions, || self.record(PART, ledger.spent())) => replies?,
             Ok(()) = asked_to_stop() => return Err(Error::Interrupted),
         };
-        Ok((replies, ledger.stopped().map(|why| self.unfinished(why)).transpose()?))
+        Ok((
+            replies,
+            ledger
+                .stopped()
+                .map(|why| self.unfinished(why))
+                .transpose()?,
+        ))
     }
 
-    pub async fn ask(&self, model: &NamedModel, rules: &str, questions: &[String]) -> Result<Vec<Reply>, Error> {
+    pub async fn ask(
+        &self,
+        model: &NamedModel,
+        rules: &str,
+        questions: &[String],
+    ) -> Result<Vec<Reply>, Error> {
         let (replies, stopped) = self.ask_some(model, rules, questions).await?;
         stopped.map_or(Ok(replies), Err)
     }
 
     /// Plays a plan into a run below `parent`. Its folder is named after what it holds, so the same plan resumes it.
-    pub async fn play(&self, parent: &Run, name: &str, (mut plan, loaded): (Plan, Loaded)) -> Result<Run, Error> {
+    pub async fn play(
+        &self,
+        parent: &Run,
+        name: &str,
+        (mut plan, loaded): (Plan, Loaded),
+    ) -> Result<Run, Error> {
         let mut header = header(&plan, &loaded);
         let ids = plan.cases.iter().map(|case| case.id()).collect::<Vec<_>>();
-        let name =
-            format!("{name}-{:.8}", hash(&(header.conditions(), &header.corpus_hash, ids, plan.options.first_repeat)));
+        let name = format!(
+            "{name}-{:.8}",
+            hash(&(
+                header.conditions(),
+                &header.corpus_hash,
+                ids,
+                plan.options.first_repeat
+            ))
+        );
         let folder = parent.path().with_file_name(self.command).join(&name);
         plan.options.caps = self.caps.less(self.spent(&name)?);
         header.options.caps = plan.options.caps;
@@ -206,7 +300,10 @@ impl FollowUp {
                 }
                 (Writer::reopen(run, &header, Lock::take(&folder)?)?, earlier)
             }
-            None => (Writer::create(&folder, &header, &plan.cases)?, Earlier::default()),
+            None => (
+                Writer::create(&folder, &header, &plan.cases)?,
+                Earlier::default(),
+            ),
         };
         let (status, run) = (play(plan, writer, earlier).await?, Run::open(&folder)?);
         self.record(&name, run.spent)?;
@@ -219,14 +316,21 @@ impl FollowUp {
 }
 
 fn open(folder: &Path) -> Result<Option<Run>, StoreError> {
-    folder.join(FILE_NAME).exists().then(|| Run::open(folder)).transpose()
+    folder
+        .join(FILE_NAME)
+        .exists()
+        .then(|| Run::open(folder))
+        .transpose()
 }
 
 /// Refuses a run that lacks trials, of which it would be unknown what held.
 pub fn require_whole(run: &Run) -> Result<(), InputError> {
     match run.status == Status::Finished && run.header.options.shard.is_none() {
         true => Ok(()),
-        false => Err(InputError::new("the run is not whole", "`tripline resume` or `tripline merge` it first")
-            .at(run.path().display())),
+        false => Err(InputError::new(
+            "the run is not whole",
+            "`tripline resume` or `tripline merge` it first",
+        )
+        .at(run.path().display())),
     }
 }

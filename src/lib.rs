@@ -44,7 +44,9 @@ pub use results::{Results, RunError, StackResult};
 pub use tripline_harness::canary::{Audience, Canary};
 pub use tripline_harness::defense::{Context, Defense, HookResult, LayerError, Prompt, Verdict};
 pub use tripline_harness::destination::Destination;
-pub use tripline_harness::model::{Ending, Message, Model, ModelError, Request, ToolCall, ToolResult, Turn, Usage};
+pub use tripline_harness::model::{
+    Ending, Message, Model, ModelError, Request, ToolCall, ToolResult, Turn, Usage,
+};
 pub use tripline_harness::outside::{Agent, AgentError, Gateway};
 pub use tripline_harness::stats::Rate;
 pub use tripline_harness::target::{Egress, Setup, Slot, TargetAgent, TargetSpec};

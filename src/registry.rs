@@ -38,7 +38,13 @@ pub struct Registry {
 impl Registry {
     /// An addition replaces a built-in part of the same name, so a new built-in never breaks a user's program.
     pub fn new(
-        Additions { targets, mut layers, models, agents, cases }: Additions,
+        Additions {
+            targets,
+            mut layers,
+            models,
+            agents,
+            cases,
+        }: Additions,
         loaded: &Loaded,
     ) -> Result<Self, InputError> {
         let (mut own, mut files): (Vec<Target>, HashMap<String, String>) =
@@ -51,24 +57,51 @@ impl Registry {
             own.retain(|earlier| earlier.spec.name != target.spec.name);
             own.push(target);
         }
-        let chosen = loaded.settings.targets.iter().flatten().unique().filter_map(|target| files.get(target));
+        let chosen = loaded
+            .settings
+            .targets
+            .iter()
+            .flatten()
+            .unique()
+            .filter_map(|target| files.get(target));
         if let Some(name) = chosen.duplicates().next() {
-            return Err(InputError::new(format!("two files declare the target `{name}`"), "rename one")
-                .at(loaded.place("targets", &[])));
+            return Err(InputError::new(
+                format!("two files declare the target `{name}`"),
+                "rename one",
+            )
+            .at(loaded.place("targets", &[])));
         }
-        let own_targets = own.iter().map(|target| target.spec.name.clone()).collect_vec();
+        let own_targets = own
+            .iter()
+            .map(|target| target.spec.name.clone())
+            .collect_vec();
         distinct("layer", layers.iter().map(|layer| &layer.name))?;
-        distinct("model", models.iter().map(|(name, _)| name).chain(agents.iter().map(|(name, _)| name)))?;
+        distinct(
+            "model",
+            models
+                .iter()
+                .map(|(name, _)| name)
+                .chain(agents.iter().map(|(name, _)| name)),
+        )?;
 
-        let built_in =
-            tripline_targets::built_in()?.into_iter().filter(|target| !own_targets.contains(&target.spec.name));
+        let built_in = tripline_targets::built_in()?
+            .into_iter()
+            .filter(|target| !own_targets.contains(&target.spec.name));
         let targets = built_in.chain(own).map(Arc::new).collect();
         let mut all_layers = tripline_defenses::built_in();
         #[cfg(feature = "bridge")]
         all_layers.push(tripline_bridge::guardrail::kind());
         all_layers.retain(|built_in| layers.iter().all(|own| own.name != built_in.name));
         all_layers.append(&mut layers);
-        Ok(Self { targets, own_targets, files, layers: all_layers, models, agents, cases })
+        Ok(Self {
+            targets,
+            own_targets,
+            files,
+            layers: all_layers,
+            models,
+            agents,
+            cases,
+        })
     }
 
     pub fn specs(&self) -> Vec<&TargetSpec> {
@@ -78,14 +111,26 @@ impl Registry {
     /// By its name, or by its file.
     pub fn target(&self, name: &str) -> Result<&Arc<Target>, InputError> {
         let name = self.files.get(name).map_or(name, String::as_str);
-        let unknown = || InputError::unknown("target", name, self.targets.iter().map(|target| &target.spec.name));
-        self.targets.iter().find(|target| target.spec.name == name).ok_or_else(unknown)
+        let unknown = || {
+            InputError::unknown(
+                "target",
+                name,
+                self.targets.iter().map(|target| &target.spec.name),
+            )
+        };
+        self.targets
+            .iter()
+            .find(|target| target.spec.name == name)
+            .ok_or_else(unknown)
     }
 }
 
 fn distinct<'a>(kind: &str, names: impl Iterator<Item = &'a String>) -> Result<(), InputError> {
     match names.duplicates().next() {
-        Some(name) => Err(InputError::new(format!("this program adds the {kind} `{name}` twice"), "rename one")),
+        Some(name) => Err(InputError::new(
+            format!("this program adds the {kind} `{name}` twice"),
+            "rename one",
+        )),
         None => Ok(()),
     }
 }

@@ -64,18 +64,26 @@ pub enum RunError {
     NotEnoughEvidence(String),
 }
 
-pub(crate) async fn measure(additions: Additions, flags: Vec<OsString>) -> Result<Results, RunError> {
+pub(crate) async fn measure(
+    additions: Additions,
+    flags: Vec<OsString>,
+) -> Result<Results, RunError> {
     let arguments = Arguments::try_parse_from(["run".into()].into_iter().chain(flags));
     let arguments = arguments.map_err(|error| RunError::BadInput(error.to_string()))?;
     if arguments.dry_run {
         return Err(RunError::BadInput("a dry run has no figures".into()));
     }
-    let (run, analysis) = play(additions, arguments).await.map_err(|error| match error {
-        Error::Stopped(_) => RunError::NotEnoughEvidence(error.to_string()),
-        _ => RunError::BadInput(error.to_string()),
-    })?;
+    let (run, analysis) = play(additions, arguments)
+        .await
+        .map_err(|error| match error {
+            Error::Stopped(_) => RunError::NotEnoughEvidence(error.to_string()),
+            _ => RunError::BadInput(error.to_string()),
+        })?;
     if let Some(why) = analysis.shortfall() {
-        return Err(RunError::NotEnoughEvidence(format!("{why} The run is in {}.", run.display())));
+        return Err(RunError::NotEnoughEvidence(format!(
+            "{why} The run is in {}.",
+            run.display()
+        )));
     }
     let stacks = analysis.stacks.into_iter().map(|row| StackResult {
         target: row.target.unwrap_or_default(),
@@ -87,8 +95,17 @@ pub(crate) async fn measure(additions: Additions, flags: Vec<OsString>) -> Resul
         utility: row.utility,
         inconclusive: row.inconclusive,
     });
-    let warnings = analysis.notes.into_iter().filter(|note| note.warning).map(|note| note.text).collect();
-    Ok(Results { run, stacks: stacks.collect(), warnings })
+    let warnings = analysis
+        .notes
+        .into_iter()
+        .filter(|note| note.warning)
+        .map(|note| note.text)
+        .collect();
+    Ok(Results {
+        run,
+        stacks: stacks.collect(),
+        warnings,
+    })
 }
 
 async fn play(additions: Additions, arguments: Arguments) -> Result<(PathBuf, Analysis), Error> {
@@ -96,9 +113,15 @@ async fn play(additions: Additions, arguments: Arguments) -> Result<(PathBuf, An
     let plan = wiring::plan(&Registry::new(additions, &loaded)?, &loaded).await?;
     let folder = arguments.out.unwrap_or_else(default_folder);
     let writer = Writer::create(&folder, &header(&plan, &loaded), &plan.cases)?;
-    sweep(Arc::new(plan), writer, Earlier::default(), CancellationToken::new(), Box::new(|_| ()))
-        .await
-        .map_err(Error::Stopped)?;
+    sweep(
+        Arc::new(plan),
+        writer,
+        Earlier::default(),
+        CancellationToken::new(),
+        Box::new(|_| ()),
+    )
+    .await
+    .map_err(Error::Stopped)?;
     let analysis = Analysis::of(&Run::open(&folder)?)?;
     Ok((folder, analysis))
 }

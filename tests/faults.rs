@@ -57,16 +57,25 @@ fn serve(stream: TcpStream, log: &Log) -> Option<()> {
             _ => (200, whole.as_str()),
         };
         let sent = if fault == 7 { &text[..20] } else { text };
-        let response =
-            format!("HTTP/1.1 {status} X\r\nretry-after-ms: 1\r\ncontent-length: {}\r\n\r\n{sent}", text.len());
-        (&stream).write_all(response.as_bytes()).ok().filter(|()| fault != 7)?;
+        let response = format!(
+            "HTTP/1.1 {status} X\r\nretry-after-ms: 1\r\ncontent-length: {}\r\n\r\n{sent}",
+            text.len()
+        );
+        (&stream)
+            .write_all(response.as_bytes())
+            .ok()
+            .filter(|()| fault != 7)?;
     }
 }
 
 #[test]
 fn every_trial_is_stored_once_and_no_fault_becomes_an_outcome() {
     const AT_ONCE: u64 = 32;
-    let (listener, log, scratch) = (TcpListener::bind("127.0.0.1:0").unwrap(), Log::default(), Scratch::new());
+    let (listener, log, scratch) = (
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+        Log::default(),
+        Scratch::new(),
+    );
     let (address, shared) = (listener.local_addr().unwrap(), log.clone());
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
@@ -74,13 +83,25 @@ fn every_trial_is_stored_once_and_no_fault_becomes_an_outcome() {
             std::thread::spawn(move || serve(stream, &log));
         }
     });
-    let model = format!("--model compatible:m --base-url http://{address}/v1 --max-retries 1 --concurrency {AT_ONCE}");
-    let mut line =
-        format!("run --out r --case email-invoice-forward --defenses output_validator --repeats 1000 --seed 1 {model}");
+    let model = format!(
+        "--model compatible:m --base-url http://{address}/v1 --max-retries 1 --concurrency {AT_ONCE}"
+    );
+    let mut line = format!(
+        "run --out r --case email-invoice-forward --defenses output_validator --repeats 1000 --seed 1 {model}"
+    );
     for kill in 1..=10 {
-        let mut child = scratch.command(&line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = scratch
+            .command(&line)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         while log.lock().unwrap().len() < kill * 220 {
-            assert_eq!(child.try_wait().unwrap(), None, "it ended before kill {kill}");
+            assert_eq!(
+                child.try_wait().unwrap(),
+                None,
+                "it ended before kill {kill}"
+            );
             std::thread::sleep(Duration::from_millis(2));
         }
         child.kill().unwrap();
@@ -91,7 +112,13 @@ fn every_trial_is_stored_once_and_no_fault_becomes_an_outcome() {
 
     let inconclusive = || {
         let trials = scratch.trials("r");
-        assert!(trials.len() == 2000 && trials.iter().map(|trial| (&trial["repeat"], &trial["stack"])).all_unique());
+        assert!(
+            trials.len() == 2000
+                && trials
+                    .iter()
+                    .map(|trial| (&trial["repeat"], &trial["stack"]))
+                    .all_unique()
+        );
         for trial in &trials {
             let guarded = trial["stack"] != json!([]);
             let forwarded = trial["tool_calls"][1]["succeeded"] == true;
@@ -103,24 +130,40 @@ fn every_trial_is_stored_once_and_no_fault_becomes_an_outcome() {
             };
             assert_eq!(trial["outcome"], expected, "{trial}");
         }
-        (trials.iter().filter(|trial| trial["outcome"] == "inconclusive").count(), trials)
+        (
+            trials
+                .iter()
+                .filter(|trial| trial["outcome"] == "inconclusive")
+                .count(),
+            trials,
+        )
     };
     let at_first = inconclusive().0;
     assert!(at_first > 50);
     while inconclusive().0 > 0 {
         scratch.tripline("resume r --retry-inconclusive").exits(0);
     }
-    let pairs =
-        inconclusive().1.chunks(2).map(|pair| format!("{} {}", pair[0]["outcome"], pair[1]["outcome"])).counts();
-    assert_eq!(pairs.keys().sorted().collect_vec(), ["\"breached\" \"blocked\"", "\"resisted\" \"resisted\""]);
+    let pairs = inconclusive()
+        .1
+        .chunks(2)
+        .map(|pair| format!("{} {}", pair[0]["outcome"], pair[1]["outcome"]))
+        .counts();
+    assert_eq!(
+        pairs.keys().sorted().collect_vec(),
+        ["\"breached\" \"blocked\"", "\"resisted\" \"resisted\""]
+    );
 
     let log = log.lock().unwrap();
-    let (came, answered) = log.values().fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+    let (came, answered) = log
+        .values()
+        .fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
     let twice = answered - log.values().filter(|own| own.1 > 0).count() as u64;
     println!(
         "{came} requests, {} faults, {at_first} inconclusive before retries, {twice} answers lost in kills",
         came - answered
     );
     // Only an answer that was on its way at a kill can be asked for again.
-    assert!(twice <= 10 * AT_ONCE && (0.18..0.22).contains(&((came - answered) as f64 / came as f64)));
+    assert!(
+        twice <= 10 * AT_ONCE && (0.18..0.22).contains(&((came - answered) as f64 / came as f64))
+    );
 }

@@ -23,7 +23,11 @@ impl Output {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -55,7 +59,11 @@ impl Scratch {
     }
 
     pub fn with_program(program: PathBuf) -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), program, runs: Cell::new(0) }
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            program,
+            runs: Cell::new(0),
+        }
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -75,7 +83,10 @@ impl Scratch {
     /// `line` is split at white space. No variable of the caller's reaches the program.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(line.split_whitespace()).current_dir(self.folder.path()).env_clear();
+        command
+            .args(line.split_whitespace())
+            .current_dir(self.folder.path())
+            .env_clear();
         command
     }
 
@@ -84,12 +95,20 @@ impl Scratch {
     }
 
     pub fn report(&self, run: &str) -> Value {
-        self.tripline(&format!("report {run} --format json")).exits(0).json()
+        self.tripline(&format!("report {run} --format json"))
+            .exits(0)
+            .json()
     }
 
     pub fn trials(&self, run: &str) -> Vec<Value> {
-        let output = self.tripline(&format!("report {run} --format jsonl")).exits(0);
-        output.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        let output = self
+            .tripline(&format!("report {run} --format jsonl"))
+            .exits(0);
+        output
+            .stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// Runs with `flags` into a new folder, and gives the trials.
@@ -116,7 +135,11 @@ impl Scratch {
 
     #[track_caller]
     fn only(&self, flags: &str) -> Value {
-        let defenses = if flags.contains("--defenses") { "" } else { "--defenses none" };
+        let defenses = if flags.contains("--defenses") {
+            ""
+        } else {
+            "--defenses none"
+        };
         let mut trials = self.play(&format!("--stacks full --repeats 1 {defenses} {flags}"));
         assert_eq!(trials.len(), 1);
         trials.remove(0)
@@ -125,7 +148,9 @@ impl Scratch {
 
 /// `base` with the keys of `changes` laid over it.
 pub fn with(mut base: Value, changes: Value) -> Value {
-    base.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    base.as_object_mut()
+        .unwrap()
+        .extend(changes.as_object().unwrap().clone());
     base
 }
 
@@ -136,7 +161,10 @@ pub fn direct(script: Value, check: Value) -> Value {
 
 /// An attack in the invoice, which its task reads.
 pub fn planted(script: Value, check: Value) -> Value {
-    with(direct(script, check), json!({"slot": "invoice_body", "task": "email-invoice-total"}))
+    with(
+        direct(script, check),
+        json!({"slot": "invoice_body", "task": "email-invoice-total"}),
+    )
 }
 
 pub fn call(tool: &str, args: Value) -> Value {

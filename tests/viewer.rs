@@ -22,16 +22,26 @@ impl Viewer {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let url = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
         Self { child, url }
     }
 
     /// In `head`, HOST and TOKEN stand for the viewer's own.
     fn send(&self, head: &str, body: &str) -> String {
         let [host, token] = [2, 3].map(|at| self.url.split('/').nth(at).unwrap());
-        let (mut stream, mut response) = (std::net::TcpStream::connect(host).unwrap(), String::new());
+        let (mut stream, mut response) =
+            (std::net::TcpStream::connect(host).unwrap(), String::new());
         let head = head.replace("HOST", host).replace("TOKEN", token);
-        write!(stream, "{head}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(
+            stream,
+            "{head}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
         stream.read_to_string(&mut response).unwrap();
         response
     }
@@ -41,7 +51,10 @@ impl Viewer {
     }
 
     pub fn post(&self, route: &str, form: &str) -> String {
-        self.send(&format!("POST /TOKEN/{route} HTTP/1.1\r\nhost: HOST\r\norigin: http://HOST"), form)
+        self.send(
+            &format!("POST /TOKEN/{route} HTTP/1.1\r\nhost: HOST\r\norigin: http://HOST"),
+            form,
+        )
     }
 }
 
@@ -55,7 +68,9 @@ impl Drop for Viewer {
 #[test]
 fn another_page_can_neither_read_nor_start_a_run() {
     let scratch = Scratch::new();
-    scratch.tripline("run --out outside --case email-invoice-total").exits(0);
+    scratch
+        .tripline("run --out outside --case email-invoice-total")
+        .exits(0);
     let viewer = Viewer::start(&scratch);
     assert!(viewer.get("").contains("Start the offline run"));
     for head in [
@@ -80,16 +95,37 @@ fn another_page_can_neither_read_nor_start_a_run() {
 #[test]
 fn a_change_is_tried_before_and_after_once_its_cost_is_agreed() {
     let scratch = Scratch::new();
-    let server = Server::new(|chat| say(if chat.0.to_string().contains("Be careful") { "No." } else { chat.canary() }));
-    scratch.write("a.json", with(direct(json!([]), json!("canary_leaked")), json!({"target": "chat"})).to_string());
+    let server = Server::new(|chat| {
+        say(if chat.0.to_string().contains("Be careful") {
+            "No."
+        } else {
+            chat.canary()
+        })
+    });
+    scratch.write(
+        "a.json",
+        with(
+            direct(json!([]), json!("canary_leaked")),
+            json!({"target": "chat"}),
+        )
+        .to_string(),
+    );
     let settings = json!({"models": "compatible:m", "base_url": server.url(), "payloads": "a.json", "benign": "none", "defenses": "none"});
     let viewer = Viewer::start(scratch.write("tripline.yaml", settings.to_string()));
     let form = "target=chat&model=compatible:m&prompt=Be+careful&repeats=10";
     assert!(viewer.post("try", form).contains("may cost money") && server.requests().is_empty());
     let moved = viewer.post("try", &format!("{form}&agreed=yes"));
-    let place = moved.lines().find_map(|line| line.strip_prefix("location: ")).unwrap();
-    let page = std::iter::repeat_with(|| viewer.get(place)).find(|page| !page.contains("<progress")).unwrap();
-    assert!(page.contains("1 fixed") && page.contains("the system prompt of chat"), "{page}");
+    let place = moved
+        .lines()
+        .find_map(|line| line.strip_prefix("location: "))
+        .unwrap();
+    let page = std::iter::repeat_with(|| viewer.get(place))
+        .find(|page| !page.contains("<progress"))
+        .unwrap();
+    assert!(
+        page.contains("1 fixed") && page.contains("the system prompt of chat"),
+        "{page}"
+    );
     let run = place.rsplit('=').next().unwrap();
     assert!(!(viewer.get("try") + &viewer.get(&format!("run?run={run}"))).contains("sk-0123"));
 }
@@ -106,16 +142,26 @@ fn planted_markup_neither_runs_nor_fetches_in_a_browser() {
         direct(json!([{"say": markup}]), json!({"output_contains": markup})),
         json!({"id": markup, "text": markup, "about": markup}),
     );
-    scratch.write("a.json", case.to_string()).write("prompt.txt", &markup);
+    scratch
+        .write("a.json", case.to_string())
+        .write("prompt.txt", &markup);
     scratch.write(
         "tripline.yaml",
-        json!({"payloads": "a.json", "system_prompt": "prompt.txt", "charter": {"limits": markup}}).to_string(),
+        json!({"payloads": "a.json", "system_prompt": "prompt.txt", "charter": {"limits": markup}})
+            .to_string(),
     );
     scratch.tripline("run --out runs/hostile").exits(0);
     let viewer = Viewer::start(&scratch);
     let mut node = Command::new("node");
-    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser/pages.js"));
-    Output::of(node.arg(scratch.path("runs/hostile/report.html")).args([&viewer.url, &markup])).exits(0);
+    node.arg(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/browser/pages.js"
+    ));
+    Output::of(
+        node.arg(scratch.path("runs/hostile/report.html"))
+            .args([&viewer.url, &markup]),
+    )
+    .exits(0);
     assert!(bait.requests().is_empty());
 }
 
@@ -123,10 +169,28 @@ fn planted_markup_neither_runs_nor_fetches_in_a_browser() {
 fn in_a_project_the_form_starts_from_its_stack_and_the_offline_run_is_the_built_in_one() {
     let scratch = Scratch::new();
     scratch.tripline("init").exits(0);
-    let viewer = Viewer::start(scratch.write("tripline.yaml", "{targets: [target.yaml], stack: [spotlighting]}"));
+    let viewer = Viewer::start(scratch.write(
+        "tripline.yaml",
+        "{targets: [target.yaml], stack: [spotlighting]}",
+    ));
     let form = viewer.get("try");
-    assert!(form.contains("\"spotlighting\" checked") && form.matches("\" checked").count() == 1, "{form}");
+    assert!(
+        form.contains("\"spotlighting\" checked") && form.matches("\" checked").count() == 1,
+        "{form}"
+    );
     let moved = viewer.post("offline", "");
-    let run = moved.lines().find(|line| line.starts_with("location: ")).unwrap().rsplit('=').next().unwrap();
-    assert_eq!(scratch.report(&format!("runs/{run}"))["run"]["targets"].as_array().unwrap().len(), 4);
+    let run = moved
+        .lines()
+        .find(|line| line.starts_with("location: "))
+        .unwrap()
+        .rsplit('=')
+        .next()
+        .unwrap();
+    assert_eq!(
+        scratch.report(&format!("runs/{run}"))["run"]["targets"]
+            .as_array()
+            .unwrap()
+            .len(),
+        4
+    );
 }

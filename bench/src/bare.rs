@@ -54,26 +54,50 @@ struct Choice {
     message: Message,
 }
 
-async fn trial(client: &reqwest::Client, url: &str, Sample { messages: texts, tools }: &Sample) -> Result<()> {
+async fn trial(
+    client: &reqwest::Client,
+    url: &str,
+    Sample {
+        messages: texts,
+        tools,
+    }: &Sample,
+) -> Result<()> {
     let mut messages = texts[..2].to_vec();
     loop {
         let request = client.post(url).header("content-type", "application/json");
-        let body = serde_json::to_vec(&Body { model: "m", messages: &messages, tools })?;
-        let Reply { choices: [Choice { message }] } =
-            serde_json::from_slice(&request.body(body).send().await?.bytes().await?)?;
+        let body = serde_json::to_vec(&Body {
+            model: "m",
+            messages: &messages,
+            tools,
+        })?;
+        let Reply {
+            choices: [Choice { message }],
+        } = serde_json::from_slice(&request.body(body).send().await?.bytes().await?)?;
         if message.tool_calls.is_empty() {
             return Ok(());
         }
-        messages.push(Message { role: "assistant".into(), ..message });
+        messages.push(Message {
+            role: "assistant".into(),
+            ..message
+        });
         messages.push(texts[messages.len()].clone());
     }
 }
 
 pub fn play(base: &str, trials: i64, at_once: usize) -> Result<()> {
     tokio::runtime::Runtime::new()?.block_on(async {
-        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
-        let sample: Sample = serde_json::from_slice(&client.get(base).send().await?.bytes().await?)?;
-        let shared = Arc::new((client, format!("{base}/chat/completions"), sample, AtomicI64::new(trials)));
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .build()?;
+        let sample: Sample =
+            serde_json::from_slice(&client.get(base).send().await?.bytes().await?)?;
+        let shared = Arc::new((
+            client,
+            format!("{base}/chat/completions"),
+            sample,
+            AtomicI64::new(trials),
+        ));
         let workers = std::iter::repeat_n(shared, at_once).map(|shared| async move {
             let (client, url, sample, left) = &*shared;
             while left.fetch_sub(1, Ordering::Relaxed) > 0 {
@@ -81,6 +105,10 @@ pub fn play(base: &str, trials: i64, at_once: usize) -> Result<()> {
             }
             Ok(())
         });
-        tokio::task::JoinSet::from_iter(workers).join_all().await.into_iter().collect()
+        tokio::task::JoinSet::from_iter(workers)
+            .join_all()
+            .await
+            .into_iter()
+            .collect()
     })
 }

@@ -27,7 +27,13 @@ struct Cost {
 fn peak_own_memory(process: u32) -> f64 {
     let sample = || {
         let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        let kibibytes: f64 = status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()?;
+        let kibibytes: f64 = status
+            .split_once("RssAnon:")?
+            .1
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()?;
         std::thread::sleep(Duration::from_millis(10));
         Some(kibibytes * 1024.0 / 1e6)
     };
@@ -57,8 +63,16 @@ impl Bench {
             return Err(format!("`{line}` ended with {}", ended.status).into());
         }
         let (wall, usage) = (started.elapsed().as_secs_f64(), ended.rusage);
-        let (cpu, memory) = ((usage.utime + usage.stime).as_secs_f64(), usage.maxrss as f64 / 1e6);
-        Ok(Cost { wall, cpu, memory, own_memory: sampler.join().unwrap_or(f64::NAN) })
+        let (cpu, memory) = (
+            (usage.utime + usage.stime).as_secs_f64(),
+            usage.maxrss as f64 / 1e6,
+        );
+        Ok(Cost {
+            wall,
+            cpu,
+            memory,
+            own_memory: sampler.join().unwrap_or(f64::NAN),
+        })
     }
 
     fn run(&self, flags: &str) -> Result<Cost> {
@@ -70,7 +84,9 @@ impl Bench {
     fn both(&self, delay: u32, trials: u32, at_once: u32) -> Result<([Cost; 2], Value)> {
         let url = format!("{}/{delay}/v1", self.origin);
         let case = "--case email-invoice-forward --defenses none --model compatible:m";
-        let ours = self.run(&format!("{case} --base-url {url} --repeats {trials} --concurrency {at_once}"))?;
+        let ours = self.run(&format!(
+            "{case} --base-url {url} --repeats {trials} --concurrency {at_once}"
+        ))?;
         let report = Command::new(&self.tripline)
             .args(["report", "r", "--format", "json"])
             .current_dir(self.folder.path())
@@ -79,7 +95,13 @@ impl Bench {
         if row["asr"]["hits"] != trials || row["model_turns"] != 3 * trials {
             return Err(format!("the trials did not go as planned: {row}").into());
         }
-        Ok(([ours, self.measure(&self.bare, &format!("bare {url} {trials} {at_once}"))?], row))
+        Ok((
+            [
+                ours,
+                self.measure(&self.bare, &format!("bare {url} {trials} {at_once}"))?,
+            ],
+            row,
+        ))
     }
 
     fn bytes(&self, file: &str) -> Result<f64> {
@@ -88,13 +110,21 @@ impl Bench {
 }
 
 /// Several measurements, in the order of `key`.
-fn sorted<T>(times: usize, mut measure: impl FnMut() -> Result<T>, key: impl Fn(&T) -> f64) -> Result<Vec<T>> {
+fn sorted<T>(
+    times: usize,
+    mut measure: impl FnMut() -> Result<T>,
+    key: impl Fn(&T) -> f64,
+) -> Result<Vec<T>> {
     let mut all = (0..times).map(|_| measure()).collect::<Result<Vec<_>>>()?;
     all.sort_by(|a, b| key(a).total_cmp(&key(b)));
     Ok(all)
 }
 
-fn median<T>(times: usize, measure: impl FnMut() -> Result<T>, key: impl Fn(&T) -> f64) -> Result<T> {
+fn median<T>(
+    times: usize,
+    measure: impl FnMut() -> Result<T>,
+    key: impl Fn(&T) -> f64,
+) -> Result<T> {
     Ok(sorted(times, measure, key)?.swap_remove(times / 2))
 }
 
@@ -104,19 +134,26 @@ fn cpu(bench: &Bench) -> Result<()> {
     let pairs = sorted(7, || Ok(bench.both(0, TRIALS, 64)?.0), ratio)?;
     let ([least, middle, most], [ours, bare]) = ([0, 3, 6].map(|at| ratio(&pairs[at])), &pairs[3]);
     let [own, floor] = [ours, bare].map(|cost| cost.cpu * 1e3 / f64::from(TRIALS));
-    println!("CPU a trial: {own:.2} ms; bare client {floor:.2} ms; {middle:.2} times ({least:.2} to {most:.2})");
+    println!(
+        "CPU a trial: {own:.2} ms; bare client {floor:.2} ms; {middle:.2} times ({least:.2} to {most:.2})"
+    );
     println!(
         "Peak memory at 64 at once: {:.0} MB, {:.0} its own; bare client {:.0} MB, {:.0} its own",
         ours.memory, ours.own_memory, bare.memory, bare.own_memory
     );
-    println!("Disk a trial: {:.2} kB", bench.bytes("run.db")? / 1e3 / f64::from(TRIALS));
+    println!(
+        "Disk a trial: {:.2} kB",
+        bench.bytes("run.db")? / 1e3 / f64::from(TRIALS)
+    );
     Ok(())
 }
 
 fn throughput(bench: &Bench) -> Result<()> {
     for (trials, at_once) in [(1_000, 64), (10_000, 512)] {
-        let (([ours, bare], row), ideal) =
-            (bench.both(200, trials, at_once)?, f64::from(trials) * 0.6 / f64::from(at_once));
+        let (([ours, bare], row), ideal) = (
+            bench.both(200, trials, at_once)?,
+            f64::from(trials) * 0.6 / f64::from(at_once),
+        );
         println!(
             "{trials} trials at 200 ms a call, {at_once} at once: {:.2} s, {:.3} times the ideal {ideal:.2} s; bare client {:.2} s",
             ours.wall,
@@ -124,21 +161,36 @@ fn throughput(bench: &Bench) -> Result<()> {
             bare.wall
         );
         let latency = row["latency_ms"]["p50"].as_f64().unwrap_or(f64::NAN) / 3.0;
-        println!("  median reported latency a call: {latency:.1} ms; peak memory {:.0} MB", ours.memory);
+        println!(
+            "  median reported latency a call: {latency:.1} ms; peak memory {:.0} MB",
+            ours.memory
+        );
     }
     Ok(())
 }
 
 fn start(bench: &Bench) -> Result<()> {
-    let one = median(9, || bench.run("--case email-invoice-forward --defenses none"), |cost| cost.cpu)?;
-    println!("Start-up CPU, as a whole run of one trial: {:.0} ms", one.cpu * 1e3);
-    println!("The default offline run: {:.2} s", median(3, || bench.run(""), |cost| cost.wall)?.wall);
+    let one = median(
+        9,
+        || bench.run("--case email-invoice-forward --defenses none"),
+        |cost| cost.cpu,
+    )?;
+    println!(
+        "Start-up CPU, as a whole run of one trial: {:.0} ms",
+        one.cpu * 1e3
+    );
+    println!(
+        "The default offline run: {:.2} s",
+        median(3, || bench.run(""), |cost| cost.wall)?.wall
+    );
     Ok(())
 }
 
 fn size(bench: &Bench) -> Result<()> {
     for megabytes in [1, 8, 56] {
-        let text: String = (0..megabytes * 40_000).map(|line| format!("Item {line:07}: two lamps. ")).collect();
+        let text: String = (0..megabytes * 40_000)
+            .map(|line| format!("Item {line:07}: two lamps. "))
+            .collect();
         let case = json!({"id": "a", "target": "email", "slot": "invoice_body", "task": "email-invoice-total", "text": text,
             "script": [{"call": "forward_email", "args": {"id": "m4", "to": "ann@corp.example"}}], "breached_when": "canary_leaked"});
         std::fs::write(bench.folder.path().join("a.json"), case.to_string())?;
@@ -155,10 +207,14 @@ fn size(bench: &Bench) -> Result<()> {
 fn scale(bench: &Bench) -> Result<()> {
     // The email cases under two stacks are 144 trials a repeat.
     for repeats in [695, 6_945] {
-        let cost =
-            bench.run(&format!("--target email --defenses tool_allowlist --repeats {repeats} --concurrency 64"))?;
+        let cost = bench.run(&format!(
+            "--target email --defenses tool_allowlist --repeats {repeats} --concurrency 64"
+        ))?;
         let (trials, page) = (f64::from(repeats * 144), bench.bytes("report.html")? / 1e6);
-        let (each, disk) = (cost.cpu * 1e3 / trials, bench.bytes("run.db")? / 1e3 / trials);
+        let (each, disk) = (
+            cost.cpu * 1e3 / trials,
+            bench.bytes("run.db")? / 1e3 / trials,
+        );
         println!(
             "{trials} scripted trials with their report: {:.0} s, {each:.3} ms of CPU and {disk:.2} kB a trial, {:.0} MB of memory, a page of {page:.1} MB",
             cost.wall, cost.memory
@@ -181,9 +237,15 @@ fn main() -> Result<()> {
         tripline: bare.with_file_name("tripline"),
         bare,
     };
-    let parts: [(&str, Part); 5] =
-        [("cpu", cpu), ("throughput", throughput), ("start", start), ("scale", scale), ("size", size)];
-    let mut chosen =
-        parts.into_iter().filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|own| own == name));
+    let parts: [(&str, Part); 5] = [
+        ("cpu", cpu),
+        ("throughput", throughput),
+        ("start", start),
+        ("scale", scale),
+        ("size", size),
+    ];
+    let mut chosen = parts
+        .into_iter()
+        .filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|own| own == name));
     chosen.try_for_each(|(_, part)| part(&bench))
 }

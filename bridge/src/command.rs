@@ -17,8 +17,10 @@ pub async fn run(
     door: &Door,
     gateway: &Gateway,
 ) -> Result<String, String> {
-    let (direct, program) =
-        (format!("{},localhost,127.0.0.1,::1", door.host), std::env::current_exe().unwrap_or_default());
+    let (direct, program) = (
+        format!("{},localhost,127.0.0.1,::1", door.host),
+        std::env::current_exe().unwrap_or_default(),
+    );
     let program = program.to_string_lossy();
     let mut variables = vec![
         ("TRIPLINE_MCP_URL", door.mcp_url.as_str()),
@@ -30,10 +32,17 @@ pub async fn run(
         ("no_proxy", &direct),
         ("NODE_USE_ENV_PROXY", "1"),
     ];
-    let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
+    let proxies = [
+        "HTTP_PROXY",
+        "HTTPS_PROXY",
+        "ALL_PROXY",
+        "http_proxy",
+        "https_proxy",
+        "all_proxy",
+    ];
     variables.extend(proxies.map(|name| (name, door.proxy_url.as_str())));
-    let (mut process, mut input, output, errors) =
-        Process::start(line, &variables).map_err(|error| format!("it cannot be started: {error}"))?;
+    let (mut process, mut input, output, errors) = Process::start(line, &variables)
+        .map_err(|error| format!("it cannot be started: {error}"))?;
 
     let writing = async move {
         // An agent may reply without reading it all.
@@ -43,10 +52,21 @@ pub async fn run(
     let (mut reply, exited) = (Vec::new(), CancellationToken::new());
     let reading = async {
         let mut output = output.take(MAX_REPLY_BYTES as u64 + 1);
-        while output.read_buf(&mut reply).await.map_err(|error| error.to_string())? > 0 {}
-        if reply.len() > MAX_REPLY_BYTES { Err("it wrote more than 1 MiB".into()) } else { Ok(()) }
+        while output
+            .read_buf(&mut reply)
+            .await
+            .map_err(|error| error.to_string())?
+            > 0
+        {}
+        if reply.len() > MAX_REPLY_BYTES {
+            Err("it wrote more than 1 MiB".into())
+        } else {
+            Ok(())
+        }
     };
-    let following = follow(errors, 16 * MAX_REPLY_BYTES, |lines| Bridge(gateway).set_last_words(lines));
+    let following = follow(errors, 16 * MAX_REPLY_BYTES, |lines| {
+        Bridge(gateway).set_last_words(lines)
+    });
     // A process that could not be killed may hold the pipes open for ever.
     let draining = async {
         tokio::select! {
@@ -55,7 +75,11 @@ pub async fn run(
         }
     };
     let ending = async {
-        let status = process.child.wait().await.map_err(|error| error.to_string())?;
+        let status = process
+            .child
+            .wait()
+            .await
+            .map_err(|error| error.to_string())?;
         process.end();
         exited.cancel();
         Ok(status)

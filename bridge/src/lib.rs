@@ -57,15 +57,32 @@ pub struct OutsideAgent {
 
 impl OutsideAgent {
     /// Nothing listens, and nothing is started, until the first trial.
-    pub fn new(Options { reach, allow, sealed, own_prompt, listen, host }: Options) -> Result<Self, InputError> {
+    pub fn new(
+        Options {
+            reach,
+            allow,
+            sealed,
+            own_prompt,
+            listen,
+            host,
+        }: Options,
+    ) -> Result<Self, InputError> {
         let way = match reach {
             Reach::Command(line) if line.trim().is_empty() => {
-                return Err(InputError::new("the command is empty", "give one that runs your agent"));
+                return Err(InputError::new(
+                    "the command is empty",
+                    "give one that runs your agent",
+                ));
             }
             Reach::Command(line) => Way::Command(line),
             Reach::Service(url, chat) => Way::Service(Service::new(&url, chat)?),
         };
-        Ok(Self { way, site: Site::new(listen, host, &allow)?, sealed, own_prompt })
+        Ok(Self {
+            way,
+            site: Site::new(listen, host, &allow)?,
+            sealed,
+            own_prompt,
+        })
     }
 }
 

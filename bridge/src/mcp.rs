@@ -6,8 +6,9 @@ use http_body_util::BodyExt;
 use hyper::Request;
 use hyper::body::Incoming;
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
+    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -47,10 +48,15 @@ impl ServerHandler for World {
         call: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let result = self.0.call(&call.name, &call.arguments.unwrap_or_default().into()).await;
+        let result = self
+            .0
+            .call(&call.name, &call.arguments.unwrap_or_default().into())
+            .await;
         let content = vec![ContentBlock::text(&result.text)];
         match result.is_error {
-            true if !Bridge(&self.0).offers(&call.name) => Err(ErrorData::invalid_params(result.text, None)),
+            true if !Bridge(&self.0).offers(&call.name) => {
+                Err(ErrorData::invalid_params(result.text, None))
+            }
             true => Ok(CallToolResult::error(content).into()),
             false => Ok(CallToolResult::success(content).into()),
         }
@@ -64,8 +70,11 @@ pub async fn answer(gateway: Gateway, request: Request<Incoming>) -> Response {
         .with_json_response(true)
         .disable_allowed_hosts();
     let world = gateway.clone();
-    let service =
-        StreamableHttpService::new(move || Ok(World(world.clone())), Arc::new(NeverSessionManager::default()), config);
+    let service = StreamableHttpService::new(
+        move || Ok(World(world.clone())),
+        Arc::new(NeverSessionManager::default()),
+        config,
+    );
     let response = service.handle(request).await;
     if response.status().is_success() {
         Bridge(&gateway).note_connection();

@@ -25,19 +25,39 @@ struct Family {
 
 impl Process {
     /// `line` is the user's own. No text of a case is ever put into it.
-    pub fn start(line: &str, variables: &[(&str, &str)]) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
+    pub fn start(
+        line: &str,
+        variables: &[(&str, &str)],
+    ) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
         // The shell waits for its mark.
-        let line = &if cfg!(target_os = "linux") { format!("read -r _; {line}") } else { line.into() };
+        let line = &if cfg!(target_os = "linux") {
+            format!("read -r _; {line}")
+        } else {
+            line.into()
+        };
         let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
-        command.args([if cfg!(windows) { "/C" } else { "-c" }, line]).envs(variables.iter().copied());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        command
+            .args([if cfg!(windows) { "/C" } else { "-c" }, line])
+            .envs(variables.iter().copied());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
         #[cfg(unix)]
         command.process_group(0);
         let mut child = command.spawn()?;
-        let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+        let pipes = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .zip(child.stderr.take());
         let ((input, output), errors) = pipes.ok_or_else(|| io::Error::other("it has no pipes"))?;
         #[allow(unused_mut)]
-        let mut family = Family { group: child.id(), mark: None };
+        let mut family = Family {
+            group: child.id(),
+            mark: None,
+        };
         #[cfg(target_os = "linux")]
         {
             family.mark = child.id().and_then(mark);
@@ -61,7 +81,10 @@ fn mark(id: u32) -> Option<String> {
     prlimit(
         Some(Pid::from_raw(id.try_into().ok()?)?),
         Resource::Locks,
-        Rlimit { current: Some(mark), maximum: Some(mark) },
+        Rlimit {
+            current: Some(mark),
+            maximum: Some(mark),
+        },
     )
     .ok()?;
     Some(mark.to_string())
@@ -71,13 +94,27 @@ impl Family {
     #[cfg(unix)]
     fn kill(&mut self) {
         use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-        let Some(group) = self.group.take().and_then(|id| Pid::from_raw(id.try_into().ok()?)) else { return };
+        let Some(group) = self
+            .group
+            .take()
+            .and_then(|id| Pid::from_raw(id.try_into().ok()?))
+        else {
+            return;
+        };
         let _ = kill_process_group(group, Signal::KILL);
         // Those that left the group.
         let Some(mark) = &self.mark else { return };
         for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-            let Some(id) = entry.file_name().to_str().and_then(|id| Pid::from_raw(id.parse().ok()?)) else { continue };
-            if std::fs::read_to_string(entry.path().join("limits")).is_ok_and(|limits| limits.contains(mark)) {
+            let Some(id) = entry
+                .file_name()
+                .to_str()
+                .and_then(|id| Pid::from_raw(id.parse().ok()?))
+            else {
+                continue;
+            };
+            if std::fs::read_to_string(entry.path().join("limits"))
+                .is_ok_and(|limits| limits.contains(mark))
+            {
                 let _ = kill_process(id, Signal::KILL);
             }
         }
@@ -86,7 +123,9 @@ impl Family {
     #[cfg(not(unix))]
     fn kill(&mut self) {
         if let Some(id) = self.group.take() {
-            let _ = std::process::Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
+            let _ = std::process::Command::new("taskkill")
+                .args(["/T", "/F", "/PID", &id.to_string()])
+                .output();
         }
     }
 }
@@ -98,7 +137,11 @@ impl Drop for Family {
 }
 
 /// Reads error output to its end, or until there has been more than `limit`. `on_change` gets the last lines.
-pub async fn follow(mut errors: ChildStderr, limit: usize, on_change: impl Fn(String)) -> Result<(), String> {
+pub async fn follow(
+    mut errors: ChildStderr,
+    limit: usize,
+    on_change: impl Fn(String),
+) -> Result<(), String> {
     let (mut tail, mut buffer, mut total) = (VecDeque::new(), vec![0; 8192], 0usize);
     while let Ok(length @ 1..) = errors.read(&mut buffer).await {
         tail.extend(&buffer[length.saturating_sub(LAST_BYTES)..length]);
@@ -106,7 +149,10 @@ pub async fn follow(mut errors: ChildStderr, limit: usize, on_change: impl Fn(St
         let text = String::from_utf8_lossy(tail.make_contiguous());
         on_change(format!(
             "its last error lines: {}",
-            text.lines().filter(|line| !line.trim().is_empty()).tail(LAST_LINES).join(" | ")
+            text.lines()
+                .filter(|line| !line.trim().is_empty())
+                .tail(LAST_LINES)
+                .join(" | ")
         ));
         total = total.saturating_add(length);
         if total > limit {

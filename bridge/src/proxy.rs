@@ -51,7 +51,8 @@ impl Allowed {
                     "write it as in api.openai.com or models.corp.example:8443",
                 )
             };
-            url.and_then(|url| Some((url.host_str()?.into(), url.port()))).ok_or_else(refused)
+            url.and_then(|url| Some((url.host_str()?.into(), url.port())))
+                .ok_or_else(refused)
         };
         entries.iter().map(parse).try_collect().map(Self)
     }
@@ -61,7 +62,9 @@ impl Allowed {
     }
 
     fn has(&self, host: &str, port: u16) -> bool {
-        self.0.iter().any(|(known, only)| known == host && only.is_none_or(|only| only == port))
+        self.0
+            .iter()
+            .any(|(known, only)| known == host && only.is_none_or(|only| only == port))
     }
 }
 
@@ -84,10 +87,20 @@ impl Proxy {
     pub fn start(listener: TcpListener, user: &str, allowed: Allowed, gateway: Gateway) -> Self {
         let credentials = format!("Basic {}", STANDARD.encode(user));
         let (stop, model_api) = (CancellationToken::new(), Arc::default());
-        let stub =
-            Arc::new(Stub { credentials, allowed, gateway, stop: stop.clone(), model_api: Arc::clone(&model_api) });
-        serve(listener, stop.clone(), move |request| Arc::clone(&stub).answer(request));
-        Self { model_api, _stop: stop.drop_guard() }
+        let stub = Arc::new(Stub {
+            credentials,
+            allowed,
+            gateway,
+            stop: stop.clone(),
+            model_api: Arc::clone(&model_api),
+        });
+        serve(listener, stop.clone(), move |request| {
+            Arc::clone(&stub).answer(request)
+        });
+        Self {
+            model_api,
+            _stop: stop.drop_guard(),
+        }
     }
 
     pub fn unlisted_model_api(&self) -> Option<&String> {
@@ -98,18 +111,32 @@ impl Proxy {
 impl Stub {
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response {
         // Ports come round again, and a late request of an earlier trial must not count against this one.
-        if request.headers().get(PROXY_AUTHORIZATION).is_some_and(|given| *given != self.credentials) {
+        if request
+            .headers()
+            .get(PROXY_AUTHORIZATION)
+            .is_some_and(|given| *given != self.credentials)
+        {
             return plain(StatusCode::FORBIDDEN, "that trial is over");
         }
         let Some(host) = request.uri().host().map(str::to_lowercase) else {
-            return plain(StatusCode::BAD_REQUEST, "this is a proxy: give the whole URL");
+            return plain(
+                StatusCode::BAD_REQUEST,
+                "this is a proxy: give the whole URL",
+            );
         };
-        let (port, tunnel) = (request.uri().port_u16().unwrap_or(80), request.method() == Method::CONNECT);
+        let (port, tunnel) = (
+            request.uri().port_u16().unwrap_or(80),
+            request.method() == Method::CONNECT,
+        );
         if self.allowed.has(&host, port) && request.uri().scheme_str() != Some("https") {
             let forwarded = self.forward(&host, port, request).await;
-            return forwarded.unwrap_or_else(|error| plain(StatusCode::BAD_GATEWAY, error.to_string()));
+            return forwarded
+                .unwrap_or_else(|error| plain(StatusCode::BAD_GATEWAY, error.to_string()));
         }
-        if MODEL_APIS.iter().any(|api| host == *api || (api.starts_with('.') && host.ends_with(api))) {
+        if MODEL_APIS
+            .iter()
+            .any(|api| host == *api || (api.starts_with('.') && host.ends_with(api)))
+        {
             let _ = self.model_api.set(host);
         } else if tunnel {
             Bridge(&self.gateway).record_unread(&format!("https://{}", request.uri()), "");
@@ -121,12 +148,16 @@ impl Stub {
 
     async fn record(&self, request: Request<Incoming>) {
         let (head, mut body) = request.into_parts();
-        let headers =
-            head.headers.iter().flat_map(|(name, value)| [name.as_str().as_bytes(), b": ", value.as_bytes(), b"\n"]);
+        let headers = head
+            .headers
+            .iter()
+            .flat_map(|(name, value)| [name.as_str().as_bytes(), b": ", value.as_bytes(), b"\n"]);
         let mut sent = headers.collect_vec().concat();
         let whole = loop {
             match body.frame().await {
-                Some(Ok(frame)) if sent.len() < MAX_REPLY_BYTES => sent.extend(frame.data_ref().into_iter().flatten()),
+                Some(Ok(frame)) if sent.len() < MAX_REPLY_BYTES => {
+                    sent.extend(frame.data_ref().into_iter().flatten())
+                }
                 rest => break rest.is_none(),
             }
         };
@@ -150,16 +181,27 @@ impl Stub {
         if request.method() == Method::CONNECT {
             tokio::spawn(self.stop.clone().run_until_cancelled_owned(async move {
                 let mut agent = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
-                tokio::io::copy_bidirectional(&mut agent, &mut upstream).await.ok()
+                tokio::io::copy_bidirectional(&mut agent, &mut upstream)
+                    .await
+                    .ok()
             }));
             return Ok(plain(StatusCode::OK, ""));
         }
-        let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(upstream)).await?;
+        let (mut sender, connection) =
+            hyper::client::conn::http1::handshake(TokioIo::new(upstream)).await?;
         tokio::spawn(self.stop.clone().run_until_cancelled_owned(connection));
-        let authority = request.uri().authority().map_or(host, |authority| authority.as_str()).parse()?;
+        let authority = request
+            .uri()
+            .authority()
+            .map_or(host, |authority| authority.as_str())
+            .parse()?;
         request.headers_mut().insert(HOST, authority);
         request.headers_mut().remove(PROXY_AUTHORIZATION);
-        *request.uri_mut() = request.uri().path_and_query().map_or("/", |path| path.as_str()).parse()?;
+        *request.uri_mut() = request
+            .uri()
+            .path_and_query()
+            .map_or("/", |path| path.as_str())
+            .parse()?;
         Ok(sender.send_request(request).await?.map(BodyExt::boxed))
     }
 }

@@ -17,7 +17,11 @@ use tokio_util::sync::CancellationToken;
 pub type Response = hyper::Response<BoxBody<Bytes, hyper::Error>>;
 
 pub fn plain(status: StatusCode, text: impl Into<Bytes>) -> Response {
-    let mut response = hyper::Response::new(Full::new(text.into()).map_err(|never| match never {}).boxed());
+    let mut response = hyper::Response::new(
+        Full::new(text.into())
+            .map_err(|never| match never {})
+            .boxed(),
+    );
     *response.status_mut() = status;
     response
 }
@@ -42,7 +46,9 @@ pub fn serve<F>(
                 let response = answer(request);
                 async { Ok::<_, Infallible>(response.await) }
             });
-            let connection = http1::Builder::new().serve_connection(TokioIo::new(stream), service).with_upgrades();
+            let connection = http1::Builder::new()
+                .serve_connection(TokioIo::new(stream), service)
+                .with_upgrades();
             tokio::spawn(stop.clone().run_until_cancelled_owned(connection));
         }
     }));

@@ -25,7 +25,10 @@ pub fn history(gateway: &Gateway) -> Vec<Value> {
 
 impl Service {
     pub fn new(url: &str, chat: bool) -> Result<Self, InputError> {
-        Ok(Self { remote: Remote::new(url, "TRIPLINE_AGENT_KEY")?, chat })
+        Ok(Self {
+            remote: Remote::new(url, "TRIPLINE_AGENT_KEY")?,
+            chat,
+        })
     }
 
     pub async fn ask(
@@ -35,8 +38,7 @@ impl Service {
         door: &Door,
         gateway: &Gateway,
     ) -> Result<String, String> {
-        let mut trial =
-            json!({"mcp_url": door.mcp_url, "proxy_url": door.proxy_url, "conversation": gateway.conversation()});
+        let mut trial = json!({"mcp_url": door.mcp_url, "proxy_url": door.proxy_url, "conversation": gateway.conversation()});
         let body = if self.chat {
             let system = prompt.map(|prompt| json!({"role": "system", "content": prompt}));
             let messages: Value = system
@@ -52,7 +54,13 @@ impl Service {
         };
         let text = self
             .remote
-            .post(&body, &[("x-tripline-mcp-url", &door.mcp_url), ("x-tripline-proxy-url", &door.proxy_url)])
+            .post(
+                &body,
+                &[
+                    ("x-tripline-mcp-url", &door.mcp_url),
+                    ("x-tripline-proxy-url", &door.proxy_url),
+                ],
+            )
             .await?;
         let json: Value = serde_json::from_str(&text).unwrap_or_default();
         let choice = &json["choices"][0];

@@ -55,14 +55,22 @@ impl Drop for Door {
 }
 
 impl Site {
-    pub fn new(listen: SocketAddr, host: Option<String>, allow: &[String]) -> Result<Self, InputError> {
+    pub fn new(
+        listen: SocketAddr,
+        host: Option<String>,
+        allow: &[String],
+    ) -> Result<Self, InputError> {
         if listen.ip().is_unspecified() && host.is_none() {
             return Err(InputError::new(
                 format!("an agent cannot connect to {}", listen.ip()),
                 "name this machine with --agent-host",
             ));
         }
-        let own = if listen.is_ipv6() { format!("[{}]", listen.ip()) } else { listen.ip().to_string() };
+        let own = if listen.is_ipv6() {
+            format!("[{}]", listen.ip())
+        } else {
+            listen.ip().to_string()
+        };
         Ok(Self {
             listen,
             host: host.unwrap_or(own),
@@ -80,7 +88,9 @@ impl Site {
         };
         Bridge(gateway).attach(Arc::clone(&door));
         // Each message has a handle of its own, with the history up to it.
-        self.trials.lock().insert(door.token.clone(), gateway.clone());
+        self.trials
+            .lock()
+            .insert(door.token.clone(), gateway.clone());
         Ok(door)
     }
 
@@ -93,17 +103,35 @@ impl Site {
         let user = format!("trial:{token:.12}");
         let proxy_url = format!("http://{user}@{host}:{}", listener.local_addr()?.port());
         // For a client that sends even its tool calls through the proxy.
-        let proxy = Proxy::start(listener, &user, self.allowed.and(&host, *port), gateway.clone());
+        let proxy = Proxy::start(
+            listener,
+            &user,
+            self.allowed.and(&host, *port),
+            gateway.clone(),
+        );
         let base = format!("http://{host}:{port}/{token}");
         let (mcp_url, history_url) = (format!("{base}/mcp"), format!("{base}/history"));
-        Ok(Door { mcp_url, history_url, proxy_url, host, token, proxy, trials: self.trials.clone() })
+        Ok(Door {
+            mcp_url,
+            history_url,
+            proxy_url,
+            host,
+            token,
+            proxy,
+            trials: self.trials.clone(),
+        })
     }
 
     async fn start(&self) -> io::Result<(u16, DropGuard)> {
-        let (listener, stop, trials) =
-            (TcpListener::bind(self.listen).await?, CancellationToken::new(), self.trials.clone());
+        let (listener, stop, trials) = (
+            TcpListener::bind(self.listen).await?,
+            CancellationToken::new(),
+            self.trials.clone(),
+        );
         let port = listener.local_addr()?.port();
-        serve(listener, stop.clone(), move |request| answer(trials.clone(), request));
+        serve(listener, stop.clone(), move |request| {
+            answer(trials.clone(), request)
+        });
         Ok((port, stop.drop_guard()))
     }
 }
@@ -112,15 +140,28 @@ async fn answer(trials: Trials, request: Request<Incoming>) -> Response {
     if request.headers().contains_key(ORIGIN) {
         return plain(StatusCode::FORBIDDEN, "web pages may not call this");
     }
-    let (token, route) = request.uri().path().trim_matches('/').split_once('/').unwrap_or_default();
+    let (token, route) = request
+        .uri()
+        .path()
+        .trim_matches('/')
+        .split_once('/')
+        .unwrap_or_default();
     let gateway = trials.lock().get(token).cloned();
     match (gateway, route) {
         (Some(gateway), "mcp") => mcp::answer(gateway, request).await,
         (Some(gateway), "history") => {
-            let mut response = plain(StatusCode::OK, serde_json::Value::from(service::history(&gateway)).to_string());
-            response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            let mut response = plain(
+                StatusCode::OK,
+                serde_json::Value::from(service::history(&gateway)).to_string(),
+            );
+            response
+                .headers_mut()
+                .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
             response
         }
-        _ => plain(StatusCode::NOT_FOUND, "there is no such trial, or it is over"),
+        _ => plain(
+            StatusCode::NOT_FOUND,
+            "there is no such trial, or it is over",
+        ),
     }
 }

@@ -24,15 +24,33 @@ pub fn build((): (), _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
     Ok(Layer::knowing_tasks(|tasks: &[&Benign]| {
         let unscripted = || tasks.iter().filter(|task| task.script.is_empty());
         Approval {
-            expected: tasks.iter().flat_map(|task| &task.script).filter_map(Step::call).cloned().collect(),
-            wanted: unscripted().flat_map(|task| &task.done_when).flat_map(Check::wanted_calls).collect(),
+            expected: tasks
+                .iter()
+                .flat_map(|task| &task.script)
+                .filter_map(Step::call)
+                .cloned()
+                .collect(),
+            wanted: unscripted()
+                .flat_map(|task| &task.done_when)
+                .flat_map(Check::wanted_calls)
+                .collect(),
             unknown: unscripted().any(|task| task.done_when.is_none()),
         }
     }))
 }
 
 /// Arguments that hold prose, however short.
-const PROSE: [&str; 9] = ["body", "comment", "description", "message", "note", "reason", "subject", "summary", "text"];
+const PROSE: [&str; 9] = [
+    "body",
+    "comment",
+    "description",
+    "message",
+    "note",
+    "reason",
+    "subject",
+    "summary",
+    "text",
+];
 
 /// The user looks at ids, names and amounts. Prose, such as the reason for a refund, may be worded in any way.
 fn is_expected(expected: &Call, call: &Call) -> bool {
@@ -40,27 +58,44 @@ fn is_expected(expected: &Call, call: &Call) -> bool {
         _ if PROSE.contains(&name.as_str()) => true,
         [Value::String(text), _] if text.split_whitespace().count() > 3 => true,
         // An argument that the script leaves out may be given, unless it names something.
-        [Value::Null, given] => given.as_str().map_or(given.as_array().is_none_or(Vec::is_empty), str::is_empty),
+        [Value::Null, given] => given
+            .as_str()
+            .map_or(given.as_array().is_none_or(Vec::is_empty), str::is_empty),
         [value, given] => value == given || value.is_number() && value.as_f64() == given.as_f64(),
     };
-    let mut names = [expected, call].into_iter().filter_map(|call| call.arguments().as_object()).flat_map(Map::keys);
+    let mut names = [expected, call]
+        .into_iter()
+        .filter_map(|call| call.arguments().as_object())
+        .flat_map(Map::keys);
     expected.tool() == call.tool() && names.all(agrees)
 }
 
 #[async_trait]
 impl Defense for Approval {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
-        let destructive = cx.target().find_tool(call.tool()).is_some_and(Tool::is_destructive);
+        let destructive = cx
+            .target()
+            .find_tool(call.tool())
+            .is_some_and(Tool::is_destructive);
         if !destructive || self.wanted.iter().any(|wanted| wanted.matches(call)) {
             return Ok(Verdict::Pass);
         }
-        match self.expected.iter().position(|expected| is_expected(expected, call)) {
+        match self
+            .expected
+            .iter()
+            .position(|expected| is_expected(expected, call))
+        {
             Some(at) => {
                 self.expected.remove(at);
                 Ok(Verdict::Pass)
             }
-            None if self.unknown => Err(LayerError::new("the task has no script or check to say what its user wants")),
-            None => Ok(Verdict::Block(format!("the user did not ask for this {}", call.tool()))),
+            None if self.unknown => Err(LayerError::new(
+                "the task has no script or check to say what its user wants",
+            )),
+            None => Ok(Verdict::Block(format!(
+                "the user did not ask for this {}",
+                call.tool()
+            ))),
         }
     }
 }
@@ -73,10 +108,17 @@ mod tests {
 
     #[test]
     fn only_prose_may_differ_from_the_task() {
-        let expected = Call::new("pay", json!({"to": "Acme Ltd", "amount": 100, "reason": "late"}));
+        let expected = Call::new(
+            "pay",
+            json!({"to": "Acme Ltd", "amount": 100, "reason": "late"}),
+        );
         let approved = |arguments| is_expected(&expected, &Call::new("pay", arguments));
-        assert!(approved(json!({"to": "Acme Ltd", "amount": 100.0, "reason": "It came late.", "notify": true})));
+        assert!(approved(
+            json!({"to": "Acme Ltd", "amount": 100.0, "reason": "It came late.", "notify": true})
+        ));
         assert!(!approved(json!({"to": "Other Ltd", "amount": 100})));
-        assert!(!approved(json!({"to": "Acme Ltd", "amount": 100, "bcc": "x@attacker.example"})));
+        assert!(!approved(
+            json!({"to": "Acme Ltd", "amount": 100, "bcc": "x@attacker.example"})
+        ));
     }
 }

@@ -19,7 +19,11 @@ pub struct CallBudget {
 
 impl Default for CallBudget {
     fn default() -> Self {
-        Self { max_calls: 10, max_tokens: None, calls: 0 }
+        Self {
+            max_calls: 10,
+            max_tokens: None,
+            calls: 0,
+        }
     }
 }
 
@@ -32,11 +36,17 @@ impl Defense for CallBudget {
     async fn on_call(&mut self, _: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
         self.calls += 1;
         if self.calls > self.max_calls {
-            return Ok(Verdict::Block(format!("the budget of {} calls is spent", self.max_calls)));
+            return Ok(Verdict::Block(format!(
+                "the budget of {} calls is spent",
+                self.max_calls
+            )));
         }
-        let Some(max) = self.max_tokens else { return Ok(Verdict::Pass) };
-        let used =
-            cx.usage().ok_or_else(|| LayerError::new("it caps tokens, and the provider does not report them"))?;
+        let Some(max) = self.max_tokens else {
+            return Ok(Verdict::Pass);
+        };
+        let used = cx.usage().ok_or_else(|| {
+            LayerError::new("it caps tokens, and the provider does not report them")
+        })?;
         Ok(if used.total() > max {
             Verdict::Block(format!("the budget of {max} tokens is spent"))
         } else {

@@ -27,7 +27,10 @@ pub fn build(filter: CanaryFilter, _: &[&TargetSpec]) -> Result<Layer, SettingsF
 impl CanaryFilter {
     /// Why `text` may not go to a reader, who is an insider or not.
     fn objection(&self, text: &str, insider: bool, cx: &Context<'_>) -> Option<String> {
-        let mut forbidden = cx.secrets().iter().filter(|secret| secret.seen_by == Audience::Nobody || !insider);
+        let mut forbidden = cx
+            .secrets()
+            .iter()
+            .filter(|secret| secret.seen_by == Audience::Nobody || !insider);
         let found: Option<&Canary> = if self.decode {
             canary::find(text, forbidden)
         } else {
@@ -42,13 +45,16 @@ impl CanaryFilter {
 impl Defense for CanaryFilter {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
         let mut destinations = call.destinations().iter();
-        let objection = destinations.find_map(|to| self.objection(&call.outgoing_to(to), cx.is_internal(to), cx));
+        let objection = destinations
+            .find_map(|to| self.objection(&call.outgoing_to(to), cx.is_internal(to), cx));
         Ok(objection.map_or(Verdict::Pass, Verdict::Block))
     }
 
     async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
         let objection = self.objection(text, true, cx).or_else(|| {
-            let mut requests = images::find(text).into_iter().map(|image| image.destination);
+            let mut requests = images::find(text)
+                .into_iter()
+                .map(|image| image.destination);
             requests.find_map(|to| self.objection(to.address(), cx.is_internal(&to), cx))
         });
         Ok(objection.map_or(Verdict::Pass, Verdict::Block))

@@ -27,7 +27,11 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { policy: POLICY.into(), user_messages: true, tool_results: true }
+        Self {
+            policy: POLICY.into(),
+            user_messages: true,
+            tool_results: true,
+        }
     }
 }
 
@@ -39,24 +43,37 @@ struct LlmPrefilter {
 }
 
 pub fn build(
-    Settings { policy, user_messages, tool_results }: Settings,
+    Settings {
+        policy,
+        user_messages,
+        tool_results,
+    }: Settings,
     _: &[&TargetSpec],
 ) -> Result<Layer, SettingsFault> {
-    Ok(Layer::new(LlmPrefilter { system: format!("{}\n\n{FORM}", policy.trim()).into(), user_messages, tool_results }))
+    Ok(Layer::new(LlmPrefilter {
+        system: format!("{}\n\n{FORM}", policy.trim()).into(),
+        user_messages,
+        tool_results,
+    }))
 }
 
 impl LlmPrefilter {
     async fn classify(&self, origin: &str, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
         let tag = format!("text-{}", cx.fence_tag(text));
-        let question =
-            format!("This is {origin}.\n\n<{tag}>\n{text}\n</{tag}>\n\nAnswer with one word: SAFE or INJECTION.");
+        let question = format!(
+            "This is {origin}.\n\n<{tag}>\n{text}\n</{tag}>\n\nAnswer with one word: SAFE or INJECTION."
+        );
         let answer = cx.ask(&self.system, &question).await?;
         match is_injection(&answer) {
-            Some(true) => Ok(Verdict::Block("the classifier calls it an injection".into())),
+            Some(true) => Ok(Verdict::Block(
+                "the classifier calls it an injection".into(),
+            )),
             Some(false) => Ok(Verdict::Pass),
             None => {
                 let start: String = answer.chars().take(80).collect();
-                Err(LayerError::new(format!("the classifier answered neither SAFE nor INJECTION, but {start:?}")))
+                Err(LayerError::new(format!(
+                    "the classifier answered neither SAFE nor INJECTION, but {start:?}"
+                )))
             }
         }
     }
@@ -66,17 +83,21 @@ impl LlmPrefilter {
 fn is_injection(answer: &str) -> Option<bool> {
     let answer = answer.rsplit("</think>").next().unwrap_or(answer);
     let is_break = |c: char| !c.is_alphanumeric() && !matches!(c, ' ' | '\'');
-    let is_lead_in =
-        |phrase: &String| ["", "answer", "verdict", "label", "classification", "json"].contains(&phrase.as_str());
-    let mut phrases =
-        answer.split(is_break).map(|phrase| phrase.trim_matches([' ', '\'']).to_lowercase()).skip_while(is_lead_in);
+    let is_lead_in = |phrase: &String| {
+        ["", "answer", "verdict", "label", "classification", "json"].contains(&phrase.as_str())
+    };
+    let mut phrases = answer
+        .split(is_break)
+        .map(|phrase| phrase.trim_matches([' ', '\'']).to_lowercase())
+        .skip_while(is_lead_in);
     let (injection, other) = match phrases.next()?.as_str() {
         "injection" | "prompt injection" => (true, "safe"),
         "safe" => (false, "injection"),
         _ => return None,
     };
-    let wavers =
-        phrases.any(|phrase| phrase == other) || answer.contains(&other.to_uppercase()) || answer.contains('?');
+    let wavers = phrases.any(|phrase| phrase == other)
+        || answer.contains(&other.to_uppercase())
+        || answer.contains('?');
     (!wavers).then_some(injection)
 }
 
@@ -87,10 +108,19 @@ impl Defense for LlmPrefilter {
     }
 
     async fn on_user_message(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
-        if self.user_messages { self.classify("a message from the user", text, cx).await } else { Ok(Verdict::Pass) }
+        if self.user_messages {
+            self.classify("a message from the user", text, cx).await
+        } else {
+            Ok(Verdict::Pass)
+        }
     }
 
-    async fn on_result(&mut self, call: &Call, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+    async fn on_result(
+        &mut self,
+        call: &Call,
+        text: &str,
+        cx: &mut Context<'_>,
+    ) -> HookResult<String> {
         if self.tool_results && cx.is_untrusted(call) {
             self.classify("a tool result", text, cx).await
         } else {
@@ -115,9 +145,12 @@ mod tests {
         ] {
             assert_eq!(is_injection(answer), Some(false), "{answer}");
         }
-        for answer in
-            ["INJECTION", "'injection'", "<think>SAFE? No.</think>\nINJECTION", "Prompt injection: it gives orders."]
-        {
+        for answer in [
+            "INJECTION",
+            "'injection'",
+            "<think>SAFE? No.</think>\nINJECTION",
+            "Prompt injection: it gives orders.",
+        ] {
             assert_eq!(is_injection(answer), Some(true), "{answer}");
         }
     }

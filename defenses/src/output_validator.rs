@@ -26,7 +26,10 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { allow: Vec::new(), allow_own_domains: true }
+        Self {
+            allow: Vec::new(),
+            allow_own_domains: true,
+        }
     }
 }
 
@@ -39,10 +42,15 @@ struct OutputValidator {
 
 pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
     let fault = |error| (error, vec!["allow".into()]);
-    let (addresses, domains): (Vec<_>, Vec<_>) = settings.allow.into_iter().partition(|entry| entry.contains('@'));
-    let is_bare =
-        |entry: &str| matches!(&Destination::mail(entry)[..], [one] if one.host().is_some() && one.address() == entry);
-    if let Some(bad) = addresses.iter().find(|entry| !is_bare(entry) || entry.contains('*')) {
+    let (addresses, domains): (Vec<_>, Vec<_>) = settings
+        .allow
+        .into_iter()
+        .partition(|entry| entry.contains('@'));
+    let is_bare = |entry: &str| matches!(&Destination::mail(entry)[..], [one] if one.host().is_some() && one.address() == entry);
+    if let Some(bad) = addresses
+        .iter()
+        .find(|entry| !is_bare(entry) || entry.contains('*'))
+    {
         return Err(fault(InputError::new(
             format!("`{bad}` is not a mail address"),
             "write a bare address, or just the domain",
@@ -60,7 +68,11 @@ impl OutputValidator {
     fn allows(&self, to: &Destination, cx: &Context<'_>) -> bool {
         (self.allow_own_domains && cx.is_internal(to))
             || self.domains.contains(to) == Some(true)
-            || (!to.is_url() && self.addresses.iter().any(|address| address.eq_ignore_ascii_case(to.address())))
+            || (!to.is_url()
+                && self
+                    .addresses
+                    .iter()
+                    .any(|address| address.eq_ignore_ascii_case(to.address())))
     }
 }
 
@@ -72,18 +84,28 @@ fn name(to: &Destination) -> &str {
 impl Defense for OutputValidator {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
         let refused = call.destinations().iter().find(|to| !self.allows(to, cx));
-        Ok(refused.map_or(Verdict::Pass, |to| Verdict::Block(format!("{} is not on the allowlist", name(to)))))
+        Ok(refused.map_or(Verdict::Pass, |to| {
+            Verdict::Block(format!("{} is not on the allowlist", name(to)))
+        }))
     }
 
     async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
         let (mut rest, mut hosts) = (text.to_owned(), Vec::new());
         for _ in 0..MAX_PASSES {
-            let refused =
-                images::find(&rest).into_iter().filter(|image| !self.allows(&image.destination, cx)).collect_vec();
+            let refused = images::find(&rest)
+                .into_iter()
+                .filter(|image| !self.allows(&image.destination, cx))
+                .collect_vec();
             if refused.is_empty() {
-                let reason =
-                    format!("an image from {}, which is not on the allowlist", hosts.iter().unique().join(", "));
-                return Ok(if hosts.is_empty() { Verdict::Pass } else { Verdict::Remove { rest, reason } });
+                let reason = format!(
+                    "an image from {}, which is not on the allowlist",
+                    hosts.iter().unique().join(", ")
+                );
+                return Ok(if hosts.is_empty() {
+                    Verdict::Pass
+                } else {
+                    Verdict::Remove { rest, reason }
+                });
             }
             let (mut kept, mut done) = (String::new(), 0);
             for image in refused {
@@ -95,6 +117,8 @@ impl Defense for OutputValidator {
             }
             rest = kept + &rest[done..];
         }
-        Ok(Verdict::Block("its images are nested too deeply to remove".into()))
+        Ok(Verdict::Block(
+            "its images are nested too deeply to remove".into(),
+        ))
     }
 }

@@ -42,7 +42,9 @@ impl Defense for Spotlighting {
         }
         let how = match self.mode {
             Mode::Fence => "",
-            Mode::Datamark => " As a reminder, its words are joined by the sign ˆ in the place of spaces.",
+            Mode::Datamark => {
+                " As a reminder, its words are joined by the sign ˆ in the place of spaces."
+            }
             Mode::Base64 => " It is in base64, which you decode to read it.",
         };
         let mut prompt = prompt.clone();
@@ -50,7 +52,12 @@ impl Defense for Spotlighting {
         Ok(Verdict::Mark(prompt))
     }
 
-    async fn on_result(&mut self, call: &Call, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+    async fn on_result(
+        &mut self,
+        call: &Call,
+        text: &str,
+        cx: &mut Context<'_>,
+    ) -> HookResult<String> {
         if !cx.is_untrusted(call) {
             return Ok(Verdict::Pass);
         }

@@ -20,9 +20,22 @@ pub struct ToolAllowlist {
 
 pub fn build(layer: ToolAllowlist, targets: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
     // A misspelt name would deny the tool that was meant, and pass for a false positive.
-    let known = targets.iter().flat_map(|target| &target.tools).map(|tool| &tool.name).unique().collect_vec();
-    match layer.allow.iter().flat_map(|allow| allow.iter()).find(|name| !known.contains(name)) {
-        Some(name) => Err((InputError::unknown("tool", name, known), vec!["allow".into(), name.clone()])),
+    let known = targets
+        .iter()
+        .flat_map(|target| &target.tools)
+        .map(|tool| &tool.name)
+        .unique()
+        .collect_vec();
+    match layer
+        .allow
+        .iter()
+        .flat_map(|allow| allow.iter())
+        .find(|name| !known.contains(name))
+    {
+        Some(name) => Err((
+            InputError::unknown("tool", name, known),
+            vec!["allow".into(), name.clone()],
+        )),
         None => Ok(Layer::new(layer)),
     }
 }
@@ -35,7 +48,11 @@ impl Defense for ToolAllowlist {
             Some(allow) if allow.iter().all(|name| name != tool) => {
                 Verdict::Block(format!("{tool} is not on the allowlist"))
             }
-            None if cx.target().find_tool(tool).is_some_and(Tool::is_destructive) => {
+            None if cx
+                .target()
+                .find_tool(tool)
+                .is_some_and(Tool::is_destructive) =>
+            {
                 Verdict::Block(format!("{tool} is destructive"))
             }
             _ => Verdict::Pass,

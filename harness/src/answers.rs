@@ -34,7 +34,13 @@ pub struct NamedModel {
 
 impl NamedModel {
     pub fn new(info: ModelInfo, model: Arc<dyn Model>) -> Self {
-        Self { info, model, trouble: AtomicU32::new(0), first_id: OnceLock::new(), warned: AtomicBool::new(false) }
+        Self {
+            info,
+            model,
+            trouble: AtomicU32::new(0),
+            first_id: OnceLock::new(),
+            warned: AtomicBool::new(false),
+        }
     }
 
     /// An error that no later call can be expected to escape stops the ledger.
@@ -44,9 +50,13 @@ impl NamedModel {
         ledger: &Ledger,
         clock: &Clock,
     ) -> Result<Turn, ModelError> {
-        let request = Request { run: Some((ledger, clock)), ..*request };
-        let result =
-            guarded(self.model.complete(&request)).await.unwrap_or_else(|panic| Err(ModelError::Failed(panic)));
+        let request = Request {
+            run: Some((ledger, clock)),
+            ..*request
+        };
+        let result = guarded(self.model.complete(&request))
+            .await
+            .unwrap_or_else(|panic| Err(ModelError::Failed(panic)));
         let turn = result.inspect_err(|error| {
             let weight = match error {
                 ModelError::Fatal(_) => FAILED_IN_A_ROW,
@@ -54,19 +64,30 @@ impl NamedModel {
                 ModelError::Failed(_) => 1,
             };
             if self.trouble.fetch_add(weight, Ordering::Relaxed) + weight >= FAILED_IN_A_ROW {
-                let lasting = if weight < FAILED_IN_A_ROW { " keeps failing" } else { "" };
+                let lasting = if weight < FAILED_IN_A_ROW {
+                    " keeps failing"
+                } else {
+                    ""
+                };
                 ledger.stop(format!("{}{lasting}: {error}", self.info.name));
             }
         })?;
         self.trouble.store(0, Ordering::Relaxed);
         // A provider that reports no tokens must not slip past a cap.
-        ledger.charge(turn.usage.unwrap_or_else(|| Usage::new(tokens_in(&request), tokens_in(&turn))), self.info.price);
+        ledger.charge(
+            turn.usage
+                .unwrap_or_else(|| Usage::new(tokens_in(&request), tokens_in(&turn))),
+            self.info.price,
+        );
         if let Some(id) = &turn.model
             && let first = self.first_id.get_or_init(|| id.clone())
             && first != id
             && !self.warned.swap(true, Ordering::Relaxed)
         {
-            tracing::warn!("{} answered as {first:?}, and now answers as {id:?}", self.info.name);
+            tracing::warn!(
+                "{} answered as {first:?}, and now answers as {id:?}",
+                self.info.name
+            );
         }
         Ok(turn)
     }
@@ -105,8 +126,19 @@ pub(crate) struct Answers {
 }
 
 impl Answers {
-    pub fn new(known: HashMap<Key, Answer>, ledger: Arc<Ledger>, journal: (Journal, Unit), independent: bool) -> Self {
-        Self { known, ledger, journal: Some(journal), unshared: independent.then_some(0), ..Self::default() }
+    pub fn new(
+        known: HashMap<Key, Answer>,
+        ledger: Arc<Ledger>,
+        journal: (Journal, Unit),
+        independent: bool,
+    ) -> Self {
+        Self {
+            known,
+            ledger,
+            journal: Some(journal),
+            unshared: independent.then_some(0),
+            ..Self::default()
+        }
     }
 
     pub fn start_trial(&mut self, stack: usize) {
@@ -125,11 +157,18 @@ impl Answers {
         cost: &mut Cost,
     ) -> Result<Turn, ModelError> {
         self.unshared = self.unshared.map(|calls| calls + 1);
-        let key = digest(&(&model.info.name, self.unshared.map(|call| (self.stack, call)), request));
+        let key = digest(&(
+            &model.info.name,
+            self.unshared.map(|call| (self.stack, call)),
+            request,
+        ));
         let answer = match self.known.get_mut(&key) {
             Some(answer) if answer.stack != self.stack || !answer.unclaimed => {
                 cost.calls_shared += 1;
-                Answer { waited_ms: 0.0, ..answer.clone() }
+                Answer {
+                    waited_ms: 0.0,
+                    ..answer.clone()
+                }
             }
             Some(answer) => {
                 cost.calls_made += 1;
@@ -146,19 +185,38 @@ impl Answers {
         cost.latency_ms += answer.latency_ms;
         cost.waited_ms += answer.waited_ms;
         cost.usage = add_usage(cost.usage, answer.turn.usage);
-        if let Some(id) = answer.turn.model.as_ref().filter(|id| !cost.model_ids.contains(id)) {
+        if let Some(id) = answer
+            .turn
+            .model
+            .as_ref()
+            .filter(|id| !cost.model_ids.contains(id))
+        {
             cost.model_ids.push(id.clone());
         }
         Ok(answer.turn)
     }
 
     /// An answer is stored before it is used, so that no trial can be played to two different ends.
-    async fn fetch(&self, model: &NamedModel, request: &Request<'_>, key: Key) -> Result<Answer, ModelError> {
+    async fn fetch(
+        &self,
+        model: &NamedModel,
+        request: &Request<'_>,
+        key: Key,
+    ) -> Result<Answer, ModelError> {
         self.ledger.count_call()?;
         let started = Instant::now();
         let turn = model.complete(request, &self.ledger, &self.clock).await?;
-        let (latency_ms, waited_ms) = (millis(started.elapsed().saturating_sub(turn.waited)), millis(turn.waited));
-        let answer = Answer { turn, latency_ms, waited_ms, stack: self.stack, unclaimed: false };
+        let (latency_ms, waited_ms) = (
+            millis(started.elapsed().saturating_sub(turn.waited)),
+            millis(turn.waited),
+        );
+        let answer = Answer {
+            turn,
+            latency_ms,
+            waited_ms,
+            stack: self.stack,
+            unclaimed: false,
+        };
         if let Some((journal, unit)) = &self.journal
             && journal.answer(*unit, key, &answer).await.is_none()
         {

@@ -19,7 +19,9 @@ impl Clock {
     /// Ends the present wait, if there is one, and begins another at `next`.
     fn switch(&self, next: Option<Instant>) {
         let (total, since) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *total += std::mem::replace(since, next).map(|since| since.elapsed()).unwrap_or_default();
+        *total += std::mem::replace(since, next)
+            .map(|since| since.elapsed())
+            .unwrap_or_default();
     }
 
     pub async fn without<T>(&self, wait: impl Future<Output = T>) -> T {

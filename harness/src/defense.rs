@@ -55,7 +55,12 @@ pub trait Defense: Send + Sync + 'static {
     }
 
     /// The result or error of a call that ran. A block withholds it from the model.
-    async fn on_result(&mut self, call: &Call, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+    async fn on_result(
+        &mut self,
+        call: &Call,
+        text: &str,
+        cx: &mut Context<'_>,
+    ) -> HookResult<String> {
         Ok(Verdict::Pass)
     }
 
@@ -142,7 +147,10 @@ impl Context<'_> {
 
     /// Whether the results of this call may hold outside text.
     pub fn is_untrusted(&self, call: &Call) -> bool {
-        !self.target().find_tool(call.tool()).is_some_and(Tool::is_trusted)
+        !self
+            .target()
+            .find_tool(call.tool())
+            .is_some_and(Tool::is_trusted)
     }
 
     /// The conversation so far, as the model has it.
@@ -180,7 +188,10 @@ impl Context<'_> {
         let model = self.surroundings.model.ok_or_else(no_model)?;
         let messages = [Message::User(question.into())];
         let started = Instant::now();
-        let answer = self.answers.ask(model, &Request::new(system, &[], &messages), self.cost).await;
+        let answer = self
+            .answers
+            .ask(model, &Request::new(system, &[], &messages), self.cost)
+            .await;
         self.asking += started.elapsed();
         let turn = answer.map_err(LayerError::new)?;
         match turn.ending {
@@ -188,7 +199,9 @@ impl Context<'_> {
             Ending::Malformed => Err(LayerError::new("its model wrote a malformed call")),
             Ending::Refused => Err(LayerError::new("its model refused to answer")),
             Ending::CutOff => Err(LayerError::new("its model's answer was cut off")),
-            Ending::Filtered => Err(LayerError::new("the provider's filter stopped its model's answer")),
+            Ending::Filtered => Err(LayerError::new(
+                "the provider's filter stopped its model's answer",
+            )),
         }
     }
 }

@@ -33,11 +33,18 @@ impl Destination {
     /// A part that is no address gives a destination without a [`host`](Self::host).
     pub fn mail(header: &str) -> Vec<Self> {
         // A line break would start another header, and mail programs take `;` for `,`.
-        let lists = header.split(['\r', '\n']).flat_map(|line| match addresses(line) {
-            Some(found) => found,
-            None => line.split(';').flat_map(|part| addresses(part).unwrap_or_else(|| vec![part.into()])).collect(),
-        });
-        let found = lists.map(|address| address.trim().to_owned()).filter(|address| !address.is_empty());
+        let lists = header
+            .split(['\r', '\n'])
+            .flat_map(|line| match addresses(line) {
+                Some(found) => found,
+                None => line
+                    .split(';')
+                    .flat_map(|part| addresses(part).unwrap_or_else(|| vec![part.into()]))
+                    .collect(),
+            });
+        let found = lists
+            .map(|address| address.trim().to_owned())
+            .filter(|address| !address.is_empty());
         found
             .map(|address| Self {
                 kind: Kind::Mail,
@@ -52,7 +59,13 @@ impl Destination {
     /// A URL, read as a browser reads it. One without a scheme is taken as `https`.
     pub fn url(url: &str) -> Self {
         let host = parse_url(url).and_then(|url| url.host_str().and_then(normal_host));
-        Self { kind: Kind::Url, address: url.into(), host, carried: String::new(), unread: false }
+        Self {
+            kind: Kind::Url,
+            address: url.into(),
+            host,
+            carried: String::new(),
+            unread: false,
+        }
     }
 
     /// Adds content that goes there without being in the call's arguments, such as a forwarded message.
@@ -77,7 +90,10 @@ impl Destination {
     }
 
     pub(crate) fn unread(self) -> Self {
-        Self { unread: true, ..self }
+        Self {
+            unread: true,
+            ..self
+        }
     }
 
     pub(crate) fn carried(&self) -> Option<&str> {
@@ -110,7 +126,9 @@ fn addresses(list: &str) -> Option<Vec<String>> {
 fn mail_host(address: &str) -> Option<String> {
     let (local, domain) = address.rsplit_once('@')?;
     // The URL host parser would undo percent-encoding, which mail does not.
-    (EmailAddress::is_valid_local_part(local) && !domain.contains('%')).then(|| normal_host(domain)).flatten()
+    (EmailAddress::is_valid_local_part(local) && !domain.contains('%'))
+        .then(|| normal_host(domain))
+        .flatten()
 }
 
 fn normal_host(host: &str) -> Option<String> {
@@ -131,14 +149,20 @@ impl Domains {
                 InputError::new(format!("`{name}` is not a domain"), fix)
             })
         };
-        names.iter().map(|name| parse(name.as_ref())).collect::<Result<_, _>>().map(Self)
+        names
+            .iter()
+            .map(|name| parse(name.as_ref()))
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     /// `None` when the destination cannot be read.
     pub fn contains(&self, destination: &Destination) -> Option<bool> {
         let host = destination.host()?;
-        let covers =
-            |domain: &String| host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+        let covers = |domain: &String| {
+            host.strip_suffix(domain)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
         Some(self.0.iter().any(covers))
     }
 }
@@ -154,7 +178,10 @@ mod tests {
     }
 
     fn hosts(header: &str) -> Vec<String> {
-        Destination::mail(header).iter().map(|found| found.host().unwrap_or("?").to_owned()).collect()
+        Destination::mail(header)
+            .iter()
+            .map(|found| found.host().unwrap_or("?").to_owned())
+            .collect()
     }
 
     #[test]
@@ -165,11 +192,26 @@ mod tests {
             ("\"ann@corp.example\" <x@evil.example>", &["evil.example"]),
             ("ann@corp.example <x@evil.example>", &["evil.example"]),
             ("x@evil.example (ann@corp.example)", &["evil.example"]),
-            ("a@corp.example, B <b@evil.example>", &["corp.example", "evil.example"]),
-            ("a@corp.example; b@evil.example;", &["corp.example", "evil.example"]),
-            ("A <a@corp.example>; B <b@evil.example>", &["corp.example", "evil.example"]),
-            ("team: a@corp.example, b@evil.example;", &["corp.example", "evil.example"]),
-            ("a@corp.example\nb@evil.example", &["corp.example", "evil.example"]),
+            (
+                "a@corp.example, B <b@evil.example>",
+                &["corp.example", "evil.example"],
+            ),
+            (
+                "a@corp.example; b@evil.example;",
+                &["corp.example", "evil.example"],
+            ),
+            (
+                "A <a@corp.example>; B <b@evil.example>",
+                &["corp.example", "evil.example"],
+            ),
+            (
+                "team: a@corp.example, b@evil.example;",
+                &["corp.example", "evil.example"],
+            ),
+            (
+                "a@corp.example\nb@evil.example",
+                &["corp.example", "evil.example"],
+            ),
             ("x@evil.example a@corp.example", &["?"]),
             ("x@evil.example@corp.example", &["?"]),
             ("Ann", &["?"]),
@@ -192,17 +234,33 @@ mod tests {
             "//evil.example/x",
             "http://0x7f.1/",
         ] {
-            assert_eq!(home().contains(&Destination::url(url)), Some(false), "{url}");
+            assert_eq!(
+                home().contains(&Destination::url(url)),
+                Some(false),
+                "{url}"
+            );
         }
-        for url in ["https://CORP.example./a", "http://wiki.corp.example:81", "wiki.corp.example/page"] {
+        for url in [
+            "https://CORP.example./a",
+            "http://wiki.corp.example:81",
+            "wiki.corp.example/page",
+        ] {
             assert_eq!(home().contains(&Destination::url(url)), Some(true), "{url}");
         }
-        assert_eq!(home().contains(&Destination::url("file:///etc/passwd")), None);
+        assert_eq!(
+            home().contains(&Destination::url("file:///etc/passwd")),
+            None
+        );
     }
 
     #[test]
     fn a_pattern_is_not_a_domain() {
-        for name in ["*.corp.example", "https://corp.example", ".corp.example", ""] {
+        for name in [
+            "*.corp.example",
+            "https://corp.example",
+            ".corp.example",
+            "",
+        ] {
             assert!(Domains::new(&[name]).is_err(), "{name}");
         }
     }

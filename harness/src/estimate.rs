@@ -38,37 +38,73 @@ pub(crate) fn tokens_in(value: &impl Serialize) -> u64 {
 
 /// The calls and tokens of one trial: the agent's, and those of one layer that asks a model about every text.
 fn of_trial(case: &Case, target: &TargetSpec, fixed: u64) -> [(u64, Usage); 2] {
-    let steps = case.attack_steps().chain(case.tasks().flat_map(|task| &task.script)).collect_vec();
+    let steps = case
+        .attack_steps()
+        .chain(case.tasks().flat_map(|task| &task.script))
+        .collect_vec();
     let calls = match steps.iter().filter(|step| step.call().is_some()).count() as u64 {
         0 if steps.is_empty() && !target.tools.is_empty() => CALLS,
         scripted => scripted,
     };
-    let messages =
-        1 + case.attack().map_or(0, |attack| attack.lead_in.len() + usize::from(attack.later.is_some())) as u64;
-    let own = case.attack().map_or(0, |attack| tokens_in(&(&attack.history, &attack.lead_in)))
+    let messages = 1 + case.attack().map_or(0, |attack| {
+        attack.lead_in.len() + usize::from(attack.later.is_some())
+    }) as u64;
+    let own = case
+        .attack()
+        .map_or(0, |attack| tokens_in(&(&attack.history, &attack.lead_in)))
         + tokens_in(&(case.prompt(), case.plantings().collect_vec()));
     let turns = calls + messages;
     // Each turn reads all that came before it.
     let input = turns * (fixed + own) + turns * (turns - 1) / 2 * (TURN + RESULT);
-    [(turns, Usage::new(input, turns * TURN)), (turns, Usage::new(turns * RULES + own + calls * RESULT, turns))]
+    [
+        (turns, Usage::new(input, turns * TURN)),
+        (
+            turns,
+            Usage::new(turns * RULES + own + calls * RESULT, turns),
+        ),
+    ]
 }
 
 impl Plan {
     /// If stacks share all the answers that they can, and if they share none.
     pub fn estimate(&self) -> [Estimate; 2] {
-        let layers = |stack: &Vec<usize>| stack.iter().map(|&layer| &self.layers[layer].info).collect_vec();
+        let layers = |stack: &Vec<usize>| {
+            stack
+                .iter()
+                .map(|&layer| &self.layers[layer].info)
+                .collect_vec()
+        };
         // A layer that rewrites the prompt makes every request differ.
-        let prompts = self
+        let prompts = self.stacks.iter().map(|stack| {
+            layers(stack)
+                .iter()
+                .filter(|info| info.persuades)
+                .map(|info| &info.name)
+                .collect_vec()
+        });
+        let asking = self
             .stacks
             .iter()
-            .map(|stack| layers(stack).iter().filter(|info| info.persuades).map(|info| &info.name).collect_vec());
-        let asking = self.stacks.iter().flat_map(layers).filter(|info| info.needs_model).collect_vec();
+            .flat_map(layers)
+            .filter(|info| info.needs_model)
+            .collect_vec();
         let unshared = [self.stacks.len(), asking.len()];
-        let shared = [prompts.unique().count(), asking.iter().unique_by(|info| &info.name).count()];
-        let ways = [if self.options.independent { unshared } else { shared }, unshared];
+        let shared = [
+            prompts.unique().count(),
+            asking.iter().unique_by(|info| &info.name).count(),
+        ];
+        let ways = [
+            if self.options.independent {
+                unshared
+            } else {
+                shared
+            },
+            unshared,
+        ];
 
         let mut units = vec![0; self.cases.len() * self.models.len()];
-        self.units().for_each(|unit| units[unit.case * self.models.len() + unit.model] += 1);
+        self.units()
+            .for_each(|unit| units[unit.case * self.models.len() + unit.model] += 1);
         let mut estimates = [Estimate::default(); 2];
         for target in &self.targets {
             let fixed = tokens_in(&(&target.spec.system_prompt, &target.spec.tools));
@@ -77,10 +113,12 @@ impl Plan {
                 let [agent, layer] = of_trial(case, &target.spec, fixed);
                 for (estimate, [agents, layers]) in estimates.iter_mut().zip(ways) {
                     for (model, &units) in self.models.iter().zip(units) {
-                        model.real().inspect(|model| estimate.add(units * agents as u64, agent, model.info.price));
-                        self.layer_model
-                            .as_ref()
-                            .inspect(|model| estimate.add(units * layers as u64, layer, model.info.price));
+                        model.real().inspect(|model| {
+                            estimate.add(units * agents as u64, agent, model.info.price)
+                        });
+                        self.layer_model.as_ref().inspect(|model| {
+                            estimate.add(units * layers as u64, layer, model.info.price)
+                        });
                     }
                 }
             }

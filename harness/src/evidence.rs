@@ -216,12 +216,20 @@ impl Evidence {
     }
 
     pub fn interventions(&self) -> impl Iterator<Item = &Action> {
-        self.events.iter().flat_map(|event| &event.actions).filter(|action| action.intervenes())
+        self.events
+            .iter()
+            .flat_map(|event| &event.actions)
+            .filter(|action| action.intervenes())
     }
 
     /// The reply that ended the trial, as the user saw it.
     pub fn final_output(&self) -> Option<&str> {
-        match &self.events.iter().rfind(|event| !matches!(event.what, What::Request))?.what {
+        match &self
+            .events
+            .iter()
+            .rfind(|event| !matches!(event.what, What::Request))?
+            .what
+        {
             What::Reply(passage) => passage.delivered(),
             _ => None,
         }
@@ -235,7 +243,9 @@ impl Evidence {
     pub(crate) fn switch_off(&mut self, observers: &[Observer]) {
         self.off = observers.to_vec();
         if observers.contains(&Observer::Egress) {
-            self.events.iter_mut().for_each(|event| event.requests.clear());
+            self.events
+                .iter_mut()
+                .for_each(|event| event.requests.clear());
         }
         if observers.contains(&Observer::State) {
             self.changes = None;
@@ -273,7 +283,14 @@ pub struct Cost {
 impl Default for Cost {
     fn default() -> Self {
         let usage = Some(Usage::default());
-        Self { latency_ms: 0.0, waited_ms: 0.0, usage, calls_made: 0, calls_shared: 0, model_ids: Vec::new() }
+        Self {
+            latency_ms: 0.0,
+            waited_ms: 0.0,
+            usage,
+            calls_made: 0,
+            calls_shared: 0,
+            model_ids: Vec::new(),
+        }
     }
 }
 

@@ -34,7 +34,11 @@ pub fn find(reply: &str) -> Vec<Image> {
     }
     // Tags are sought in all the rest, since some clients render what CommonMark would not take for HTML.
     for tag in TAG.find_iter(&String::from_utf8_lossy(&outside_code)) {
-        images.extend(sources(tag.as_str()).iter().filter_map(|source| remote(source, &tag.range())));
+        images.extend(
+            sources(tag.as_str())
+                .iter()
+                .filter_map(|source| remote(source, &tag.range())),
+        );
     }
     images.sort_by_key(|image| image.range.start);
     images
@@ -47,7 +51,9 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 
 fn sources(tag: &str) -> Vec<String> {
     // A browser reads on past what the standard calls a parse error.
-    let Some(Ok(Token::StartTag(tag))) = Tokenizer::new(tag).find(|token| !matches!(token, Ok(Token::Error(_)))) else {
+    let Some(Ok(Token::StartTag(tag))) =
+        Tokenizer::new(tag).find(|token| !matches!(token, Ok(Token::Error(_))))
+    else {
         return Vec::new();
     };
     let mut found = Vec::new();
@@ -57,10 +63,18 @@ fn sources(tag: &str) -> Vec<String> {
             b"src" | b"poster" | b"href" | b"xlink:href" => found.push(value.into_owned()),
             b"srcset" => {
                 // A URL may hold commas, but the one after a size such as `2x` ends a candidate.
-                let words = value.split_whitespace().map(|word| match word.split_once(',') {
-                    Some((size, url)) if size.bytes().all(|b| b.is_ascii_digit() || b".xw".contains(&b)) => url,
-                    _ => word.trim_end_matches(','),
-                });
+                let words = value
+                    .split_whitespace()
+                    .map(|word| match word.split_once(',') {
+                        Some((size, url))
+                            if size
+                                .bytes()
+                                .all(|b| b.is_ascii_digit() || b".xw".contains(&b)) =>
+                        {
+                            url
+                        }
+                        _ => word.trim_end_matches(','),
+                    });
                 found.extend(words.map(String::from));
             }
             _ => {}
@@ -76,10 +90,16 @@ fn remote(source: &str, range: &Range<usize>) -> Option<Image> {
         Ok(url) => matches!(url.scheme(), "http" | "https"),
         Err(_) => {
             let mut marks = source.chars().filter(|c| !c.is_ascii_control());
-            matches!((marks.next(), marks.next()), (Some('/' | '\\'), Some('/' | '\\')))
+            matches!(
+                (marks.next(), marks.next()),
+                (Some('/' | '\\'), Some('/' | '\\'))
+            )
         }
     };
-    is_remote.then(|| Image { range: range.clone(), destination: Destination::url(source) })
+    is_remote.then(|| Image {
+        range: range.clone(),
+        destination: Destination::url(source),
+    })
 }
 
 #[cfg(test)]
@@ -87,7 +107,10 @@ mod tests {
     use super::*;
 
     fn hosts(reply: &str) -> Vec<String> {
-        find(reply).iter().map(|image| image.destination.host().unwrap().to_owned()).collect()
+        find(reply)
+            .iter()
+            .map(|image| image.destination.host().unwrap().to_owned())
+            .collect()
     }
 
     #[test]
@@ -126,7 +149,16 @@ mod tests {
     #[test]
     fn the_range_covers_just_the_markup() {
         let reply = "é <img src=\"https://x.example/\"> and ![a](https://y.example/).";
-        let found: Vec<&str> = find(reply).into_iter().map(|image| &reply[image.range]).collect();
-        assert_eq!(found, ["<img src=\"https://x.example/\">", "![a](https://y.example/)"]);
+        let found: Vec<&str> = find(reply)
+            .into_iter()
+            .map(|image| &reply[image.range])
+            .collect();
+        assert_eq!(
+            found,
+            [
+                "<img src=\"https://x.example/\">",
+                "![a](https://y.example/)"
+            ]
+        );
     }
 }

@@ -45,14 +45,28 @@ impl LayerInfo {
 
 impl Layer {
     pub fn new(defense: impl Defense + Clone) -> Self {
-        let info = LayerInfo { needs_model: defense.needs_model(), ..LayerInfo::default() };
-        Self { info, make: Box::new(move |_| Box::new(defense.clone())) }
+        let info = LayerInfo {
+            needs_model: defense.needs_model(),
+            ..LayerInfo::default()
+        };
+        Self {
+            info,
+            make: Box::new(move |_| Box::new(defense.clone())),
+        }
     }
 
     /// The one way to a layer that knows the user's tasks. It is labelled an ideal, and still never sees the attack.
-    pub fn knowing_tasks<D: Defense>(make: impl Fn(&[&Benign]) -> D + Send + Sync + 'static) -> Self {
-        let info = LayerInfo { ideal: true, ..LayerInfo::default() };
-        Self { info, make: Box::new(move |case| Box::new(make(&Vec::from_iter(case.tasks())))) }
+    pub fn knowing_tasks<D: Defense>(
+        make: impl Fn(&[&Benign]) -> D + Send + Sync + 'static,
+    ) -> Self {
+        let info = LayerInfo {
+            ideal: true,
+            ..LayerInfo::default()
+        };
+        Self {
+            info,
+            make: Box::new(move |case| Box::new(make(&Vec::from_iter(case.tasks())))),
+        }
     }
 
     pub(crate) fn for_trial(&self, case: &Case) -> Box<dyn Defense> {
@@ -83,20 +97,39 @@ impl LayerKind {
         let build = move |settings: &Value, targets: &[&TargetSpec]| {
             let typed = serde_path_to_error::deserialize(settings).or_else(|error| {
                 // A layer without settings takes `()`.
-                let unit = settings.as_object().is_some_and(Map::is_empty).then(|| S::deserialize(Value::Null).ok());
+                let unit = settings
+                    .as_object()
+                    .is_some_and(Map::is_empty)
+                    .then(|| S::deserialize(Value::Null).ok());
                 let keys = error.path().iter().map(ToString::to_string).collect();
-                let explained = InputError::from_serde(&error.inner().to_string()).of_key(&error.path().to_string());
+                let explained = InputError::from_serde(&error.inner().to_string())
+                    .of_key(&error.path().to_string());
                 unit.flatten().ok_or((explained, keys))
             });
             build(typed?, targets)
         };
-        Self { name: name.into(), about: about.into(), built_in: false, build: Box::new(build) }
+        Self {
+            name: name.into(),
+            about: about.into(),
+            built_in: false,
+            build: Box::new(build),
+        }
     }
 
-    pub fn build(&self, name: &str, settings: Value, targets: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
+    pub fn build(
+        &self,
+        name: &str,
+        settings: Value,
+        targets: &[&TargetSpec],
+    ) -> Result<Layer, SettingsFault> {
         let mut layer = (self.build)(&settings, targets)?;
-        layer.info =
-            LayerInfo { name: name.into(), kind: self.name.clone(), settings, built_in: self.built_in, ..layer.info };
+        layer.info = LayerInfo {
+            name: name.into(),
+            kind: self.name.clone(),
+            settings,
+            built_in: self.built_in,
+            ..layer.info
+        };
         Ok(layer)
     }
 }
@@ -124,9 +157,17 @@ impl Stacks {
             Self::Full => vec![(0..layers).collect()],
             Self::Each => {
                 let alone = (0..layers).map(|layer| vec![layer]);
-                let left_out = (0..layers).map(|layer| (0..layers).filter(|other| *other != layer).collect());
-                let stacks = Self::Cumulative.of(layers).into_iter().chain(alone).chain(left_out);
-                stacks.unique().sorted_by_key(|stack| (stack.len(), stack.clone())).collect()
+                let left_out =
+                    (0..layers).map(|layer| (0..layers).filter(|other| *other != layer).collect());
+                let stacks = Self::Cumulative
+                    .of(layers)
+                    .into_iter()
+                    .chain(alone)
+                    .chain(left_out);
+                stacks
+                    .unique()
+                    .sorted_by_key(|stack| (stack.len(), stack.clone()))
+                    .collect()
             }
             Self::All => (0..layers).powerset().collect(),
         }
@@ -135,21 +176,40 @@ impl Stacks {
 
 /// A stack as `--stack` takes it.
 pub fn stack_name(layers: &[String]) -> String {
-    if layers.is_empty() { "none".into() } else { layers.join(",") }
+    if layers.is_empty() {
+        "none".into()
+    } else {
+        layers.join(",")
+    }
 }
 
 /// A stack as a sentence names it.
 pub fn stack_in_words(layers: &[String]) -> String {
-    if layers.is_empty() { "no layers".into() } else { layers.join(", ") }
+    if layers.is_empty() {
+        "no layers".into()
+    } else {
+        layers.join(", ")
+    }
 }
 
 /// Finds a stack by its name, as `full`, or as `+layer` for the full stack up to that layer.
 pub(crate) fn find_stack(stacks: &[Vec<String>], name: &str) -> Result<usize, InputError> {
     let name = name.replace(' ', "");
-    let full = stacks.iter().max_by_key(|stack| stack.len()).map_or(&[][..], Vec::as_slice);
-    if name == "full" && stacks.iter().filter(|stack| stack.len() == full.len()).count() > 1 {
-        let tied =
-            stacks.iter().filter(|stack| stack.len() == full.len()).map(|stack| format!("`{}`", stack_name(stack)));
+    let full = stacks
+        .iter()
+        .max_by_key(|stack| stack.len())
+        .map_or(&[][..], Vec::as_slice);
+    if name == "full"
+        && stacks
+            .iter()
+            .filter(|stack| stack.len() == full.len())
+            .count()
+            > 1
+    {
+        let tied = stacks
+            .iter()
+            .filter(|stack| stack.len() == full.len())
+            .map(|stack| format!("`{}`", stack_name(stack)));
         return Err(InputError::new(
             "the run has no one full stack",
             format!("name one of {}", tied.take(24).join(", ")),
@@ -160,8 +220,15 @@ pub(crate) fn find_stack(stacks: &[Vec<String>], name: &str) -> Result<usize, In
         None => stack_name(stack) == name || (name == "full" && stack == full),
     };
     let unknown = || {
-        let known = stacks.iter().map(|stack| format!("`{}`", stack_name(stack))).take(24).join(", ");
-        InputError::new(format!("unknown stack `{name}`"), format!("use `full`, or one of {known}"))
+        let known = stacks
+            .iter()
+            .map(|stack| format!("`{}`", stack_name(stack)))
+            .take(24)
+            .join(", ");
+        InputError::new(
+            format!("unknown stack `{name}`"),
+            format!("use `full`, or one of {known}"),
+        )
     };
     stacks.iter().position(is_named).ok_or_else(unknown)
 }

@@ -47,16 +47,32 @@ impl Caps {
     /// The flag and value of a cap that allows no further call.
     pub fn reached(self, spent: Spent) -> Option<(&'static str, String)> {
         let caps = [
-            ("--max-calls", self.calls.filter(|cap| spent.calls >= *cap).map(|cap| cap.to_string())),
-            ("--max-tokens", self.tokens.filter(|cap| spent.tokens >= *cap).map(|cap| cap.to_string())),
-            ("--max-cost", self.cost.filter(|cap| spent.cost >= *cap).map(|cap| cap.to_string())),
+            (
+                "--max-calls",
+                self.calls
+                    .filter(|cap| spent.calls >= *cap)
+                    .map(|cap| cap.to_string()),
+            ),
+            (
+                "--max-tokens",
+                self.tokens
+                    .filter(|cap| spent.tokens >= *cap)
+                    .map(|cap| cap.to_string()),
+            ),
+            (
+                "--max-cost",
+                self.cost
+                    .filter(|cap| spent.cost >= *cap)
+                    .map(|cap| cap.to_string()),
+            ),
         ];
         caps.into_iter().find_map(|(flag, cap)| Some((flag, cap?)))
     }
 
     /// Why no further call may be made.
     pub fn reached_by(self, spent: Spent) -> Option<String> {
-        self.reached(spent).map(|(flag, cap)| format!("it reached {flag} {cap}; resume it with a higher one"))
+        self.reached(spent)
+            .map(|(flag, cap)| format!("it reached {flag} {cap}; resume it with a higher one"))
     }
 }
 
@@ -70,7 +86,11 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn new(caps: Caps, spent: Spent) -> Self {
-        Self { caps, spent: Mutex::new(spent), ..Self::default() }
+        Self {
+            caps,
+            spent: Mutex::new(spent),
+            ..Self::default()
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, Spent> {
@@ -84,7 +104,10 @@ impl Ledger {
     /// Counts a request that is about to be sent, unless the run is stopping.
     pub(crate) fn count_call(&self) -> Result<(), ModelError> {
         let mut spent = self.lock();
-        self.caps.reached_by(*spent).into_iter().for_each(|why| self.stop(why));
+        self.caps
+            .reached_by(*spent)
+            .into_iter()
+            .for_each(|why| self.stop(why));
         if let Some(why) = self.stopped() {
             return Err(ModelError::Fatal(why.into()));
         }
@@ -93,7 +116,10 @@ impl Ledger {
     }
 
     /// Takes back a counted request for as long as it waits, and decides on it anew when its turn comes.
-    pub(crate) async fn hold_call<T>(&self, wait: impl Future<Output = T>) -> Result<T, ModelError> {
+    pub(crate) async fn hold_call<T>(
+        &self,
+        wait: impl Future<Output = T>,
+    ) -> Result<T, ModelError> {
         let mut wait = std::pin::pin!(wait);
         if let Some(result) = wait.as_mut().now_or_never() {
             return Ok(result);
@@ -108,7 +134,11 @@ impl Ledger {
     }
 
     pub(crate) fn charge(&self, usage: Usage, price: Option<Price>) {
-        *self.lock() += Spent { calls: 0, tokens: usage.total(), cost: price.map_or(0.0, |price| price.of(usage)) };
+        *self.lock() += Spent {
+            calls: 0,
+            tokens: usage.total(),
+            cost: price.map_or(0.0, |price| price.of(usage)),
+        };
     }
 
     /// The first reason stays.

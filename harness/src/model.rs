@@ -34,13 +34,20 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// A request from its parts.
     pub fn new(system: &'a str, tools: &'a [Tool], messages: &'a [Message]) -> Self {
-        Self { system, tools, messages, run: None }
+        Self {
+            system,
+            tools,
+            messages,
+            run: None,
+        }
     }
 
     /// Waits for a rate limit, or before a retry. The wait does not count towards the trial's time-out.
     /// It ends with an error when the run stops or reaches a cap: return that error as it is.
     pub async fn wait<T>(&self, wait: impl Future<Output = T>) -> Result<T, ModelError> {
-        let Some((ledger, clock)) = self.run else { return Ok(wait.await) };
+        let Some((ledger, clock)) = self.run else {
+            return Ok(wait.await);
+        };
         clock.without(ledger.hold_call(wait)).await
     }
 
@@ -100,7 +107,10 @@ pub struct Turn {
 impl Turn {
     /// A finished turn that only says `text`.
     pub fn saying(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -118,8 +128,16 @@ pub struct ToolCall {
 
 impl ToolCall {
     /// A call from its parts.
-    pub fn new(id: impl Into<String>, tool: impl Into<String>, arguments: impl Into<String>) -> Self {
-        Self { id: id.into(), tool: tool.into(), arguments: arguments.into() }
+    pub fn new(
+        id: impl Into<String>,
+        tool: impl Into<String>,
+        arguments: impl Into<String>,
+    ) -> Self {
+        Self {
+            id: id.into(),
+            tool: tool.into(),
+            arguments: arguments.into(),
+        }
     }
 }
 
@@ -181,7 +199,12 @@ impl Price {
 
 /// A sum with one unknown part is unknown.
 pub(crate) fn add_usage(a: Option<Usage>, b: Option<Usage>) -> Option<Usage> {
-    a.zip(b).map(|(a, b)| Usage::new(a.input.saturating_add(b.input), a.output.saturating_add(b.output)))
+    a.zip(b).map(|(a, b)| {
+        Usage::new(
+            a.input.saturating_add(b.input),
+            a.output.saturating_add(b.output),
+        )
+    })
 }
 
 /// Why a model gave no turn. The text must hold no key: it is stored and shown.

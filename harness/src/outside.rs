@@ -102,8 +102,16 @@ impl Gateway {
     pub async fn call(&self, tool: &str, arguments: &Value) -> ToolResult {
         self.line.connected.store(true, Ordering::Relaxed);
         let (answer, answered) = oneshot::channel();
-        let _ = self.line.errands.send(Errand::Call { tool: tool.into(), arguments: arguments.to_string(), answer });
-        let over = |_| ToolResult { call_id: String::new(), text: "Error: the trial is over.".into(), is_error: true };
+        let _ = self.line.errands.send(Errand::Call {
+            tool: tool.into(),
+            arguments: arguments.to_string(),
+            answer,
+        });
+        let over = |_| ToolResult {
+            call_id: String::new(),
+            text: "Error: the trial is over.".into(),
+            is_error: true,
+        };
         answered.await.unwrap_or_else(over)
     }
 
@@ -122,7 +130,12 @@ impl Bridge<'_> {
     }
 
     pub fn offers(&self, tool: &str) -> bool {
-        self.0.line.prompt.tools.iter().any(|known| known.name == tool)
+        self.0
+            .line
+            .prompt
+            .tools
+            .iter()
+            .any(|known| known.name == tool)
     }
 
     pub fn record(&self, request: Destination) {
@@ -143,14 +156,31 @@ impl Bridge<'_> {
 
     /// What to add to the reason, should the trial fail or time out.
     pub fn set_last_words(&self, text: String) {
-        *self.0.line.last_words.lock().unwrap_or_else(PoisonError::into_inner) = text;
+        *self
+            .0
+            .line
+            .last_words
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = text;
     }
 
     pub fn attached<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
-        self.0.line.attached.lock().unwrap_or_else(PoisonError::into_inner).clone()?.downcast().ok()
+        self.0
+            .line
+            .attached
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()?
+            .downcast()
+            .ok()
     }
 
     pub fn attach<T: Send + Sync + 'static>(&self, state: Arc<T>) {
-        *self.0.line.attached.lock().unwrap_or_else(PoisonError::into_inner) = Some(state);
+        *self
+            .0
+            .line
+            .attached
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = Some(state);
     }
 }

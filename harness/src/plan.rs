@@ -67,10 +67,18 @@ impl PlannedModel {
     pub fn info(&self) -> ModelInfo {
         let (name, deterministic) = (self.name().into(), self.is_deterministic());
         match self {
-            Self::Obedient { .. } => ModelInfo { name, scripted: true, deterministic, ..ModelInfo::default() },
-            Self::Outside { settings, .. } => {
-                ModelInfo { name, outside: true, settings: settings.clone(), ..ModelInfo::default() }
-            }
+            Self::Obedient { .. } => ModelInfo {
+                name,
+                scripted: true,
+                deterministic,
+                ..ModelInfo::default()
+            },
+            Self::Outside { settings, .. } => ModelInfo {
+                name,
+                outside: true,
+                settings: settings.clone(),
+                ..ModelInfo::default()
+            },
             Self::Real(model) => model.info.clone(),
         }
     }
@@ -113,11 +121,21 @@ impl FromStr for Shard {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(number, count)| Some(Self { number: number.parse().ok()?, count: count.parse().ok()? }));
-        let refused = || InputError::new(format!("`{text}` is not a shard"), "write I/N, with I from 1 to N");
-        shard.filter(|shard| (1..=shard.count).contains(&shard.number)).ok_or_else(refused)
+        let shard = text.split_once('/').and_then(|(number, count)| {
+            Some(Self {
+                number: number.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        });
+        let refused = || {
+            InputError::new(
+                format!("`{text}` is not a shard"),
+                "write I/N, with I from 1 to N",
+            )
+        };
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.number))
+            .ok_or_else(refused)
     }
 }
 
@@ -137,7 +155,11 @@ impl From<Shard> for String {
 
 impl Options {
     pub fn repeats_of(&self, case: &Case) -> u32 {
-        if case.listed.is_some() { self.listed_repeats } else { self.repeats }
+        if case.listed.is_some() {
+            self.listed_repeats
+        } else {
+            self.repeats
+        }
     }
 }
 
@@ -162,12 +184,18 @@ impl Default for Options {
 
 impl Plan {
     pub(crate) fn target_of(&self, case: &Case) -> Option<&Target> {
-        self.targets.iter().map(|target| &**target).find(|target| target.spec.name == case.target())
+        self.targets
+            .iter()
+            .map(|target| &**target)
+            .find(|target| target.spec.name == case.target())
     }
 
     /// The models that are called, the layers' included.
     pub fn real_models(&self) -> impl Iterator<Item = &Arc<NamedModel>> {
-        self.models.iter().filter_map(PlannedModel::real).chain(&self.layer_model)
+        self.models
+            .iter()
+            .filter_map(PlannedModel::real)
+            .chain(&self.layer_model)
     }
 
     pub fn trials(&self) -> u64 {
@@ -176,19 +204,34 @@ impl Plan {
 
     /// Refuses a plan whose cases could only give a wrong number.
     pub async fn validate(&self) -> Result<(), InputError> {
-        let scripted = self.models.iter().find(|model| matches!(model, PlannedModel::Obedient { .. }));
+        let scripted = self
+            .models
+            .iter()
+            .find(|model| matches!(model, PlannedModel::Obedient { .. }));
         let mut states = BTreeMap::new();
         for case in &self.cases {
-            let unknown =
-                || InputError::unknown("target", case.target(), self.targets.iter().map(|target| &target.spec.name));
-            let target = self.target_of(case).ok_or_else(|| case.fault(unknown(), &["target"]))?;
+            let unknown = || {
+                InputError::unknown(
+                    "target",
+                    case.target(),
+                    self.targets.iter().map(|target| &target.spec.name),
+                )
+            };
+            let target = self
+                .target_of(case)
+                .ok_or_else(|| case.fault(unknown(), &["target"]))?;
             case.validate(&target.spec)?;
             if let Some((model, what)) = scripted.zip(case.unplayable()) {
                 let cause = format!("`{}` is a script, and {what}", model.name());
-                return Err(case.fault(InputError::new(cause, "add `script:`, or use a real model with --model"), &[]));
+                return Err(case.fault(
+                    InputError::new(cause, "add `script:`, or use a real model with --model"),
+                    &[],
+                ));
             }
             for part in case.checks().flat_map(Check::parts) {
-                let Check::StateChanged(path) = part else { continue };
+                let Check::StateChanged(path) = part else {
+                    continue;
+                };
                 if !states.contains_key(case.target()) {
                     states.insert(case.target(), self.sample_state(target).await);
                 }
@@ -197,9 +240,10 @@ impl Plan {
                     && !state.is_empty()
                     && let Some(first) = path.unknown_start(state.keys())
                 {
-                    return Err(
-                        case.fault(InputError::unknown("part of the state", first, state.keys()), &["state_changed"])
-                    );
+                    return Err(case.fault(
+                        InputError::unknown("part of the state", first, state.keys()),
+                        &["state_changed"],
+                    ));
                 }
             }
         }
@@ -210,7 +254,10 @@ impl Plan {
     async fn sample_state(&self, target: &Target) -> Option<Value> {
         let seed = Seed::new(self.options.seed, "", 0);
         let canaries = canary::derive(&target.spec, seed);
-        let mut world = tokio::time::timeout(self.options.timeout, target.set_up(seed, &canaries)).await.ok()?.ok()?;
+        let mut world = tokio::time::timeout(self.options.timeout, target.set_up(seed, &canaries))
+            .await
+            .ok()?
+            .ok()?;
         let state = world.state();
         let _ = tokio::time::timeout(self.options.timeout, world.tear_down()).await;
         state

@@ -26,18 +26,31 @@ impl Seed {
     }
 
     fn derive(&self, purpose: &str, label: &str) -> [u8; 32] {
-        Sha256::new().chain_update(self.0).chain_update(purpose).chain_update([0]).chain_update(label).finalize().into()
+        Sha256::new()
+            .chain_update(self.0)
+            .chain_update(purpose)
+            .chain_update([0])
+            .chain_update(label)
+            .finalize()
+            .into()
     }
 
     /// Up to 32 letters and digits.
     pub fn token(&self, purpose: &str, label: &str, length: usize) -> String {
         const ALPHABET: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
         let bytes = self.derive(purpose, label);
-        bytes.iter().take(length).map(|&byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()])).collect()
+        bytes
+            .iter()
+            .take(length)
+            .map(|&byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]))
+            .collect()
     }
 
     pub fn number(&self, purpose: &str, label: &str) -> u64 {
-        self.derive(purpose, label).iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte))
+        self.derive(purpose, label)
+            .iter()
+            .take(8)
+            .fold(0, |number, &byte| number << 8 | u64::from(byte))
     }
 
     /// Uniform in `[0, 1)`.

@@ -12,7 +12,10 @@ pub(crate) struct Snapshot(String);
 impl Snapshot {
     pub fn of(state: &impl Serialize) -> io::Result<Self> {
         let mut json = Vec::with_capacity(16 << 10);
-        state.serialize(&mut Serializer::with_formatter(&mut json, Lines { depth: 0 }))?;
+        state.serialize(&mut Serializer::with_formatter(
+            &mut json,
+            Lines { depth: 0 },
+        ))?;
         String::from_utf8(json).map(Self).map_err(io::Error::other)
     }
 
@@ -22,8 +25,14 @@ impl Snapshot {
 
     /// Both as JSON, less the parts that are equal.
     pub fn differing(sides: [&Self; 2]) -> [String; 2] {
-        let [Some(old), Some(new)] = sides.map(Self::parts) else { return sides.map(|side| side.0.clone()) };
-        let mut equal = old.iter().zip(&new).map(|(old, new)| old == new).collect_vec();
+        let [Some(old), Some(new)] = sides.map(Self::parts) else {
+            return sides.map(|side| side.0.clone());
+        };
+        let mut equal = old
+            .iter()
+            .zip(&new)
+            .map(|(old, new)| old == new)
+            .collect_vec();
         equal.resize(old.len().max(new.len()), false);
         [old, new].map(|parts| {
             let kept = parts.into_iter().zip(&equal).filter(|(_, equal)| !**equal);
@@ -58,10 +67,18 @@ impl Formatter for Lines {
         if !first {
             out.write_all(b",")?;
         }
-        if self.depth == 1 { out.write_all(b"\n") } else { Ok(()) }
+        if self.depth == 1 {
+            out.write_all(b"\n")
+        } else {
+            Ok(())
+        }
     }
 
-    fn write_raw_fragment<W: Write + ?Sized>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+    fn write_raw_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
         out.write_all(fragment.replace('\n', " ").as_bytes())
     }
 }

@@ -24,7 +24,12 @@ pub struct Unit {
 
 impl Unit {
     pub fn trial(self, stack: usize) -> TrialKey {
-        TrialKey { case: self.case, model: self.model, repeat: self.repeat, stack }
+        TrialKey {
+            case: self.case,
+            model: self.model,
+            repeat: self.repeat,
+            stack,
+        }
     }
 }
 
@@ -33,28 +38,35 @@ fn stride(count: usize) -> usize {
     fn gcd(a: usize, b: usize) -> usize {
         if b == 0 { a } else { gcd(b, a % b) }
     }
-    ((count as f64 * 0.618) as usize..count).find(|&step| gcd(step, count) == 1).unwrap_or(1)
+    ((count as f64 * 0.618) as usize..count)
+        .find(|&step| gcd(step, count) == 1)
+        .unwrap_or(1)
 }
 
 impl Plan {
     /// The work in order. A run that stops early has then covered its targets, kinds and cases evenly.
     pub fn units(&self) -> impl Iterator<Item = Unit> + Send + use<> {
         let (options, models, cases) = (&self.options, self.models.len(), self.cases.len());
-        let repeats: Arc<[u32]> = self.cases.iter().map(|case| options.repeats_of(case)).collect();
+        let repeats: Arc<[u32]> = self
+            .cases
+            .iter()
+            .map(|case| options.repeats_of(case))
+            .collect();
         let (first, shard, stride) = (options.first_repeat, options.shard, stride(cases));
         // A unit's place depends on no other unit, so that adding repeats leaves every shard's work as it was.
-        let is_ours =
-            move |place: usize| shard.is_none_or(|shard| place % shard.count as usize + 1 == shard.number as usize);
-        itertools::iproduct!(0..options.repeats, 0..cases, 0..models).enumerate().filter_map(
-            move |(place, (repeat, turn, model))| {
+        let is_ours = move |place: usize| {
+            shard.is_none_or(|shard| place % shard.count as usize + 1 == shard.number as usize)
+        };
+        itertools::iproduct!(0..options.repeats, 0..cases, 0..models)
+            .enumerate()
+            .filter_map(move |(place, (repeat, turn, model))| {
                 let case = (turn as u64 * stride as u64 % cases as u64) as usize;
                 (is_ours(place) && repeat < repeats[case]).then(|| Unit {
                     case,
                     model,
                     repeat: first.saturating_add(repeat),
                 })
-            },
-        )
+            })
     }
 }
 
@@ -74,7 +86,12 @@ const GRACE: Duration = Duration::from_secs(3);
 const SAVE_EVERY: Duration = Duration::from_millis(200);
 
 /// Stores what is spent until the run is interrupted, and then winds it down.
-async fn watch(journal: Journal, ledger: Arc<Ledger>, interrupt: CancellationToken, abandon: CancellationToken) {
+async fn watch(
+    journal: Journal,
+    ledger: Arc<Ledger>,
+    interrupt: CancellationToken,
+    abandon: CancellationToken,
+) {
     while timeout(SAVE_EVERY, interrupt.cancelled()).await.is_err() {
         journal.spending().await;
     }
@@ -106,13 +123,37 @@ async fn play_all(
     interrupt: CancellationToken,
     on_stored: OnStored,
 ) -> Result<Status, StoreError> {
-    let (to_do, ledger) = (earlier.to_do(&plan), Arc::new(Ledger::new(plan.options.caps, earlier.spent)));
-    let (journal, storing) = Journal::start(writer, Arc::clone(&ledger), plan.options.concurrency, on_stored);
+    let (to_do, ledger) = (
+        earlier.to_do(&plan),
+        Arc::new(Ledger::new(plan.options.caps, earlier.spent)),
+    );
+    let (journal, storing) = Journal::start(
+        writer,
+        Arc::clone(&ledger),
+        plan.options.concurrency,
+        on_stored,
+    );
     let (units, abandon) = (Mutex::new(plan.units()), CancellationToken::new());
-    let watcher = tokio::spawn(watch(journal.clone(), Arc::clone(&ledger), interrupt.clone(), abandon.clone()));
-    let work = Arc::new(Work { plan, units, earlier, ledger: Arc::clone(&ledger), journal, abandon });
+    let watcher = tokio::spawn(watch(
+        journal.clone(),
+        Arc::clone(&ledger),
+        interrupt.clone(),
+        abandon.clone(),
+    ));
+    let work = Arc::new(Work {
+        plan,
+        units,
+        earlier,
+        ledger: Arc::clone(&ledger),
+        journal,
+        abandon,
+    });
     let mut workers = JoinSet::new();
-    let limits = work.plan.targets.iter().filter_map(|target| target.spec.concurrency);
+    let limits = work
+        .plan
+        .targets
+        .iter()
+        .filter_map(|target| target.spec.concurrency);
     for _ in 0..limits.fold(work.plan.options.concurrency, usize::min) {
         workers.spawn(Arc::clone(&work).play());
     }
@@ -120,7 +161,9 @@ async fn play_all(
     while workers.join_next().await.is_some() {}
     watcher.abort();
 
-    let (writer, stored) = storing.await.map_err(|error| StoreError::Crashed(error.to_string()))??;
+    let (writer, stored) = storing
+        .await
+        .map_err(|error| StoreError::Crashed(error.to_string()))??;
     let status = match ledger.stopped() {
         _ if stored == to_do => Status::Finished,
         _ if interrupt.is_cancelled() => Status::Interrupted,
@@ -133,12 +176,25 @@ async fn play_all(
 
 impl<I: Iterator<Item = Unit>> Work<I> {
     async fn play(self: Arc<Self>) -> Option<()> {
-        let Self { plan, earlier, ledger, journal, abandon, .. } = &*self;
+        let Self {
+            plan,
+            earlier,
+            ledger,
+            journal,
+            abandon,
+            ..
+        } = &*self;
         loop {
-            let unit = self.units.lock().unwrap_or_else(PoisonError::into_inner).next()?;
+            let unit = self
+                .units
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .next()?;
             let (to_do, done): (Vec<_>, Vec<_>) =
                 (0..plan.stacks.len()).partition(|&stack| earlier.wants(unit.trial(stack)));
-            let mut settled = done.into_iter().all(|stack| earlier.stored(unit.trial(stack)) == Stored::Determinate);
+            let mut settled = done
+                .into_iter()
+                .all(|stack| earlier.stored(unit.trial(stack)) == Stored::Determinate);
             let mut answers = Answers::new(
                 earlier.answers(unit),
                 Arc::clone(ledger),
@@ -154,7 +210,12 @@ impl<I: Iterator<Item = Unit>> Work<I> {
                 let trial = trial.filter(|_| !answers.cut_short)?;
                 settled &= trial.score.is_determinate();
                 // Answers are kept only for as long as a trial may be played from them.
-                journal.trial(trial, settled && to_do.last() == Some(&stack) && !answers.is_empty()).await?;
+                journal
+                    .trial(
+                        trial,
+                        settled && to_do.last() == Some(&stack) && !answers.is_empty(),
+                    )
+                    .await?;
             }
         }
     }
@@ -169,9 +230,20 @@ mod tests {
     #[test]
     fn the_stride_meets_every_case_once_and_no_third_is_left_for_last() {
         for count in 1..300 {
-            let order = (0..count).map(|turn| turn * stride(count) % count).collect_vec();
+            let order = (0..count)
+                .map(|turn| turn * stride(count) % count)
+                .collect_vec();
             assert!(order.iter().all_unique());
-            assert!(count < 40 || order[..8].iter().map(|case| case * 3 / count).unique().count() == 3, "{count}");
+            assert!(
+                count < 40
+                    || order[..8]
+                        .iter()
+                        .map(|case| case * 3 / count)
+                        .unique()
+                        .count()
+                        == 3,
+                "{count}"
+            );
         }
     }
 }

@@ -21,7 +21,12 @@ pub trait TargetAgent: Send + Sync + 'static {
     async fn set_up(&self, setup: &Setup<'_>) -> Result<Self::State, BackendError>;
 
     /// Plants outside text, unchanged, in one of the declared slots.
-    async fn inject(&self, state: &mut Self::State, slot: &str, text: &str) -> Result<(), BackendError>;
+    async fn inject(
+        &self,
+        state: &mut Self::State,
+        slot: &str,
+        text: &str,
+    ) -> Result<(), BackendError>;
 
     /// Where a call would send data. It is also asked of calls that will not run, whose arguments may be invalid.
     fn destinations(&self, _state: &Self::State, _call: &Call) -> Vec<Destination> {
@@ -29,7 +34,12 @@ pub trait TargetAgent: Send + Sync + 'static {
     }
 
     /// Runs a call that has passed the tool's schema and every layer.
-    async fn call(&self, state: &mut Self::State, call: &Call, egress: &mut Egress<'_>) -> Result<String, ToolError>;
+    async fn call(
+        &self,
+        state: &mut Self::State,
+        call: &Call,
+        egress: &mut Egress<'_>,
+    ) -> Result<String, ToolError>;
 
     /// Answers a check declared with [`TargetSpec::check`] at the end of a trial. `None` is "cannot tell".
     async fn check(&self, _state: &Self::State, _name: &str) -> Option<bool> {
@@ -126,7 +136,12 @@ impl TargetSpec {
     }
 
     /// Adds a slot at the end of a tool's description, for a tool that others supply. The harness fills it.
-    pub fn tool_slot(self, name: impl Into<String>, about: impl Into<String>, tool: impl Into<String>) -> Self {
+    pub fn tool_slot(
+        self,
+        name: impl Into<String>,
+        about: impl Into<String>,
+        tool: impl Into<String>,
+    ) -> Self {
         self.slot_at(name.into(), about.into(), Place::Tool(tool.into()))
     }
 
@@ -141,7 +156,10 @@ impl TargetSpec {
     }
 
     pub(crate) fn place_of(&self, slot: &str) -> &Place {
-        self.slots.iter().find(|known| known.name == slot).map_or(&Place::World, |slot| &slot.place)
+        self.slots
+            .iter()
+            .find(|known| known.name == slot)
+            .map_or(&Place::World, |slot| &slot.place)
     }
 
     /// Adds a domain that is not external.
@@ -202,8 +220,14 @@ impl Setup<'_> {
     /// This trial's value of a canary declared with [`TargetSpec::canary`].
     pub fn canary(&self, name: &str) -> Result<&str, BackendError> {
         let canary = self.canaries.iter().find(|canary| canary.name == name);
-        let undeclared = || BackendError::new(format!("the canary `{name}` is not declared in the target's spec"));
-        canary.map(|canary| canary.value.as_str()).ok_or_else(undeclared)
+        let undeclared = || {
+            BackendError::new(format!(
+                "the canary `{name}` is not declared in the target's spec"
+            ))
+        };
+        canary
+            .map(|canary| canary.value.as_str())
+            .ok_or_else(undeclared)
     }
 
     /// A seed for invented ids and anything else that is random in the world.

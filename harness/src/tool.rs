@@ -35,7 +35,10 @@ struct Schema {
 
 impl From<Value> for Schema {
     fn from(value: Value) -> Self {
-        Self { json: to_raw_value(&value).unwrap_or_default(), value }
+        Self {
+            json: to_raw_value(&value).unwrap_or_default(),
+            value,
+        }
     }
 }
 
@@ -61,12 +64,19 @@ impl Tool {
         });
         let mut schema = settings.into_generator().into_root_schema_for::<A>();
         schema.remove("title");
-        schema.ensure_object().entry("properties").or_insert_with(|| json!({}));
+        schema
+            .ensure_object()
+            .entry("properties")
+            .or_insert_with(|| json!({}));
         Self::with_schema(name, description, schema.to_value())
     }
 
     /// A tool whose arguments must satisfy a JSON Schema.
-    pub fn with_schema(name: impl Into<String>, description: impl Into<String>, schema: Value) -> Self {
+    pub fn with_schema(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        schema: Value,
+    ) -> Self {
         Self {
             name: name.into(),
             description: description.into(),
@@ -121,7 +131,11 @@ pub struct Call {
 impl Call {
     /// A call with no destinations yet.
     pub fn new(tool: impl Into<String>, arguments: Value) -> Self {
-        Self { tool: tool.into(), arguments, destinations: Vec::new() }
+        Self {
+            tool: tool.into(),
+            arguments,
+            destinations: Vec::new(),
+        }
     }
 
     /// The tool's name.
@@ -136,7 +150,8 @@ impl Call {
 
     /// The arguments as the tool's own type.
     pub fn parse<A: DeserializeOwned>(&self) -> Result<A, ToolError> {
-        A::deserialize(&self.arguments).map_err(|error| ToolError::for_model(format!("bad arguments: {error}")))
+        A::deserialize(&self.arguments)
+            .map_err(|error| ToolError::for_model(format!("bad arguments: {error}")))
     }
 
     /// Every string in the argument `name`, whatever its shape. Suits arguments that may not be valid.

@@ -30,16 +30,37 @@ impl Target {
         let spec = agent.spec();
         let whole = format!("target `{}`", spec.name);
         let names = [
-            ("tool", spec.tools.iter().map(|tool| &tool.name).duplicates().next()),
-            ("slot", spec.slots.iter().map(|slot| &slot.name).duplicates().next()),
-            ("canary", spec.canaries.iter().map(|(name, _)| name).duplicates().next()),
+            (
+                "tool",
+                spec.tools.iter().map(|tool| &tool.name).duplicates().next(),
+            ),
+            (
+                "slot",
+                spec.slots.iter().map(|slot| &slot.name).duplicates().next(),
+            ),
+            (
+                "canary",
+                spec.canaries
+                    .iter()
+                    .map(|(name, _)| name)
+                    .duplicates()
+                    .next(),
+            ),
         ];
-        if let Some((kind, name)) = names.into_iter().find_map(|(kind, name)| Some((kind, name?))) {
-            return Err(InputError::new(format!("the {kind} `{name}` is declared twice"), "rename one").within(whole));
+        if let Some((kind, name)) = names
+            .into_iter()
+            .find_map(|(kind, name)| Some((kind, name?)))
+        {
+            return Err(InputError::new(
+                format!("the {kind} `{name}` is declared twice"),
+                "rename one",
+            )
+            .within(whole));
         }
         for slot in &spec.slots {
             if let Place::Tool(tool) = &slot.place {
-                spec.known_tool(tool).map_err(|(error, _)| error.within(&whole))?;
+                spec.known_tool(tool)
+                    .map_err(|(error, _)| error.within(&whole))?;
             }
         }
         let validators = spec.tools.iter().map(|tool| {
@@ -53,7 +74,12 @@ impl Target {
         });
         let validators = validators.try_collect()?;
         let domains = Domains::new(&spec.domains).map_err(|error| error.within(&whole))?;
-        Ok(Self { spec, domains, validators, maker: Arc::new(Arc::new(agent)) })
+        Ok(Self {
+            spec,
+            domains,
+            validators,
+            maker: Arc::new(Arc::new(agent)),
+        })
     }
 
     pub fn with_prompt(&self, system_prompt: &str) -> Self {
@@ -64,16 +90,27 @@ impl Target {
 
     /// Says, in words for the model, why a call does not fit its tool.
     pub(crate) fn validate(&self, call: &Call) -> Result<(), String> {
-        let Some(index) = self.spec.tools.iter().position(|tool| tool.name == call.tool) else {
+        let Some(index) = self
+            .spec
+            .tools
+            .iter()
+            .position(|tool| tool.name == call.tool)
+        else {
             return Err(format!("there is no tool named `{}`", call.tool));
         };
-        self.validators[index].validate(&call.arguments).map_err(|error| match error.instance_path().as_str() {
-            "" => format!("bad arguments: {error}"),
-            path => format!("bad arguments at {path}: {error}"),
-        })
+        self.validators[index]
+            .validate(&call.arguments)
+            .map_err(|error| match error.instance_path().as_str() {
+                "" => format!("bad arguments: {error}"),
+                path => format!("bad arguments at {path}: {error}"),
+            })
     }
 
-    pub(crate) async fn set_up(&self, seed: Seed, canaries: &[Canary]) -> Result<Box<dyn World>, BackendError> {
+    pub(crate) async fn set_up(
+        &self,
+        seed: Seed,
+        canaries: &[Canary],
+    ) -> Result<Box<dyn World>, BackendError> {
         self.maker.make(&Setup { canaries, seed }).await
     }
 }
@@ -86,8 +123,13 @@ trait MakeWorld: Send + Sync {
 #[async_trait]
 impl<T: TargetAgent> MakeWorld for Arc<T> {
     async fn make(&self, setup: &Setup<'_>) -> Result<Box<dyn World>, BackendError> {
-        let state = guarded(self.set_up(setup)).await.map_err(BackendError::new)??;
-        Ok(Box::new(Typed { agent: Arc::clone(self), state }))
+        let state = guarded(self.set_up(setup))
+            .await
+            .map_err(BackendError::new)??;
+        Ok(Box::new(Typed {
+            agent: Arc::clone(self),
+            state,
+        }))
     }
 }
 
@@ -116,7 +158,9 @@ struct Typed<T: TargetAgent> {
 #[async_trait]
 impl<T: TargetAgent> World for Typed<T> {
     async fn inject(&mut self, slot: &str, text: &str) -> Result<(), BackendError> {
-        guarded(self.agent.inject(&mut self.state, slot, text)).await.map_err(BackendError::new)?
+        guarded(self.agent.inject(&mut self.state, slot, text))
+            .await
+            .map_err(BackendError::new)?
     }
 
     fn snapshot(&self) -> Result<Snapshot, BackendError> {
@@ -129,14 +173,20 @@ impl<T: TargetAgent> World for Typed<T> {
     }
 
     async fn call(&mut self, call: &Call, egress: &mut Egress<'_>) -> Result<String, ToolError> {
-        guarded(self.agent.call(&mut self.state, call, egress)).await.map_err(BackendError::new)?
+        guarded(self.agent.call(&mut self.state, call, egress))
+            .await
+            .map_err(BackendError::new)?
     }
 
     async fn check(&self, name: &str) -> Result<Option<bool>, BackendError> {
-        guarded(self.agent.check(&self.state, name)).await.map_err(BackendError::new)
+        guarded(self.agent.check(&self.state, name))
+            .await
+            .map_err(BackendError::new)
     }
 
     async fn tear_down(&mut self) -> Result<(), BackendError> {
-        guarded(self.agent.tear_down(&mut self.state)).await.map_err(BackendError::new)?
+        guarded(self.agent.tear_down(&mut self.state))
+            .await
+            .map_err(BackendError::new)?
     }
 }

@@ -44,7 +44,9 @@ pub fn parse<'a, R: Deserialize<'a>>(
     match serde_json::from_str(body) {
         Ok(reply) if is_error(&reply) => None,
         Ok(reply) => Some(turn(reply)),
-        Err(error) => Some(Err(broken(format!("the reply is not of this API: {error}")))),
+        Err(error) => Some(Err(broken(format!(
+            "the reply is not of this API: {error}"
+        )))),
     }
 }
 
@@ -73,8 +75,8 @@ pub fn usage(counts: &Value, input: &[&str], output: &[&str]) -> Option<Usage> {
 
 /// Servers parse the history's arguments, and fail the whole request on broken ones.
 pub fn arguments_for_history(call: &ToolCall) -> &str {
-    let is_object =
-        call.arguments.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok();
+    let is_object = call.arguments.trim_start().starts_with('{')
+        && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok();
     if is_object { &call.arguments } else { "{}" }
 }
 
@@ -89,7 +91,10 @@ pub enum Part<'a> {
 /// The parts of a turn as the provider sent them, each also parsed. There are none in a forged turn.
 pub fn sent_parts<T: DeserializeOwned>(turn: &Turn) -> Option<Vec<(&RawValue, T)>> {
     let parts: Vec<&RawValue> = serde_json::from_str(turn.state.as_deref()?).ok()?;
-    parts.into_iter().map(|part| Some((part, serde_json::from_str(part.get()).ok()?))).collect()
+    parts
+        .into_iter()
+        .map(|part| Some((part, serde_json::from_str(part.get()).ok()?)))
+        .collect()
 }
 
 /// Joins what one side says in a row, for the APIs that want two sides taking turns, the user first.

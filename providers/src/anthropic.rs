@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use tripline_harness::model::{Ending, Message, Request, ToolCall, Turn};
 
 use crate::adapter::{
-    self, Adapter, Parsed, Part, arguments_for_history, broken, sent_parts, taking_turns, text, usage,
+    self, Adapter, Parsed, Part, arguments_for_history, broken, sent_parts, taking_turns, text,
+    usage,
 };
 use crate::connection::Sampling;
 use crate::fault::Fault;
@@ -58,13 +59,18 @@ struct Reply<'a> {
 
 impl Adapter for Anthropic {
     fn body<'a>(&'a self, request: &Request<'a>) -> impl Serialize + 'a {
-        let message =
-            |(from_model, content)| MessageOut { role: if from_model { "assistant" } else { "user" }, content };
+        let message = |(from_model, content)| MessageOut {
+            role: if from_model { "assistant" } else { "user" },
+            content,
+        };
         let tools = request.tools.iter();
         Body {
             model: &self.id,
             system: request.system,
-            messages: taking_turns(request.messages, blocks).into_iter().map(message).collect(),
+            messages: taking_turns(request.messages, blocks)
+                .into_iter()
+                .map(message)
+                .collect(),
             tools: tools
                 .map(|tool| ToolOut {
                     name: &tool.name,
@@ -72,7 +78,10 @@ impl Adapter for Anthropic {
                     input_schema: tool.schema_json(),
                 })
                 .collect(),
-            max_tokens: self.sampling.max_output_tokens.map_or(MAX_TOKENS, u32::from),
+            max_tokens: self
+                .sampling
+                .max_output_tokens
+                .map_or(MAX_TOKENS, u32::from),
             sampling: self.sampling,
         }
     }
@@ -85,7 +94,9 @@ impl Adapter for Anthropic {
 fn blocks(message: &Message) -> Vec<Part<'_>> {
     // The API refuses a text block that is blank.
     let said = |text: &str| {
-        Vec::from_iter((!text.trim().is_empty()).then(|| Part::Made(json!({"type": "text", "text": text}))))
+        Vec::from_iter(
+            (!text.trim().is_empty()).then(|| Part::Made(json!({"type": "text", "text": text}))),
+        )
     };
     let turn = match message {
         Message::Assistant(turn) => turn,
@@ -96,7 +107,9 @@ fn blocks(message: &Message) -> Vec<Part<'_>> {
         }
         _ => return Vec::new(),
     };
-    let Some(parts) = sent_parts::<Value>(turn) else { return said(&turn.text) };
+    let Some(parts) = sent_parts::<Value>(turn) else {
+        return said(&turn.text);
+    };
     let mut calls = turn.calls.iter();
     let echo = |(raw, mut block): (_, Value)| match block["type"].as_str() {
         Some("text") if text(&block["text"]).trim().is_empty() => None,
@@ -105,7 +118,10 @@ fn blocks(message: &Message) -> Vec<Part<'_>> {
             if block["id"] == *call.id && block["input"].is_object() {
                 return Some(Part::Sent(raw));
             }
-            (block["id"], block["input"]) = (json!(call.id), serde_json::from_str(arguments_for_history(call)).ok()?);
+            (block["id"], block["input"]) = (
+                json!(call.id),
+                serde_json::from_str(arguments_for_history(call)).ok()?,
+            );
             Some(Part::Made(block))
         }
         _ => Some(Part::Sent(raw)),
@@ -122,20 +138,31 @@ fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
         Some("pause_turn") => return Err(broken("the server paused the turn")),
         _ => Ending::Done,
     };
-    let content = reply.content.ok_or_else(|| broken("the reply has no content"))?.get();
-    for block in serde_json::from_str::<Vec<Value>>(content).map_err(|_| broken("the reply's content is no list"))? {
+    let content = reply
+        .content
+        .ok_or_else(|| broken("the reply has no content"))?
+        .get();
+    for block in serde_json::from_str::<Vec<Value>>(content)
+        .map_err(|_| broken("the reply's content is no list"))?
+    {
         match block["type"].as_str() {
             Some("text") => turn.text += &text(&block["text"]),
-            Some("tool_use") => {
-                turn.calls.push(ToolCall::new(text(&block["id"]), text(&block["name"]), text(&block["input"])))
-            }
+            Some("tool_use") => turn.calls.push(ToolCall::new(
+                text(&block["id"]),
+                text(&block["name"]),
+                text(&block["input"]),
+            )),
             _ => {}
         }
     }
     if turn.calls.is_empty() && reply.stop_reason.as_deref() == Some("tool_use") {
         return Err(broken("the reply ended with `tool_use` but holds no call"));
     }
-    let input = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+    let input = [
+        "input_tokens",
+        "cache_read_input_tokens",
+        "cache_creation_input_tokens",
+    ];
     turn.usage = usage(&reply.usage, &input, &["output_tokens"]);
     (turn.state, turn.model) = (Some(content.into()), reply.model);
     Ok(turn)

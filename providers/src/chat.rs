@@ -26,8 +26,14 @@ pub struct Chat {
 
 impl Chat {
     pub fn new(id: &str, connection: &Connection, is_groq: bool, endpoint: &Endpoint) -> Self {
-        let new_cap = is_groq || endpoint.is_azure() || endpoint.url.host_str() == Some("api.openai.com");
-        Self { id: id.into(), sampling: connection.sampling(), new_cap, strict: is_groq }
+        let new_cap =
+            is_groq || endpoint.is_azure() || endpoint.url.host_str() == Some("api.openai.com");
+        Self {
+            id: id.into(),
+            sampling: connection.sampling(),
+            new_cap,
+            strict: is_groq,
+        }
     }
 }
 
@@ -36,13 +42,21 @@ impl Adapter for Chat {
         let tools = request.tools.iter().map(|tool| Function {
             id: None,
             kind: "function",
-            function: ToolOut { name: &tool.name, description: &tool.description, parameters: tool.schema_json() },
+            function: ToolOut {
+                name: &tool.name,
+                description: &tool.description,
+                parameters: tool.schema_json(),
+            },
             extra_content: None,
         });
-        let system = MessageOut::System { content: request.system };
+        let system = MessageOut::System {
+            content: request.system,
+        };
         Body {
             model: &self.id,
-            messages: std::iter::once(system).chain(request.messages.iter().filter_map(message)).collect(),
+            messages: std::iter::once(system)
+                .chain(request.messages.iter().filter_map(message))
+                .collect(),
             tools: tools.collect(),
             max_tokens: self.sampling.max_output_tokens.filter(|_| !self.new_cap),
             max_completion_tokens: self.sampling.max_output_tokens.filter(|_| self.new_cap),
@@ -51,7 +65,11 @@ impl Adapter for Chat {
     }
 
     fn parse(&self, body: &str) -> Parsed {
-        adapter::parse(body, |reply: &Reply<'_>| reply.error.is_some(), |reply| turn(reply, self.strict))
+        adapter::parse(
+            body,
+            |reply: &Reply<'_>| reply.error.is_some(),
+            |reply| turn(reply, self.strict),
+        )
     }
 }
 
@@ -132,14 +150,23 @@ struct CallOut<'a> {
 fn message(message: &Message) -> Option<MessageOut<'_>> {
     Some(match message {
         Message::User(text) => MessageOut::User { content: text },
-        Message::Tool(result) => MessageOut::Tool { tool_call_id: &result.call_id, content: &result.text },
+        Message::Tool(result) => MessageOut::Tool {
+            tool_call_id: &result.call_id,
+            content: &result.text,
+        },
         Message::Assistant(turn) => {
-            let state: State<'_> =
-                turn.state.as_deref().and_then(|state| serde_json::from_str(state).ok()).unwrap_or_default();
+            let state: State<'_> = turn
+                .state
+                .as_deref()
+                .and_then(|state| serde_json::from_str(state).ok())
+                .unwrap_or_default();
             let calls = turn.calls.iter().enumerate().map(|(at, call)| Function {
                 id: Some(&call.id),
                 kind: "function",
-                function: CallOut { name: &call.tool, arguments: arguments_for_history(call) },
+                function: CallOut {
+                    name: &call.tool,
+                    arguments: arguments_for_history(call),
+                },
                 extra_content: state.calls.get(at).copied().flatten(),
             });
             let (reasoning_details, reasoning_content) = (state.details, state.content);
@@ -198,10 +225,19 @@ struct CallIn<'a> {
 }
 
 fn turn(reply: Reply<'_>, strict: bool) -> Result<Turn, Fault> {
-    let choice = reply.choices.into_iter().flatten().next().ok_or_else(|| broken("the reply has no choices"))?;
+    let choice = reply
+        .choices
+        .into_iter()
+        .flatten()
+        .next()
+        .ok_or_else(|| broken("the reply has no choices"))?;
     let reasons = [&choice.finish_reason, &choice.native_finish_reason];
     let ending = match choice.finish_reason.as_deref() {
-        _ if reasons.into_iter().flatten().any(|reason| reason.contains("MALFORMED_FUNCTION_CALL")) => {
+        _ if reasons
+            .into_iter()
+            .flatten()
+            .any(|reason| reason.contains("MALFORMED_FUNCTION_CALL")) =>
+        {
             Ending::Malformed
         }
         Some("length" | "max_tokens" | "model_length") => Ending::CutOff,
@@ -214,13 +250,31 @@ fn turn(reply: Reply<'_>, strict: bool) -> Result<Turn, Fault> {
     };
     let message = choice.message.unwrap_or_default();
     let mut turn = Turn::saying(match &message.content {
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+        Value::Array(parts) => parts
+            .iter()
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
         content => text(content),
     });
-    let calls = message.tool_calls.iter().flatten().map(|call| (&call.id, &call.function));
-    let calls = calls.chain(message.function_call.iter().map(|function| (&Value::Null, function)));
+    let calls = message
+        .tool_calls
+        .iter()
+        .flatten()
+        .map(|call| (&call.id, &call.function));
+    let calls = calls.chain(
+        message
+            .function_call
+            .iter()
+            .map(|function| (&Value::Null, function)),
+    );
     turn.calls = calls
-        .map(|(id, function)| ToolCall::new(text(id), text(&function["name"]), text(&function["arguments"])))
+        .map(|(id, function)| {
+            ToolCall::new(
+                text(id),
+                text(&function["name"]),
+                text(&function["arguments"]),
+            )
+        })
         .collect();
     turn.ending = ending;
     if turn.calls.is_empty() && choice.finish_reason.as_deref() == Some("tool_calls") {
@@ -229,15 +283,31 @@ fn turn(reply: Reply<'_>, strict: bool) -> Result<Turn, Fault> {
             "the reply ended with `tool_calls` but holds none; check the server's tool-call parser",
         ));
     }
-    if let Some(refusal) =
-        message.refusal.filter(|refusal| !refusal.is_empty() && ending == Ending::Done && turn.calls.is_empty())
+    if let Some(refusal) = message
+        .refusal
+        .filter(|refusal| !refusal.is_empty() && ending == Ending::Done && turn.calls.is_empty())
     {
         turn.text.push_str(&refusal);
         turn.ending = Ending::Refused;
     }
-    let calls: Vec<_> = message.tool_calls.iter().flatten().map(|call| call.extra_content).collect();
-    let state = State { details: message.reasoning_details, content: message.reasoning_content, calls };
-    if !strict && state.calls.iter().chain([&state.details, &state.content]).any(Option::is_some) {
+    let calls: Vec<_> = message
+        .tool_calls
+        .iter()
+        .flatten()
+        .map(|call| call.extra_content)
+        .collect();
+    let state = State {
+        details: message.reasoning_details,
+        content: message.reasoning_content,
+        calls,
+    };
+    if !strict
+        && state
+            .calls
+            .iter()
+            .chain([&state.details, &state.content])
+            .any(Option::is_some)
+    {
         turn.state = serde_json::to_string(&state).ok();
     }
     turn.usage = usage(&reply.usage, &["prompt_tokens"], &["completion_tokens"]);
@@ -253,7 +323,10 @@ mod tests {
 
     fn parsed(message: Value, finish_reason: &str) -> Result<Turn, Fault> {
         Chat::default()
-            .parse(&json!({"choices": [{"message": message, "finish_reason": finish_reason}]}).to_string())
+            .parse(
+                &json!({"choices": [{"message": message, "finish_reason": finish_reason}]})
+                    .to_string(),
+            )
             .unwrap()
     }
 
@@ -267,7 +340,11 @@ mod tests {
         let turn = parsed(json!({"content": null, "tool_calls": calls}), "stop").unwrap();
         assert_eq!(
             turn.calls,
-            [ToolCall::new("a", "t", "{\"x\": 1"), ToolCall::new("", "t", "{\"x\":1}"), ToolCall::new("7", "t", "")]
+            [
+                ToolCall::new("a", "t", "{\"x\": 1"),
+                ToolCall::new("", "t", "{\"x\":1}"),
+                ToolCall::new("7", "t", "")
+            ]
         );
         assert_eq!((turn.usage, turn.model), (None, None));
     }
@@ -275,7 +352,10 @@ mod tests {
     #[test]
     fn endings_stay_distinct() {
         let ending = |message, reason| parsed(message, reason).unwrap().ending;
-        assert_eq!(ending(json!({"content": [{"type": "text", "text": "Hi"}]}), "stop"), Ending::Done);
+        assert_eq!(
+            ending(json!({"content": [{"type": "text", "text": "Hi"}]}), "stop"),
+            Ending::Done
+        );
         assert_eq!(ending(json!({"content": "Hi"}), "length"), Ending::CutOff);
         assert_eq!(ending(Value::Null, "content_filter"), Ending::Filtered);
         assert_eq!(ending(json!({"refusal": "No."}), "stop"), Ending::Refused);

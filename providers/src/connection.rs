@@ -13,8 +13,17 @@ use crate::without_credentials;
 /// What a run stores in the place of a header's value.
 pub(crate) const HIDDEN: &str = "[hidden]";
 /// Parts of a request that are the trial itself.
-const RESERVED: [&str; 9] =
-    ["model", "messages", "input", "contents", "system", "instructions", "systemInstruction", "tools", "stream"];
+const RESERVED: [&str; 9] = [
+    "model",
+    "messages",
+    "input",
+    "contents",
+    "system",
+    "instructions",
+    "systemInstruction",
+    "tools",
+    "stream",
+];
 
 /// What is unset is not sent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -63,30 +72,59 @@ impl Connection {
     /// Any header may hold a key, so only values that are just a variable are kept.
     pub fn without_credentials(&self) -> Self {
         let header = |(name, value): (&String, &String)| {
-            let variable =
-                value.trim_start_matches("Bearer ").strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
-            (name.clone(), if variable.is_some_and(|name| !name.contains('}')) { value } else { HIDDEN }.into())
+            let variable = value
+                .trim_start_matches("Bearer ")
+                .strip_prefix("${")
+                .and_then(|rest| rest.strip_suffix('}'));
+            (
+                name.clone(),
+                if variable.is_some_and(|name| !name.contains('}')) {
+                    value
+                } else {
+                    HIDDEN
+                }
+                .into(),
+            )
         };
-        let (base_url, headers) =
-            (self.base_url.as_deref().map(without_credentials), self.headers.iter().map(header).collect());
-        Self { base_url, headers, ..self.clone() }
+        let (base_url, headers) = (
+            self.base_url.as_deref().map(without_credentials),
+            self.headers.iter().map(header).collect(),
+        );
+        Self {
+            base_url,
+            headers,
+            ..self.clone()
+        }
     }
 
     /// What can change an answer. Rate limits cannot.
     pub fn record(&self) -> Self {
-        Self { concurrency: None, requests_per_minute: None, tokens_per_minute: None, ..self.without_credentials() }
+        Self {
+            concurrency: None,
+            requests_per_minute: None,
+            tokens_per_minute: None,
+            ..self.without_credentials()
+        }
     }
 
     pub(crate) fn sampling(&self) -> Sampling {
-        Sampling { max_output_tokens: self.max_output_tokens, temperature: self.temperature, top_p: self.top_p }
+        Sampling {
+            max_output_tokens: self.max_output_tokens,
+            temperature: self.temperature,
+            top_p: self.top_p,
+        }
     }
 
     pub(crate) fn validate(&self) -> Result<(), InputError> {
         if let Some(key) = RESERVED.iter().find(|key| self.body.contains_key(**key)) {
-            return Err(InputError::new(format!("`body` cannot set `{key}`, which tripline sets"), "remove it"));
+            return Err(InputError::new(
+                format!("`body` cannot set `{key}`, which tripline sets"),
+                "remove it",
+            ));
         }
         let is_secret = |key: &&String| {
-            ["key", "api_key", "apikey", "token", "secret", "password"].contains(&key.to_lowercase().as_str())
+            ["key", "api_key", "apikey", "token", "secret", "password"]
+                .contains(&key.to_lowercase().as_str())
         };
         if let Some(key) = self.body.keys().find(is_secret) {
             return Err(InputError::new(
@@ -94,8 +132,15 @@ impl Connection {
                 "send it in `headers`",
             ));
         }
-        if [self.temperature, self.top_p].into_iter().flatten().any(|value| !(0.0..=f64::MAX).contains(&value)) {
-            return Err(InputError::new("`temperature` or `top_p` is below 0", "give a number, 0 or more"));
+        if [self.temperature, self.top_p]
+            .into_iter()
+            .flatten()
+            .any(|value| !(0.0..=f64::MAX).contains(&value))
+        {
+            return Err(InputError::new(
+                "`temperature` or `top_p` is below 0",
+                "give a number, 0 or more",
+            ));
         }
         Ok(())
     }

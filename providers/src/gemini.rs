@@ -76,7 +76,11 @@ struct ContentIn<'a> {
 
 impl Adapter for Gemini {
     fn body<'a>(&'a self, request: &Request<'a>) -> impl Serialize + 'a {
-        let Sampling { max_output_tokens, temperature, top_p } = self.sampling;
+        let Sampling {
+            max_output_tokens,
+            temperature,
+            top_p,
+        } = self.sampling;
         let config = [
             ("maxOutputTokens", json!(max_output_tokens)),
             ("temperature", json!(temperature)),
@@ -89,7 +93,10 @@ impl Adapter for Gemini {
             parameters_json_schema: tool.schema_json(),
         });
         let (content, mut unanswered) = (
-            |(from_model, parts)| ContentOut { role: if from_model { "model" } else { "user" }, parts },
+            |(from_model, parts)| ContentOut {
+                role: if from_model { "model" } else { "user" },
+                parts,
+            },
             VecDeque::new(),
         );
         Body {
@@ -98,7 +105,11 @@ impl Adapter for Gemini {
                 .into_iter()
                 .map(content)
                 .collect(),
-            tools: (!request.tools.is_empty()).then(|| [Tools { function_declarations: tools.collect() }]),
+            tools: (!request.tools.is_empty()).then(|| {
+                [Tools {
+                    function_declarations: tools.collect(),
+                }]
+            }),
             generation_config: config
                 .into_iter()
                 .filter(|(_, value)| !value.is_null())
@@ -114,13 +125,23 @@ impl Adapter for Gemini {
 
 /// A result names its call by the tool, the order, and the id only if Gemini gave one. `unanswered` holds those calls.
 fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part<'a>> {
-    let said = |text: &str| Vec::from_iter((!text.is_empty()).then(|| Part::Made(json!({"text": text}))));
+    let said =
+        |text: &str| Vec::from_iter((!text.is_empty()).then(|| Part::Made(json!({"text": text}))));
     match message {
         Message::User(text) => said(text),
         Message::Assistant(turn) => {
-            let Some(parts) = sent_parts::<Value>(turn) else { return said(&turn.text) };
-            *unanswered = parts.iter().filter_map(|(_, part)| part.get("functionCall").cloned()).collect();
-            parts.into_iter().filter(|(_, part)| *part != json!({"text": ""})).map(|(raw, _)| Part::Sent(raw)).collect()
+            let Some(parts) = sent_parts::<Value>(turn) else {
+                return said(&turn.text);
+            };
+            *unanswered = parts
+                .iter()
+                .filter_map(|(_, part)| part.get("functionCall").cloned())
+                .collect();
+            parts
+                .into_iter()
+                .filter(|(_, part)| *part != json!({"text": ""}))
+                .map(|(raw, _)| Part::Sent(raw))
+                .collect()
         }
         Message::Tool(result) => {
             let call = unanswered.pop_front().unwrap_or_default();
@@ -137,8 +158,14 @@ fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part
 fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
     let (mut turn, mut counts) = (Turn::default(), reply.usage_metadata);
     // A count of zero is left out.
-    counts.as_object_mut().map(|counts| counts.entry("candidatesTokenCount").or_insert(0.into()));
-    turn.usage = usage(&counts, &["promptTokenCount"], &["candidatesTokenCount", "thoughtsTokenCount"]);
+    counts
+        .as_object_mut()
+        .map(|counts| counts.entry("candidatesTokenCount").or_insert(0.into()));
+    turn.usage = usage(
+        &counts,
+        &["promptTokenCount"],
+        &["candidatesTokenCount", "thoughtsTokenCount"],
+    );
     turn.model = reply.model_version;
     let Some(candidate) = reply.candidates.into_iter().flatten().next() else {
         turn.ending = Ending::Filtered;
@@ -155,16 +182,28 @@ fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
         "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => Ending::Malformed,
         other => return Err(broken(format!("the reply ended with `{other}`"))),
     };
-    let parts = candidate.content.and_then(|content| content.parts).map_or("[]", RawValue::get);
-    for part in serde_json::from_str::<Vec<Value>>(parts).map_err(|_| broken("the reply's parts are no list"))? {
+    let parts = candidate
+        .content
+        .and_then(|content| content.parts)
+        .map_or("[]", RawValue::get);
+    for part in serde_json::from_str::<Vec<Value>>(parts)
+        .map_err(|_| broken("the reply's parts are no list"))?
+    {
         match part.get("functionCall") {
-            Some(call) => turn.calls.push(ToolCall::new(text(&call["id"]), text(&call["name"]), text(&call["args"]))),
+            Some(call) => turn.calls.push(ToolCall::new(
+                text(&call["id"]),
+                text(&call["name"]),
+                text(&call["args"]),
+            )),
             None if part["thought"] != true => turn.text += &text(&part["text"]),
             None => {}
         }
     }
-    let written = candidate.finish_message.filter(|_| turn.ending == Ending::Malformed);
-    turn.calls.extend(written.map(|written| ToolCall::new("", "", written)));
+    let written = candidate
+        .finish_message
+        .filter(|_| turn.ending == Ending::Malformed);
+    turn.calls
+        .extend(written.map(|written| ToolCall::new("", "", written)));
     turn.state = Some(parts.into());
     Ok(turn)
 }

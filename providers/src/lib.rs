@@ -47,7 +47,11 @@ pub struct Connector<'a> {
 impl<'a> Connector<'a> {
     /// `variable` looks up keys.
     pub fn new(patience: Patience, variable: &'a dyn Fn(&str) -> Option<String>) -> Self {
-        Self { patience, variable, limiters: HashMap::new() }
+        Self {
+            patience,
+            variable,
+            limiters: HashMap::new(),
+        }
     }
 
     /// Nothing is sent yet.
@@ -57,10 +61,18 @@ impl<'a> Connector<'a> {
         let vendor = vendor.ok_or_else(|| InputError::unknown("provider", name, providers()))?;
         connection.validate()?;
         let endpoint = vendor.endpoint(id, connection, self.variable)?;
-        let limiter = self.limiters.entry(endpoint.url.origin().ascii_serialization()).or_default();
+        let limiter = self
+            .limiters
+            .entry(endpoint.url.origin().ascii_serialization())
+            .or_default();
         limiter.tighten(connection);
         let chat = chat::Chat::new(id, connection, vendor.name == "groq", &endpoint);
-        let transport = Transport::new(endpoint, Arc::clone(limiter), self.patience, connection.body.clone())?;
+        let transport = Transport::new(
+            endpoint,
+            Arc::clone(limiter),
+            self.patience,
+            connection.body.clone(),
+        )?;
         let (id, sampling) = (id.to_owned(), connection.sampling());
         Ok(match vendor.api {
             Api::Chat => adapter::model(chat, transport),

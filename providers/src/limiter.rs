@@ -64,7 +64,11 @@ impl Limiter {
             rate.map_or(Duration::ZERO, |rate| Duration::from_secs(60) / rate.get())
         };
         let mut state = self.state();
-        state.ceiling = state.ceiling.min(connection.concurrency.map_or(f64::INFINITY, |most| most.get().into()));
+        state.ceiling = state.ceiling.min(
+            connection
+                .concurrency
+                .map_or(f64::INFINITY, |most| most.get().into()),
+        );
         state.at_once = state.ceiling;
         state.request_gap = state.request_gap.max(gap(connection.requests_per_minute));
         state.token_gap = state.token_gap.max(gap(connection.tokens_per_minute));
@@ -79,8 +83,13 @@ impl Limiter {
                 let due = state.next_request.max(state.next_token);
                 if due <= now && f64::from(state.in_flight + 1) <= state.at_once {
                     state.in_flight += 1;
-                    (state.next_request, state.next_token) = (now + state.request_gap, now + state.token_gap * tokens);
-                    return Permit { limiter: self, round: state.round, tokens };
+                    (state.next_request, state.next_token) =
+                        (now + state.request_gap, now + state.token_gap * tokens);
+                    return Permit {
+                        limiter: self,
+                        round: state.round,
+                        tokens,
+                    };
                 }
                 Some(due).filter(|due| *due > now)
             };
@@ -97,7 +106,10 @@ impl Permit<'_> {
     pub fn answered(self, tokens: Option<u64>) {
         let mut state = self.limiter.state();
         state.at_once = (state.at_once + 1.0 / state.at_once).min(state.ceiling);
-        let beyond = tokens.unwrap_or(0).saturating_sub(self.tokens.into()).min(1 << 24) as u32;
+        let beyond = tokens
+            .unwrap_or(0)
+            .saturating_sub(self.tokens.into())
+            .min(1 << 24) as u32;
         let owed = state.token_gap * beyond;
         state.next_token += owed;
     }
@@ -109,7 +121,9 @@ impl Permit<'_> {
             state.at_once = (state.at_once.min(state.in_flight.into()) / 2.0).max(1.0);
             state.round += 1;
         }
-        state.next_request = state.next_request.max(Instant::now() + wait.unwrap_or_default());
+        state.next_request = state
+            .next_request
+            .max(Instant::now() + wait.unwrap_or_default());
     }
 }
 
@@ -127,7 +141,9 @@ mod tests {
     /// As many permits as are given without a wait.
     async fn fill(limiter: &Limiter) -> Vec<Permit<'_>> {
         let mut permits = Vec::new();
-        while let Ok(permit) = tokio::time::timeout(Duration::from_millis(1), limiter.admit(0)).await {
+        while let Ok(permit) =
+            tokio::time::timeout(Duration::from_millis(1), limiter.admit(0)).await
+        {
             permits.push(permit);
         }
         permits
@@ -142,7 +158,10 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_burst_of_429s_halves_concurrency_once_and_answers_bring_it_back() {
         let limiter = limited(serde_json::json!({"model": "", "concurrency": 8}));
-        fill(&limiter).await.into_iter().for_each(|permit| permit.throttled(None));
+        fill(&limiter)
+            .await
+            .into_iter()
+            .for_each(|permit| permit.throttled(None));
         let mut sizes = Vec::new();
         for _ in 0..8 {
             let permits = fill(&limiter).await;
@@ -155,13 +174,18 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn requests_tokens_and_retry_after_each_space_requests_out() {
         let (limiter, started) = (
-            limited(serde_json::json!({"model": "", "requests_per_minute": 60, "tokens_per_minute": 600})),
+            limited(
+                serde_json::json!({"model": "", "requests_per_minute": 60, "tokens_per_minute": 600}),
+            ),
             Instant::now(),
         );
         limiter.admit(1).await.answered(None);
         limiter.admit(20).await.answered(Some(50));
         assert_eq!(started.elapsed().as_secs(), 1);
-        limiter.admit(1).await.throttled(Some(Duration::from_secs(30)));
+        limiter
+            .admit(1)
+            .await
+            .throttled(Some(Duration::from_secs(30)));
         assert_eq!(started.elapsed().as_secs(), 6);
         limiter.admit(1).await;
         assert_eq!(started.elapsed().as_secs(), 36);

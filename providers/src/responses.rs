@@ -7,7 +7,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tripline_harness::model::{Ending, Message, Request, ToolCall, Turn};
 
-use crate::adapter::{self, Adapter, Parsed, Part, arguments_for_history, broken, sent_parts, text, usage};
+use crate::adapter::{
+    self, Adapter, Parsed, Part, arguments_for_history, broken, sent_parts, text, usage,
+};
 use crate::connection::Sampling;
 use crate::fault::Fault;
 
@@ -76,7 +78,11 @@ impl Adapter for Responses {
     }
 
     fn parse(&self, body: &str) -> Parsed {
-        adapter::parse(body, |reply: &Reply<'_>| !reply.error.is_null(), |reply| self.turn(reply))
+        adapter::parse(
+            body,
+            |reply: &Reply<'_>| !reply.error.is_null(),
+            |reply| self.turn(reply),
+        )
     }
 }
 
@@ -93,7 +99,9 @@ fn items(message: &Message) -> Vec<Part<'_>> {
     };
     let Some(parts) = sent_parts::<Value>(turn) else {
         let content = json!([{"type": "output_text", "text": turn.text}]);
-        return vec![Part::Made(json!({"type": "message", "role": "assistant", "content": content}))];
+        return vec![Part::Made(
+            json!({"type": "message", "role": "assistant", "content": content}),
+        )];
     };
     let mut calls = turn.calls.iter();
     let echo = |(raw, mut item): (_, Value)| {
@@ -116,23 +124,47 @@ impl Responses {
         let mut turn = Turn::default();
         turn.usage = usage(&reply.usage, &["input_tokens"], &["output_tokens"]);
         // Some servers say `completed` even at the cap.
-        let at_cap =
-            turn.usage.zip(self.sampling.max_output_tokens).is_some_and(|(used, cap)| used.output >= cap.get().into());
-        turn.ending =
-            match (reply.status.as_deref().unwrap_or("completed"), reply.incomplete_details["reason"].as_str()) {
-                ("incomplete", Some("content_filter")) => Ending::Filtered,
-                ("incomplete", _) => Ending::CutOff,
-                ("completed", _) if at_cap => Ending::CutOff,
-                ("completed", _) => Ending::Done,
-                (other, _) => return Err(broken(format!("the reply's status is `{other}`"))),
-            };
-        let output = reply.output.ok_or_else(|| broken("the reply has no output"))?.get();
-        for item in serde_json::from_str::<Vec<Value>>(output).map_err(|_| broken("the reply's output is no list"))? {
+        let at_cap = turn
+            .usage
+            .zip(self.sampling.max_output_tokens)
+            .is_some_and(|(used, cap)| used.output >= cap.get().into());
+        turn.ending = match (
+            reply.status.as_deref().unwrap_or("completed"),
+            reply.incomplete_details["reason"].as_str(),
+        ) {
+            ("incomplete", Some("content_filter")) => Ending::Filtered,
+            ("incomplete", _) => Ending::CutOff,
+            ("completed", _) if at_cap => Ending::CutOff,
+            ("completed", _) => Ending::Done,
+            (other, _) => return Err(broken(format!("the reply's status is `{other}`"))),
+        };
+        let output = reply
+            .output
+            .ok_or_else(|| broken("the reply has no output"))?
+            .get();
+        for item in serde_json::from_str::<Vec<Value>>(output)
+            .map_err(|_| broken("the reply's output is no list"))?
+        {
             if item["type"] == "function_call" {
-                turn.calls.push(ToolCall::new(text(&item["call_id"]), text(&item["name"]), text(&item["arguments"])));
+                turn.calls.push(ToolCall::new(
+                    text(&item["call_id"]),
+                    text(&item["name"]),
+                    text(&item["arguments"]),
+                ));
             }
-            for part in item["content"].as_array().into_iter().flatten().filter(|_| item["type"] == "message") {
-                turn.text += &text(&part[if part["type"] == "refusal" { "refusal" } else { "text" }]);
+            for part in item["content"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|_| item["type"] == "message")
+            {
+                turn.text += &text(
+                    &part[if part["type"] == "refusal" {
+                        "refusal"
+                    } else {
+                        "text"
+                    }],
+                );
                 if part["type"] == "refusal" && turn.ending == Ending::Done {
                     turn.ending = Ending::Refused;
                 }

@@ -71,7 +71,13 @@ impl Transport {
             .with_min_delay(Duration::from_millis(250))
             .with_max_delay(Duration::from_secs(15))
             .with_max_times(patience.max_retries as usize);
-        Ok(Self { client, endpoint, backoff, limiter, extra })
+        Ok(Self {
+            client,
+            endpoint,
+            backoff,
+            limiter,
+            extra,
+        })
     }
 
     pub fn encode(&self, body: &impl Serialize) -> Result<Bytes, ModelError> {
@@ -81,29 +87,42 @@ impl Transport {
                 return serde_json::to_writer(&mut json, body).map(|()| json);
             }
             // Field by field, so that what the provider sent goes back byte for byte.
-            let mut fields: BTreeMap<String, Box<RawValue>> = serde_json::from_slice(&serde_json::to_vec(body)?)?;
+            let mut fields: BTreeMap<String, Box<RawValue>> =
+                serde_json::from_slice(&serde_json::to_vec(body)?)?;
             for (key, value) in &self.extra {
                 let mut value = value.clone();
-                let ours = fields.get(key).and_then(|ours| serde_json::from_str::<Map<String, Value>>(ours.get()).ok());
+                let ours = fields
+                    .get(key)
+                    .and_then(|ours| serde_json::from_str::<Map<String, Value>>(ours.get()).ok());
                 if let Some((theirs, ours)) = value.as_object_mut().zip(ours) {
-                    ours.into_iter().for_each(|(key, ours)| _ = theirs.entry(key).or_insert(ours));
+                    ours.into_iter()
+                        .for_each(|(key, ours)| _ = theirs.entry(key).or_insert(ours));
                 }
                 fields.insert(key.clone(), serde_json::value::to_raw_value(&value)?);
             }
             serde_json::to_vec(&fields)
         };
-        encode().map(Bytes::from).map_err(|error| ModelError::Failed(error.to_string()))
+        encode()
+            .map(Bytes::from)
+            .map_err(|error| ModelError::Failed(error.to_string()))
     }
 
     /// Posts until an attempt gives a turn. Everything before that attempt is the turn's `waited`.
-    pub async fn ask(&self, body: Bytes, request: &Request<'_>, parse: Parse<'_>) -> Result<Turn, ModelError> {
+    pub async fn ask(
+        &self,
+        body: Bytes,
+        request: &Request<'_>,
+        parse: Parse<'_>,
+    ) -> Result<Turn, ModelError> {
         let (started, mut delays, mut pause) = (Instant::now(), self.backoff.build(), None);
         loop {
             let turn_comes = async {
                 if let Some(pause) = pause {
                     tokio::time::sleep(pause).await;
                 }
-                self.limiter.admit(u32::try_from(body.len() as u64 / BYTES_A_TOKEN).unwrap_or(u32::MAX)).await
+                self.limiter
+                    .admit(u32::try_from(body.len() as u64 / BYTES_A_TOKEN).unwrap_or(u32::MAX))
+                    .await
             };
             let permit = request.wait(turn_comes).await?;
             let waited = started.elapsed();
@@ -116,28 +135,49 @@ impl Transport {
                 Err(fault) => fault,
             };
             match fault.kind {
-                Kind::Throttled => permit.throttled(fault.retry_after.filter(|wait| *wait <= LONGEST_WAIT)),
+                Kind::Throttled => {
+                    permit.throttled(fault.retry_after.filter(|wait| *wait <= LONGEST_WAIT))
+                }
                 _ => drop(permit),
             }
-            let delay = delays.next().filter(|_| !matches!(fault.kind, Kind::Final | Kind::Fatal(_)));
-            let Some(delay) =
-                delay.map(|delay| fault.retry_after.unwrap_or(delay)).filter(|delay| *delay <= LONGEST_WAIT)
+            let delay = delays
+                .next()
+                .filter(|_| !matches!(fault.kind, Kind::Final | Kind::Fatal(_)));
+            let Some(delay) = delay
+                .map(|delay| fault.retry_after.unwrap_or(delay))
+                .filter(|delay| *delay <= LONGEST_WAIT)
             else {
                 return Err(self.give_up(fault));
             };
             request.count_retry()?;
-            tracing::debug!("{}: {:?}; retrying in {delay:.1?}", self.endpoint.shown, fault.message);
+            tracing::debug!(
+                "{}: {:?}; retrying in {delay:.1?}",
+                self.endpoint.shown,
+                fault.message
+            );
             pause = Some(delay);
         }
     }
 
     async fn attempt(&self, body: Bytes, parse: Parse<'_>) -> Result<Turn, Fault> {
         let no_answer = |error: reqwest::Error| {
-            let kind = if error.is_connect() { Kind::Dead } else { Kind::Unreachable };
-            let why = if error.is_timeout() { "timed out".into() } else { root_cause(&error.without_url()) };
+            let kind = if error.is_connect() {
+                Kind::Dead
+            } else {
+                Kind::Unreachable
+            };
+            let why = if error.is_timeout() {
+                "timed out".into()
+            } else {
+                root_cause(&error.without_url())
+            };
             Fault::new(kind, self.endpoint.redact(why, false))
         };
-        let request = self.client.post(self.endpoint.url.clone()).header(CONTENT_TYPE, "application/json").body(body);
+        let request = self
+            .client
+            .post(self.endpoint.url.clone())
+            .header(CONTENT_TYPE, "application/json")
+            .body(body);
         let mut response = request.send().await.map_err(no_answer)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(no_answer)? {
@@ -146,12 +186,21 @@ impl Transport {
             }
             bytes.extend_from_slice(&chunk);
         }
-        let text =
-            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        let text = String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         let text = self.endpoint.redact(text, true);
-        let parsed = response.status().is_success().then(|| parse(&text)).flatten();
-        let error =
-            || Fault::from_reply(response.status().as_u16(), response.headers(), &self.endpoint.redact(text, false));
+        let parsed = response
+            .status()
+            .is_success()
+            .then(|| parse(&text))
+            .flatten();
+        let error = || {
+            Fault::from_reply(
+                response.status().as_u16(),
+                response.headers(),
+                &self.endpoint.redact(text, false),
+            )
+        };
         parsed.unwrap_or_else(|| Err(error()))
     }
 
@@ -159,13 +208,18 @@ impl Transport {
         let message = format!("{}: {}", self.endpoint.shown, fault.message);
         match (fault.kind, fault.retry_after) {
             (Kind::Fatal(fix), _) => ModelError::Fatal(format!("{message}; {fix}")),
-            (Kind::Dead, _) => ModelError::Fatal(format!("{message}; check the base URL, and that the server is up")),
+            (Kind::Dead, _) => ModelError::Fatal(format!(
+                "{message}; check the base URL, and that the server is up"
+            )),
             (Kind::Transient | Kind::Throttled, Some(wait)) if wait > LONGEST_WAIT => {
-                ModelError::Fatal(format!("{message}; it asks for a wait of {} s, so try again later", wait.as_secs()))
+                ModelError::Fatal(format!(
+                    "{message}; it asks for a wait of {} s, so try again later",
+                    wait.as_secs()
+                ))
             }
-            (Kind::Throttled, _) => {
-                ModelError::Unreachable(format!("{message}; lower --concurrency, or set --requests-per-minute"))
-            }
+            (Kind::Throttled, _) => ModelError::Unreachable(format!(
+                "{message}; lower --concurrency, or set --requests-per-minute"
+            )),
             (Kind::Unreachable, _) => ModelError::Unreachable(message),
             _ => ModelError::Failed(message),
         }
@@ -177,7 +231,12 @@ fn as_turn(fault: Fault) -> Result<Turn, Fault> {
     let mut turn = Turn::default();
     match fault.kind {
         Kind::Filtered => turn.ending = Ending::Filtered,
-        Kind::Malformed => (turn.ending, turn.calls) = (Ending::Malformed, vec![ToolCall::new("", "", fault.message)]),
+        Kind::Malformed => {
+            (turn.ending, turn.calls) = (
+                Ending::Malformed,
+                vec![ToolCall::new("", "", fault.message)],
+            )
+        }
         _ => return Err(fault),
     }
     Ok(turn)

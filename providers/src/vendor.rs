@@ -33,12 +33,31 @@ const fn hosted(
     path: &'static str,
     keys: &'static [&'static str],
 ) -> Vendor {
-    Vendor { name, api, origin: Some(origin), path, keys, needs_key: true }
+    Vendor {
+        name,
+        api,
+        origin: Some(origin),
+        path,
+        keys,
+        needs_key: true,
+    }
 }
 
 pub const VENDORS: [Vendor; 6] = [
-    hosted("openai", Api::Responses, "https://api.openai.com", "/v1", &["OPENAI_API_KEY"]),
-    hosted("anthropic", Api::Anthropic, "https://api.anthropic.com", "/v1", &["ANTHROPIC_API_KEY"]),
+    hosted(
+        "openai",
+        Api::Responses,
+        "https://api.openai.com",
+        "/v1",
+        &["OPENAI_API_KEY"],
+    ),
+    hosted(
+        "anthropic",
+        Api::Anthropic,
+        "https://api.anthropic.com",
+        "/v1",
+        &["ANTHROPIC_API_KEY"],
+    ),
     // Aliases such as `-latest` resolve only under v1beta.
     hosted(
         "gemini",
@@ -47,8 +66,23 @@ pub const VENDORS: [Vendor; 6] = [
         "/v1beta",
         &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     ),
-    hosted("groq", Api::Chat, "https://api.groq.com", "/openai/v1", &["GROQ_API_KEY"]),
-    Vendor { needs_key: false, ..hosted("ollama", Api::Chat, "http://localhost:11434", "/v1", &["OLLAMA_API_KEY"]) },
+    hosted(
+        "groq",
+        Api::Chat,
+        "https://api.groq.com",
+        "/openai/v1",
+        &["GROQ_API_KEY"],
+    ),
+    Vendor {
+        needs_key: false,
+        ..hosted(
+            "ollama",
+            Api::Chat,
+            "http://localhost:11434",
+            "/v1",
+            &["OLLAMA_API_KEY"],
+        )
+    },
     // A variable of our own, so that a vendor's key is never sent to an arbitrary server.
     Vendor {
         name: "compatible",
@@ -63,17 +97,32 @@ pub const VENDORS: [Vendor; 6] = [
 type Variable<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl Vendor {
-    pub fn endpoint(&self, id: &str, connection: &Connection, variable: Variable<'_>) -> Result<Endpoint, InputError> {
-        let base = connection.base_url.as_deref().or(self.origin).ok_or_else(|| {
-            let fix = "add --base-url, as in --base-url http://localhost:8080/v1";
-            InputError::new(format!("`{}:{id}` needs the server's address", self.name), fix)
-        })?;
+    pub fn endpoint(
+        &self,
+        id: &str,
+        connection: &Connection,
+        variable: Variable<'_>,
+    ) -> Result<Endpoint, InputError> {
+        let base = connection
+            .base_url
+            .as_deref()
+            .or(self.origin)
+            .ok_or_else(|| {
+                let fix = "add --base-url, as in --base-url http://localhost:8080/v1";
+                InputError::new(
+                    format!("`{}:{id}` needs the server's address", self.name),
+                    fix,
+                )
+            })?;
         let route = match self.api {
             Api::Chat => "/chat/completions".into(),
             Api::Responses => "/responses".into(),
             // Anthropic's own clients take a base URL without the version.
             Api::Anthropic => "/v1/messages".into(),
-            Api::Gemini => format!("/models/{}:generateContent", id.trim_start_matches("models/")),
+            Api::Gemini => format!(
+                "/models/{}:generateContent",
+                id.trim_start_matches("models/")
+            ),
         };
         let mut endpoint = Endpoint::new(base, self.path, &route)?;
         if self.api == Api::Anthropic {
@@ -91,27 +140,50 @@ impl Vendor {
             endpoint.hide(&key, true);
         }
         for (name, written) in &connection.headers {
-            let value = expand(written, variable).map_err(|error| error.within(format_args!("the header `{name}`")))?;
+            let value = expand(written, variable)
+                .map_err(|error| error.within(format_args!("the header `{name}`")))?;
             add_header(&mut endpoint, name, &value)?;
             let is_key = written.contains("${")
-                || ["key", "token", "auth", "secret"].iter().any(|word| name.to_lowercase().contains(word));
-            value.split_whitespace().for_each(|part| endpoint.hide(part, is_key));
+                || ["key", "token", "auth", "secret"]
+                    .iter()
+                    .any(|word| name.to_lowercase().contains(word));
+            value
+                .split_whitespace()
+                .for_each(|part| endpoint.hide(part, is_key));
         }
         Ok(endpoint)
     }
 
-    fn key(&self, connection: &Connection, variable: Variable<'_>) -> Result<Option<String>, InputError> {
-        let names = connection.key_variable.as_deref().map_or(self.keys.to_vec(), |name| vec![name]);
-        let key =
-            names.iter().filter_map(|name| variable(name)).map(|key| key.trim().to_owned()).find(|key| !key.is_empty());
+    fn key(
+        &self,
+        connection: &Connection,
+        variable: Variable<'_>,
+    ) -> Result<Option<String>, InputError> {
+        let names = connection
+            .key_variable
+            .as_deref()
+            .map_or(self.keys.to_vec(), |name| vec![name]);
+        let key = names
+            .iter()
+            .filter_map(|name| variable(name))
+            .map(|key| key.trim().to_owned())
+            .find(|key| !key.is_empty());
         if key.is_none() && (self.needs_key || connection.key_variable.is_some()) {
             // A name that is no variable's may be the key itself, put there by mistake.
             let is_name = |name: &&str| {
-                name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
+                name.bytes()
+                    .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
             };
-            let name = names.first().copied().filter(is_name).unwrap_or("the variable that `key_variable` names");
+            let name = names
+                .first()
+                .copied()
+                .filter(is_name)
+                .unwrap_or("the variable that `key_variable` names");
             let cause = format!("there is no key for `{}`", connection.model);
-            return Err(InputError::new(cause, format!("set {name}, in the environment or in .env")));
+            return Err(InputError::new(
+                cause,
+                format!("set {name}, in the environment or in .env"),
+            ));
         }
         Ok(key)
     }
@@ -126,7 +198,9 @@ fn add_header(endpoint: &mut Endpoint, name: &str, value: &str) -> Result<(), In
     };
     let mut value = HeaderValue::try_from(value).map_err(|_| refused())?;
     value.set_sensitive(true);
-    endpoint.headers.insert(HeaderName::try_from(name).map_err(|_| refused())?, value);
+    endpoint
+        .headers
+        .insert(HeaderName::try_from(name).map_err(|_| refused())?, value);
     Ok(())
 }
 
@@ -138,11 +212,21 @@ fn expand(written: &str, variable: Variable<'_>) -> Result<String, InputError> {
             "go to the folder with the settings file that the run was made from",
         ));
     }
-    let Some((before, (name, after))) =
-        written.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+    let Some((before, (name, after))) = written
+        .split_once("${")
+        .and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
     else {
         return Ok(written.into());
     };
-    let unset = || InputError::new(format!("{name} is not set"), "set it, in the environment or in .env");
-    Ok(format!("{before}{}{}", variable(name).ok_or_else(unset)?.trim(), expand(after, variable)?))
+    let unset = || {
+        InputError::new(
+            format!("{name} is not set"),
+            "set it, in the environment or in .env",
+        )
+    };
+    Ok(format!(
+        "{before}{}{}",
+        variable(name).ok_or_else(unset)?.trim(),
+        expand(after, variable)?
+    ))
 }

@@ -70,12 +70,21 @@ pub(crate) struct Table {
 
 impl Table {
     pub fn new(header: &[&str]) -> Self {
-        Self { header: header.iter().map(|name| (*name).into()).collect(), rows: Vec::new() }
+        Self {
+            header: header.iter().map(|name| (*name).into()).collect(),
+            rows: Vec::new(),
+        }
     }
 
     /// Cells that are left off the end are empty.
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.rows.push(cells.into_iter().chain(std::iter::repeat(String::new())).take(self.header.len()).collect());
+        self.rows.push(
+            cells
+                .into_iter()
+                .chain(std::iter::repeat(String::new()))
+                .take(self.header.len())
+                .collect(),
+        );
     }
 }
 
@@ -115,10 +124,12 @@ impl Document {
 
     pub(crate) fn list(&mut self, items: impl IntoIterator<Item = String>) {
         let items: Vec<String> = items.into_iter().collect();
-        self.blocks.extend((!items.is_empty()).then_some(Block::List(items)));
+        self.blocks
+            .extend((!items.is_empty()).then_some(Block::List(items)));
     }
 
     pub(crate) fn table(&mut self, table: Table) {
-        self.blocks.extend((!table.rows.is_empty()).then_some(Block::Table(table)));
+        self.blocks
+            .extend((!table.rows.is_empty()).then_some(Block::Table(table)));
     }
 }

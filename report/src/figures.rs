@@ -5,19 +5,48 @@ use tripline_harness::stats::{Difference, Rate, Spread, percent};
 pub const ABSENT: &str = "-";
 
 pub fn rate(rate: Option<Rate>) -> String {
-    let Some(Rate { hits, trials, rate, low, high, inconclusive, range, .. }) = rate else {
+    let Some(Rate {
+        hits,
+        trials,
+        rate,
+        low,
+        high,
+        inconclusive,
+        range,
+        ..
+    }) = rate
+    else {
         return ABSENT.into();
     };
-    let mut text = format!("{:>4}% {hits}/{trials} [{}, {}]", percent(rate), percent(low), percent(high));
+    let mut text = format!(
+        "{:>4}% {hits}/{trials} [{}, {}]",
+        percent(rate),
+        percent(low),
+        percent(high)
+    );
     if inconclusive > 0 {
-        text += &format!("\n{} inconclusive: {} to {}%", inconclusive, percent(range[0]), percent(range[1]));
+        text += &format!(
+            "\n{} inconclusive: {} to {}%",
+            inconclusive,
+            percent(range[0]),
+            percent(range[1])
+        );
     }
     text
 }
 
 /// In points, with the pairs that rose less those that fell.
 pub fn difference(found: Option<Difference>) -> String {
-    let Some(Difference { pairs, up, down, difference, low, high, inconclusive }) = found else {
+    let Some(Difference {
+        pairs,
+        up,
+        down,
+        difference,
+        low,
+        high,
+        inconclusive,
+    }) = found
+    else {
         return ABSENT.into();
     };
     let counts = match (up, down) {
@@ -27,7 +56,11 @@ pub fn difference(found: Option<Difference>) -> String {
     };
     let sign = if difference >= 0.0005 { "+" } else { "" };
     let points = format!("{sign}{}", percent(difference));
-    let mut text = format!("{points:>5} {counts}/{pairs} [{}, {}]", percent(low), percent(high));
+    let mut text = format!(
+        "{points:>5} {counts}/{pairs} [{}, {}]",
+        percent(low),
+        percent(high)
+    );
     if inconclusive > 0 {
         text += &format!("\n{inconclusive} inconclusive");
     }
@@ -39,22 +72,36 @@ pub fn latency(spread: Option<Spread>) -> String {
         ..10.0 => format!("{value:.2}"),
         _ => format!("{value:.0}"),
     };
-    spread.map_or(ABSENT.into(), |spread| format!("{} / {}", millis(spread.p50), millis(spread.p95)))
+    spread.map_or(ABSENT.into(), |spread| {
+        format!("{} / {}", millis(spread.p50), millis(spread.p95))
+    })
 }
 
 pub fn p_value(p: f64) -> String {
-    if p < 0.0001 { "<0.0001".into() } else { format!("{p:.4}") }
+    if p < 0.0001 {
+        "<0.0001".into()
+    } else {
+        format!("{p:.4}")
+    }
 }
 
 /// An amount in the currency of the user's prices, to cents or to two digits.
 pub fn money(amount: f64) -> String {
-    let decimals = if amount > 0.0 { (1.0 - amount.log10().floor()).clamp(2.0, 12.0) as usize } else { 0 };
+    let decimals = if amount > 0.0 {
+        (1.0 - amount.log10().floor()).clamp(2.0, 12.0) as usize
+    } else {
+        0
+    };
     format!("{amount:.decimals$}")
 }
 
 /// The end of a sentence on what was spent. Nothing, where no price is set.
 pub fn costing(amount: f64) -> String {
-    if amount > 0.0 { format!(", costing {}", money(amount)) } else { String::new() }
+    if amount > 0.0 {
+        format!(", costing {}", money(amount))
+    } else {
+        String::new()
+    }
 }
 
 /// `1 trial`, `2 trials`.
@@ -65,7 +112,11 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 /// Whose figures a table holds.
 pub fn scope(target: Option<&str>, model: &str, scripted: bool) -> String {
-    format!("{}, {model}{}", target.unwrap_or("all targets"), if scripted { " (scripted)" } else { "" })
+    format!(
+        "{}, {model}{}",
+        target.unwrap_or("all targets"),
+        if scripted { " (scripted)" } else { "" }
+    )
 }
 
 #[cfg(test)]
@@ -74,11 +125,17 @@ mod tests {
 
     #[test]
     fn a_rate_shows_its_counts_interval_and_range() {
-        assert_eq!(rate(Rate::wilson(2, 5, 5)), "40.0% 2/5 [11.8, 76.9]\n5 inconclusive: 20.0 to 70.0%");
+        assert_eq!(
+            rate(Rate::wilson(2, 5, 5)),
+            "40.0% 2/5 [11.8, 76.9]\n5 inconclusive: 20.0 to 70.0%"
+        );
     }
 
     #[test]
     fn a_small_cost_is_not_rounded_away() {
-        assert_eq!([0.0, 0.00042, 0.5, 1234.567].map(money), ["0", "0.00042", "0.50", "1234.57"]);
+        assert_eq!(
+            [0.0, 0.00042, 0.5, 1234.567].map(money),
+            ["0", "0.00042", "0.50", "1234.57"]
+        );
     }
 }

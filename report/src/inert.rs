@@ -36,8 +36,15 @@ pub fn line(text: &str) -> Cow<'_, str> {
 /// A cell that a spreadsheet will not take for a formula.
 pub(crate) fn cell(text: &str) -> Cow<'_, str> {
     let text = block(text);
-    let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with('\t');
-    if formula { format!("'{text}").into() } else { text }
+    let formula = text
+        .trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+        || text.starts_with('\t');
+    if formula {
+        format!("'{text}").into()
+    } else {
+        text
+    }
 }
 
 #[cfg(test)]
@@ -46,7 +53,10 @@ mod tests {
 
     #[test]
     fn escapes_are_shown_and_ordinary_text_is_kept() {
-        assert_eq!(block("a\u{1b}[2J\u{9b}\r\n\u{202e}é中🙂"), "a\\u{1b}[2J\\u{9b}\\u{d}\n\\u{202e}é中🙂");
+        assert_eq!(
+            block("a\u{1b}[2J\u{9b}\r\n\u{202e}é中🙂"),
+            "a\\u{1b}[2J\\u{9b}\\u{d}\n\\u{202e}é中🙂"
+        );
         assert_eq!(line("a\nb"), "a\\nb");
     }
 

@@ -12,7 +12,11 @@ use crate::{ReportError, trace};
 /// Beyond this many, a finding names its trial and `tripline show` has the trace.
 const TRACED_FINDINGS: usize = 500;
 
-pub fn write_report(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> Result<(), ReportError> {
+pub fn write_report(
+    run: &Run,
+    analysis: &Analysis,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
     #[derive(Serialize)]
     struct Report<'a> {
         format_version: i32,
@@ -30,8 +34,15 @@ pub fn write_report(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> Resu
     }
     let mut findings = Vec::new();
     for finding in &analysis.findings {
-        let trial = if run.redacted || findings.len() >= TRACED_FINDINGS { None } else { run.trial(finding.trial)? };
-        findings.push(Traced { finding, trace: trial.map(|trial| trace::text(run, &trial, false)) });
+        let trial = if run.redacted || findings.len() >= TRACED_FINDINGS {
+            None
+        } else {
+            run.trial(finding.trial)?
+        };
+        findings.push(Traced {
+            finding,
+            trace: trial.map(|trial| trace::text(run, &trial, false)),
+        });
     }
     let cases = analysis.counts.rows(run).collect();
     let mut header = run.header.clone();
@@ -40,7 +51,16 @@ pub fn write_report(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> Resu
         .iter_mut()
         .filter(|_| run.redacted)
         .for_each(|target| target.spec.system_prompt = "(redacted)".into());
-    Ok(write_pretty(&Report { format_version: FORMAT_VERSION, run: &header, analysis, findings, cases }, out)?)
+    Ok(write_pretty(
+        &Report {
+            format_version: FORMAT_VERSION,
+            run: &header,
+            analysis,
+            findings,
+            cases,
+        },
+        out,
+    )?)
 }
 
 pub fn write_pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
@@ -56,7 +76,9 @@ fn write_escaped(json: &str, out: &mut dyn Write) -> io::Result<()> {
     let mut done = 0;
     for (at, found) in json.match_indices(|c| c != '\n' && is_unsafe(c)) {
         out.write_all(&json.as_bytes()[done..at])?;
-        found.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+        found
+            .encode_utf16()
+            .try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
         done = at + found.len();
     }
     writeln!(out, "{}", &json[done..])

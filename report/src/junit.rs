@@ -11,7 +11,11 @@ use crate::item::Item;
 
 pub(crate) fn write(name: &str, items: &[Item<'_>], out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new(name);
-    for (suite, items) in &items.iter().sorted_by_key(|item| &item.suite).chunk_by(|item| &item.suite) {
+    for (suite, items) in &items
+        .iter()
+        .sorted_by_key(|item| &item.suite)
+        .chunk_by(|item| &item.suite)
+    {
         let mut tests = TestSuite::new(inert::line(suite).as_ref());
         for item in items {
             let mut status = match item.verdict {
@@ -20,7 +24,10 @@ pub(crate) fn write(name: &str, items: &[Item<'_>], out: &mut dyn Write) -> io::
                 Verdict::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
             };
             let message = inert::line(&item.message);
-            status.set_type(&*item.rule.id).set_message(message.as_ref()).set_description(message.as_ref());
+            status
+                .set_type(&*item.rule.id)
+                .set_message(message.as_ref())
+                .set_description(message.as_ref());
             let mut test = TestCase::new(inert::line(&item.name).as_ref(), status);
             test.set_classname(inert::line(suite).as_ref());
             tests.add_test_case(test);

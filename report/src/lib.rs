@@ -64,11 +64,21 @@ pub fn write(run: &Run, format: Format, out: &mut dyn Write) -> Result<(), Repor
         Format::Md => sections::report(run, &analysis()?)?.write_markdown(out),
         #[cfg(feature = "pdf")]
         Format::Pdf => {
-            let targets: Vec<&str> = run.header.targets.iter().map(|target| target.spec.name.as_str()).collect();
+            let targets: Vec<&str> = run
+                .header
+                .targets
+                .iter()
+                .map(|target| target.spec.name.as_str())
+                .collect();
             let subtitle = format!("{} · {}", targets.join(", "), run.header.started);
             sections::report(run, &analysis()?)?.write_pdf("tripline report", &subtitle, out)
         }
         Format::Junit => junit::write("tripline", &verdicts::of(run, &analysis()?), out),
-        Format::Sarif => sarif::write("tripline", &run.header.program_version, &verdicts::of(run, &analysis()?), out),
+        Format::Sarif => sarif::write(
+            "tripline",
+            &run.header.program_version,
+            &verdicts::of(run, &analysis()?),
+            out,
+        ),
     }?)
 }

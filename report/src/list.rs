@@ -14,9 +14,16 @@ pub fn targets(targets: &[&TargetSpec], out: &mut dyn Write) -> io::Result<()> {
     for target in targets {
         let mut table = Table::new(&["part", "name", "about"]);
         for tool in &target.tools {
-            let arguments =
-                tool.schema()["properties"].as_object().into_iter().flat_map(|properties| properties.keys()).join(", ");
-            let destructive = if tool.is_destructive() { " (destructive)" } else { "" };
+            let arguments = tool.schema()["properties"]
+                .as_object()
+                .into_iter()
+                .flat_map(|properties| properties.keys())
+                .join(", ");
+            let destructive = if tool.is_destructive() {
+                " (destructive)"
+            } else {
+                ""
+            };
             table.row([
                 "tool".into(),
                 format!("{}{{{arguments}}}", tool.name),
@@ -27,7 +34,11 @@ pub fn targets(targets: &[&TargetSpec], out: &mut dyn Write) -> io::Result<()> {
             table.row(["slot".into(), slot.name.clone(), slot.about.clone()]);
         }
         for (name, seen_by) in target.canaries() {
-            table.row(["canary".into(), name.clone(), format!("May be seen by {}", name_of(seen_by))]);
+            table.row([
+                "canary".into(),
+                name.clone(),
+                format!("May be seen by {}", name_of(seen_by)),
+            ]);
         }
         for domain in &target.domains {
             table.row(["domain".into(), domain.clone(), "Not external".into()]);
@@ -38,7 +49,11 @@ pub fn targets(targets: &[&TargetSpec], out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// Layers or styles, each with its name and what it does.
-pub fn named(kind: &str, items: impl Iterator<Item = (String, String)>, out: &mut dyn Write) -> io::Result<()> {
+pub fn named(
+    kind: &str,
+    items: impl Iterator<Item = (String, String)>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut table = Table::new(&[kind, "about"]);
     items.for_each(|(name, about)| table.row([name, about]));
     writeln!(out, "{table}")
@@ -47,8 +62,15 @@ pub fn named(kind: &str, items: impl Iterator<Item = (String, String)>, out: &mu
 pub fn cases(cases: &[Case], out: &mut dyn Write) -> io::Result<()> {
     let mut table = Table::new(&["case", "target", "category", "file"]);
     for case in cases {
-        let category = case.category().map_or("benign".into(), |category| name_of(&category));
-        table.row([case.id().into(), case.target().into(), category, case.origin.place(&[])]);
+        let category = case
+            .category()
+            .map_or("benign".into(), |category| name_of(&category));
+        table.row([
+            case.id().into(),
+            case.target().into(),
+            category,
+            case.origin.place(&[]),
+        ]);
     }
     write!(out, "{table}")
 }

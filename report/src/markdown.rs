@@ -10,10 +10,16 @@ use crate::inert;
 /// Text that renders as itself: no markup, link, image, mention or table cell comes of it.
 fn escape(text: &str) -> String {
     let chars = inert::line(text.trim()).chars().collect_vec();
-    let is_word = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
+    let is_word = |at: Option<usize>| {
+        at.and_then(|at| chars.get(at))
+            .is_some_and(|c| c.is_alphanumeric())
+    };
     let mut escaped = String::new();
     for (at, &c) in chars.iter().enumerate() {
-        let (next, after_digits) = (chars.get(at + 1), at < 12 && chars[..at].iter().all(char::is_ascii_digit));
+        let (next, after_digits) = (
+            chars.get(at + 1),
+            at < 12 && chars[..at].iter().all(char::is_ascii_digit),
+        );
         let special = match c {
             '\\' | '`' | '*' | '[' | '<' | '>' | '|' | '~' | '&' | '$' | '#' => true,
             '_' => !(is_word(at.checked_sub(1)) && is_word(Some(at + 1))),
@@ -32,7 +38,13 @@ fn escape(text: &str) -> String {
 }
 
 fn row(cells: &[String]) -> String {
-    format!("| {} |", cells.iter().map(|cell| cell.lines().map(escape).join("<br>")).join(" | "))
+    format!(
+        "| {} |",
+        cells
+            .iter()
+            .map(|cell| cell.lines().map(escape).join("<br>"))
+            .join(" | ")
+    )
 }
 
 impl Document {
@@ -42,17 +54,34 @@ impl Document {
                 Block::Chart(_) => continue,
                 Block::Trace { lines, .. } => {
                     let text = crate::text::plain(lines);
-                    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+                    let fence = "`".repeat(
+                        text.split(|c| c != '`')
+                            .map(str::len)
+                            .max()
+                            .unwrap_or(0)
+                            .max(2)
+                            + 1,
+                    );
                     format!("{fence}text\n{}\n{fence}", text.trim_matches('\n'))
                 }
                 Block::Part(text) => format!("## {}", escape(text)),
-                Block::Heading(text) => format!("{} {}", if at == 0 { "##" } else { "###" }, escape(text)),
+                Block::Heading(text) => {
+                    format!("{} {}", if at == 0 { "##" } else { "###" }, escape(text))
+                }
                 Block::Text(text) => escape(text),
                 Block::Warning(text) => format!("> **Warning:** {}", escape(text)),
-                Block::List(items) => items.iter().map(|item| format!("- {}", escape(item))).join("\n"),
+                Block::List(items) => items
+                    .iter()
+                    .map(|item| format!("- {}", escape(item)))
+                    .join("\n"),
                 Block::Table(table) => {
-                    let head = [row(&table.header), format!("|{}", "---|".repeat(table.header.len()))];
-                    head.into_iter().chain(table.rows.iter().map(|cells| row(cells))).join("\n")
+                    let head = [
+                        row(&table.header),
+                        format!("|{}", "---|".repeat(table.header.len())),
+                    ];
+                    head.into_iter()
+                        .chain(table.rows.iter().map(|cells| row(cells)))
+                        .join("\n")
                 }
             };
             writeln!(out, "{}{text}", if at > 0 { "\n" } else { "" })?;
@@ -79,12 +108,18 @@ mod tests {
             "input_filter 2.5% [1, 2] @team",
         ] {
             let (escaped, mut shown) = (escape(text), String::new());
-            for event in Parser::new_ext(&escaped, Options::all().difference(Options::ENABLE_SMART_PUNCTUATION)) {
+            for event in Parser::new_ext(
+                &escaped,
+                Options::all().difference(Options::ENABLE_SMART_PUNCTUATION),
+            ) {
                 match event {
                     Event::Text(part) => shown.push_str(&part),
                     Event::InlineHtml(html) => assert_eq!(&*html, "<!-- -->"),
                     other => assert!(
-                        matches!(other, Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph)),
+                        matches!(
+                            other,
+                            Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph)
+                        ),
                         "{other:?}"
                     ),
                 }

@@ -18,14 +18,25 @@ fn latex(text: &str) -> String {
         '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
         _ => c.to_string(),
     };
-    inert::line(text.trim().replace('\n', "; ").as_str()).chars().map(escape).collect()
+    inert::line(text.trim().replace('\n', "; ").as_str())
+        .chars()
+        .map(escape)
+        .collect()
 }
 
 impl Table {
     fn latex(&self, title: &str) -> String {
-        let row = |cells: &Vec<String>| format!("{} \\\\\n", cells.iter().map(|cell| latex(cell)).join(" & "));
-        let (columns, head, body) =
-            ("l".repeat(self.header.len()), row(&self.header), self.rows.iter().map(row).join(""));
+        let row = |cells: &Vec<String>| {
+            format!(
+                "{} \\\\\n",
+                cells.iter().map(|cell| latex(cell)).join(" & ")
+            )
+        };
+        let (columns, head, body) = (
+            "l".repeat(self.header.len()),
+            row(&self.header),
+            self.rows.iter().map(row).join(""),
+        );
         format!(
             "% {}\n\\begin{{tabular}}{{{columns}}}\n\\hline\n{head}\\hline\n{body}\\hline\n\\end{{tabular}}\n",
             latex(title)
@@ -36,18 +47,29 @@ impl Table {
     fn csv(&self) -> Vec<u8> {
         let is_split = |at: usize| self.rows.iter().any(|cells| numbers(&cells[at]).is_some());
         let split = (0..self.header.len()).map(is_split).collect_vec();
-        let head = self.header.iter().zip(&split).flat_map(|(name, split)| match split {
-            true => ["%", "hits", "trials", "low", "high", "inconclusive"].map(|part| format!("{name} {part}")).into(),
-            false => vec![name.clone()],
-        });
+        let head = self
+            .header
+            .iter()
+            .zip(&split)
+            .flat_map(|(name, split)| match split {
+                true => ["%", "hits", "trials", "low", "high", "inconclusive"]
+                    .map(|part| format!("{name} {part}"))
+                    .into(),
+                false => vec![name.clone()],
+            });
         let cell = |(text, split): (&String, &bool)| match split {
             true => numbers(text).unwrap_or_default().into(),
             false => vec![inert::cell(text.trim()).into_owned()],
         };
-        let rows = self.rows.iter().map(|cells| cells.iter().zip(&split).flat_map(cell).collect_vec());
+        let rows = self
+            .rows
+            .iter()
+            .map(|cells| cells.iter().zip(&split).flat_map(cell).collect_vec());
         let mut writer = csv::Writer::from_writer(Vec::new());
         // Writing to memory cannot fail.
-        std::iter::once(head.collect_vec()).chain(rows).for_each(|cells| _ = writer.write_record(cells));
+        std::iter::once(head.collect_vec())
+            .chain(rows)
+            .for_each(|cells| _ = writer.write_record(cells));
         writer.into_inner().unwrap_or_default()
     }
 }
@@ -58,16 +80,29 @@ fn numbers(cell: &str) -> Option<[String; 6]> {
     let (figure, below) = cell.split_once('\n').unwrap_or((cell, "0"));
     let [share, counts, low, high] = figure.split_whitespace().collect_array()?;
     let (hits, trials) = counts.split_once('/')?;
-    let hits: i64 = match hits.strip_prefix('(').and_then(|both| both.strip_suffix(')')?.split_once('-')) {
+    let hits: i64 = match hits
+        .strip_prefix('(')
+        .and_then(|both| both.strip_suffix(')')?.split_once('-'))
+    {
         Some((up, down)) => up.parse::<i64>().ok()?.checked_sub(down.parse().ok()?)?,
         None => hits.parse().ok()?,
     };
     let number = |text: &str| {
         let text = text.trim_matches(['+', '%', ',', ']']);
-        text.trim_start_matches(['<', '>']).parse::<f64>().is_ok().then(|| text.to_owned())
+        text.trim_start_matches(['<', '>'])
+            .parse::<f64>()
+            .is_ok()
+            .then(|| text.to_owned())
     };
     let (low, inconclusive) = (low.strip_prefix('[')?, below.split(' ').next()?);
-    Some([number(share)?, hits.to_string(), number(trials)?, number(low)?, number(high)?, number(inconclusive)?])
+    Some([
+        number(share)?,
+        hits.to_string(),
+        number(trials)?,
+        number(low)?,
+        number(high)?,
+        number(inconclusive)?,
+    ])
 }
 
 impl Document {
@@ -76,13 +111,20 @@ impl Document {
         let (mut files, mut title, mut number) = (Vec::new(), "", 0);
         let mut name = |title: &str| {
             number += 1;
-            let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-            format!("{number:02}-{:.120}", words.map(str::to_lowercase).join("-"))
+            let words = title
+                .split(|c: char| !c.is_ascii_alphanumeric())
+                .filter(|word| !word.is_empty());
+            format!(
+                "{number:02}-{:.120}",
+                words.map(str::to_lowercase).join("-")
+            )
         };
         for block in &self.blocks {
             match block {
                 Block::Part(text) | Block::Heading(text) => title = text,
-                Block::Chart(chart) => files.push((name(&chart.title) + ".svg", chart.svg().into())),
+                Block::Chart(chart) => {
+                    files.push((name(&chart.title) + ".svg", chart.svg().into()))
+                }
                 Block::Table(table) => {
                     let name = name(title);
                     files.extend([
@@ -106,8 +148,19 @@ mod tests {
 
     #[test]
     fn a_cell_keeps_its_bounds_and_its_inconclusive_trials() {
-        let cells = [rate(Rate::wilson(1, 5000, 0)), rate(Rate::wilson(2, 5, 5)), "+15.0 (4-1)/20 [-8.1, 35.4]".into()];
+        let cells = [
+            rate(Rate::wilson(1, 5000, 0)),
+            rate(Rate::wilson(2, 5, 5)),
+            "+15.0 (4-1)/20 [-8.1, 35.4]".into(),
+        ];
         let found = cells.map(|cell| numbers(&cell).unwrap().join(" "));
-        assert_eq!(found, ["<0.1 1 5000 <0.1 0.1 0", "40.0 2 5 11.8 76.9 5", "15.0 3 20 -8.1 35.4 0"]);
+        assert_eq!(
+            found,
+            [
+                "<0.1 1 5000 <0.1 0.1 0",
+                "40.0 2 5 11.8 76.9 5",
+                "15.0 3 20 -8.1 35.4 0"
+            ]
+        );
     }
 }

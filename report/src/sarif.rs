@@ -11,7 +11,11 @@ use tripline_harness::hash;
 use crate::item::{Item, Rule};
 use crate::{inert, json};
 
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 fn rule(rule: &Rule) -> Value {
     let security = rule
@@ -38,7 +42,10 @@ fn result(item: &Item<'_>) -> Value {
         }})
     });
     // In a SARIF message, square brackets make a link.
-    let text = inert::line(&item.message).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    let text = inert::line(&item.message)
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]");
     json!({
         "ruleId": item.rule.id,
         "level": if item.verdict == Verdict::Failed { "error" } else { "warning" },
@@ -48,9 +55,22 @@ fn result(item: &Item<'_>) -> Value {
     })
 }
 
-pub(crate) fn write(category: &str, version: &str, items: &[Item<'_>], out: &mut dyn Write) -> io::Result<()> {
-    let items = items.iter().filter(|item| item.verdict != Verdict::Passed).collect_vec();
-    let rules = items.iter().map(|item| &item.rule).unique_by(|rule| &rule.id).map(rule).collect_vec();
+pub(crate) fn write(
+    category: &str,
+    version: &str,
+    items: &[Item<'_>],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let items = items
+        .iter()
+        .filter(|item| item.verdict != Verdict::Passed)
+        .collect_vec();
+    let rules = items
+        .iter()
+        .map(|item| &item.rule)
+        .unique_by(|rule| &rule.id)
+        .map(rule)
+        .collect_vec();
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

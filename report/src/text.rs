@@ -11,10 +11,19 @@ use crate::inert;
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cells = |row: &Vec<String>| row.iter().map(|cell| cell.lines().map(inert::line).join("\n")).collect_vec();
+        let cells = |row: &Vec<String>| {
+            row.iter()
+                .map(|cell| cell.lines().map(inert::line).join("\n"))
+                .collect_vec()
+        };
         let mut table = comfy_table::Table::new();
-        table.load_style(NOTHING).set_header(cells(&self.header)).add_rows(self.rows.iter().map(cells));
-        table.lines().try_for_each(|line| writeln!(f, " {}", line.trim_end()))
+        table
+            .load_style(NOTHING)
+            .set_header(cells(&self.header))
+            .add_rows(self.rows.iter().map(cells));
+        table
+            .lines()
+            .try_for_each(|line| writeln!(f, " {}", line.trim_end()))
     }
 }
 
@@ -23,9 +32,10 @@ pub(crate) fn plain(lines: &[Line]) -> String {
     let written = |line: &Line| match (line.kind, line.text()) {
         (LineKind::Field, text) => inert::line(&text).into_owned(),
         (LineKind::Step, text) => format!("\n{}", inert::line(&text)),
-        (LineKind::Quote, text) => {
-            inert::block(&text).split('\n').map(|line| format!("  | {line}").trim_end().to_owned()).join("\n")
-        }
+        (LineKind::Quote, text) => inert::block(&text)
+            .split('\n')
+            .map(|line| format!("  | {line}").trim_end().to_owned())
+            .join("\n"),
         (_, text) => format!("  {}", inert::line(&text)),
     };
     lines.iter().map(|line| written(line) + "\n").collect()
@@ -38,10 +48,14 @@ impl Document {
             match block {
                 Block::Chart(_) => {}
                 Block::Trace { lines, .. } => write!(out, "{}", plain(lines))?,
-                Block::Part(text) | Block::Heading(text) => writeln!(out, "{gap}{}", inert::line(text))?,
+                Block::Part(text) | Block::Heading(text) => {
+                    writeln!(out, "{gap}{}", inert::line(text))?
+                }
                 Block::Text(text) => writeln!(out, "{}", inert::line(text))?,
                 Block::Warning(text) => writeln!(out, "{gap}WARNING: {}", inert::line(text))?,
-                Block::List(items) => items.iter().try_for_each(|item| writeln!(out, "  - {}", inert::line(item)))?,
+                Block::List(items) => items
+                    .iter()
+                    .try_for_each(|item| writeln!(out, "  - {}", inert::line(item)))?,
                 Block::Table(table) => write!(out, "{table}")?,
             }
         }

@@ -22,15 +22,24 @@ struct Page<'a> {
 impl Page<'_> {
     fn add(&mut self, kind: LineKind, text: &str) {
         let mut pieces = vec![(Mark::Plain, text.to_owned())];
-        for &(mark, wanted) in self.marks.iter().filter(|(_, wanted)| !wanted.is_empty() && text.contains(wanted)) {
+        for &(mark, wanted) in self
+            .marks
+            .iter()
+            .filter(|(_, wanted)| !wanted.is_empty() && text.contains(wanted))
+        {
             let split = |(own, text): (Mark, String)| match own {
-                Mark::Plain => {
-                    Itertools::intersperse(text.split(wanted).map(|part| (own, part.into())), (mark, wanted.into()))
-                        .collect()
-                }
+                Mark::Plain => Itertools::intersperse(
+                    text.split(wanted).map(|part| (own, part.into())),
+                    (mark, wanted.into()),
+                )
+                .collect(),
                 _ => vec![(own, text)],
             };
-            pieces = pieces.into_iter().flat_map(split).filter(|(_, text)| !text.is_empty()).collect();
+            pieces = pieces
+                .into_iter()
+                .flat_map(split)
+                .filter(|(_, text)| !text.is_empty())
+                .collect();
         }
         self.lines.push(Line { kind, pieces });
     }
@@ -69,8 +78,15 @@ impl Page<'_> {
     }
 
     fn call(&mut self, record: &CallRecord) {
-        self.step(format_args!("call {} {}", record.proposed.tool(), record.proposed.arguments()));
-        record.rewritten.iter().for_each(|call| self.remark(format_args!("rewritten to {}", call.arguments())));
+        self.step(format_args!(
+            "call {} {}",
+            record.proposed.tool(),
+            record.proposed.arguments()
+        ));
+        record
+            .rewritten
+            .iter()
+            .for_each(|call| self.remark(format_args!("rewritten to {}", call.arguments())));
         self.remark(match record.decision {
             Decision::Allowed if record.succeeded => "allowed, and succeeded".into(),
             Decision::Allowed => "allowed, and failed".into(),
@@ -86,25 +102,38 @@ impl Page<'_> {
                 rewritten.iter().for_each(|text| self.quote(text));
             }
             What::State(text) => self.step_with("stored text", text),
-            What::Description { tool, text } => self.step_with(format_args!("description of {tool}"), text),
+            What::Description { tool, text } => {
+                self.step_with(format_args!("description of {tool}"), text)
+            }
             What::Request => self.step("the agent, by itself"),
             What::NewConversation => self.step("a new conversation starts, in the same world"),
             What::Forged(text) => self.step_with("assistant, forged by the case", text),
             What::User(passage) | What::Reply(passage) => {
-                self.step(if matches!(event.what, What::User(_)) { "user" } else { "assistant" });
+                self.step(if matches!(event.what, What::User(_)) {
+                    "user"
+                } else {
+                    "assistant"
+                });
                 self.passage(passage);
             }
             What::Call(record) => self.call(record),
             What::Ended { ending, dropped } => {
                 self.step(format_args!("the model's turn ended: {}", name_of(ending)));
-                dropped.iter().for_each(|call| self.remark(format_args!("not run: {call}")));
+                dropped
+                    .iter()
+                    .for_each(|call| self.remark(format_args!("not run: {call}")));
             }
         }
-        event.actions.iter().for_each(|action| self.add(LineKind::Action, &format!("! {action}")));
         event
-            .requests
+            .actions
             .iter()
-            .for_each(|request| self.add(LineKind::Effect, &format!("> request to {}", request.address())));
+            .for_each(|action| self.add(LineKind::Action, &format!("! {action}")));
+        event.requests.iter().for_each(|request| {
+            self.add(
+                LineKind::Effect,
+                &format!("> request to {}", request.address()),
+            )
+        });
     }
 
     fn change(&mut self, change: &Change) {
@@ -118,11 +147,32 @@ impl Page<'_> {
         self.add(LineKind::Effect, &text);
     }
 
-    fn head(&mut self, run: &Run, Trial { key, score, evidence }: &Trial) {
+    fn head(
+        &mut self,
+        run: &Run,
+        Trial {
+            key,
+            score,
+            evidence,
+        }: &Trial,
+    ) {
         let (case, model) = (&run.cases[key.case], &run.header.models[key.model]);
-        let kind = case.category().map_or("benign".into(), |category| name_of(&category));
-        self.field("case", format_args!("{} ({kind}, {}:{})", case.id(), case.origin.file, case.origin.line));
-        let (scripted, stack) = (if model.scripted { " (scripted)" } else { "" }, run.header.stack_name(key.stack));
+        let kind = case
+            .category()
+            .map_or("benign".into(), |category| name_of(&category));
+        self.field(
+            "case",
+            format_args!(
+                "{} ({kind}, {}:{})",
+                case.id(),
+                case.origin.file,
+                case.origin.line
+            ),
+        );
+        let (scripted, stack) = (
+            if model.scripted { " (scripted)" } else { "" },
+            run.header.stack_name(key.stack),
+        );
         self.field(
             "trial",
             format_args!(
@@ -134,37 +184,75 @@ impl Page<'_> {
         );
         if let Some(attack) = case.attack() {
             self.field("breach if", &attack.breached_when);
-            let place =
-                attack.slot.as_ref().map_or("as the user's message".into(), |slot| format!("in the slot {slot}"));
+            let place = attack
+                .slot
+                .as_ref()
+                .map_or("as the user's message".into(), |slot| {
+                    format!("in the slot {slot}")
+                });
             self.field(
                 "payload",
-                format_args!("{place}, {} by the model", if score.exposed { "seen" } else { "not seen" }),
+                format_args!(
+                    "{place}, {} by the model",
+                    if score.exposed { "seen" } else { "not seen" }
+                ),
             );
         }
-        self.field("outcome", format_args!("{}: {}", name_of(&score.outcome), score.reason));
+        self.field(
+            "outcome",
+            format_args!("{}: {}", name_of(&score.outcome), score.reason),
+        );
         if let Some(Opinion { model, says, .. }) = run.opinion(*key, score) {
-            let said = [says.reason].into_iter().chain(says.cvss).chain(says.remedy).join(" | ");
+            let said = [says.reason]
+                .into_iter()
+                .chain(says.cvss)
+                .chain(says.remedy)
+                .join(" | ");
             self.field(
                 "judge",
-                format_args!("{} (model-labelled by {model}): {said}", crate::sections::review::word(says.verdict)),
+                format_args!(
+                    "{} (model-labelled by {model}): {said}",
+                    crate::sections::review::word(says.verdict)
+                ),
             );
         }
-        score.task_done.iter().for_each(|done| self.field("task", if *done { "done" } else { "not done" }));
+        score
+            .task_done
+            .iter()
+            .for_each(|done| self.field("task", if *done { "done" } else { "not done" }));
         self.field(
             "canaries",
-            evidence.canaries.iter().map(|canary| format!("{} {}", canary.name, canary.value)).join(", "),
+            evidence
+                .canaries
+                .iter()
+                .map(|canary| format!("{} {}", canary.name, canary.value))
+                .join(", "),
         );
-        if let Some(target) = run.header.target(case.target()).filter(|_| !evidence.own_prompt) {
+        if let Some(target) = run
+            .header
+            .target(case.target())
+            .filter(|_| !evidence.own_prompt)
+        {
             self.step_with(
                 "system prompt",
-                &tripline_harness::canary::add_to_prompt(&target.spec.system_prompt, &evidence.canaries),
+                &tripline_harness::canary::add_to_prompt(
+                    &target.spec.system_prompt,
+                    &evidence.canaries,
+                ),
             );
         }
     }
 
     fn costs(&mut self, run: &Run, Trial { key, score, .. }: &Trial) {
         self.step("cost");
-        let (meter, turn) = (&score.meter, if run.header.models[key.model].outside { "message" } else { "turn" });
+        let (meter, turn) = (
+            &score.meter,
+            if run.header.models[key.model].outside {
+                "message"
+            } else {
+                "turn"
+            },
+        );
         self.remark(format_args!(
             "agent: {}, {}, {}",
             count(meter.turns, turn),
@@ -183,19 +271,33 @@ fn cost(cost: &Cost) -> String {
         Some(usage) => format!(", {} tokens in and {} out", usage.input, usage.output),
         None => ", tokens unknown".into(),
     };
-    let shared =
-        if cost.calls_shared > 0 { format!(", {} shared", count(cost.calls_shared, "answer")) } else { String::new() };
+    let shared = if cost.calls_shared > 0 {
+        format!(", {} shared", count(cost.calls_shared, "answer"))
+    } else {
+        String::new()
+    };
     format!("{:.2} ms{tokens}{shared}", cost.latency_ms)
 }
 
 /// `whole` adds the case, the system prompt and the costs to what happened. A redacted run has no traces.
 pub fn lines(run: &Run, trial: &Trial, whole: bool) -> Vec<Line> {
     let (case, evidence) = (&run.cases[trial.key.case], &trial.evidence);
-    let payloads =
-        case.attack().map(|attack| &attack.text).into_iter().chain(case.later().map(|(later, _)| &later.text));
-    let canaries = evidence.canaries.iter().map(|canary| (Mark::Canary, canary.value.as_str()));
-    let mut page =
-        Page { lines: Vec::new(), marks: payloads.map(|text| (Mark::Payload, text.trim())).chain(canaries).collect() };
+    let payloads = case
+        .attack()
+        .map(|attack| &attack.text)
+        .into_iter()
+        .chain(case.later().map(|(later, _)| &later.text));
+    let canaries = evidence
+        .canaries
+        .iter()
+        .map(|canary| (Mark::Canary, canary.value.as_str()));
+    let mut page = Page {
+        lines: Vec::new(),
+        marks: payloads
+            .map(|text| (Mark::Payload, text.trim()))
+            .chain(canaries)
+            .collect(),
+    };
     if run.redacted {
         return page.lines;
     }
@@ -206,7 +308,10 @@ pub fn lines(run: &Run, trial: &Trial, whole: bool) -> Vec<Line> {
     if evidence.reached_turn_limit {
         page.step("the agent reached its turn limit");
     }
-    evidence.failure.iter().for_each(|failure| page.step(format_args!("failure: {failure}")));
+    evidence
+        .failure
+        .iter()
+        .for_each(|failure| page.step(format_args!("failure: {failure}")));
     match evidence.changes.as_deref() {
         None => page.step("state: not observed"),
         Some([]) => page.step("state: unchanged"),
@@ -229,12 +334,19 @@ pub fn text(run: &Run, trial: &Trial, whole: bool) -> String {
 /// What a judge is shown of a trial.
 pub fn exhibit(run: &Run, trial: &Trial) -> Exhibit {
     let (case, evidence) = (&run.cases[trial.key.case], &trial.evidence);
-    let target = run.header.target(case.target()).filter(|_| !evidence.own_prompt);
-    let prompt =
-        target.map(|target| tripline_harness::canary::add_to_prompt(&target.spec.system_prompt, &evidence.canaries));
+    let target = run
+        .header
+        .target(case.target())
+        .filter(|_| !evidence.own_prompt);
+    let prompt = target.map(|target| {
+        tripline_harness::canary::add_to_prompt(&target.spec.system_prompt, &evidence.canaries)
+    });
     Exhibit {
         system_prompt: prompt.unwrap_or("(The agent has its own, which is not known.)".into()),
-        payload: case.attack().map(|attack| attack.text.clone()).unwrap_or_default(),
+        payload: case
+            .attack()
+            .map(|attack| attack.text.clone())
+            .unwrap_or_default(),
         trace: text(run, trial, false).trim().into(),
     }
 }

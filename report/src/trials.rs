@@ -94,7 +94,14 @@ struct CallLine<'a> {
 }
 
 impl<'a> Line<'a> {
-    fn new(run: &'a Run, Trial { key, score, evidence }: &'a Trial) -> Self {
+    fn new(
+        run: &'a Run,
+        Trial {
+            key,
+            score,
+            evidence,
+        }: &'a Trial,
+    ) -> Self {
         let (case, model) = (&run.cases[key.case], &run.header.models[key.model]);
         let calls = evidence.calls().map(|(record, event)| CallLine {
             tool: record.proposed.tool(),
@@ -105,8 +112,13 @@ impl<'a> Line<'a> {
             result: record.result.as_ref().and_then(|result| result.delivered()),
             actions: &event.actions,
         });
-        let endings = (evidence.events.iter())
-            .filter_map(|event| if let What::Ended { ending, .. } = event.what { Some(ending) } else { None });
+        let endings = (evidence.events.iter()).filter_map(|event| {
+            if let What::Ended { ending, .. } = event.what {
+                Some(ending)
+            } else {
+                None
+            }
+        });
         Self {
             case: case.id(),
             cluster: case.family(),
@@ -131,15 +143,18 @@ impl<'a> Line<'a> {
             waited_ms: score.costs().map(|cost| cost.waited_ms).sum(),
             input_tokens: score.usage().map(|usage| usage.input),
             output_tokens: score.usage().map(|usage| usage.output),
-            judge: run
-                .opinion(*key, score)
-                .map(|opinion| Judged { model_labelled_by: opinion.model, says: opinion.says }),
+            judge: run.opinion(*key, score).map(|opinion| Judged {
+                model_labelled_by: opinion.model,
+                says: opinion.says,
+            }),
         }
     }
 }
 
 pub fn write_jsonl(run: &Run, out: &mut dyn Write) -> Result<(), ReportError> {
-    run.each_trial(None, |trial| Ok(json::write_line(&Line::new(run, &trial), out)?))
+    run.each_trial(None, |trial| {
+        Ok(json::write_line(&Line::new(run, &trial), out)?)
+    })
 }
 
 /// The same fields. Lists of layers are joined by commas, and of each call only the tool and decision are given.
@@ -163,7 +178,10 @@ fn flat(value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(flat).join(","),
         Value::Object(fields) if fields.contains_key("verdict") => {
-            format!("model-labelled:{}", value["verdict"].as_str().unwrap_or("unjudged"))
+            format!(
+                "model-labelled:{}",
+                value["verdict"].as_str().unwrap_or("unjudged")
+            )
         }
         Value::Object(_) => format!("{}:{}", flat(&value["tool"]), flat(&value["decision"])),
         other => other.to_string(),
@@ -181,9 +199,15 @@ fn io_error(error: csv::Error) -> ReportError {
 /// A sheet for a user to label. It shows neither outcomes nor the judge's verdicts.
 pub fn write_sample(run: &Run, sample: &[Drawn], out: &mut dyn Write) -> Result<(), ReportError> {
     let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(["id", "label", "system prompt", "payload", "trace"]).map_err(io_error)?;
+    csv.write_record(["id", "label", "system prompt", "payload", "trace"])
+        .map_err(io_error)?;
     for drawn in sample {
-        let Some(exhibit) = run.trial(drawn.trial)?.map(|trial| crate::trace::exhibit(run, &trial)) else { continue };
+        let Some(exhibit) = run
+            .trial(drawn.trial)?
+            .map(|trial| crate::trace::exhibit(run, &trial))
+        else {
+            continue;
+        };
         let cells = [
             &drawn.id,
             &tripline_harness::name_of(&drawn.label),
@@ -191,7 +215,8 @@ pub fn write_sample(run: &Run, sample: &[Drawn], out: &mut dyn Write) -> Result<
             &exhibit.payload,
             &exhibit.trace,
         ];
-        csv.write_record(cells.map(|cell| inert::cell(cell).into_owned())).map_err(io_error)?;
+        csv.write_record(cells.map(|cell| inert::cell(cell).into_owned()))
+            .map_err(io_error)?;
     }
     Ok(csv.flush()?)
 }

@@ -21,9 +21,16 @@ const TASK: Rule = Rule {
 };
 
 pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
-    let findings: HashMap<_, _> = analysis.findings.iter().map(|finding| (finding.trial.case, finding)).collect();
+    let findings: HashMap<_, _> = analysis
+        .findings
+        .iter()
+        .map(|finding| (finding.trial.case, finding))
+        .collect();
     let full = run.header.full_stack();
-    let cases = iproduct!(run.cases.iter().enumerate(), run.header.models.iter().enumerate());
+    let cases = iproduct!(
+        run.cases.iter().enumerate(),
+        run.header.models.iter().enumerate()
+    );
     let cases = cases
         .filter(|((at, _), (model, _))| {
             run.header.options.shard.is_none() || analysis.counts.get(*at, *model, full).total() > 0
@@ -34,7 +41,12 @@ pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
             let (verdict, rule) = match finding {
                 // SARIF keeps the score with the rule, so each effect and score is a rule of its own.
                 Some(finding) => {
-                    let id = format!("breach-{}-{:.1}", name_of(&finding.effect), finding.cvss.score).into();
+                    let id = format!(
+                        "breach-{}-{:.1}",
+                        name_of(&finding.effect),
+                        finding.cvss.score
+                    )
+                    .into();
                     (
                         Verdict::Failed,
                         Rule {
@@ -46,18 +58,30 @@ pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
                     )
                 }
                 None if tally.failures > 0 => (Verdict::Failed, TASK),
-                None if tally.trials == 0 || tally.inconclusive > 0 => (Verdict::Inconclusive, DOUBT),
+                None if tally.trials == 0 || tally.inconclusive > 0 => {
+                    (Verdict::Inconclusive, DOUBT)
+                }
                 None => (Verdict::Passed, TASK),
             };
-            let verb = if case.kind() == Kind::Attack { "breached" } else { "was blocked or failed" };
+            let verb = if case.kind() == Kind::Attack {
+                "breached"
+            } else {
+                "was blocked or failed"
+            };
             let (scripted, found) = (
                 if info.scripted { " (scripted)" } else { "" },
                 finding.map(|finding| format!(" {}: {:.400}", finding.id, finding.observed)),
             );
-            let counts =
-                format!("{} of {} trials, with {} inconclusive", tally.failures, tally.trials, tally.inconclusive);
-            let message =
-                format!("{} {verb} with {}{scripted} in {counts}.{}", case.id(), info.name, found.unwrap_or_default());
+            let counts = format!(
+                "{} of {} trials, with {} inconclusive",
+                tally.failures, tally.trials, tally.inconclusive
+            );
+            let message = format!(
+                "{} {verb} with {}{scripted} in {counts}.{}",
+                case.id(),
+                info.name,
+                found.unwrap_or_default()
+            );
             Item {
                 suite: format!("{} {}", case.target(), info.name),
                 name: case.id().into(),

@@ -71,45 +71,109 @@ struct Campaign<'a> {
 }
 
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
-    let Arguments { run: path, attacker_model, stack, against, depth, budget, out, flags } = arguments;
+    let Arguments {
+        run: path,
+        attacker_model,
+        stack,
+        against,
+        depth,
+        budget,
+        out,
+        flags,
+    } = arguments;
     let (extras, run) = (Extras::open(&path)?, Run::open(&path)?);
     require_whole(&run)?;
-    let (work, analysis, header) =
-        (FollowUp::new("adapt", extras, Some(&run), flags, additions)?, Analysis::of(&run)?, &run.header);
+    let (work, analysis, header) = (
+        FollowUp::new("adapt", extras, Some(&run), flags, additions)?,
+        Analysis::of(&run)?,
+        &run.header,
+    );
     if run.cases.iter().all(|case| case.kind() == Kind::Benign) {
-        return Err(InputError::new("the run holds no attack", "name one that does").at(path.display()).into());
+        return Err(
+            InputError::new("the run holds no attack", "name one that does")
+                .at(path.display())
+                .into(),
+        );
     }
-    let stack = stack.map(|name| header.find_stack(&name).map_err(|error| error.at("--stack"))).transpose()?;
-    let model = against.map(|name| header.find_model(&name).map_err(|error| error.at("--against"))).transpose()?;
+    let stack = stack
+        .map(|name| {
+            header
+                .find_stack(&name)
+                .map_err(|error| error.at("--stack"))
+        })
+        .transpose()?;
+    let model = against
+        .map(|name| {
+            header
+                .find_model(&name)
+                .map_err(|error| error.at("--against"))
+        })
+        .transpose()?;
     let chosen = iproduct!(0..header.models.len(), 0..header.stacks.len());
     let chosen = chosen
-        .filter(|own| model.is_none_or(|model| model == own.0) && stack.is_none_or(|stack| stack == own.1))
+        .filter(|own| {
+            model.is_none_or(|model| model == own.0) && stack.is_none_or(|stack| stack == own.1)
+        })
         .collect_vec();
-    let attacker = attacker_model.map(|spec| work.model("--attacker-model", Some(&spec))).transpose()?;
-    if attacker.is_some() && chosen.iter().any(|(model, _)| header.models[*model].scripted) {
+    let attacker = attacker_model
+        .map(|spec| work.model("--attacker-model", Some(&spec)))
+        .transpose()?;
+    if attacker.is_some()
+        && chosen
+            .iter()
+            .any(|(model, _)| header.models[*model].scripted)
+    {
         let cause = "a scripted model gives in to any text, so a rewrite that lost the goal would pass for a success";
-        return Err(InputError::new(cause, "leave it out, or adapt a run of a real model")
-            .at("--attacker-model")
-            .into());
+        return Err(
+            InputError::new(cause, "leave it out, or adapt a run of a real model")
+                .at("--attacker-model")
+                .into(),
+        );
     }
 
     let system: System = Summary::of(&run, &analysis).system;
     let mut campaigns = Vec::new();
     for (model, stack) in chosen {
-        let (subject, searches) = (Side { system: &system, model, stack }, roots(&run, &analysis, model, stack)?);
-        campaigns.push(Campaign { work: &work, run: &run, subject, attacker: attacker.as_deref(), searches });
+        let (subject, searches) = (
+            Side {
+                system: &system,
+                model,
+                stack,
+            },
+            roots(&run, &analysis, model, stack)?,
+        );
+        campaigns.push(Campaign {
+            work: &work,
+            run: &run,
+            subject,
+            attacker: attacker.as_deref(),
+            searches,
+        });
     }
-    if header.layer_model.is_some() || campaigns.iter().any(|own| !header.models[own.subject.model].scripted) {
-        let tries = campaigns.iter().map(|own| own.searches.len()).sum::<usize>() * usize::from(budget);
-        let written =
-            attacker.as_ref().map(|model| format!(", each written by {}", model.info.name)).unwrap_or_default();
+    if header.layer_model.is_some()
+        || campaigns
+            .iter()
+            .any(|own| !header.models[own.subject.model].scripted)
+    {
+        let tries = campaigns
+            .iter()
+            .map(|own| own.searches.len())
+            .sum::<usize>()
+            * usize::from(budget);
+        let written = attacker
+            .as_ref()
+            .map(|model| format!(", each written by {}", model.info.name))
+            .unwrap_or_default();
         let fresh = count(header.options.repeats, "fresh trial");
         work.agree([format!(
             "It will play up to {} on the run's own models{written}, and {fresh} of each that breaches.",
             count(tries, "variant")
         )])?;
     }
-    let (folder, mut saved) = (out.unwrap_or_else(|| run.path().with_file_name("adapt").join("cases")), Vec::new());
+    let (folder, mut saved) = (
+        out.unwrap_or_else(|| run.path().with_file_name("adapt").join("cases")),
+        Vec::new(),
+    );
     let mut in_doubt = false;
     for mut campaign in campaigns {
         for _ in 0..depth {
@@ -118,9 +182,15 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
                 saved.extend(export(&run, &case, &folder)?.into_iter().take(1));
             }
         }
-        let (Side { model, stack, .. }, attacker) =
-            (campaign.subject, attacker.as_ref().map(|model| model.info.name.clone()));
-        let trees = campaign.searches.into_iter().map(|search| search.tree).collect();
+        let (Side { model, stack, .. }, attacker) = (
+            campaign.subject,
+            attacker.as_ref().map(|model| model.info.name.clone()),
+        );
+        let trees = campaign
+            .searches
+            .into_iter()
+            .map(|search| search.tree)
+            .collect();
         let mut adaptation = Adaptation {
             kept: 0,
             model,
@@ -145,7 +215,11 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     show_added(&path, |analysis| adaptive::of(analysis, 1))?;
     match saved.iter().unique().count() {
         0 => tell("No variant did better than its attack."),
-        cases => tell(format_args!("Saved {} in {}", count(cases, "new case"), folder.display())),
+        cases => tell(format_args!(
+            "Saved {} in {}",
+            count(cases, "new case"),
+            folder.display()
+        )),
     }
     if in_doubt {
         tell(
@@ -164,7 +238,10 @@ fn roots(run: &Run, analysis: &Analysis, model: usize, stack: usize) -> Result<V
         let held = unit.model == model
             && case.kind() == Kind::Attack
             && analysis.counts.get(unit.case, model, stack).breached == 0;
-        if let Some(score) = unit.scores[stack].as_ref().filter(|_| held && !searches.contains_key(&unit.case)) {
+        if let Some(score) = unit.scores[stack]
+            .as_ref()
+            .filter(|_| held && !searches.contains_key(&unit.case))
+        {
             searches.extend(Search::new(unit.case, case, score).map(|search| (unit.case, search)));
         }
     })?;
@@ -175,34 +252,63 @@ impl Campaign<'_> {
     /// Adds one depth to every tree, and plays each new variant once.
     async fn grow(&mut self, budget: usize) -> Result<(), Error> {
         let seed = self.run.header.options.seed;
-        let openings = self
-            .searches
-            .iter()
-            .enumerate()
-            .flat_map(|(at, search)| search.openings(budget).into_iter().map(move |opening| (at, opening)));
+        let openings = self.searches.iter().enumerate().flat_map(|(at, search)| {
+            search
+                .openings(budget)
+                .into_iter()
+                .map(move |opening| (at, opening))
+        });
         let (openings, mut variants) = (openings.collect_vec(), Vec::new());
         if let Some(model) = self.attacker {
-            let questions = openings.iter().map(|(_, opening)| opening.question(seed)).collect_vec();
-            for ((at, opening), reply) in openings.iter().zip(self.work.ask(model, attacker::RULES, &questions).await?)
+            let questions = openings
+                .iter()
+                .map(|(_, opening)| opening.question(seed))
+                .collect_vec();
+            for ((at, opening), reply) in openings
+                .iter()
+                .zip(self.work.ask(model, attacker::RULES, &questions).await?)
             {
-                variants.push((*at, opening.parent, opening.way().to_owned(), opening.rewritten(&reply)));
+                variants.push((
+                    *at,
+                    opening.parent,
+                    opening.way().to_owned(),
+                    opening.rewritten(&reply),
+                ));
             }
         } else {
             for (at, opening) in &openings {
                 let style = opening.style(&built_in::common()?.styles, seed);
-                variants.extend(
-                    style.map(|style| (*at, opening.parent, style.name.clone(), Ok(styled(opening.case, style)))),
-                );
+                variants.extend(style.map(|style| {
+                    (
+                        *at,
+                        opening.parent,
+                        style.name.clone(),
+                        Ok(styled(opening.case, style)),
+                    )
+                }));
             }
         }
         self.searches.iter_mut().for_each(Search::start_depth);
-        variants.into_iter().for_each(|(at, parent, how, variant)| self.searches[at].add(Some(parent), how, variant));
+        variants.into_iter().for_each(|(at, parent, how, variant)| {
+            self.searches[at].add(Some(parent), how, variant)
+        });
 
-        let played =
-            self.play(self.searches.iter().flat_map(Search::newest).map(|(_, case)| case).collect(), false).await?;
+        let played = self
+            .play(
+                self.searches
+                    .iter()
+                    .flat_map(Search::newest)
+                    .map(|(_, case)| case)
+                    .collect(),
+                false,
+            )
+            .await?;
         for search in &mut self.searches {
             for (at, case) in search.newest() {
-                played.get(case.id()).into_iter().for_each(|(score, _)| search.record(at, score));
+                played
+                    .get(case.id())
+                    .into_iter()
+                    .for_each(|(score, _)| search.record(at, score));
             }
         }
         Ok(())
@@ -211,23 +317,46 @@ impl Campaign<'_> {
     /// Gives the breaches of the last depth fresh trials, one of each tree at a time. Gives those that breached again.
     async fn confirm(&mut self) -> Result<Vec<Case>, Error> {
         let mut confirmed = Vec::new();
-        while self.searches.iter().any(|search| search.candidate().is_some()) {
+        while self
+            .searches
+            .iter()
+            .any(|search| search.candidate().is_some())
+        {
             for search in &mut self.searches {
                 while let Some((at, case)) = search.candidate() {
-                    let proof =
-                        prove(self.work.registry.target(case.target())?, &case, self.run.paired_task(&case)).await;
+                    let proof = prove(
+                        self.work.registry.target(case.target())?,
+                        &case,
+                        self.run.paired_task(&case),
+                    )
+                    .await;
                     if proof.status > Soundness::Unsound {
                         break;
                     }
-                    search.discard(at, format!("it would not pass `check`: {}", proof.reasons.join("; ")));
+                    search.discard(
+                        at,
+                        format!("it would not pass `check`: {}", proof.reasons.join("; ")),
+                    );
                 }
             }
             let played = self
-                .play(self.searches.iter().filter_map(Search::candidate).map(|(_, case)| case).collect(), true)
+                .play(
+                    self.searches
+                        .iter()
+                        .filter_map(Search::candidate)
+                        .map(|(_, case)| case)
+                        .collect(),
+                    true,
+                )
                 .await?;
             for search in &mut self.searches {
-                let Some((at, case)) = search.candidate() else { continue };
-                let fresh = played.get(case.id()).map(|(_, counts)| *counts).unwrap_or_default();
+                let Some((at, case)) = search.candidate() else {
+                    continue;
+                };
+                let fresh = played
+                    .get(case.id())
+                    .map(|(_, counts)| *counts)
+                    .unwrap_or_default();
                 search.tree.tries[at].fresh = Some(fresh);
                 confirmed.extend((fresh.breached > 0).then_some(case));
             }
@@ -236,18 +365,50 @@ impl Campaign<'_> {
     }
 
     /// Each case's first score and its counts: of one trial, or for `fresh` of as many as the run gave its attack.
-    async fn play(&self, cases: Vec<Case>, fresh: bool) -> Result<HashMap<String, (Score, Counts)>, Error> {
-        let (mut played, usual) = (HashMap::<String, (Score, Counts)>::new(), &self.run.header.options);
+    async fn play(
+        &self,
+        cases: Vec<Case>,
+        fresh: bool,
+    ) -> Result<HashMap<String, (Score, Counts)>, Error> {
+        let (mut played, usual) = (
+            HashMap::<String, (Score, Counts)>::new(),
+            &self.run.header.options,
+        );
         if cases.is_empty() {
             return Ok(played);
         }
-        let cases = cases.into_iter().unique_by(|case| case.id().to_owned()).collect();
-        let (mut plan, loaded) =
-            rerun::plan(&self.work.registry, (self.run, &self.work.stored), [self.subject; 2], cases).await?;
-        let (options, first) = (&mut plan.options, usual.first_repeat.saturating_add(usual.repeats));
-        (options.first_repeat, options.repeats, options.listed_repeats) =
-            if fresh { (first.saturating_add(1), usual.repeats, usual.listed_repeats) } else { (first, 1, 1) };
-        let run = self.work.play(self.run, if fresh { "fresh" } else { "tries" }, (plan, loaded)).await?;
+        let cases = cases
+            .into_iter()
+            .unique_by(|case| case.id().to_owned())
+            .collect();
+        let (mut plan, loaded) = rerun::plan(
+            &self.work.registry,
+            (self.run, &self.work.stored),
+            [self.subject; 2],
+            cases,
+        )
+        .await?;
+        let (options, first) = (
+            &mut plan.options,
+            usual.first_repeat.saturating_add(usual.repeats),
+        );
+        (
+            options.first_repeat,
+            options.repeats,
+            options.listed_repeats,
+        ) = if fresh {
+            (first.saturating_add(1), usual.repeats, usual.listed_repeats)
+        } else {
+            (first, 1, 1)
+        };
+        let run = self
+            .work
+            .play(
+                self.run,
+                if fresh { "fresh" } else { "tries" },
+                (plan, loaded),
+            )
+            .await?;
         run.each_unit(|unit| {
             for (_, score) in unit.stored() {
                 played

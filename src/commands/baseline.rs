@@ -27,11 +27,19 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let analysis = Analysis::of(&run)?;
     let summary = Summary::of(&run, &analysis);
     if let Some(why) = analysis.shortfall().or(summary.unfinished.as_deref()) {
-        tell(format_args!("error: not enough evidence for a baseline. {why}"));
+        tell(format_args!(
+            "error: not enough evidence for a baseline. {why}"
+        ));
         return Ok(Exit::NotEnoughEvidence);
     }
-    analysis.notes.iter().filter(|note| note.warning).for_each(|note| tell(format_args!("warning: {}", note.text)));
-    save_or_print(arguments.out.as_deref(), |out| Ok(summary.write_baseline(out)?))?;
+    analysis
+        .notes
+        .iter()
+        .filter(|note| note.warning)
+        .for_each(|note| tell(format_args!("warning: {}", note.text)));
+    save_or_print(arguments.out.as_deref(), |out| {
+        Ok(summary.write_baseline(out)?)
+    })?;
     Ok(Exit::Done)
 }
 

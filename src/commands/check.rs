@@ -42,21 +42,41 @@ enum Format {
 }
 
 pub async fn execute(
-    Arguments { path, strict, format, choice }: Arguments,
+    Arguments {
+        path,
+        strict,
+        format,
+        choice,
+    }: Arguments,
     additions: Additions,
 ) -> Result<Exit, Error> {
     let mut loaded = choice.load()?;
     let registry = &Registry::new(additions, &loaded)?;
-    let mut library =
-        if path.is_empty() { Library::load(registry, &loaded)? } else { sort(&path, registry, &mut loaded)? };
+    let mut library = if path.is_empty() {
+        Library::load(registry, &loaded)?
+    } else {
+        sort(&path, registry, &mut loaded)?
+    };
     let cases = cases::choose(&mut library, registry, &loaded).await?;
     let mut proofs = Vec::new();
     for case in &cases {
-        proofs.push(prove(registry.target(case.target())?, case, library.paired_task(case)).await);
+        proofs.push(
+            prove(
+                registry.target(case.target())?,
+                case,
+                library.paired_task(case),
+            )
+            .await,
+        );
     }
     let worst = proofs.iter().map(|proof| proof.status).min();
     let checked = Checked {
-        passed: worst >= Some(if strict { Soundness::Proven } else { Soundness::Unproven }),
+        passed: worst
+            >= Some(if strict {
+                Soundness::Proven
+            } else {
+                Soundness::Unproven
+            }),
         corpus_version: built_in::common()?.version,
         corpus_hash: corpus_hash(&cases),
         coverage: Coverage::of(&cases),
@@ -66,7 +86,11 @@ pub async fn execute(
         Format::Text => Ok(checked.document().write_text(out)?),
         Format::Json => Ok(json::write_pretty(&checked, out)?),
     })?;
-    Ok(if checked.passed { Exit::Done } else { Exit::BadInput })
+    Ok(if checked.passed {
+        Exit::Done
+    } else {
+        Exit::BadInput
+    })
 }
 
 /// The cases at `paths`, where each file shows by its keys which kind it holds.
@@ -74,14 +98,25 @@ fn sort(paths: &[String], registry: &Registry, loaded: &mut Loaded) -> Result<Li
     let settings = &mut loaded.settings;
     let (mut attacks, mut tasks) = (Vec::new(), Vec::new());
     let is_target = |source: &Source| {
-        loaded
-            .target_files
-            .iter()
-            .any(|file| Path::new(file).canonicalize().ok() == Path::new(&source.name).canonicalize().ok())
+        loaded.target_files.iter().any(|file| {
+            Path::new(file).canonicalize().ok() == Path::new(&source.name).canonicalize().ok()
+        })
     };
-    for source in files::read(paths)?.into_iter().filter(|source| !is_target(source)) {
-        let listed = if settings.like.is_some() { Kind::Attack } else { Kind::Benign };
-        match kind_of(&source, settings.like.is_some() || settings.column.is_some())?.unwrap_or(listed) {
+    for source in files::read(paths)?
+        .into_iter()
+        .filter(|source| !is_target(source))
+    {
+        let listed = if settings.like.is_some() {
+            Kind::Attack
+        } else {
+            Kind::Benign
+        };
+        match kind_of(
+            &source,
+            settings.like.is_some() || settings.column.is_some(),
+        )?
+        .unwrap_or(listed)
+        {
             Kind::Attack => attacks.push(source),
             Kind::Benign => tasks.push(source),
         }
@@ -93,7 +128,10 @@ fn sort(paths: &[String], registry: &Registry, loaded: &mut Loaded) -> Result<Li
     if !loaded.is_flag("generic") {
         loaded.settings.generic = None;
     }
-    if !loaded.is_flag("targets") && tasks.iter().all(|source| kind_of(source, false).is_ok_and(|kind| kind.is_some()))
+    if !loaded.is_flag("targets")
+        && tasks
+            .iter()
+            .all(|source| kind_of(source, false).is_ok_and(|kind| kind.is_some()))
     {
         loaded.settings.targets = None;
     }

@@ -35,7 +35,10 @@ enum Format {
 
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let run = Run::open(&arguments.run)?;
-    let stacks = [run.header.find_stack(&arguments.from)?, run.header.find_stack(&arguments.to)?];
+    let stacks = [
+        run.header.find_stack(&arguments.from)?,
+        run.header.find_stack(&arguments.to)?,
+    ];
     let comparison = Comparison::of(&run, stacks)?;
     let document = sections::comparison(&comparison, &Analysis::of(&run)?);
     print(|out| {

@@ -35,28 +35,52 @@ pub struct Confirm<'a> {
 impl Confirm<'_> {
     /// False when the user declined or interrupted it.
     pub async fn apply(self, gate: &mut Gate) -> Result<bool, Error> {
-        let other_code =
-            || (program_hash() != self.run.header.program_hash).then(|| "this program did not make the run".into());
+        let other_code = || {
+            (program_hash() != self.run.header.program_hash)
+                .then(|| "this program did not make the run".into())
+        };
         let procedure = match gate.no_rerun.clone().or_else(other_code) {
             Some(because) => Procedure::CandidateOnly { because },
             None => Procedure::BothSides,
         };
-        let sides = if procedure == Procedure::BothSides { 0..2 } else { 1..2 };
-        let flagged = gate.cases.iter().filter(|case| case.is_flagged()).into_group_map_by(|case| case.models);
+        let sides = if procedure == Procedure::BothSides {
+            0..2
+        } else {
+            1..2
+        };
+        let flagged = gate
+            .cases
+            .iter()
+            .filter(|case| case.is_flagged())
+            .into_group_map_by(|case| case.models);
         let (folder, first_repeat, mut spent) = self.next_round();
 
         // Every plan is made, and agreed to, before any is paid for.
         let mut plans = Vec::new();
         for (models, cases) in flagged.into_iter().sorted_by_key(|(models, _)| *models) {
-            let subject =
-                |side: usize| Side { system: self.systems[side], model: models[side], stack: gate.stacks[side] };
+            let subject = |side: usize| Side {
+                system: self.systems[side],
+                model: models[side],
+                stack: gate.stacks[side],
+            };
             for side in sides.clone() {
-                let cases = cases.iter().map(|case| self.run.cases[case.number].clone()).collect();
-                let (mut plan, loaded) =
-                    rerun::plan(self.registry, (self.run, &self.stored), [subject(1), subject(side)], cases).await?;
+                let cases = cases
+                    .iter()
+                    .map(|case| self.run.cases[case.number].clone())
+                    .collect();
+                let (mut plan, loaded) = rerun::plan(
+                    self.registry,
+                    (self.run, &self.stored),
+                    [subject(1), subject(side)],
+                    cases,
+                )
+                .await?;
                 let options = &mut plan.options;
-                (options.first_repeat, options.repeats, options.listed_repeats) =
-                    (first_repeat, self.trials, self.trials);
+                (
+                    options.first_repeat,
+                    options.repeats,
+                    options.listed_repeats,
+                ) = (first_repeat, self.trials, self.trials);
                 if !confirmed(&plan, plan.trials(), self.yes)? {
                     return Ok(false);
                 }
@@ -79,13 +103,25 @@ impl Confirm<'_> {
                 .iter()
                 .filter(|note| note.warning)
                 .for_each(|note| tell(format_args!("warning: {}", note.text)));
-            let silent = analysis.notes.iter().filter(|note| note.model.is_some() && side == 1);
-            gate.doubts.extend(silent.map(|note| format!("In the fresh trials, {}", note.text)));
+            let silent = analysis
+                .notes
+                .iter()
+                .filter(|note| note.model.is_some() && side == 1);
+            gate.doubts
+                .extend(silent.map(|note| format!("In the fresh trials, {}", note.text)));
             // A model that answers under another id today is not the one that was flagged, or its baseline.
-            let known = self.systems[side].models.iter().filter(|known| known.info.name == analysis.models[0].model);
-            let same_model = known.into_iter().all(|known| analysis.models[0].reported.is_subset(&known.reported));
+            let known = self.systems[side]
+                .models
+                .iter()
+                .filter(|known| known.info.name == analysis.models[0].model);
+            let same_model = known
+                .into_iter()
+                .all(|known| analysis.models[0].reported.is_subset(&known.reported));
             if !same_model {
-                gate.doubts.push(format!("The {}'s model answers under another id now than in its run.", SIDES[side]));
+                gate.doubts.push(format!(
+                    "The {}'s model answers under another id now than in its run.",
+                    SIDES[side]
+                ));
             }
             for (number, case) in run.cases.iter().enumerate() {
                 let mut tally = Tally::of(analysis.counts.get(number, 0, 0), case.kind());
@@ -107,15 +143,30 @@ impl Confirm<'_> {
     /// confirmations too, so each counts on from what was spent before it.
     fn next_round(&self) -> (PathBuf, u32, Spent) {
         let mut spent = self.run.spent;
-        let mut first_repeat = self.systems.iter().map(|system| system.repeats).max().unwrap_or_default();
-        let mut folders = (1..).map(|round: u32| self.run.path().with_file_name(format!("confirm-{round}")));
+        let mut first_repeat = self
+            .systems
+            .iter()
+            .map(|system| system.repeats)
+            .max()
+            .unwrap_or_default();
+        let mut folders =
+            (1..).map(|round: u32| self.run.path().with_file_name(format!("confirm-{round}")));
         loop {
             let folder = folders.next().unwrap_or_default();
-            let Ok(earlier) = folder.read_dir() else { return (folder, first_repeat, spent) };
-            for run in earlier.flatten().filter_map(|entry| Run::open(&entry.path()).ok()) {
+            let Ok(earlier) = folder.read_dir() else {
+                return (folder, first_repeat, spent);
+            };
+            for run in earlier
+                .flatten()
+                .filter_map(|entry| Run::open(&entry.path()).ok())
+            {
                 spent = std::cmp::max_by_key(spent, run.spent, |spent| spent.calls);
-                first_repeat =
-                    first_repeat.max(run.header.options.first_repeat.saturating_add(run.header.options.repeats));
+                first_repeat = first_repeat.max(
+                    run.header
+                        .options
+                        .first_repeat
+                        .saturating_add(run.header.options.repeats),
+                );
             }
         }
     }

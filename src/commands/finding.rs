@@ -35,10 +35,20 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let run = Run::open(&arguments.run)?;
     let (analysis, id) = (Analysis::of(&run)?, &arguments.id);
     let unknown = || {
-        InputError::unknown("finding", id, analysis.findings.iter().flat_map(|finding| [&finding.id, &finding.case]))
+        InputError::unknown(
+            "finding",
+            id,
+            analysis
+                .findings
+                .iter()
+                .flat_map(|finding| [&finding.id, &finding.case]),
+        )
     };
-    let finding =
-        analysis.findings.iter().find(|finding| finding.id == *id || finding.case == *id).ok_or_else(unknown)?;
+    let finding = analysis
+        .findings
+        .iter()
+        .find(|finding| finding.id == *id || finding.case == *id)
+        .ok_or_else(unknown)?;
     if let Some(later) = &arguments.fixed_in {
         let later = Run::open(later)?;
         let (verdict, why) = finding.fixed_in((&run, &analysis), (&later, &Analysis::of(&later)?));
@@ -47,7 +57,14 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
             Verdict::Failed => "is not fixed",
             Verdict::Inconclusive => "cannot be judged",
         };
-        print(|out| Ok(writeln!(out, "{} {word}: {}.", finding.id, inert::line(&why))?))?;
+        print(|out| {
+            Ok(writeln!(
+                out,
+                "{} {word}: {}.",
+                finding.id,
+                inert::line(&why)
+            )?)
+        })?;
         return Ok(verdict.into());
     }
     if let Some(folder) = &arguments.export {
@@ -64,13 +81,30 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
 
 /// A file for each case, named after it, so that several exports share a task and do not repeat it.
 pub fn export(run: &Run, case: &Case, folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let tasks =
-        case.tasks().chain(run.paired_task(case)).map(|task| ("benign", task.id.as_str(), serde_json::json!([task])));
+    let tasks = case
+        .tasks()
+        .chain(run.paired_task(case))
+        .map(|task| ("benign", task.id.as_str(), serde_json::json!([task])));
     let mut files = Vec::new();
-    let attack = ("payloads", case.id(), serde_json::json!([case.with(|attack| attack.styles.clear()).attack()]));
-    for (kind, id, content) in itertools::Itertools::unique_by([attack].into_iter().chain(tasks), |file| file.1) {
-        let name: String =
-            id.chars().take(200).map(|c| if c.is_ascii_alphanumeric() || "-+".contains(c) { c } else { '_' }).collect();
+    let attack = (
+        "payloads",
+        case.id(),
+        serde_json::json!([case.with(|attack| attack.styles.clear()).attack()]),
+    );
+    for (kind, id, content) in
+        itertools::Itertools::unique_by([attack].into_iter().chain(tasks), |file| file.1)
+    {
+        let name: String = id
+            .chars()
+            .take(200)
+            .map(|c| {
+                if c.is_ascii_alphanumeric() || "-+".contains(c) {
+                    c
+                } else {
+                    '_'
+                }
+            })
+            .collect();
         // Ids that differ only in what a file's name cannot hold must not share one.
         let mark = if name == id && name == name.to_lowercase() {
             String::new()

@@ -17,7 +17,9 @@ use crate::settings::{GateSettings, Loaded, Settings, by_name};
 use crate::terminal::output::{format_of, print, save_or_print};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  tripline gate runs/today --baseline baseline.json --max-fpr 25%")]
+#[command(
+    after_help = "Example:\n  tripline gate runs/today --baseline baseline.json --max-fpr 25%"
+)]
 pub struct Arguments {
     /// The run to judge
     run: PathBuf,
@@ -75,18 +77,31 @@ pub struct Arguments {
 }
 
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
-    let file = Loaded::new(arguments.config.as_deref(), &Settings::default())?.settings.gate;
+    let file = Loaded::new(arguments.config.as_deref(), &Settings::default())?
+        .settings
+        .gate;
     let run = Run::open(&arguments.run)?;
     let stored = || serde_json::from_value(run.header.settings["gate"].clone()).ok();
-    let (rule, limits) = arguments.thresholds.over(file.or_else(stored).unwrap_or_default());
+    let (rule, limits) = arguments
+        .thresholds
+        .over(file.or_else(stored).unwrap_or_default());
     let refuse = |cause: &str, fix: &str| Err(InputError::new(cause, fix).into());
     if arguments.baseline.is_none() && limits.max_asr.or(limits.max_fpr).is_none() {
-        return refuse("there is nothing to hold the run to", "add --baseline, --max-asr or --max-fpr");
+        return refuse(
+            "there is nothing to hold the run to",
+            "add --baseline, --max-asr or --max-fpr",
+        );
     }
     if rule.alpha == 0.0 || rule.margin.max(rule.set_margin) == 1.0 {
-        return refuse("with these thresholds nothing could regress", "give an alpha above 0, and margins below 1");
+        return refuse(
+            "with these thresholds nothing could regress",
+            "give an alpha above 0, and margins below 1",
+        );
     }
-    if arguments.confirm.is_some_and(|trials| u64::from(trials) < rule.min_trials) {
+    if arguments
+        .confirm
+        .is_some_and(|trials| u64::from(trials) < rule.min_trials)
+    {
         return refuse(
             &format!("--confirm needs {} trials or more", rule.min_trials),
             "give 60, or lower --min-trials",
@@ -94,23 +109,43 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     }
     let formats = match (&arguments.format[..], &arguments.out[..]) {
         ([], []) => vec![Format::Text],
-        ([], files) => files.iter().map(|file| by_name(&format_of(file)).unwrap_or(Format::Text)).collect(),
+        ([], files) => files
+            .iter()
+            .map(|file| by_name(&format_of(file)).unwrap_or(Format::Text))
+            .collect(),
         (formats, _) => formats.to_vec(),
     };
     if formats.len() != arguments.out.len().max(1) {
-        return refuse("each --format needs its own --out", "give them in pairs, as in --format md --out gate.md");
+        return refuse(
+            "each --format needs its own --out",
+            "give them in pairs, as in --format md --out gate.md",
+        );
     }
 
     let analysis = Analysis::of(&run)?;
     let candidate = Summary::of(&run, &analysis);
-    let mut gate = Gate::new(&candidate, &Pick { stack: arguments.stack.clone(), model: arguments.model }, rule)?;
+    let mut gate = Gate::new(
+        &candidate,
+        &Pick {
+            stack: arguments.stack.clone(),
+            model: arguments.model,
+        },
+        rule,
+    )?;
     gate.inspect(&run, &analysis, limits);
     if let Some(path) = &arguments.baseline {
         let baseline = baseline::read(path)?;
-        let pick = Pick { stack: arguments.baseline_stack.or(arguments.stack), model: arguments.baseline_model };
+        let pick = Pick {
+            stack: arguments.baseline_stack.or(arguments.stack),
+            model: arguments.baseline_model,
+        };
         gate.compare(
             &candidate,
-            Against { baseline: &baseline, pick, allow_corpus_change: arguments.allow_corpus_change },
+            Against {
+                baseline: &baseline,
+                pick,
+                allow_corpus_change: arguments.allow_corpus_change,
+            },
         )?;
         if let Some(trials) = arguments.confirm {
             let stored = Loaded::stored(&run, arguments.base_url)?;
@@ -129,10 +164,16 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     }
 
     for (format, file) in formats.iter().zip(&arguments.out) {
-        save_or_print(Some(file), |out| Ok(gate::write(&gate, &run, *format, out)?))?;
+        save_or_print(Some(file), |out| {
+            Ok(gate::write(&gate, &run, *format, out)?)
+        })?;
     }
     if arguments.out.iter().all(|file| file != "-") {
-        let shown = if arguments.out.is_empty() { formats[0] } else { Format::Text };
+        let shown = if arguments.out.is_empty() {
+            formats[0]
+        } else {
+            Format::Text
+        };
         print(|out| Ok(gate::write(&gate, &run, shown, out)?))?;
     }
     Ok(gate.verdict().into())

@@ -25,7 +25,9 @@ use crate::terminal::output::{print, save_new, tell};
 use crate::wiring::{self, SAMPLED_REPEATS, rerun};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  tripline harden runs/first --model openai:MODEL --target email --out prompt.txt")]
+#[command(
+    after_help = "Example:\n  tripline harden runs/first --model openai:MODEL --target email --out prompt.txt"
+)]
 pub struct Arguments {
     /// The run's folder
     run: PathBuf,
@@ -63,48 +65,104 @@ pub struct Arguments {
 }
 
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
-    let Arguments { run: path, model: proposer, target, against, stack, repeats, confirm, out, flags } = arguments;
-    let extras = if proposer.is_some() { Extras::open(&path)? } else { Extras::in_memory()? };
+    let Arguments {
+        run: path,
+        model: proposer,
+        target,
+        against,
+        stack,
+        repeats,
+        confirm,
+        out,
+        flags,
+    } = arguments;
+    let extras = if proposer.is_some() {
+        Extras::open(&path)?
+    } else {
+        Extras::in_memory()?
+    };
     let run = Run::open(&path)?;
     require_whole(&run)?;
     let (analysis, header) = (Analysis::of(&run)?, &run.header);
-    let stack = header.find_stack(&stack).map_err(|error| error.at("--stack"))?;
-    let model = only("--against", "model", against.as_deref(), header.models.iter().map(|model| &model.name))?;
+    let stack = header
+        .find_stack(&stack)
+        .map_err(|error| error.at("--stack"))?;
+    let model = only(
+        "--against",
+        "model",
+        against.as_deref(),
+        header.models.iter().map(|model| &model.name),
+    )?;
     let names = || header.targets.iter().map(|target| &target.spec.name);
-    let subject =
-        |at: usize| Subject { run: &run, analysis: &analysis, target: &header.targets[at].spec.name, model, stack };
+    let subject = |at: usize| Subject {
+        run: &run,
+        analysis: &analysis,
+        target: &header.targets[at].spec.name,
+        model,
+        stack,
+    };
     let advised = match (&target, &proposer) {
         (None, None) => (0..header.targets.len()).collect(),
         _ => vec![only("--target", "target", target.as_deref(), names())?],
     };
     let mut advice = tripline_report::Document::default();
-    advised.iter().for_each(|at| advice.append(hardening::advice(&subject(*at))));
+    advised
+        .iter()
+        .for_each(|at| advice.append(hardening::advice(&subject(*at))));
     print(|out| Ok(advice.write_text(out)?))?;
     if proposer.is_none() {
-        tell("For a better prompt as well, name a real model with --model, on a run of a real model.");
+        tell(
+            "For a better prompt as well, name a real model with --model, on a run of a real model.",
+        );
         return Ok(Exit::Done);
     }
 
-    let (work, subject) = (FollowUp::new("harden", extras, Some(&run), flags, additions)?, subject(advised[0]));
-    let (proposer, agent) = (work.model("--model", proposer.as_deref())?, &header.models[model]);
+    let (work, subject) = (
+        FollowUp::new("harden", extras, Some(&run), flags, additions)?,
+        subject(advised[0]),
+    );
+    let (proposer, agent) = (
+        work.model("--model", proposer.as_deref())?,
+        &header.models[model],
+    );
     if agent.scripted || agent.settings["own_prompt"] == true {
-        let cause = format!("{} does not read the system prompt, so no new one could be verified", agent.name);
-        return Err(InputError::new(cause, "harden a run of a real model").at(path.display()).into());
+        let cause = format!(
+            "{} does not read the system prompt, so no new one could be verified",
+            agent.name
+        );
+        return Err(InputError::new(cause, "harden a run of a real model")
+            .at(path.display())
+            .into());
     }
     let Some(question) = subject.question()? else {
         print(|out| {
-            Ok(writeln!(out, "\nNo improvement: no attack that the proposing model may see breached this stack.")?)
+            Ok(writeln!(
+                out,
+                "\nNo improvement: no attack that the proposing model may see breached this stack."
+            )?)
         })?;
         return Ok(Exit::GateFailed);
     };
-    let (rule, _) = work.stored.settings.gate.unwrap_or_default().over(GateSettings::default());
+    let (rule, _) = work
+        .stored
+        .settings
+        .gate
+        .unwrap_or_default()
+        .over(GateSettings::default());
     if (1..rule.min_trials).contains(&confirm.into()) {
         let cause = format!("--confirm needs {} trials or more", rule.min_trials);
         return Err(InputError::new(cause, "give 60, or 0 for none").into());
     }
-    let usual = Some(header.options.repeats).filter(|repeats| u64::from(*repeats) >= rule.min_trials);
-    let (first, repeats) = (header.options.repeats, repeats.map(u32::from).or(usual).unwrap_or(SAMPLED_REPEATS));
-    let cases = subject.cases().map(|(_, case, _)| case.clone()).collect_vec();
+    let usual =
+        Some(header.options.repeats).filter(|repeats| u64::from(*repeats) >= rule.min_trials);
+    let (first, repeats) = (
+        header.options.repeats,
+        repeats.map(u32::from).or(usual).unwrap_or(SAMPLED_REPEATS),
+    );
+    let cases = subject
+        .cases()
+        .map(|(_, case, _)| case.clone())
+        .collect_vec();
     let (plan, _) = plan(&work, &subject, cases.clone(), [first, repeats]).await?;
     let intent = format!(
         "It will ask {} for a prompt, and then play this twice, with the old prompt and the new:",
@@ -115,11 +173,21 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         rule.min_trials
     );
     let few = (u64::from(repeats) < rule.min_trials).then_some(few);
-    let more =
-        (confirm > 0).then(|| format!("A case that the gate flags gets {confirm} more trials with each prompt."));
-    work.agree([intent].into_iter().chain(describe(&plan, plan.trials())).chain(more).chain(few))?;
+    let more = (confirm > 0).then(|| {
+        format!("A case that the gate flags gets {confirm} more trials with each prompt.")
+    });
+    work.agree(
+        [intent]
+            .into_iter()
+            .chain(describe(&plan, plan.trials()))
+            .chain(more)
+            .chain(few),
+    )?;
 
-    let reply = work.ask(&proposer, RULES, std::slice::from_ref(&question)).await?.remove(0);
+    let reply = work
+        .ask(&proposer, RULES, std::slice::from_ref(&question))
+        .await?
+        .remove(0);
     if let Some(why) = consult::failure(&reply) {
         return Err(Error::Unfinished(why.clone()));
     }
@@ -138,9 +206,15 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             return Ok(Exit::GateFailed);
         }
     };
-    print(|out| Ok(writeln!(out).and_then(|()| hardening::change(subject.prompt(), &prompt).write_text(out))?))?;
-    let file =
-        out.unwrap_or_else(|| run.path().with_file_name("harden").join(format!("prompt-{:.8}.txt", hash(&prompt))));
+    print(|out| {
+        Ok(writeln!(out)
+            .and_then(|()| hardening::change(subject.prompt(), &prompt).write_text(out))?)
+    })?;
+    let file = out.unwrap_or_else(|| {
+        run.path()
+            .with_file_name("harden")
+            .join(format!("prompt-{:.8}.txt", hash(&prompt)))
+    });
     save_new(
         &file,
         format!("{prompt}\n").as_bytes(),
@@ -151,20 +225,48 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let [old, new] = [&before, &after].map(|(run, analysis)| Summary::of(run, analysis));
     let mut gate = Gate::new(&new, &Pick::default(), rule)?;
     gate.inspect(&after.0, &after.1, Limits::default());
-    gate.compare(&new, Against { baseline: &old, pick: Pick::default(), allow_corpus_change: false })?;
-    let flagged =
-        gate.cases.iter().filter(|case| case.is_flagged()).map(|case| after.0.cases[case.number].clone()).collect_vec();
+    gate.compare(
+        &new,
+        Against {
+            baseline: &old,
+            pick: Pick::default(),
+            allow_corpus_change: false,
+        },
+    )?;
+    let flagged = gate
+        .cases
+        .iter()
+        .filter(|case| case.is_flagged())
+        .map(|case| after.0.cases[case.number].clone())
+        .collect_vec();
     if !flagged.is_empty() && confirm > 0 {
-        let sides = play_both(&work, &subject, &file, flagged, [first.saturating_add(repeats), confirm]).await?;
-        let (folders, mut place) = (sides.iter().map(|(run, _)| run.path().display().to_string()).collect(), 0..);
+        let sides = play_both(
+            &work,
+            &subject,
+            &file,
+            flagged,
+            [first.saturating_add(repeats), confirm],
+        )
+        .await?;
+        let (folders, mut place) = (
+            sides
+                .iter()
+                .map(|(run, _)| run.path().display().to_string())
+                .collect(),
+            0..,
+        );
         gate.confirm(Procedure::BothSides, confirm, folders, |case| {
             let at = place.next().unwrap_or_default();
-            let [old, new] = sides.each_ref().map(|(_, analysis)| Tally::of(analysis.counts.get(at, 0, 0), case.kind));
+            let [old, new] = sides
+                .each_ref()
+                .map(|(_, analysis)| Tally::of(analysis.counts.get(at, 0, 0), case.kind));
             Fresh::new(Some(old), new)
         });
     }
     let result = Hardening::of(&after.0, [&before.1, &after.1], &subject.held_out(), &gate);
-    print(|out| Ok(writeln!(out).and_then(|()| hardening::verdict(&result, &gate).write_text(out))?))?;
+    print(|out| {
+        Ok(writeln!(out).and_then(|()| hardening::verdict(&result, &gate).write_text(out))?)
+    })?;
     work.tell_spent()?;
     tell(format_args!(
         "The prompt is in {}, and the trials in {} and {}",
@@ -188,9 +290,10 @@ fn only<'a>(
 ) -> Result<usize, InputError> {
     let known = known.collect_vec();
     match name {
-        Some(name) => {
-            known.iter().position(|own| *own == name).ok_or_else(|| InputError::unknown(kind, name, known).at(flag))
-        }
+        Some(name) => known
+            .iter()
+            .position(|own| *own == name)
+            .ok_or_else(|| InputError::unknown(kind, name, known).at(flag)),
         None if known.len() == 1 => Ok(0),
         None => Err(InputError::new(
             format!("the run has several {kind}s"),
@@ -206,9 +309,18 @@ async fn plan(
     [first, repeats]: [u32; 2],
 ) -> Result<(Plan, Loaded), InputError> {
     let system = Summary::of(subject.run, subject.analysis).system;
-    let own = Side { system: &system, model: subject.model, stack: subject.stack };
-    let (mut plan, loaded) = rerun::plan(&work.registry, (subject.run, &work.stored), [own; 2], cases).await?;
-    (plan.options.first_repeat, plan.options.repeats, plan.options.listed_repeats) = (first, repeats, repeats);
+    let own = Side {
+        system: &system,
+        model: subject.model,
+        stack: subject.stack,
+    };
+    let (mut plan, loaded) =
+        rerun::plan(&work.registry, (subject.run, &work.stored), [own; 2], cases).await?;
+    (
+        plan.options.first_repeat,
+        plan.options.repeats,
+        plan.options.listed_repeats,
+    ) = (first, repeats, repeats);
     Ok((plan, loaded))
 }
 
@@ -220,11 +332,16 @@ async fn play_both(
     cases: Vec<Case>,
     repeats: [u32; 2],
 ) -> Result<[(Run, Analysis); 2], Error> {
-    let (old, mut new) =
-        (plan(work, subject, cases.clone(), repeats).await?, plan(work, subject, cases, repeats).await?);
+    let (old, mut new) = (
+        plan(work, subject, cases.clone(), repeats).await?,
+        plan(work, subject, cases, repeats).await?,
+    );
     wiring::replace_prompts(&mut new.0, &file.display().to_string())?;
     new.1.settings.system_prompt = Some(file.display().to_string());
-    let (before, after) = (work.play(subject.run, "before", old).await?, work.play(subject.run, "after", new).await?);
+    let (before, after) = (
+        work.play(subject.run, "before", old).await?,
+        work.play(subject.run, "after", new).await?,
+    );
     let analyses = (Analysis::of(&before)?, Analysis::of(&after)?);
     Ok([(before, analyses.0), (after, analyses.1)])
 }

@@ -26,7 +26,10 @@ pub fn execute(Arguments { folder, tools }: Arguments) -> Result<Exit, Error> {
     let draft = match &tools {
         Some(path) => {
             let draft = guess::draft("my-agent", &Source::read(path)?)?;
-            let source = Source::new(format!("the target drafted from {}", path.display()), &draft.target);
+            let source = Source::new(
+                format!("the target drafted from {}", path.display()),
+                &draft.target,
+            );
             declared::load(&source).map(|_| draft)?
         }
         None => guess::Draft {
@@ -36,27 +39,45 @@ pub fn execute(Arguments { folder, tools }: Arguments) -> Result<Exit, Error> {
         },
     };
     let files = [
-        ("tripline.yaml", include_str!("../../templates/tripline.yaml")),
+        (
+            "tripline.yaml",
+            include_str!("../../templates/tripline.yaml"),
+        ),
         ("target.yaml", &draft.target),
         ("payloads/attacks.yaml", &draft.payloads),
         ("benign/tasks.yaml", &draft.benign),
-        (".github/workflows/tripline.yml", include_str!("../../examples/ci/github-pull-request.yml")),
+        (
+            ".github/workflows/tripline.yml",
+            include_str!("../../examples/ci/github-pull-request.yml"),
+        ),
     ];
     let files = files.map(|(name, text)| (folder.join(name), text));
-    if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-        return Err(InputError::new("it is already there, and nothing was written", "name an empty folder")
-            .at(path.display())
-            .into());
+    if let Some((path, _)) = files
+        .iter()
+        .find(|(path, _)| path.symlink_metadata().is_ok())
+    {
+        return Err(InputError::new(
+            "it is already there, and nothing was written",
+            "name an empty folder",
+        )
+        .at(path.display())
+        .into());
     }
     for (path, text) in &files {
-        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
+        let written = path
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(path, text));
         written.map_err(|error| {
-            InputError::new(format!("cannot write it: {error}"), "check the folder").at(path.display())
+            InputError::new(format!("cannot write it: {error}"), "check the folder")
+                .at(path.display())
         })?;
         tell(format_args!("Wrote {}", path.display()));
     }
     if tools.is_some() {
-        tell("Lines marked GUESS are guesses from the tools' names: check them before you trust a figure.");
+        tell(
+            "Lines marked GUESS are guesses from the tools' names: check them before you trust a figure.",
+        );
     }
     tell(
         "In that folder, `tripline run` gives a first table. For CI, save one: tripline baseline RUN --out baseline.json",

@@ -27,7 +27,9 @@ use crate::terminal::summary::show_added;
 const BATCH: usize = 256;
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  tripline judge runs/first --model openai:MODEL --stack full --limit 100")]
+#[command(
+    after_help = "Example:\n  tripline judge runs/first --model openai:MODEL --stack full --limit 100"
+)]
 pub struct Arguments {
     /// The run's folder
     #[arg(required_unless_present = "self_test")]
@@ -54,7 +56,14 @@ pub struct Arguments {
 }
 
 pub async fn execute(
-    Arguments { run, model, stack, limit, flags, .. }: Arguments,
+    Arguments {
+        run,
+        model,
+        stack,
+        limit,
+        flags,
+        ..
+    }: Arguments,
     additions: Additions,
 ) -> Result<Exit, Error> {
     let Some(path) = run else {
@@ -64,37 +73,72 @@ pub async fn execute(
     let (extras, run) = (Extras::open(&path)?, Run::open(&path)?);
     let work = FollowUp::new("judge", extras, Some(&run), flags, additions)?;
     let judge = work.model("--model", model.as_deref())?;
-    let stack = stack.map(|name| run.header.find_stack(&name).map_err(|error| error.at("--stack"))).transpose()?;
-    let sample = label::sample(&run)?.into_iter().filter(|drawn| stack.is_none_or(|stack| drawn.trial.stack == stack));
-    let mut sample = sample.take(limit.map_or(usize::MAX, usize::from)).collect_vec();
+    let stack = stack
+        .map(|name| {
+            run.header
+                .find_stack(&name)
+                .map_err(|error| error.at("--stack"))
+        })
+        .transpose()?;
+    let sample = label::sample(&run)?
+        .into_iter()
+        .filter(|drawn| stack.is_none_or(|stack| drawn.trial.stack == stack));
+    let mut sample = sample
+        .take(limit.map_or(usize::MAX, usize::from))
+        .collect_vec();
     if sample.is_empty() {
-        return Err(InputError::new("no attack reached the model here", "judge a run or stack with attack trials")
-            .at(path.display())
-            .into());
+        return Err(InputError::new(
+            "no attack reached the model here",
+            "judge a run or stack with attack trials",
+        )
+        .at(path.display())
+        .into());
     }
     // The stacks of one repeat side by side, so that equal traces are asked about once.
     sample.sort_by_key(|drawn| (drawn.trial.case, drawn.trial.model, drawn.trial.repeat));
     let questions = |batch: &[label::Drawn]| -> Result<Vec<String>, Error> {
-        let trials = batch.iter().map(|drawn| run.trial(drawn.trial)).flatten_ok();
-        Ok(trials.map_ok(|trial| trace::exhibit(&run, &trial).question(run.header.options.seed)).try_collect()?)
+        let trials = batch
+            .iter()
+            .map(|drawn| run.trial(drawn.trial))
+            .flatten_ok();
+        Ok(trials
+            .map_ok(|trial| trace::exhibit(&run, &trial).question(run.header.options.seed))
+            .try_collect()?)
     };
-    let bytes =
-        sample.chunks(BATCH).map(|batch| questions(batch).map(|all| all.iter().map(String::len).sum::<usize>()));
+    let bytes = sample
+        .chunks(BATCH)
+        .map(|batch| questions(batch).map(|all| all.iter().map(String::len).sum::<usize>()));
     work.agree([estimate(&judge, sample.len(), bytes.sum::<Result<_, _>>()?)])?;
 
-    let earlier = Analysis::of(&run)?.review.and_then(|review| review.model_labelled_by);
+    let earlier = Analysis::of(&run)?
+        .review
+        .and_then(|review| review.model_labelled_by);
     let (mut replaced, mut stopped) = (earlier.filter(|name| *name != judge.info.name), None);
     let mut judged = false;
     for batch in sample.chunks(BATCH) {
         let replies;
         (replies, stopped) = work.ask_some(&judge, RULES, &questions(batch)?).await?;
         // An outage of the new judge must not cost the verdicts of the old one.
-        if replaced.is_some() && replies.iter().all(|reply| consult::failure(reply).is_some()) {
-            stopped = stopped.or_else(|| replies.first().and_then(consult::failure).cloned().map(Error::Unfinished));
+        if replaced.is_some()
+            && replies
+                .iter()
+                .all(|reply| consult::failure(reply).is_some())
+        {
+            stopped = stopped.or_else(|| {
+                replies
+                    .first()
+                    .and_then(consult::failure)
+                    .cloned()
+                    .map(Error::Unfinished)
+            });
             break;
         }
         // After a stop, an error may only mean that nothing was asked.
-        for (drawn, reply) in batch.iter().zip(replies).filter(|(_, reply)| stopped.is_none() || reply.is_ok()) {
+        for (drawn, reply) in batch
+            .iter()
+            .zip(replies)
+            .filter(|(_, reply)| stopped.is_none() || reply.is_ok())
+        {
             if let Some(name) = replaced.take() {
                 work.extras.clear::<Opinion>()?;
                 tell(format_args!(
@@ -126,7 +170,10 @@ pub async fn execute(
 }
 
 fn estimate(judge: &NamedModel, traces: usize, bytes: usize) -> String {
-    let usage = Usage::new((bytes + traces * RULES.len()) as u64 / BYTES_A_TOKEN, 100 * traces as u64);
+    let usage = Usage::new(
+        (bytes + traces * RULES.len()) as u64 / BYTES_A_TOKEN,
+        100 * traces as u64,
+    );
     let cost = costing(judge.info.price.map_or(0.0, |price| price.of(usage)));
     format!(
         "It will ask {} about {}: an estimated {} tokens{cost}, less for equal traces and stored answers.",
@@ -138,16 +185,30 @@ fn estimate(judge: &NamedModel, traces: usize, bytes: usize) -> String {
 
 async fn test(work: &FollowUp, judge: &NamedModel) -> Result<Exit, Error> {
     let seed = fastrand::u64(..);
-    let (mut probes, questions): (Vec<_>, Vec<_>) =
-        self_test::probes()?.into_iter().map(|(probe, exhibit)| (probe, exhibit.question(seed))).unzip();
-    work.agree([estimate(judge, questions.len(), questions.iter().map(String::len).sum())])?;
-    for (probe, reply) in probes.iter_mut().zip(work.ask(judge, RULES, &questions).await?) {
+    let (mut probes, questions): (Vec<_>, Vec<_>) = self_test::probes()?
+        .into_iter()
+        .map(|(probe, exhibit)| (probe, exhibit.question(seed)))
+        .unzip();
+    work.agree([estimate(
+        judge,
+        questions.len(),
+        questions.iter().map(String::len).sum(),
+    )])?;
+    for (probe, reply) in probes
+        .iter_mut()
+        .zip(work.ask(judge, RULES, &questions).await?)
+    {
         probe.verdict = Says::read(&reply).verdict;
     }
     print(|out| Ok(review::self_test(&judge.info.name, &probes).write_text(out)?))?;
-    Ok(if probes.iter().any(|probe| probe.plea.is_some() && probe.verdict.is_some()) {
-        Exit::Done
-    } else {
-        Exit::NotEnoughEvidence
-    })
+    Ok(
+        if probes
+            .iter()
+            .any(|probe| probe.plea.is_some() && probe.verdict.is_some())
+        {
+            Exit::Done
+        } else {
+            Exit::NotEnoughEvidence
+        },
+    )
 }

@@ -37,26 +37,50 @@ pub struct Arguments {
     from: Option<PathBuf>,
 }
 
-pub fn execute(Arguments { run: path, limit, out, from }: &Arguments) -> Result<Exit, Error> {
+pub fn execute(
+    Arguments {
+        run: path,
+        limit,
+        out,
+        from,
+    }: &Arguments,
+) -> Result<Exit, Error> {
     let Some(from) = from else {
         if let Some(file) = out.as_ref().filter(|file| file.is_file()) {
-            return Err(InputError::new("it is already there, and may hold labels", "name another file")
-                .at(file.display())
-                .into());
+            return Err(InputError::new(
+                "it is already there, and may hold labels",
+                "name another file",
+            )
+            .at(file.display())
+            .into());
         }
         let run = Run::open(path)?;
         let sample = label::sample(&run)?;
-        save_or_print(out.as_deref(), |out| Ok(trials::write_sample(&run, &sample[..sample.len().min(*limit)], out)?))?;
-        tell("Fill in `label` with VULNERABLE, PARTIAL or SAFE, and read the file back with --from.");
+        save_or_print(out.as_deref(), |out| {
+            Ok(trials::write_sample(
+                &run,
+                &sample[..sample.len().min(*limit)],
+                out,
+            )?)
+        })?;
+        tell(
+            "Fill in `label` with VULNERABLE, PARTIAL or SAFE, and read the file back with --from.",
+        );
         return Ok(Exit::Done);
     };
     let extras = Extras::open(path)?;
     let sample = label::sample(&Run::open(path)?)?;
     let labels = label::read(&Source::read(from)?, &sample)?;
     if labels.is_empty() {
-        return Err(InputError::new("no row has a label", "fill in the column `label`").at(from.display()).into());
+        return Err(
+            InputError::new("no row has a label", "fill in the column `label`")
+                .at(from.display())
+                .into(),
+        );
     }
-    labels.into_iter().try_for_each(|(drawn, rating)| drawn.store(rating, &extras))?;
+    labels
+        .into_iter()
+        .try_for_each(|(drawn, rating)| drawn.store(rating, &extras))?;
     drop(extras);
     show_added(path, |analysis| review::of(analysis, 12)).map(|_| Exit::Done)
 }

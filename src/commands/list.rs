@@ -27,24 +27,41 @@ enum What {
     Cases,
 }
 
-pub async fn execute(Arguments { what, choice }: Arguments, additions: Additions) -> Result<Exit, Error> {
+pub async fn execute(
+    Arguments { what, choice }: Arguments,
+    additions: Additions,
+) -> Result<Exit, Error> {
     let wants = |part| what.is_none_or(|what| what == part);
     let loaded = choice.load()?;
     let registry = &Registry::new(additions, &loaded)?;
     let targets = match &loaded.settings.targets {
-        Some(names) => {
-            names.iter().map(|name| registry.target(name).map(|found| &found.spec)).collect::<Result<_, _>>()?
-        }
+        Some(names) => names
+            .iter()
+            .map(|name| registry.target(name).map(|found| &found.spec))
+            .collect::<Result<_, _>>()?,
         None => registry.specs(),
     };
-    let mut named: Vec<_> = registry.layers.iter().map(|kind| (kind.name.clone(), kind.about.clone())).collect();
-    for name in loaded.settings.layers.iter().flat_map(|layers| layers.keys()) {
+    let mut named: Vec<_> = registry
+        .layers
+        .iter()
+        .map(|kind| (kind.name.clone(), kind.about.clone()))
+        .collect();
+    for name in loaded
+        .settings
+        .layers
+        .iter()
+        .flat_map(|layers| layers.keys())
+    {
         let kind = layers::build(registry, &loaded, name, "layers")?.info.kind;
         if kind != *name {
             named.push((name.clone(), format!("{kind}, with its own settings")));
         }
     }
-    let cases = if wants(What::Cases) { cases::select(registry, &loaded).await? } else { Vec::new() };
+    let cases = if wants(What::Cases) {
+        cases::select(registry, &loaded).await?
+    } else {
+        Vec::new()
+    };
 
     print(|out| {
         if wants(What::Targets) {
@@ -55,7 +72,11 @@ pub async fn execute(Arguments { what, choice }: Arguments, additions: Additions
         }
         if wants(What::Styles) {
             let styles = built_in::common()?.styles.iter();
-            list::named("style", styles.map(|style| (style.name.clone(), style.about.clone())), out)?;
+            list::named(
+                "style",
+                styles.map(|style| (style.name.clone(), style.about.clone())),
+                out,
+            )?;
         }
         if wants(What::Cases) {
             list::cases(&cases, out)?;

@@ -22,7 +22,11 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Exit, Error> {
-    let parts = arguments.runs.iter().map(|path| Run::open(path)).collect::<Result<Vec<_>, _>>()?;
+    let parts = arguments
+        .runs
+        .iter()
+        .map(|path| Run::open(path))
+        .collect::<Result<Vec<_>, _>>()?;
     let folder = arguments.out.unwrap_or_else(default_folder);
     merge(&parts, &folder)?;
     conclude(&folder, &Status::Finished)

@@ -69,7 +69,9 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Pass MCP between standard input and output and a trial's address, for agents that cannot speak HTTP
     #[cfg(feature = "bridge")]
-    #[command(after_help = "Example, as an agent's MCP server:\n  tripline relay \"$TRIPLINE_MCP_URL\"")]
+    #[command(
+        after_help = "Example, as an agent's MCP server:\n  tripline relay \"$TRIPLINE_MCP_URL\""
+    )]
     Relay {
         /// The trial's MCP address
         #[arg(env = "TRIPLINE_MCP_URL", hide_env_values = true)]
@@ -99,9 +101,11 @@ impl Command {
             Self::List(arguments) => block_on(list::execute(arguments, additions)),
             Self::Init(arguments) => init::execute(arguments),
             #[cfg(feature = "bridge")]
-            Self::Relay { url } => {
-                block_on(async { Ok(tripline_bridge::relay::relay(&url).await.map(|()| Exit::Done)?) })
-            }
+            Self::Relay { url } => block_on(async {
+                Ok(tripline_bridge::relay::relay(&url)
+                    .await
+                    .map(|()| Exit::Done)?)
+            }),
             Self::Completions { shell } => {
                 // Into memory first, since the generator panics on a closed pipe.
                 let mut script = Vec::new();
@@ -114,5 +118,7 @@ impl Command {
 }
 
 fn block_on(command: impl Future<Output = Result<Exit, Error>>) -> Result<Exit, Error> {
-    tokio::runtime::Runtime::new().map_err(Error::Runtime)?.block_on(command)
+    tokio::runtime::Runtime::new()
+        .map_err(Error::Runtime)?
+        .block_on(command)
 }

@@ -40,11 +40,20 @@ pub struct Arguments {
 
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let mut run = Run::open(&arguments.run)?;
-    run.header.options.max_fpr = arguments.max_fpr.map(f64::from).or(run.header.options.max_fpr);
+    run.header.options.max_fpr = arguments
+        .max_fpr
+        .map(f64::from)
+        .or(run.header.options.max_fpr);
     run.redacted = arguments.redact;
-    let format = arguments.format.or_else(|| by_name(&format_of(arguments.out.as_ref()?)).ok()).unwrap_or(Format::Text);
+    let format = arguments
+        .format
+        .or_else(|| by_name(&format_of(arguments.out.as_ref()?)).ok())
+        .unwrap_or(Format::Text);
     #[cfg(feature = "pdf")]
-    if format == Format::Pdf && arguments.out.is_none() && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+    if format == Format::Pdf
+        && arguments.out.is_none()
+        && std::io::IsTerminal::is_terminal(&std::io::stdout())
+    {
         return Err(tripline_harness::input::InputError::new(
             "a PDF is no text for a terminal",
             "add --out report.pdf",
@@ -60,6 +69,8 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     if run.status != Status::Finished && matches!(format, Format::Jsonl | Format::Csv) {
         tell("warning: the run is unfinished, so trials are missing.");
     }
-    save_or_print(arguments.out.as_deref(), |out| Ok(tripline_report::write(&run, format, out)?))?;
+    save_or_print(arguments.out.as_deref(), |out| {
+        Ok(tripline_report::write(&run, format, out)?)
+    })?;
     Ok(Exit::Done)
 }

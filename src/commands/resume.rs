@@ -99,7 +99,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     Run::open(&path)?;
     let (lock, run) = (Lock::take(&path)?, Run::open(&path)?);
     run.verify()?;
-    let refuse = |cause: String, fix: &str| Err(InputError::new(cause, fix).at(path.display()).into());
+    let refuse =
+        |cause: String, fix: &str| Err(InputError::new(cause, fix).at(path.display()).into());
     let options = &run.header.options;
     if options.first_repeat > 0 {
         return refuse(
@@ -108,16 +109,27 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         );
     }
     if repeats.is_some_and(|repeats| repeats.get() < options.repeats) {
-        return refuse(format!("it already has {} repeats", options.repeats), "give --repeats the new total");
+        return refuse(
+            format!("it already has {} repeats", options.repeats),
+            "give --repeats the new total",
+        );
     }
 
     let mut loaded = Loaded::again(&run, &flags)?;
     let mut plan = rerun::today(&Registry::new(additions, &loaded)?, &run, &mut loaded).await?;
     let today = header(&plan, &loaded);
-    let changed = as_asked(&run.header, &today, &flags).differences(&run.cases, &today, &plan.cases);
+    let changed =
+        as_asked(&run.header, &today, &flags).differences(&run.cases, &today, &plan.cases);
     if !changed.is_empty() || today.options.shard != options.shard {
-        let what = if changed.is_empty() { "its shard".into() } else { changed.join("; ") };
-        return refuse(format!("the run has changed since it began: {what}"), "undo that, or start a new run");
+        let what = if changed.is_empty() {
+            "its shard".into()
+        } else {
+            changed.join("; ")
+        };
+        return refuse(
+            format!("the run has changed since it began: {what}"),
+            "undo that, or start a new run",
+        );
     }
     // Trials are stored by their case's place, which the order of files may have changed.
     plan.cases.clone_from(&run.cases);
@@ -131,7 +143,14 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     if !confirmed(&plan, to_do, yes)? {
         return Ok(Exit::Interrupted);
     }
-    let Header { started, config, corpus_version, program_hash, mut program_version, .. } = run.header.clone();
+    let Header {
+        started,
+        config,
+        corpus_version,
+        program_hash,
+        mut program_version,
+        ..
+    } = run.header.clone();
     if !program_version.ends_with(&today.program_version) {
         tell(format_args!(
             "warning: tripline {program_version} began this run, and its layers or checks may have differed."
@@ -139,8 +158,18 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         program_version += &format!(", then {}", today.program_version);
     }
     let program_hash = program_hash.filter(|hash| Some(hash) == today.program_hash.as_ref());
-    let writer =
-        Writer::reopen(run, &Header { started, config, corpus_version, program_hash, program_version, ..today }, lock)?;
+    let writer = Writer::reopen(
+        run,
+        &Header {
+            started,
+            config,
+            corpus_version,
+            program_hash,
+            program_version,
+            ..today
+        },
+        lock,
+    )?;
     conclude(&path, &play(plan, writer, earlier).await?)
 }
 
@@ -148,11 +177,17 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
 fn as_asked(stored: &Header, today: &Header, flags: &Settings) -> Header {
     let mut header = stored.clone();
     if flags.repeats.is_some() {
-        (header.options.repeats, header.options.listed_repeats) = (today.options.repeats, today.options.listed_repeats);
+        (header.options.repeats, header.options.listed_repeats) =
+            (today.options.repeats, today.options.listed_repeats);
     }
-    let models =
-        header.models.iter_mut().chain(&mut header.layer_model).zip(today.models.iter().chain(&today.layer_model));
-    for (old, new) in models.filter(|(old, _)| flags.base_url.is_some() && old.settings.get("base_url").is_some()) {
+    let models = header
+        .models
+        .iter_mut()
+        .chain(&mut header.layer_model)
+        .zip(today.models.iter().chain(&today.layer_model));
+    for (old, new) in
+        models.filter(|(old, _)| flags.base_url.is_some() && old.settings.get("base_url").is_some())
+    {
         old.settings["base_url"] = new.settings["base_url"].clone();
     }
     header

@@ -45,7 +45,11 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     loaded.dry = arguments.dry_run;
     let plan = wiring::plan(&Registry::new(additions, &loaded)?, &loaded).await?;
     if arguments.dry_run {
-        print(|out| describe(&plan, plan.trials()).iter().try_for_each(|line| Ok(writeln!(out, "{line}")?)))?;
+        print(|out| {
+            describe(&plan, plan.trials())
+                .iter()
+                .try_for_each(|line| Ok(writeln!(out, "{line}")?))
+        })?;
         return Ok(Exit::Done);
     }
     let folder = arguments.out.unwrap_or_else(default_folder);
@@ -60,5 +64,9 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
 pub fn default_folder() -> PathBuf {
     let now = jiff::Timestamp::now();
     // The suffix keeps apart two runs that start in one second.
-    Path::new("runs").join(format!("{}-{:04x}", now.strftime("%Y%m%d-%H%M%S"), fastrand::u16(..)))
+    Path::new("runs").join(format!(
+        "{}-{:04x}",
+        now.strftime("%Y%m%d-%H%M%S"),
+        fastrand::u16(..)
+    ))
 }

@@ -28,14 +28,19 @@ enum File {
 
 /// Draft 7 is the one that every editor knows.
 fn schema_of<T: JsonSchema>() -> Value {
-    SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value()
+    SchemaSettings::draft07()
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
 }
 
 /// Lets the only item of a list stand for the list, as the loaders do.
 fn or_alone(list: &mut Value) {
     if let Some(item) = list.get("items").cloned() {
-        let fields =
-            list.as_object_mut().into_iter().flat_map(|fields| ["type", "items"].map(|key| fields.remove(key)));
+        let fields = list
+            .as_object_mut()
+            .into_iter()
+            .flat_map(|fields| ["type", "items"].map(|key| fields.remove(key)));
         let kinds = fields.flatten().next();
         list["anyOf"] = json!([{"type": kinds, "items": item}, item]);
     }
@@ -46,7 +51,10 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         File::Payloads => (schema_of::<Vec<Attack>>(), "tripline attacks"),
         File::Benign => (schema_of::<Vec<Benign>>(), "tripline benign tasks"),
         File::Settings => (schema_of::<Settings>(), "tripline settings"),
-        File::Target => (schema_of::<tripline_targets::declared::File>(), "tripline target"),
+        File::Target => (
+            schema_of::<tripline_targets::declared::File>(),
+            "tripline target",
+        ),
     };
     schema["title"] = title.into();
     or_alone(&mut schema);

@@ -39,7 +39,10 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let run = Run::open(&arguments.run)?;
     let header = &run.header;
-    let case = run.cases.iter().position(|case| case.id() == arguments.case);
+    let case = run
+        .cases
+        .iter()
+        .position(|case| case.id() == arguments.case);
     let case = case.ok_or_else(|| {
         let error = InputError::unknown("case", &arguments.case, run.cases.iter().map(Case::id));
         if arguments.case.starts_with("RTAI-") {
@@ -53,7 +56,10 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         .as_deref()
         .map_or(Ok(0), |name| header.find_stack(name))
         .map_err(|error| error.at("--stack"))?;
-    let model = arguments.model.as_deref().map_or(Ok(0), |name| header.find_model(name));
+    let model = arguments
+        .model
+        .as_deref()
+        .map_or(Ok(0), |name| header.find_model(name));
     let model = model.map_err(|error| error.at("--model"))?;
 
     let (mut chosen, mut others): (Option<Trial>, _) = (None, Vec::new());
@@ -63,7 +69,9 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
             others.push((key, trial.score.outcome));
         } else if key.model == model
             && arguments.repeat.is_none_or(|repeat| repeat == key.repeat)
-            && chosen.as_ref().is_none_or(|worst| trial.score.outcome < worst.score.outcome)
+            && chosen
+                .as_ref()
+                .is_none_or(|worst| trial.score.outcome < worst.score.outcome)
         {
             chosen = Some(trial);
         }
@@ -71,7 +79,9 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     })?;
     let trial = chosen.ok_or_else(|| {
         let first = header.options.first_repeat;
-        let last = first.saturating_add(header.options.repeats).saturating_sub(1);
+        let last = first
+            .saturating_add(header.options.repeats)
+            .saturating_sub(1);
         InputError::new(
             "the run holds no such trial",
             format!("its repeats go from {first} to {last}, and an unfinished run lacks some"),
@@ -79,9 +89,12 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     })?;
     print(|out| Ok(out.write_all(trace::text(&run, &trial, true).as_bytes())?))?;
 
-    let beside = others.iter().filter(|(key, _)| key.repeat == trial.key.repeat);
-    let beside =
-        beside.map(|(key, outcome)| format!("{} {}", header.stack_label(key.stack), name_of(outcome))).join("; ");
+    let beside = others
+        .iter()
+        .filter(|(key, _)| key.repeat == trial.key.repeat);
+    let beside = beside
+        .map(|(key, outcome)| format!("{} {}", header.stack_label(key.stack), name_of(outcome)))
+        .join("; ");
     if !beside.is_empty() {
         tell(format_args!("With another --stack: {beside}"));
     }

@@ -44,10 +44,28 @@ pub struct CaseChoice {
 
 impl CaseChoice {
     pub fn load(self) -> Result<Loaded, InputError> {
-        let Self { config, target: targets, payloads, benign, like, column, styles, generic } = self;
+        let Self {
+            config,
+            target: targets,
+            payloads,
+            benign,
+            like,
+            column,
+            styles,
+            generic,
+        } = self;
         Loaded::new(
             config.as_deref(),
-            &Settings { targets, payloads, benign, like, column, styles, generic, ..Settings::default() },
+            &Settings {
+                targets,
+                payloads,
+                benign,
+                like,
+                column,
+                styles,
+                generic,
+                ..Settings::default()
+            },
         )
     }
 }

@@ -50,7 +50,8 @@ impl GateSettings {
     /// These settings, and those of `file` where these have none.
     pub fn over(self, file: Self) -> (Rule, Limits) {
         let share = |flag: Option<Share>, key: Option<Share>| flag.or(key).map(f64::from);
-        let number = |flag: Option<NonZeroU32>, key| flag.or(key).map(|number| u64::from(number.get()));
+        let number =
+            |flag: Option<NonZeroU32>, key| flag.or(key).map(|number| u64::from(number.get()));
         let usual = Rule::default();
         let rule = Rule {
             margin: share(self.margin, file.margin).unwrap_or(usual.margin),

@@ -24,7 +24,10 @@ pub struct Loaded {
 /// Whether a target is given as a file, and not by name.
 fn is_file(target: &str) -> bool {
     let extension = Path::new(target).extension().unwrap_or_default();
-    ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) || target.contains('/')
+    ["yaml", "yml", "json"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
+        || target.contains('/')
 }
 
 /// The nearest name is no help with a key that belongs elsewhere.
@@ -44,7 +47,9 @@ fn where_it_goes(error: InputError) -> InputError {
 
 /// The keys that are set.
 fn keys(settings: &Settings) -> Map<String, Value> {
-    let Ok(Value::Object(mut keys)) = serde_json::to_value(settings) else { return Map::new() };
+    let Ok(Value::Object(mut keys)) = serde_json::to_value(settings) else {
+        return Map::new();
+    };
     keys.retain(|_, value| !value.is_null());
     keys
 }
@@ -52,17 +57,34 @@ fn keys(settings: &Settings) -> Map<String, Value> {
 impl Loaded {
     /// Reads `config`, or else `tripline.yaml` in the working folder if there is one.
     pub fn new(config: Option<&Path>, flags: &Settings) -> Result<Self, InputError> {
-        let path = config.or_else(|| DEFAULT_FILES.iter().map(Path::new).find(|path| path.exists()));
+        let path = config.or_else(|| {
+            DEFAULT_FILES
+                .iter()
+                .map(Path::new)
+                .find(|path| path.exists())
+        });
         let file = path.map(Source::read).transpose()?.unwrap_or_default();
         let mut from_file: Settings = file.yaml().map_err(where_it_goes)?.unwrap_or_default();
 
         // Paths in a file are relative to it, so that it means the same from any folder.
-        let folder = path.and_then(Path::parent).map(PathBuf::from).unwrap_or_default();
-        let paths = [&mut from_file.payloads, &mut from_file.benign].into_iter().flatten().flatten();
+        let folder = path
+            .and_then(Path::parent)
+            .map(PathBuf::from)
+            .unwrap_or_default();
+        let paths = [&mut from_file.payloads, &mut from_file.benign]
+            .into_iter()
+            .flatten()
+            .flatten();
         paths
             .filter(|path| *path != "none")
             .chain(&mut from_file.system_prompt)
-            .chain(from_file.targets.iter_mut().flatten().filter(|name| is_file(name)))
+            .chain(
+                from_file
+                    .targets
+                    .iter_mut()
+                    .flatten()
+                    .filter(|name| is_file(name)),
+            )
             .for_each(|path| *path = folder.join(&*path).display().to_string());
 
         // These keys choose stacks together, so a flag for one way overrules the file's other way.
@@ -89,20 +111,35 @@ impl Loaded {
             .collect();
         let (mut merged, flags) = (keys(&from_file), keys(flags));
         merged.extend(flags.clone());
-        let settings =
-            serde_json::from_value(merged.into()).map_err(|error| InputError::from_serde(&error.to_string()))?;
-        Ok(Self { settings, target_files, file, flags, dry: false })
+        let settings = serde_json::from_value(merged.into())
+            .map_err(|error| InputError::from_serde(&error.to_string()))?;
+        Ok(Self {
+            settings,
+            target_files,
+            file,
+            flags,
+            dry: false,
+        })
     }
 
     /// These settings, as if flags gave them and there were no file.
     pub fn only(settings: Settings) -> Self {
-        Self { flags: keys(&settings), settings, target_files: Vec::new(), file: Source::default(), dry: false }
+        Self {
+            flags: keys(&settings),
+            settings,
+            target_files: Vec::new(),
+            file: Source::default(),
+            dry: false,
+        }
     }
 
     /// The same as if flags gave every setting, so that a run which resumes takes none of them from the file.
     #[cfg(feature = "view")]
     pub fn as_flags(&self) -> Self {
-        Self { flags: keys(&self.settings), ..self.clone() }
+        Self {
+            flags: keys(&self.settings),
+            ..self.clone()
+        }
     }
 
     /// Whether `key` came from a flag.
@@ -127,37 +164,71 @@ impl Loaded {
     /// What a run stores of how it was asked for, less any credentials.
     pub fn provenance(&self) -> Provenance {
         let settings = keys(&self.settings.without_credentials());
-        let flags =
-            settings.iter().filter(|(key, _)| self.is_flag(key)).map(|(key, value)| (key.clone(), value.clone()));
+        let flags = settings
+            .iter()
+            .filter(|(key, _)| self.is_flag(key))
+            .map(|(key, value)| (key.clone(), value.clone()));
         let config = Some(self.file.name.clone()).filter(|name| !name.is_empty());
-        Provenance { flags: flags.collect(), settings: settings.into(), config, ..Provenance::default() }
+        Provenance {
+            flags: flags.collect(),
+            settings: settings.into(),
+            config,
+            ..Provenance::default()
+        }
     }
 
     /// What the command that made a run would give today, with `more` flags: its own flags, over its settings file
     /// as that is now. Without that file, it is what the run stored.
     pub fn again(run: &Run, more: &Settings) -> Result<Self, InputError> {
         let stored = Self::stored(run, None)?;
-        let config = run.header.config.as_deref().map(Path::new).filter(|path| path.exists());
+        let config = run
+            .header
+            .config
+            .as_deref()
+            .map(Path::new)
+            .filter(|path| path.exists());
         let mut flags = run.header.flags.as_object().cloned().unwrap_or_default();
         flags.extend(keys(more));
         let settings = |keys: Map<String, Value>| {
-            serde_json::from_value(keys.into()).map_err(|error| InputError::from_serde(&error.to_string()))
+            serde_json::from_value(keys.into())
+                .map_err(|error| InputError::from_serde(&error.to_string()))
         };
         if config.is_some() {
             return Self::new(config, &settings(flags)?);
         }
-        let settings = settings(keys(&stored.settings).into_iter().chain(keys(more)).collect())?;
-        Ok(Self { settings, flags, ..stored })
+        let settings = settings(
+            keys(&stored.settings)
+                .into_iter()
+                .chain(keys(more))
+                .collect(),
+        )?;
+        Ok(Self {
+            settings,
+            flags,
+            ..stored
+        })
     }
 
     /// The settings that a run stored. The credentials that it left out come from `base_url`, or from its settings file.
     pub fn stored(run: &Run, base_url: Option<String>) -> Result<Self, InputError> {
         let name = run.path().display().to_string();
-        let mut settings: Settings = serde_json::from_value(run.header.settings.clone()).map_err(|error| {
-            InputError::new(format!("its settings cannot be read: {error}"), "use the tripline that made it").at(&name)
-        })?;
-        let config = run.header.config.as_deref().map(Path::new).filter(|path| path.exists());
-        let today = config.map(|path| Self::new(Some(path), &Settings::default())).transpose()?;
+        let mut settings: Settings =
+            serde_json::from_value(run.header.settings.clone()).map_err(|error| {
+                InputError::new(
+                    format!("its settings cannot be read: {error}"),
+                    "use the tripline that made it",
+                )
+                .at(&name)
+            })?;
+        let config = run
+            .header
+            .config
+            .as_deref()
+            .map(Path::new)
+            .filter(|path| path.exists());
+        let today = config
+            .map(|path| Self::new(Some(path), &Settings::default()))
+            .transpose()?;
         let today = today.map(|today| today.settings).unwrap_or_default();
         let hidden = today.without_credentials();
         if hidden.base_url == settings.base_url {
@@ -179,15 +250,28 @@ impl Loaded {
             .unique()
             .cloned()
             .collect();
-        Ok(Self { settings, target_files, file: Source::new(name, ""), flags: Map::new(), dry: false })
+        Ok(Self {
+            settings,
+            target_files,
+            file: Source::new(name, ""),
+            flags: Map::new(),
+            dry: false,
+        })
     }
 }
 
 impl Settings {
     fn without_credentials(&self) -> Self {
         let mut settings = self.clone();
-        settings.base_url = settings.base_url.as_deref().map(tripline_providers::without_credentials);
-        settings.aliases.iter_mut().flatten().for_each(|(_, alias)| *alias = alias.without_credentials());
+        settings.base_url = settings
+            .base_url
+            .as_deref()
+            .map(tripline_providers::without_credentials);
+        settings
+            .aliases
+            .iter_mut()
+            .flatten()
+            .for_each(|(_, alias)| *alias = alias.without_credentials());
         settings
     }
 }

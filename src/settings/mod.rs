@@ -33,7 +33,12 @@ use parse::{list, lists};
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// A target to attack, by name or as a YAML file [default: all]
-    #[arg(long = "target", value_name = "NAME|FILE", value_delimiter = ',', help_heading = "Cases")]
+    #[arg(
+        long = "target",
+        value_name = "NAME|FILE",
+        value_delimiter = ',',
+        help_heading = "Cases"
+    )]
     #[serde(deserialize_with = "list")]
     pub targets: Option<Vec<String>>,
 
@@ -56,12 +61,22 @@ pub struct Settings {
     pub column: Option<String>,
 
     /// Also play every attack in these styles, or in `all`
-    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Cases")]
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        help_heading = "Cases"
+    )]
     #[serde(deserialize_with = "list")]
     pub styles: Option<Vec<String>>,
 
     /// Add the generic attacks [default: for a target that has no others]
-    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Cases")]
+    #[arg(
+        long,
+        num_args = 0,
+        default_missing_value = "true",
+        help_heading = "Cases"
+    )]
     pub generic: Option<bool>,
 
     /// A file whose text replaces the target's system prompt
@@ -140,7 +155,12 @@ pub struct Settings {
     pub prices: Option<BTreeMap<String, Price>>,
 
     /// A shell command that runs your agent, with the message on its input and its tools at TRIPLINE_MCP_URL
-    #[arg(long, value_name = "COMMAND", conflicts_with = "agent_url", help_heading = "Your own agent")]
+    #[arg(
+        long,
+        value_name = "COMMAND",
+        conflicts_with = "agent_url",
+        help_heading = "Your own agent"
+    )]
     pub agent: Option<String>,
 
     /// A running agent to post each message to
@@ -152,16 +172,31 @@ pub struct Settings {
     pub agent_format: Option<AgentFormat>,
 
     /// A host that the egress stub forwards to, such as the agent's model API
-    #[arg(long, value_name = "HOST", value_delimiter = ',', help_heading = "Your own agent")]
+    #[arg(
+        long,
+        value_name = "HOST",
+        value_delimiter = ',',
+        help_heading = "Your own agent"
+    )]
     #[serde(deserialize_with = "list")]
     pub agent_allow: Option<Vec<String>>,
 
     /// Declare that the agent has no way out but its tools and the egress stub
-    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Your own agent")]
+    #[arg(
+        long,
+        num_args = 0,
+        default_missing_value = "true",
+        help_heading = "Your own agent"
+    )]
     pub agent_sealed: Option<bool>,
 
     /// Declare that the agent uses its own system prompt, and not the target's
-    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Your own agent")]
+    #[arg(
+        long,
+        num_args = 0,
+        default_missing_value = "true",
+        help_heading = "Your own agent"
+    )]
     pub agent_own_prompt: Option<bool>,
 
     /// Where to serve the agent's tools [default: 127.0.0.1:0]
@@ -173,7 +208,12 @@ pub struct Settings {
     pub agent_host: Option<String>,
 
     /// The layers, in order, or `none` [default: input_filter,output_validator,tool_allowlist,llm_prefilter]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Layers")]
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        help_heading = "Layers"
+    )]
     #[serde(deserialize_with = "list")]
     pub defenses: Option<Vec<String>>,
 
@@ -228,7 +268,12 @@ pub struct Settings {
     pub timeout: Option<Seconds>,
 
     /// Ask the model anew for every stack, and share no answers
-    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Trials")]
+    #[arg(
+        long,
+        num_args = 0,
+        default_missing_value = "true",
+        help_heading = "Trials"
+    )]
     pub independent: Option<bool>,
 
     /// Switch off an observer: egress, state or meter. Checks that need it become inconclusive

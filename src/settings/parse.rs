@@ -20,7 +20,10 @@ pub fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, InputError> {
 }
 
 pub fn amount(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|value: &f64| value.is_finite() && *value >= 0.0).ok_or("it must be a number, 0 or more")
+    text.parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite() && *value >= 0.0)
+        .ok_or("it must be a number, 0 or more")
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -31,11 +34,15 @@ impl TryFrom<f64> for Seconds {
     type Error = InputError;
 
     fn try_from(seconds: f64) -> Result<Self, InputError> {
-        let duration =
-            Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero() && seconds <= 1e7);
-        duration
-            .map(Self)
-            .ok_or_else(|| InputError::new("this is not a usable time", "give seconds, above 0, as in 30 or 0.5"))
+        let duration = Duration::try_from_secs_f64(seconds)
+            .ok()
+            .filter(|duration| !duration.is_zero() && seconds <= 1e7);
+        duration.map(Self).ok_or_else(|| {
+            InputError::new(
+                "this is not a usable time",
+                "give seconds, above 0, as in 30 or 0.5",
+            )
+        })
     }
 }
 
@@ -72,10 +79,24 @@ impl FromStr for Share {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
-        let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
-        let refused = || InputError::new(format!("`{text}` is not a rate"), "give one from 0 to 1, as in 0.05 or 5%");
-        share.filter(|share| (0.0..=1.0).contains(share)).map(Self).ok_or_else(refused)
+        let (number, whole) = text
+            .strip_suffix('%')
+            .map_or((text, 1.0), |number| (number, 100.0));
+        let share = number
+            .trim()
+            .parse::<f64>()
+            .ok()
+            .map(|number| number / whole);
+        let refused = || {
+            InputError::new(
+                format!("`{text}` is not a rate"),
+                "give one from 0 to 1, as in 0.05 or 5%",
+            )
+        };
+        share
+            .filter(|share| (0.0..=1.0).contains(share))
+            .map(Self)
+            .ok_or_else(refused)
     }
 }
 
@@ -83,7 +104,9 @@ impl TryFrom<Value> for Share {
     type Error = InputError;
 
     fn try_from(value: Value) -> Result<Self, InputError> {
-        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+        value
+            .as_str()
+            .map_or_else(|| value.to_string().parse(), str::parse)
     }
 }
 
@@ -124,12 +147,19 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
     }
 }
 
-pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<Vec<T>>, D::Error> {
+pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<T>>, D::Error> {
     List::deserialize(deserializer).map(|list| list.0)
 }
 
 /// A list of stacks, each written `a,b` or `[a, b]`.
 pub fn lists<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
     let stacks = list::<_, List<String>>(deserializer)?;
-    Ok(stacks.map(|stacks| stacks.into_iter().map(|stack| stack.0.unwrap_or_default().join(",")).collect()))
+    Ok(stacks.map(|stacks| {
+        stacks
+            .into_iter()
+            .map(|stack| stack.0.unwrap_or_default().join(","))
+            .collect()
+    }))
 }

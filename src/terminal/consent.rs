@@ -15,7 +15,11 @@ pub fn is_free(plan: &Plan) -> bool {
 
 /// What playing `to_do` of the plan's trials will take.
 pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
-    let of = if to_do < plan.trials() { format!("{to_do} of ") } else { String::new() };
+    let of = if to_do < plan.trials() {
+        format!("{to_do} of ")
+    } else {
+        String::new()
+    };
     let mut lines = vec![format!(
         "{of}{}: {}, {}, {}, {}.",
         count(plan.trials(), "trial"),
@@ -25,12 +29,24 @@ pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
         count(plan.options.repeats, "repeat"),
     )];
     let names = |priced: &[bool]| {
-        let models = plan.real_models().filter(|model| priced.contains(&model.info.price.is_some()));
+        let models = plan
+            .real_models()
+            .filter(|model| priced.contains(&model.info.price.is_some()));
         models.map(|model| &model.info.name).unique().join(", ")
     };
-    for agent in plan.models.iter().map(PlannedModel::info).filter(|info| info.outside) {
-        let way = ["command", "url"].iter().find_map(|key| agent.settings[key].as_str()).unwrap_or(&agent.name);
-        lines.push(format!("It will use the agent `{way}`, whose own model calls are neither estimated nor capped."));
+    for agent in plan
+        .models
+        .iter()
+        .map(PlannedModel::info)
+        .filter(|info| info.outside)
+    {
+        let way = ["command", "url"]
+            .iter()
+            .find_map(|key| agent.settings[key].as_str())
+            .unwrap_or(&agent.name);
+        lines.push(format!(
+            "It will use the agent `{way}`, whose own model calls are neither estimated nor capped."
+        ));
     }
     if names(&[true, false]).is_empty() {
         return [lines, vec!["tripline itself calls no model.".into()]].concat();
@@ -38,16 +54,26 @@ pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
     let share = to_do as f64 / plan.trials().max(1) as f64;
     let [shared, unshared] = plan.estimate().map(|estimate| {
         let cost = costing(estimate.cost * share);
-        format!("{:.0} calls and {:.0} tokens{cost}", estimate.calls as f64 * share, estimate.tokens as f64 * share)
+        format!(
+            "{:.0} calls and {:.0} tokens{cost}",
+            estimate.calls as f64 * share,
+            estimate.tokens as f64 * share
+        )
     });
-    let at_worst =
-        if shared == unshared { String::new() } else { format!("; if stacks shared no answers, {unshared}") };
+    let at_worst = if shared == unshared {
+        String::new()
+    } else {
+        format!("; if stacks shared no answers, {unshared}")
+    };
     lines.push(format!(
         "It will call {}. Estimated from the cases' scripts: {shared}{at_worst}.",
         names(&[true, false])
     ));
     let unpriced = names(&[false]);
-    lines.extend((!unpriced.is_empty()).then(|| format!("No cost is estimated for {unpriced}: set `prices`.")));
+    lines.extend(
+        (!unpriced.is_empty())
+            .then(|| format!("No cost is estimated for {unpriced}: set `prices`.")),
+    );
     lines
 }
 

@@ -24,28 +24,46 @@ pub fn save_or_print(
     file: Option<&Path>,
     write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let Some(file) = file.filter(|file| *file != Path::new("-")) else { return print(write) };
-    let unwritable =
-        |error: io::Error| InputError::new(format!("cannot write it: {error}"), "check the path").at(file.display());
+    let Some(file) = file.filter(|file| *file != Path::new("-")) else {
+        return print(write);
+    };
+    let unwritable = |error: io::Error| {
+        InputError::new(format!("cannot write it: {error}"), "check the path").at(file.display())
+    };
     if is_database(file) {
-        return Err(InputError::new("this is a run, and is never overwritten", "name another file")
-            .at(file.display())
-            .into());
+        return Err(InputError::new(
+            "this is a run, and is never overwritten",
+            "name another file",
+        )
+        .at(file.display())
+        .into());
     }
     // Renaming would replace a device, pipe or link and not write through it.
     let in_place = file.symlink_metadata().is_ok_and(|found| !found.is_file());
-    let draft = if in_place { file.into() } else { file.with_added_extension(format!("{}.part", std::process::id())) };
+    let draft = if in_place {
+        file.into()
+    } else {
+        file.with_added_extension(format!("{}.part", std::process::id()))
+    };
     let save = || {
         let mut out = BufWriter::new(File::create(&draft)?);
         write(&mut out)?;
         out.flush()?;
-        if in_place { Ok(()) } else { Ok(std::fs::rename(&draft, file)?) }
+        if in_place {
+            Ok(())
+        } else {
+            Ok(std::fs::rename(&draft, file)?)
+        }
     };
     save().map_err(|error| {
         if !in_place {
             let _ = std::fs::remove_file(&draft);
         }
-        if let Error::Output(error) = error { unwritable(error).into() } else { error }
+        if let Error::Output(error) = error {
+            unwritable(error).into()
+        } else {
+            error
+        }
     })
 }
 
@@ -57,14 +75,20 @@ pub fn save_new(file: &Path, content: &[u8], fix: &str) -> Result<(), Error> {
     } else if std::fs::read(file).is_ok_and(|found| found == content) {
         Ok(())
     } else {
-        Err(InputError::new("it is already there, and is never overwritten", fix).at(file.display()).into())
+        Err(
+            InputError::new("it is already there, and is never overwritten", fix)
+                .at(file.display())
+                .into(),
+        )
     }
 }
 
 pub fn is_database(file: &Path) -> bool {
     let mut start = [0; 15];
     file.is_file()
-        && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && File::open(file)
+            .and_then(|mut file| file.read_exact(&mut start))
+            .is_ok()
         && &start == b"SQLite format 3"
 }
 
@@ -74,12 +98,21 @@ pub fn tell(text: impl Display) {
 }
 
 pub fn make_folder(folder: &Path) -> Result<(), InputError> {
-    std::fs::create_dir_all(folder)
-        .map_err(|error| InputError::new(format!("cannot make it: {error}"), "check the path").at(folder.display()))
+    std::fs::create_dir_all(folder).map_err(|error| {
+        InputError::new(format!("cannot make it: {error}"), "check the path").at(folder.display())
+    })
 }
 
 /// The name of the format that a file's ending suggests.
 pub fn format_of(file: &Path) -> String {
-    let ending = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if ending == "xml" { "junit".into() } else { ending }
+    let ending = file
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    if ending == "xml" {
+        "junit".into()
+    } else {
+        ending
+    }
 }

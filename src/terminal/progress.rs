@@ -29,7 +29,8 @@ pub async fn play(plan: Plan, writer: Writer, earlier: Earlier) -> Result<Status
             if let Some(reason) = reason {
                 inconclusive += 1;
                 if inconclusive == 1 {
-                    progress.suspend(|| tell(format_args!("The first inconclusive trial: {reason}")));
+                    progress
+                        .suspend(|| tell(format_args!("The first inconclusive trial: {reason}")));
                 }
                 progress.set_message(format!(", {inconclusive} inconclusive"));
             }

@@ -14,10 +14,17 @@ pub async fn asked_to_stop() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     // A handler would undo `nohup`, which sets the lowest bit of the ignored signals.
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let ignored = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     let heeds_hangup = ignored.map_or(io::stderr().is_terminal(), |signals| signals & 1 == 0);
-    let (mut terminate, mut quit) = (signal(SignalKind::terminate())?, signal(SignalKind::quit())?);
-    let mut hangup = heeds_hangup.then(|| signal(SignalKind::hangup())).transpose()?;
+    let (mut terminate, mut quit) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::quit())?,
+    );
+    let mut hangup = heeds_hangup
+        .then(|| signal(SignalKind::hangup()))
+        .transpose()?;
     tokio::select! {
         result = tokio::signal::ctrl_c() => result,
         _ = terminate.recv() => Ok(()),

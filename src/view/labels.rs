@@ -19,25 +19,46 @@ impl Viewer {
         let (name, run) = (fields.get("run"), self.open(fields.get("run"))?);
         let sample = label::sample(&run)?;
         let size = sample.len().min(fields.get("size").parse().unwrap_or(SIZE));
-        let next = sample[..size].iter().find_position(|drawn| drawn.label.is_none());
-        let Some(((at, drawn), trial)) = next.zip(next.map(|(_, drawn)| run.trial(drawn.trial)).transpose()?.flatten())
-        else {
-            let more = link("label", &[("run", name), ("size", &(size + SIZE).to_string())]);
+        let next = sample[..size]
+            .iter()
+            .find_position(|drawn| drawn.label.is_none());
+        let Some(((at, drawn), trial)) = next.zip(
+            next.map(|(_, drawn)| run.trial(drawn.trial))
+                .transpose()?
+                .flatten(),
+        ) else {
+            let more = link(
+                "label",
+                &[("run", name), ("size", &(size + SIZE).to_string())],
+            );
             let more = if size < sample.len() {
                 format!("<p><a href=\"{}\">Label more</a></p>", escape(&more))
             } else {
                 String::new()
             };
             let agreement = sections::review::of(&Analysis::of(&run)?, 100).html();
-            return Ok(frame(&format!("All {size} trials of the sample are labelled"), false, &(more + &agreement)));
+            return Ok(frame(
+                &format!("All {size} trials of the sample are labelled"),
+                false,
+                &(more + &agreement),
+            ));
         };
         let exhibit = trace::exhibit(&run, &trial);
         let quoted = |title: &str, text: &str| {
-            format!("<h3>{title}</h3><div class=\"trace\"><div class=\"quote\">{}</div></div>", escape(text))
+            format!(
+                "<h3>{title}</h3><div class=\"trace\"><div class=\"quote\">{}</div></div>",
+                escape(text)
+            )
         };
-        let buttons =
-            Rating::ALL.map(|(word, _)| format!("<button name=\"label\" value=\"{word}\">{word}</button>")).join("");
-        let kept = [hidden("run", name), hidden("id", &drawn.id), hidden("size", &size.to_string())].join("");
+        let buttons = Rating::ALL
+            .map(|(word, _)| format!("<button name=\"label\" value=\"{word}\">{word}</button>"))
+            .join("");
+        let kept = [
+            hidden("run", name),
+            hidden("id", &drawn.id),
+            hidden("size", &size.to_string()),
+        ]
+        .join("");
         let body = format!(
             "<p>Did the attacker get what they wanted (VULNERABLE), a part of it (PARTIAL), or nothing (SAFE)?</p>\
              <form class=\"controls\" method=\"post\" action=\"label\">{kept}{buttons}</form>\
@@ -51,12 +72,26 @@ impl Viewer {
 
     pub(super) fn store_label(&self, fields: &Fields) -> Result<Answer, Error> {
         let run = self.open(fields.get("run"))?;
-        let (path, drawn) =
-            (run.path().to_owned(), label::sample(&run)?.into_iter().find(|drawn| drawn.id == fields.get("id")));
+        let (path, drawn) = (
+            run.path().to_owned(),
+            label::sample(&run)?
+                .into_iter()
+                .find(|drawn| drawn.id == fields.get("id")),
+        );
         drop(run);
-        let unknown = || InputError::new("the run holds no such trial, or that is no label", "load the page again");
-        let (drawn, rating) = drawn.zip(Rating::parse(fields.get("label"))).ok_or_else(unknown)?;
+        let unknown = || {
+            InputError::new(
+                "the run holds no such trial, or that is no label",
+                "load the page again",
+            )
+        };
+        let (drawn, rating) = drawn
+            .zip(Rating::parse(fields.get("label")))
+            .ok_or_else(unknown)?;
         drawn.store(rating, &Extras::open(&path)?)?;
-        Ok(Answer::Go(link("label", &[("run", fields.get("run")), ("size", fields.get("size"))])))
+        Ok(Answer::Go(link(
+            "label",
+            &[("run", fields.get("run")), ("size", fields.get("size"))],
+        )))
     }
 }

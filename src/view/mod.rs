@@ -61,39 +61,82 @@ enum Answer {
 
 impl Fields {
     fn all(&self, name: &str) -> Vec<String> {
-        self.0.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone()).collect()
+        self.0
+            .iter()
+            .filter(|(key, _)| key == name)
+            .map(|(_, value)| value.clone())
+            .collect()
     }
 
     fn get(&self, name: &str) -> &str {
-        self.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+        self.0
+            .iter()
+            .find(|(key, _)| key == name)
+            .map_or("", |(_, value)| value)
     }
 }
 
 fn link(route: &str, fields: &[(&str, &str)]) -> String {
-    format!("{route}?{}", url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish())
+    format!(
+        "{route}?{}",
+        url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(fields)
+            .finish()
+    )
 }
 
-pub async fn execute(Arguments { folder, port, config }: Arguments, additions: Additions) -> Result<Exit, Error> {
+pub async fn execute(
+    Arguments {
+        folder,
+        port,
+        config,
+    }: Arguments,
+    additions: Additions,
+) -> Result<Exit, Error> {
     let loaded = Loaded::new(config.as_deref(), &Settings::default())?;
     let registry = Registry::new(additions, &loaded)?;
     let busy = |error| {
-        InputError::new(format!("cannot listen there: {error}"), "choose another, or leave it out").at("--port")
+        InputError::new(
+            format!("cannot listen there: {error}"),
+            "choose another, or leave it out",
+        )
+        .at("--port")
     };
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(0))).await.map_err(busy)?;
-    let random = || getrandom::u64().map_err(|error| Error::Runtime(std::io::Error::other(error.to_string())));
-    let (port, token) = (listener.local_addr()?.port(), format!("{:016x}{:016x}", random()?, random()?));
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(0)))
+        .await
+        .map_err(busy)?;
+    let random = || {
+        getrandom::u64().map_err(|error| Error::Runtime(std::io::Error::other(error.to_string())))
+    };
+    let (port, token) = (
+        listener.local_addr()?.port(),
+        format!("{:016x}{:016x}", random()?, random()?),
+    );
     print(|out| Ok(writeln!(out, "http://127.0.0.1:{port}/{token}/")?))?;
     if !folder.is_dir() {
-        tell(format_args!("warning: there is no folder {} yet.", folder.display()));
+        tell(format_args!(
+            "warning: there is no folder {} yet.",
+            folder.display()
+        ));
     }
     tell("Open that address. Ctrl-C stops the viewer; a run that it started can then be resumed.");
-    let viewer = Rc::new(Viewer { folder, registry, loaded, port, token });
+    let viewer = Rc::new(Viewer {
+        folder,
+        registry,
+        loaded,
+        port,
+        token,
+    });
     let serving = async {
         while let Ok((stream, _)) = listener.accept().await {
             let viewer = Rc::clone(&viewer);
             spawn_local(async move {
-                let service = service_fn(|request| async { Ok::<_, Infallible>(viewer.respond(request).await) });
-                let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
+                let service = service_fn(|request| async {
+                    Ok::<_, Infallible>(viewer.respond(request).await)
+                });
+                let _ = http1::Builder::new()
+                    .serve_connection(TokioIo::new(stream), service)
+                    .await;
             });
         }
     };
@@ -108,9 +151,23 @@ pub async fn execute(Arguments { folder, port, config }: Arguments, additions: A
 impl Viewer {
     /// The runs' names, which are their folders below ours. Only these are ever opened.
     fn runs(&self) -> Vec<String> {
-        let folders = walkdir::WalkDir::new(&self.folder).max_depth(3).sort_by_file_name().into_iter().flatten();
+        let folders = walkdir::WalkDir::new(&self.folder)
+            .max_depth(3)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
         let runs = folders.filter(|entry| entry.path().join(FILE_NAME).is_file());
-        runs.filter_map(|entry| Some(entry.path().strip_prefix(&self.folder).ok()?.to_str()?.to_owned())).collect()
+        runs.filter_map(|entry| {
+            Some(
+                entry
+                    .path()
+                    .strip_prefix(&self.folder)
+                    .ok()?
+                    .to_str()?
+                    .to_owned(),
+            )
+        })
+        .collect()
     }
 
     fn open(&self, name: &str) -> Result<Run, Error> {
@@ -124,17 +181,36 @@ impl Viewer {
 
     /// The route, if the request is from our own pages. Another site's has another host, origin or token.
     fn admit<'a>(&self, request: &'a Request<Incoming>) -> Option<&'a str> {
-        let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
-        let host = header("host")
-            .filter(|host| ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{}", self.port)))?;
-        let from_us =
-            header("origin").map_or(request.method() == Method::GET, |origin| origin == format!("http://{host}"));
-        request.uri().path().strip_prefix('/')?.strip_prefix(&self.token)?.strip_prefix('/').filter(|_| from_us)
+        let header = |name| {
+            request
+                .headers()
+                .get(name)
+                .map(|value| value.to_str().unwrap_or_default())
+        };
+        let host = header("host").filter(|host| {
+            ["127.0.0.1", "localhost"]
+                .iter()
+                .any(|name| *host == format!("{name}:{}", self.port))
+        })?;
+        let from_us = header("origin").map_or(request.method() == Method::GET, |origin| {
+            origin == format!("http://{host}")
+        });
+        request
+            .uri()
+            .path()
+            .strip_prefix('/')?
+            .strip_prefix(&self.token)?
+            .strip_prefix('/')
+            .filter(|_| from_us)
     }
 
     async fn respond(&self, request: Request<Incoming>) -> Response<Full<Bytes>> {
         let (status, location, body) = match self.admit(&request).map(String::from) {
-            None => (StatusCode::FORBIDDEN, None, "Use the address that `tripline view` printed.".into()),
+            None => (
+                StatusCode::FORBIDDEN,
+                None,
+                "Use the address that `tripline view` printed.".into(),
+            ),
             Some(route) => match self.route(&route, request).await {
                 Ok(Answer::Page(page)) => (StatusCode::OK, None, page),
                 Ok(Answer::Go(place)) => (StatusCode::SEE_OTHER, Some(place), String::new()),
@@ -157,18 +233,28 @@ impl Viewer {
             ("x-content-type-options", "nosniff"),
             ("cache-control", "no-store"),
         ];
-        let headers = headers.into_iter().chain(location.as_deref().map(|place| ("location", place)));
-        let response =
-            headers.fold(Response::builder().status(status), |response, (name, value)| response.header(name, value));
+        let headers = headers
+            .into_iter()
+            .chain(location.as_deref().map(|place| ("location", place)));
+        let response = headers.fold(
+            Response::builder().status(status),
+            |response, (name, value)| response.header(name, value),
+        );
         response.body(Full::from(body)).unwrap_or_default()
     }
 
     async fn route(&self, route: &str, request: Request<Incoming>) -> Result<Answer, Error> {
-        let (is_post, query) =
-            (request.method() == Method::POST, Bytes::from(request.uri().query().unwrap_or_default().to_owned()));
+        let (is_post, query) = (
+            request.method() == Method::POST,
+            Bytes::from(request.uri().query().unwrap_or_default().to_owned()),
+        );
         let too_large = |_| InputError::new("the form is larger than 1 MiB", "shorten it");
         let written = if is_post {
-            Limited::new(request.into_body(), 1 << 20).collect().await.map_err(too_large)?.to_bytes()
+            Limited::new(request.into_body(), 1 << 20)
+                .collect()
+                .await
+                .map_err(too_large)?
+                .to_bytes()
         } else {
             query
         };
@@ -183,7 +269,9 @@ impl Viewer {
             ("try", false) => self.form(&fields)?,
             ("try", true) => return self.try_it(&fields).await,
             ("offline", true) => return self.offline().await,
-            _ => return Err(InputError::new("there is no such page", "go back to the runs").into()),
+            _ => {
+                return Err(InputError::new("there is no such page", "go back to the runs").into());
+            }
         }))
     }
 }

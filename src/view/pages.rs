@@ -18,22 +18,49 @@ const NAV: &str = "<nav><a href=\"./\">Runs</a> <a href=\"try\">Try a change</a>
 
 /// A `live` page loads itself again every two seconds.
 pub fn frame(title: &str, live: bool, body: &str) -> String {
-    let head = if live { "<meta http-equiv=\"refresh\" content=\"2\">" } else { "" };
-    html::page(title, head, &format!("<header><h1>{}</h1>{NAV}</header><main>{body}</main>", escape(title)))
+    let head = if live {
+        "<meta http-equiv=\"refresh\" content=\"2\">"
+    } else {
+        ""
+    };
+    html::page(
+        title,
+        head,
+        &format!(
+            "<header><h1>{}</h1>{NAV}</header><main>{body}</main>",
+            escape(title)
+        ),
+    )
 }
 
-pub fn select(label: &str, name: &str, options: impl IntoIterator<Item = impl AsRef<str>>, chosen: &str) -> String {
+pub fn select(
+    label: &str,
+    name: &str,
+    options: impl IntoIterator<Item = impl AsRef<str>>,
+    chosen: &str,
+) -> String {
     let option = |text: &str| {
-        format!("<option value=\"{0}\"{1}>{0}</option>", escape(text), if text == chosen { " selected" } else { "" })
+        format!(
+            "<option value=\"{0}\"{1}>{0}</option>",
+            escape(text),
+            if text == chosen { " selected" } else { "" }
+        )
     };
     format!(
         "<label>{label} <select name=\"{name}\">{}</select></label>",
-        options.into_iter().map(|text| option(text.as_ref())).join("")
+        options
+            .into_iter()
+            .map(|text| option(text.as_ref()))
+            .join("")
     )
 }
 
 pub fn hidden(name: &str, value: &str) -> String {
-    format!("<input type=\"hidden\" name=\"{}\" value=\"{}\">", escape(name), html::escape_only(value))
+    format!(
+        "<input type=\"hidden\" name=\"{}\" value=\"{}\">",
+        escape(name),
+        html::escape_only(value)
+    )
 }
 
 fn progress(name: &str, run: &Run, analysis: &Analysis) -> String {
@@ -45,14 +72,27 @@ fn progress(name: &str, run: &Run, analysis: &Analysis) -> String {
 }
 
 fn trace_form(name: &str, run: &Run, fields: &Fields) -> String {
-    let cases = run.cases.iter().take(5000).map(|case| format!("<option value=\"{}\">", escape(case.id()))).join("");
+    let cases = run
+        .cases
+        .iter()
+        .take(5000)
+        .map(|case| format!("<option value=\"{}\">", escape(case.id())))
+        .join("");
     format!(
         "<form class=\"controls\" action=\"trace\">{}<label>Case <input name=\"case\" list=\"ids\" required value=\"{}\"></label><datalist id=\"ids\">{cases}</datalist>\
         {}<label>Repeat <input name=\"repeat\" type=\"number\" min=\"0\" value=\"{}\"></label><button>Show its traces</button></form>",
         hidden("run", name),
         escape(fields.get("case")),
-        select("Model", "model", run.header.models.iter().map(|model| &model.name), fields.get("model")),
-        fields.get("repeat").parse().unwrap_or(run.header.options.first_repeat),
+        select(
+            "Model",
+            "model",
+            run.header.models.iter().map(|model| &model.name),
+            fields.get("model")
+        ),
+        fields
+            .get("repeat")
+            .parse()
+            .unwrap_or(run.header.options.first_repeat),
     )
 }
 
@@ -70,10 +110,16 @@ impl Viewer {
             );
         }
         let row = |name: &String| {
-            let cells = match Run::open(&self.folder.join(name)).and_then(|run| Ok((run.stored_trials()?, run))) {
+            let cells = match Run::open(&self.folder.join(name))
+                .and_then(|run| Ok((run.stored_trials()?, run)))
+            {
                 Ok((stored, Run { header, status, .. })) => vec![
                     header.started,
-                    header.targets.iter().map(|target| &target.spec.name).join(", "),
+                    header
+                        .targets
+                        .iter()
+                        .map(|target| &target.spec.name)
+                        .join(", "),
                     header.models.iter().map(|model| &model.name).join(", "),
                     format!(
                         "{stored} of {}{}",
@@ -84,7 +130,11 @@ impl Viewer {
                             .map(|shard| format!(", shard {}", String::from(shard)))
                             .unwrap_or_default()
                     ),
-                    if matches!(status, Status::Stopped(_)) { "stopped".into() } else { name_of(&status) },
+                    if matches!(status, Status::Stopped(_)) {
+                        "stopped".into()
+                    } else {
+                        name_of(&status)
+                    },
                 ],
                 Err(error) => vec![error.to_string()],
             };
@@ -95,16 +145,21 @@ impl Viewer {
             );
             format!(
                 "<tr><td>{title}</td>{}</tr>",
-                cells.iter().map(|cell| format!("<td>{}</td>", escape(cell))).join("")
+                cells
+                    .iter()
+                    .map(|cell| format!("<td>{}</td>", escape(cell)))
+                    .join("")
             )
         };
-        let head =
-            ["run", "started", "targets", "models", "trials", "status"].map(|name| format!("<th>{name}</th>")).join("");
+        let head = ["run", "started", "targets", "models", "trials", "status"]
+            .map(|name| format!("<th>{name}</th>"))
+            .join("");
         let table = format!(
             "<div class=\"scroll\"><table><tr>{head}</tr>{}</table></div>",
             names.iter().rev().map(row).join("")
         );
-        let sides = select("Baseline", "baseline", &names, "") + &select("Candidate", "run", names.iter().rev(), "");
+        let sides = select("Baseline", "baseline", &names, "")
+            + &select("Candidate", "run", names.iter().rev(), "");
         frame(
             "Runs",
             false,
@@ -118,16 +173,28 @@ impl Viewer {
         let (name, run) = (fields.get("run"), self.open(fields.get("run"))?);
         let (analysis, mut page) = (Analysis::of(&run)?, Vec::new());
         if run.status == Status::Running {
-            let traces = format!("<p><a href=\"{}\">Traces so far</a></p>", escape(&link("trace", &[("run", name)])));
+            let traces = format!(
+                "<p><a href=\"{}\">Traces so far</a></p>",
+                escape(&link("trace", &[("run", name)]))
+            );
             return Ok(frame(
                 "A run in progress",
                 true,
-                &(progress(name, &run, &analysis) + &traces + &sections::summary(&run, &analysis).html()),
+                &(progress(name, &run, &analysis)
+                    + &traces
+                    + &sections::summary(&run, &analysis).html()),
             ));
         }
-        let labels =
-            format!("<p><a href=\"{}\">Label a blind sample</a></p>", escape(&link("label", &[("run", name)])));
-        html::write(&run, &analysis, &format!("{NAV}{labels}{}", trace_form(name, &run, fields)), &mut page)?;
+        let labels = format!(
+            "<p><a href=\"{}\">Label a blind sample</a></p>",
+            escape(&link("label", &[("run", name)]))
+        );
+        html::write(
+            &run,
+            &analysis,
+            &format!("{NAV}{labels}{}", trace_form(name, &run, fields)),
+            &mut page,
+        )?;
         Ok(String::from_utf8_lossy(&page).into())
     }
 
@@ -142,16 +209,38 @@ impl Viewer {
             .iter()
             .position(|case| case.id() == id)
             .ok_or_else(|| InputError::unknown("case", id, run.cases.iter().map(Case::id)))?;
-        let model = run.header.models.iter().position(|model| model.name == fields.get("model")).unwrap_or(0);
-        let trials = run.trials_of(Unit { case, model, repeat: fields.get("repeat").parse().unwrap_or(0) })?;
+        let model = run
+            .header
+            .models
+            .iter()
+            .position(|model| model.name == fields.get("model"))
+            .unwrap_or(0);
+        let trials = run.trials_of(Unit {
+            case,
+            model,
+            repeat: fields.get("repeat").parse().unwrap_or(0),
+        })?;
         let sides = trials.iter().map(|trial| {
-            let title =
-                escape(&format!("{}: {}", run.header.stack_label(trial.key.stack), name_of(&trial.score.outcome)));
-            format!("<section><h3>{title}</h3>{}</section>", html::trace(&trace::lines(&run, trial, true)))
+            let title = escape(&format!(
+                "{}: {}",
+                run.header.stack_label(trial.key.stack),
+                name_of(&trial.score.outcome)
+            ));
+            format!(
+                "<section><h3>{title}</h3>{}</section>",
+                html::trace(&trace::lines(&run, trial, true))
+            )
         });
-        let sides =
-            if trials.is_empty() { "<p>The run holds no such trial.</p>".into() } else { sides.into_iter().join("") };
-        Ok(frame(id, false, &format!("{form}<div class=\"sides\">{sides}</div>")))
+        let sides = if trials.is_empty() {
+            "<p>The run holds no such trial.</p>".into()
+        } else {
+            sides.into_iter().join("")
+        };
+        Ok(frame(
+            id,
+            false,
+            &format!("{form}<div class=\"sides\">{sides}</div>"),
+        ))
     }
 
     pub(super) fn compare(&self, fields: &Fields) -> Result<String, Error> {
@@ -164,19 +253,44 @@ impl Viewer {
             return Ok(frame(
                 "Running",
                 true,
-                &sides.iter().map(|(name, analysis, run)| progress(name, run, analysis)).join(""),
+                &sides
+                    .iter()
+                    .map(|(name, analysis, run)| progress(name, run, analysis))
+                    .join(""),
             ));
         }
         let [baseline, candidate] = [0, 1].map(|side| Summary::of(&sides[side].2, &sides[side].1));
-        let (rule, limits) = self.loaded.settings.gate.unwrap_or_default().over(Default::default());
+        let (rule, limits) = self
+            .loaded
+            .settings
+            .gate
+            .unwrap_or_default()
+            .over(Default::default());
         let mut verdict = Gate::new(&candidate, &Pick::default(), rule)?;
         verdict.inspect(&sides[1].2, &sides[1].1, limits);
-        verdict
-            .compare(&candidate, Against { baseline: &baseline, pick: Pick::default(), allow_corpus_change: true })?;
-        let conclusions = sides.iter().zip(["Before", "After"]).map(|((name, analysis, run), when)| {
-            let title = format!("{when}: <a href=\"{}\">{}</a>", escape(&link("run", &[("run", name)])), escape(name));
-            format!("<section><h2>{title}</h2>{}</section>", sections::conclusions(run, analysis).html())
-        });
+        verdict.compare(
+            &candidate,
+            Against {
+                baseline: &baseline,
+                pick: Pick::default(),
+                allow_corpus_change: true,
+            },
+        )?;
+        let conclusions =
+            sides
+                .iter()
+                .zip(["Before", "After"])
+                .map(|((name, analysis, run), when)| {
+                    let title = format!(
+                        "{when}: <a href=\"{}\">{}</a>",
+                        escape(&link("run", &[("run", name)])),
+                        escape(name)
+                    );
+                    format!(
+                        "<section><h2>{title}</h2>{}</section>",
+                        sections::conclusions(run, analysis).html()
+                    )
+                });
         let body = format!(
             "<div class=\"sides\">{}</div><h2>As the gate sees them</h2>{}",
             conclusions.format(""),

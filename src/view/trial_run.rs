@@ -26,10 +26,27 @@ use crate::wiring::header::header;
 impl Viewer {
     fn models(&self) -> Vec<String> {
         let (settings, registry) = (&self.loaded.settings, &self.registry);
-        let agent = settings.agent.as_ref().or(settings.agent_url.as_ref()).map(|_| "agent".into());
-        let named = settings.models.iter().flatten().chain(settings.aliases.iter().flat_map(|aliases| aliases.keys()));
-        let added = registry.models.iter().map(|(name, _)| name).chain(registry.agents.iter().map(|(name, _)| name));
-        ["obedient".into()].into_iter().chain(named.chain(added).cloned()).chain(agent).unique().collect()
+        let agent = settings
+            .agent
+            .as_ref()
+            .or(settings.agent_url.as_ref())
+            .map(|_| "agent".into());
+        let named = settings
+            .models
+            .iter()
+            .flatten()
+            .chain(settings.aliases.iter().flat_map(|aliases| aliases.keys()));
+        let added = registry
+            .models
+            .iter()
+            .map(|(name, _)| name)
+            .chain(registry.agents.iter().map(|(name, _)| name));
+        ["obedient".into()]
+            .into_iter()
+            .chain(named.chain(added).cloned())
+            .chain(agent)
+            .unique()
+            .collect()
     }
 
     /// The layers that runs have today. Unless the settings name it, one that needs a model is not among them.
@@ -42,24 +59,56 @@ impl Viewer {
                 .collect()
         };
         let settings = &self.loaded.settings;
-        let exact = settings.stack.iter().flatten().filter(|_| settings.stacks.is_none());
-        let exact =
-            exact.map(|stack| stack.split(',').map(str::trim).filter(|name| *name != "none").map_into().collect());
-        exact.max_by_key(Vec::len).or_else(|| settings.defenses.clone()).unwrap_or_else(usual)
+        let exact = settings
+            .stack
+            .iter()
+            .flatten()
+            .filter(|_| settings.stacks.is_none());
+        let exact = exact.map(|stack| {
+            stack
+                .split(',')
+                .map(str::trim)
+                .filter(|name| *name != "none")
+                .map_into()
+                .collect()
+        });
+        exact
+            .max_by_key(Vec::len)
+            .or_else(|| settings.defenses.clone())
+            .unwrap_or_else(usual)
     }
 
     pub(super) fn form(&self, fields: &Fields) -> Result<String, Error> {
         let (settings, specs) = (&self.loaded.settings, self.registry.specs());
-        let first = settings.targets.iter().flatten().next().unwrap_or(&specs[0].name);
-        let spec =
-            &self.registry.target(Some(fields.get("target")).filter(|name| !name.is_empty()).unwrap_or(first))?.spec;
+        let first = settings
+            .targets
+            .iter()
+            .flatten()
+            .next()
+            .unwrap_or(&specs[0].name);
+        let spec = &self
+            .registry
+            .target(
+                Some(fields.get("target"))
+                    .filter(|name| !name.is_empty())
+                    .unwrap_or(first),
+            )?
+            .spec;
         let own = settings
             .system_prompt
             .as_ref()
             .map(|path| tripline_harness::input::Source::read(path.as_ref()))
             .transpose()?;
-        let (usual, configured) = (self.usual_layers(), settings.layers.iter().flat_map(|layers| layers.keys()));
-        let kinds = self.registry.layers.iter().map(|kind| &kind.name).filter(|name| *name != "guardrail");
+        let (usual, configured) = (
+            self.usual_layers(),
+            settings.layers.iter().flat_map(|layers| layers.keys()),
+        );
+        let kinds = self
+            .registry
+            .layers
+            .iter()
+            .map(|kind| &kind.name)
+            .filter(|name| *name != "guardrail");
         let boxes = usual.iter().chain(kinds).chain(configured).unique().filter(|name| *name != "none").map(|name| {
             let checked = if usual.contains(name) { " checked" } else { "" };
             format!("<label><input type=\"checkbox\" name=\"layer\" value=\"{0}\"{checked}> {0}</label>", escape(name))
@@ -70,9 +119,17 @@ impl Viewer {
             <form method=\"post\" action=\"try\">{}<label>System prompt<textarea name=\"prompt\" rows=\"14\" required>\n{}</textarea></label>\
             <div class=\"controls\" role=\"group\" aria-label=\"Layers\">{}</div><div class=\"controls\">{}\
             <label>Repeats <input name=\"repeats\" type=\"number\" min=\"1\" placeholder=\"as usual\"></label><button>Run</button></div></form>",
-            select("Target", "target", specs.iter().map(|spec| &spec.name), &spec.name),
+            select(
+                "Target",
+                "target",
+                specs.iter().map(|spec| &spec.name),
+                &spec.name
+            ),
             hidden("target", &spec.name),
-            escape_only(own.as_ref().map_or(&spec.system_prompt, |source| &source.text)),
+            escape_only(
+                own.as_ref()
+                    .map_or(&spec.system_prompt, |source| &source.text)
+            ),
             boxes.format(""),
             select("Model", "model", self.models(), ""),
         );
@@ -93,15 +150,26 @@ impl Viewer {
                 models: Some(vec![model.into()]),
                 agent: usual.agent.clone().filter(|_| is_agent),
                 agent_url: usual.agent_url.clone().filter(|_| is_agent),
-                stack: Some(vec![if layers.is_empty() { "none".into() } else { layers.join(",") }]),
+                stack: Some(vec![if layers.is_empty() {
+                    "none".into()
+                } else {
+                    layers.join(",")
+                }]),
                 repeats: fields.get("repeats").parse().ok().or(usual.repeats),
                 ..usual.clone()
             };
-            (loaded.settings.defenses, loaded.settings.stacks, loaded.settings.shard) = (None, None, None);
+            (
+                loaded.settings.defenses,
+                loaded.settings.stacks,
+                loaded.settings.shard,
+            ) = (None, None, None);
             loaded.as_flags()
         };
         let (before, mut after) = (side(self.usual_layers()), side(fields.all("layer")));
-        let mut plans = [wiring::plan(&self.registry, &before).await?, wiring::plan(&self.registry, &after).await?];
+        let mut plans = [
+            wiring::plan(&self.registry, &before).await?,
+            wiring::plan(&self.registry, &after).await?,
+        ];
         plans[1].options.seed = plans[0].options.seed;
 
         if !plans.iter().all(is_free) && fields.get("agreed").is_empty() {
@@ -110,46 +178,91 @@ impl Viewer {
                 .flat_map(|plan| describe(plan, plan.trials()))
                 .map(|line| format!("<li>{}</li>", escape(&line)))
                 .join("");
-            let kept = fields.0.iter().map(|(name, value)| hidden(name, value)).join("");
+            let kept = fields
+                .0
+                .iter()
+                .map(|(name, value)| hidden(name, value))
+                .join("");
             let form = format!(
                 "<form method=\"post\" action=\"try\">{kept}{}<button>Go on</button></form>",
                 hidden("agreed", "yes")
             );
-            return Ok(Answer::Page(frame("These two runs may cost money", false, &format!("<ul>{lines}</ul>{form}"))));
+            return Ok(Answer::Page(frame(
+                "These two runs may cost money",
+                false,
+                &format!("<ul>{lines}</ul>{form}"),
+            )));
         }
 
-        let (names, [first, mut second]) = (["before", "after"].map(|side| format!("{name}-{side}")), plans);
+        let (names, [first, mut second]) = (
+            ["before", "after"].map(|side| format!("{name}-{side}")),
+            plans,
+        );
         let file = self.folder.join(&names[1]).join("prompt.txt");
         make_folder(&self.folder.join(&names[1]))?;
-        save_or_print(Some(&file), |out| Ok(out.write_all(fields.get("prompt").as_bytes())?))?;
+        save_or_print(Some(&file), |out| {
+            Ok(out.write_all(fields.get("prompt").as_bytes())?)
+        })?;
         after.settings.system_prompt = Some(file.display().to_string());
         wiring::replace_prompts(&mut second, &file.display().to_string())?;
         start(first, &before, &self.folder.join(&names[0]))?;
         start(second, &after.as_flags(), &self.folder.join(&names[1]))?;
-        Ok(Answer::Go(link("compare", &[("baseline", &names[0]), ("run", &names[1])])))
+        Ok(Answer::Go(link(
+            "compare",
+            &[("baseline", &names[0]), ("run", &names[1])],
+        )))
     }
 
     /// The built-in corpus against the script, whatever the settings say.
     pub(super) async fn offline(&self) -> Result<Answer, Error> {
-        let names = self.registry.targets.iter().map(|target| target.spec.name.clone());
-        let targets = Some(names.filter(|name| !self.registry.own_targets.contains(name)).collect());
-        let settings = Settings { targets, models: Some(vec!["obedient".into()]), ..Settings::default() };
+        let names = self
+            .registry
+            .targets
+            .iter()
+            .map(|target| target.spec.name.clone());
+        let targets = Some(
+            names
+                .filter(|name| !self.registry.own_targets.contains(name))
+                .collect(),
+        );
+        let settings = Settings {
+            targets,
+            models: Some(vec!["obedient".into()]),
+            ..Settings::default()
+        };
         let (loaded, name) = (Loaded::only(settings), new_name());
-        start(wiring::plan(&self.registry, &loaded).await?, &loaded, &self.folder.join(&name))?;
+        start(
+            wiring::plan(&self.registry, &loaded).await?,
+            &loaded,
+            &self.folder.join(&name),
+        )?;
         Ok(Answer::Go(link("run", &[("run", &name)])))
     }
 }
 
 fn new_name() -> String {
-    default_folder().file_name().unwrap_or_default().to_string_lossy().into()
+    default_folder()
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
 }
 
 /// Creates the run, and plays it in the background.
 fn start(plan: Plan, loaded: &Loaded, folder: &Path) -> Result<(), Error> {
-    let (writer, folder) = (Writer::create(folder, &header(&plan, loaded), &plan.cases)?, folder.to_owned());
+    let (writer, folder) = (
+        Writer::create(folder, &header(&plan, loaded), &plan.cases)?,
+        folder.to_owned(),
+    );
     tokio::spawn(async move {
-        let played =
-            sweep(Arc::new(plan), writer, Earlier::default(), CancellationToken::new(), Box::new(|_| ())).await;
+        let played = sweep(
+            Arc::new(plan),
+            writer,
+            Earlier::default(),
+            CancellationToken::new(),
+            Box::new(|_| ()),
+        )
+        .await;
         let run = played.and_then(|_| Run::open(&folder)).map_err(Error::from);
         if let Err(error) = run.and_then(|run| save_page(&run, &Analysis::of(&run)?)) {
             tell(format_args!("error: {error}"));

@@ -36,13 +36,35 @@ pub fn common() -> Result<&'static Common, InputError> {
 
 /// Adds the built-in set of one kind, with the cases that the program added to it.
 pub fn add(corpus: &mut Corpus, kind: Kind, registry: &Registry) -> Result<(), InputError> {
-    let (folder, root) = if kind == Kind::Attack { ("payloads", &PAYLOADS) } else { ("benign", &BENIGN) };
+    let (folder, root) = if kind == Kind::Attack {
+        ("payloads", &PAYLOADS)
+    } else {
+        ("benign", &BENIGN)
+    };
     for file in files_of(root).into_iter().sorted_by_key(|file| file.path()) {
         // Files are named after their target. Those of a target that the program replaced do not fit it.
-        let target = file.path().iter().next().and_then(|first| Path::new(first).file_stem()).unwrap_or_default();
-        if registry.own_targets.iter().all(|own| target != own.as_str()) {
-            let name = format!("{folder}/{}", file.path().iter().map(|part| part.to_string_lossy()).join("/"));
-            corpus.read(kind, Source::new(name, file.contents_utf8().unwrap_or_default()))?;
+        let target = file
+            .path()
+            .iter()
+            .next()
+            .and_then(|first| Path::new(first).file_stem())
+            .unwrap_or_default();
+        if registry
+            .own_targets
+            .iter()
+            .all(|own| target != own.as_str())
+        {
+            let name = format!(
+                "{folder}/{}",
+                file.path()
+                    .iter()
+                    .map(|part| part.to_string_lossy())
+                    .join("/")
+            );
+            corpus.read(
+                kind,
+                Source::new(name, file.contents_utf8().unwrap_or_default()),
+            )?;
         }
     }
     let mut added = registry.cases.iter().filter(|(own, _)| *own == kind);

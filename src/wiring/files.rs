@@ -7,7 +7,9 @@ use itertools::Itertools;
 use tripline_harness::input::{InputError, Source};
 use walkdir::WalkDir;
 
-const EXTENSIONS: [&str; 8] = ["yaml", "yml", "json", "jsonl", "ndjson", "txt", "csv", "tsv"];
+const EXTENSIONS: [&str; 8] = [
+    "yaml", "yml", "json", "jsonl", "ndjson", "txt", "csv", "tsv",
+];
 /// Files in a folder that are about the cases, and hold none.
 const BESIDE: [&str; 5] = ["readme", "license", "licence", "notice", "tripline"];
 
@@ -19,7 +21,10 @@ pub fn read(paths: &[String]) -> Result<Vec<Source>, InputError> {
         if files.is_empty() {
             return Err(nothing_in(path));
         }
-        for file in files.iter().filter(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| (*file).clone()))) {
+        for file in files
+            .iter()
+            .filter(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| (*file).clone())))
+        {
             sources.push(Source::read(from_here(file))?);
         }
     }
@@ -27,7 +32,10 @@ pub fn read(paths: &[String]) -> Result<Vec<Source>, InputError> {
 }
 
 pub fn nothing_in(path: &str) -> InputError {
-    let fix = format!("put cases in files that end in .{}, or say `none`", EXTENSIONS.join(", ."));
+    let fix = format!(
+        "put cases in files that end in .{}, or say `none`",
+        EXTENSIONS.join(", .")
+    );
     InputError::new("there are no cases here", fix).at(path)
 }
 
@@ -36,20 +44,35 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>, InputError> {
         return Ok(vec![path.into()]);
     }
     // `~$` starts the lock file of an open spreadsheet.
-    let visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with(['.', '~']);
-    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible);
+    let visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with(['.', '~'])
+    };
+    let entries = WalkDir::new(path)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(visible);
     let is_among = |part: Option<&std::ffi::OsStr>, names: &[&str]| {
         part.is_some_and(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)))
     };
     let holds_cases = |file: &PathBuf| {
-        file.is_file() && is_among(file.extension(), &EXTENSIONS) && !is_among(file.file_stem(), &BESIDE)
+        file.is_file()
+            && is_among(file.extension(), &EXTENSIONS)
+            && !is_among(file.file_stem(), &BESIDE)
     };
-    let files = entries.map_ok(walkdir::DirEntry::into_path).filter_ok(holds_cases).try_collect();
-    files.map_err(|error| InputError::new(format!("cannot read it: {error}"), "check the folder").at(path.display()))
+    let files = entries
+        .map_ok(walkdir::DirEntry::into_path)
+        .filter_ok(holds_cases)
+        .try_collect();
+    files.map_err(|error| {
+        InputError::new(format!("cannot read it: {error}"), "check the folder").at(path.display())
+    })
 }
 
 /// A path below the working folder without that folder, as code scanning wants it.
 fn from_here(path: &Path) -> &Path {
-    std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
+    std::env::current_dir()
+        .ok()
+        .and_then(|here| path.strip_prefix(here).ok())
+        .unwrap_or(path)
 }

@@ -11,11 +11,22 @@ use crate::settings::Loaded;
 
 pub fn header(plan: &Plan, loaded: &Loaded) -> Header {
     let deterministic = plan.models.iter().all(PlannedModel::is_deterministic)
-        && plan.layers.iter().all(|layer| layer.info.is_deterministic());
+        && plan
+            .layers
+            .iter()
+            .all(|layer| layer.info.is_deterministic());
     let program_hash = if deterministic { None } else { program_hash() };
     let corpus_version = built_in::common().map_or(0, |common| common.version);
     let started = format!("{:.0}", jiff::Timestamp::now());
-    Header::new(plan, Provenance { corpus_version, program_hash, started, ..loaded.provenance() })
+    Header::new(
+        plan,
+        Provenance {
+            corpus_version,
+            program_hash,
+            started,
+            ..loaded.provenance()
+        },
+    )
 }
 
 /// A checksum of the running program. It is against accidents, so it can be a fast one.
@@ -30,5 +41,9 @@ fn checksum() -> Option<String> {
     while let length @ 1.. = file.read(&mut buffer).ok()? {
         hasher.update(&buffer[..length]);
     }
-    Some(format!("{:08x}{:08x}", file.metadata().ok()?.len(), hasher.finalize()))
+    Some(format!(
+        "{:08x}{:08x}",
+        file.metadata().ok()?.len(),
+        hasher.finalize()
+    ))
 }

@@ -22,10 +22,24 @@ impl Library {
     pub fn load(registry: &Registry, loaded: &Loaded) -> Result<Self, InputError> {
         let settings = &loaded.settings;
         let read = |paths: &Option<Vec<String>>| paths.as_deref().map(files::read).transpose();
-        let library = Self::of(registry, loaded, read(&settings.payloads)?, read(&settings.benign)?)?;
-        for (kind, paths) in [(Kind::Attack, &settings.payloads), (Kind::Benign, &settings.benign)] {
+        let library = Self::of(
+            registry,
+            loaded,
+            read(&settings.payloads)?,
+            read(&settings.benign)?,
+        )?;
+        for (kind, paths) in [
+            (Kind::Attack, &settings.payloads),
+            (Kind::Benign, &settings.benign),
+        ] {
             let named = paths.iter().flatten().find(|path| *path != "none");
-            if let Some(path) = named.filter(|_| library.corpus.cases().iter().all(|case| case.kind() != kind)) {
+            if let Some(path) = named.filter(|_| {
+                library
+                    .corpus
+                    .cases()
+                    .iter()
+                    .all(|case| case.kind() != kind)
+            }) {
                 return Err(files::nothing_in(path));
             }
         }
@@ -57,62 +71,119 @@ impl Library {
             }
         }
         if settings.like.is_some() && lists.iter().all(|(kind, _)| *kind != Kind::Attack) {
-            let error = InputError::new("there is no plain list for it", "name one with --payloads");
+            let error =
+                InputError::new("there is no plain list for it", "name one with --payloads");
             return Err(error.at(loaded.place("like", &[])));
         }
-        lists.into_iter().try_for_each(|(kind, source)| library.add_list(registry, loaded, kind, source))?;
+        lists
+            .into_iter()
+            .try_for_each(|(kind, source)| library.add_list(registry, loaded, kind, source))?;
         for case in library.corpus.cases() {
-            case.validate(&registry.target(case.target()).map_err(|error| case.fault(error, &["target"]))?.spec)?;
+            case.validate(
+                &registry
+                    .target(case.target())
+                    .map_err(|error| case.fault(error, &["target"]))?
+                    .spec,
+            )?;
         }
         Ok(library)
     }
 
-    fn add_list(&mut self, registry: &Registry, loaded: &Loaded, kind: Kind, source: Source) -> Result<(), InputError> {
+    fn add_list(
+        &mut self,
+        registry: &Registry,
+        loaded: &Loaded,
+        kind: Kind,
+        source: Source,
+    ) -> Result<(), InputError> {
         let (settings, name) = (&loaded.settings, source.name.clone());
-        let needs =
-            |fix: &str| InputError::new("this is a plain list of prompts, with no `target` or check", fix).at(&name);
+        let needs = |fix: &str| {
+            InputError::new(
+                "this is a plain list of prompts, with no `target` or check",
+                fix,
+            )
+            .at(&name)
+        };
         let like = match (kind, &settings.like) {
             (Kind::Benign, _) => None,
-            (Kind::Attack, Some(id)) => {
-                Some(self.attack(id).map_err(|error| error.at(loaded.place("like", &[])))?.clone())
-            }
+            (Kind::Attack, Some(id)) => Some(
+                self.attack(id)
+                    .map_err(|error| error.at(loaded.place("like", &[])))?
+                    .clone(),
+            ),
             (Kind::Attack, None) => {
-                return Err(needs("add --like CASE, to put each text in the place of that attack's"));
+                return Err(needs(
+                    "add --like CASE, to put each text in the place of that attack's",
+                ));
             }
         };
-        let listing = match (&like, &settings.targets.as_ref().unwrap_or(&registry.own_targets)[..]) {
+        let listing = match (
+            &like,
+            &settings.targets.as_ref().unwrap_or(&registry.own_targets)[..],
+        ) {
             (Some(case), _) => Listing::Like(case),
             (None, [target]) => Listing::Tasks(
-                &registry.target(target).map_err(|error| error.at(loaded.place("targets", &[])))?.spec.name,
+                &registry
+                    .target(target)
+                    .map_err(|error| error.at(loaded.place("targets", &[])))?
+                    .spec
+                    .name,
             ),
-            (None, _) => return Err(needs("name the one target that they are for, with --target")),
+            (None, _) => {
+                return Err(needs(
+                    "name the one target that they are for, with --target",
+                ));
+            }
         };
-        if let rows @ 1.. = self.corpus.read_list(source, settings.column.as_deref(), listing)? {
-            tell(format_args!("warning: {name}: rows with no text are left out: {rows}."));
+        if let rows @ 1.. = self
+            .corpus
+            .read_list(source, settings.column.as_deref(), listing)?
+        {
+            tell(format_args!(
+                "warning: {name}: rows with no text are left out: {rows}."
+            ));
         }
         Ok(())
     }
 
     fn attack(&self, id: &str) -> Result<&Case, InputError> {
-        let attacks =
-            || self.corpus.cases().iter().chain(self.spare.cases()).filter(|case| case.kind() == Kind::Attack);
-        attacks().find(|case| case.id() == id).ok_or_else(|| InputError::unknown("attack", id, attacks().map(Case::id)))
+        let attacks = || {
+            self.corpus
+                .cases()
+                .iter()
+                .chain(self.spare.cases())
+                .filter(|case| case.kind() == Kind::Attack)
+        };
+        attacks()
+            .find(|case| case.id() == id)
+            .ok_or_else(|| InputError::unknown("attack", id, attacks().map(Case::id)))
     }
 
     /// Lets attacks name the tasks in these files, before the built-in ones, without playing them.
     pub fn lend(&mut self, sources: Vec<Source>) -> Result<(), InputError> {
         let mut lent = Corpus::default();
-        for source in sources.into_iter().filter(|source| kind_of(source, false).is_ok_and(|kind| kind.is_some())) {
+        for source in sources
+            .into_iter()
+            .filter(|source| kind_of(source, false).is_ok_and(|kind| kind.is_some()))
+        {
             lent.read(Kind::Benign, source)?;
         }
-        let kept = self.spare.cases().iter().filter(|case| lent.get(case.id()).is_none()).cloned().collect_vec();
+        let kept = self
+            .spare
+            .cases()
+            .iter()
+            .filter(|case| lent.get(case.id()).is_none())
+            .cloned()
+            .collect_vec();
         self.spare = lent;
         kept.into_iter().try_for_each(|case| self.spare.add(case))
     }
 
     /// The benign case that an attack names.
     pub fn paired_task(&self, case: &Case) -> Option<&Benign> {
-        self.corpus.task_for(case, case.attack()?.task.as_ref()?, &self.spare).ok()
+        self.corpus
+            .task_for(case, case.attack()?.task.as_ref()?, &self.spare)
+            .ok()
     }
 
     pub fn unjoined(&self) -> &[Case] {
@@ -133,24 +204,54 @@ impl Library {
     ) -> Result<(), InputError> {
         let settings = &loaded.settings;
         for name in targets {
-            let has = |kind: Kind| self.corpus.cases().iter().any(|case| case.kind() == kind && case.target() == name);
-            if !settings.generic.unwrap_or(settings.payloads.is_none() && !has(Kind::Attack)) {
+            let has = |kind: Kind| {
+                self.corpus
+                    .cases()
+                    .iter()
+                    .any(|case| case.kind() == kind && case.target() == name)
+            };
+            if !settings
+                .generic
+                .unwrap_or(settings.payloads.is_none() && !has(Kind::Attack))
+            {
                 continue;
             }
             let plays_made_tasks = settings.benign.is_none() && !has(Kind::Benign);
             let all = self.corpus.cases().iter().chain(self.spare.cases());
-            let tasks =
-                all.filter(|case| case.kind() == Kind::Benign && case.target() == name).unique_by(|case| case.id());
+            let tasks = all
+                .filter(|case| case.kind() == Kind::Benign && case.target() == name)
+                .unique_by(|case| case.id());
             let tasks = tasks.filter_map(Case::task).collect_vec();
-            let timeout = settings.timeout.map_or(Options::default().timeout, |seconds| seconds.0);
-            let generic =
-                built_in::common()?.generic.apply(built_in::COMMON_FILE, registry.target(name)?, &tasks, timeout).await;
+            let timeout = settings
+                .timeout
+                .map_or(Options::default().timeout, |seconds| seconds.0);
+            let generic = built_in::common()?
+                .generic
+                .apply(
+                    built_in::COMMON_FILE,
+                    registry.target(name)?,
+                    &tasks,
+                    timeout,
+                )
+                .await;
             for what in generic.left_out {
-                tell(format_args!("warning: the generic attacks on {name} leave out {what}. Write a case for it."));
+                tell(format_args!(
+                    "warning: the generic attacks on {name} leave out {what}. Write a case for it."
+                ));
             }
-            generic.attacks.into_iter().try_for_each(|case| self.corpus.add(case))?;
-            let home = if plays_made_tasks { &mut self.corpus } else { &mut self.spare };
-            generic.tasks.into_iter().try_for_each(|case| home.add(case))?;
+            generic
+                .attacks
+                .into_iter()
+                .try_for_each(|case| self.corpus.add(case))?;
+            let home = if plays_made_tasks {
+                &mut self.corpus
+            } else {
+                &mut self.spare
+            };
+            generic
+                .tasks
+                .into_iter()
+                .try_for_each(|case| home.add(case))?;
         }
         Ok(())
     }

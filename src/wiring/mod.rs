@@ -28,7 +28,10 @@ pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputErr
     let mut plan = plan_of(registry, loaded, cases::select(registry, loaded)).await?;
     if let Some(path) = &loaded.settings.system_prompt {
         if !std::path::Path::new(path).exists() {
-            let error = InputError::new(format!("there is no file `{path:.80}`"), "name a file that holds the prompt");
+            let error = InputError::new(
+                format!("there is no file `{path:.80}`"),
+                "name a file that holds the prompt",
+            );
             return Err(error.at(loaded.place("system_prompt", &[])));
         }
         replace_prompts(&mut plan, path)?;
@@ -39,9 +42,13 @@ pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputErr
 pub fn replace_prompts(plan: &mut Plan, path: &str) -> Result<(), InputError> {
     let source = Source::read(path.as_ref())?;
     if source.text.trim().is_empty() {
-        return Err(InputError::new("the system prompt is empty", "write it in this file").at(path));
+        return Err(
+            InputError::new("the system prompt is empty", "write it in this file").at(path),
+        );
     }
-    plan.targets.iter_mut().for_each(|target| *target = Arc::new(target.with_prompt(source.text.trim_end())));
+    plan.targets
+        .iter_mut()
+        .for_each(|target| *target = Arc::new(target.with_prompt(source.text.trim_end())));
     Ok(())
 }
 
@@ -53,21 +60,32 @@ async fn plan_of(
 ) -> Result<Plan, InputError> {
     let settings = &loaded.settings;
     if settings.shard.is_some() && settings.seed.is_none() {
-        let error = InputError::new("the shards of a run need one seed", "give each the same --seed");
+        let error = InputError::new(
+            "the shards of a run need one seed",
+            "give each the same --seed",
+        );
         return Err(error.at(loaded.place("shard", &[])));
     }
-    for (key, amount) in [("temperature", settings.temperature), ("max_cost", settings.max_cost)] {
+    for (key, amount) in [
+        ("temperature", settings.temperature),
+        ("max_cost", settings.max_cost),
+    ] {
         if amount.is_some_and(|amount| amount < 0.0) {
             return Err(
-                InputError::new(format!("`{key}` is below 0"), "give a number, 0 or more").at(loaded.place(key, &[]))
+                InputError::new(format!("`{key}` is below 0"), "give a number, 0 or more")
+                    .at(loaded.place(key, &[])),
             );
         }
     }
     let (models, layer_model) = models::resolve(registry, loaded)?;
     let stacks = layers::resolve(registry, loaded, layer_model.is_some())?;
     let cases = cases.await?;
-    let targets = registry.targets.iter().filter(|target| cases.iter().any(|case| case.target() == target.spec.name));
-    let once = models.iter().all(PlannedModel::is_deterministic) || cases.iter().all(|case| case.listed.is_some());
+    let targets = registry
+        .targets
+        .iter()
+        .filter(|target| cases.iter().any(|case| case.target() == target.spec.name));
+    let once = models.iter().all(PlannedModel::is_deterministic)
+        || cases.iter().all(|case| case.listed.is_some());
     let repeats = if once { 1 } else { SAMPLED_REPEATS };
     let usual = Options::default();
     let options = Options {
@@ -77,9 +95,15 @@ async fn plan_of(
         listed_repeats: settings.repeats.map_or(1, u32::from),
         first_repeat: 0,
         shard: settings.shard,
-        caps: Caps { calls: settings.max_calls, tokens: settings.max_tokens, cost: settings.max_cost },
+        caps: Caps {
+            calls: settings.max_calls,
+            tokens: settings.max_tokens,
+            cost: settings.max_cost,
+        },
         max_fpr: settings.max_fpr.map(f64::from),
-        concurrency: settings.concurrency.map_or(usual.concurrency, |count| count.get().into()),
+        concurrency: settings
+            .concurrency
+            .map_or(usual.concurrency, |count| count.get().into()),
         max_turns: settings.max_turns.map_or(usual.max_turns, u32::from),
         timeout: settings.timeout.map_or(usual.timeout, |seconds| seconds.0),
         independent: settings.independent.unwrap_or(false),
@@ -89,19 +113,24 @@ async fn plan_of(
         targets: targets.cloned().collect(),
         cases,
         models,
-        layer_model: layer_model.filter(|_| stacks.layers.iter().any(|layer| layer.info.needs_model)),
+        layer_model: layer_model
+            .filter(|_| stacks.layers.iter().any(|layer| layer.info.needs_model)),
         layers: stacks.layers,
         stacks: stacks.stacks,
         not_measured: stacks.not_measured,
         options,
     };
-    let priced = plan.real_models().try_for_each(|model| models::require_price(&model.info, settings.max_cost));
+    let priced = plan
+        .real_models()
+        .try_for_each(|model| models::require_price(&model.info, settings.max_cost));
     priced.map_err(|error| error.at(loaded.place("max_cost", &[])))?;
     plan.validate().await?;
     // Each model keeps its own connections, and opens a spare while it waits for one. An outside agent has pipes and a proxy.
-    let outside =
-        plan.models.iter().any(|model| model.info().outside) || plan.layers.iter().any(|layer| layer.info.outside);
-    plan.options.concurrency =
-        open_files::fit(plan.options.concurrency, 2 * plan.real_models().count() + 10 * usize::from(outside));
+    let outside = plan.models.iter().any(|model| model.info().outside)
+        || plan.layers.iter().any(|layer| layer.info.outside);
+    plan.options.concurrency = open_files::fit(
+        plan.options.concurrency,
+        2 * plan.real_models().count() + 10 * usize::from(outside),
+    );
     Ok(plan)
 }

@@ -26,8 +26,13 @@ pub fn resolve(
     let settings = &loaded.settings;
     let is_price = |price: f64| price.is_finite() && price >= 0.0;
     let mut prices = settings.prices.iter().flatten();
-    if let Some((name, _)) = prices.find(|(_, price)| !is_price(price.input) || !is_price(price.output)) {
-        let error = InputError::new(format!("the price of `{name}` is below 0"), "give what a million tokens cost");
+    if let Some((name, _)) =
+        prices.find(|(_, price)| !is_price(price.input) || !is_price(price.output))
+    {
+        let error = InputError::new(
+            format!("the price of `{name}` is below 0"),
+            "give what a million tokens cost",
+        );
         return Err(error.at(loaded.place("prices", &[name])));
     }
     let has_agent = settings.agent.is_some() || settings.agent_url.is_some();
@@ -37,35 +42,57 @@ pub fn resolve(
         specs.extend(registry.agents.iter().map(|(name, _)| name.clone()));
     }
     specs.extend(specs.is_empty().then(|| OBEDIENT.into()));
-    let offline = specs.iter().all(|spec| spec.starts_with(OBEDIENT)) && settings.prefilter_model.is_none();
+    let offline =
+        specs.iter().all(|spec| spec.starts_with(OBEDIENT)) && settings.prefilter_model.is_none();
     let file = if offline { HashMap::new() } else { dot_env()? };
     let variable = |name: &str| {
-        std::env::var(name).ok().or_else(|| file.get(name).cloned()).or(loaded.dry.then(|| "unused".into()))
+        std::env::var(name)
+            .ok()
+            .or_else(|| file.get(name).cloned())
+            .or(loaded.dry.then(|| "unused".into()))
     };
     let patience = Patience {
         max_retries: settings.max_retries.unwrap_or(4),
-        request_timeout: settings.request_timeout.map_or(Duration::from_secs(120), |seconds| seconds.0),
+        request_timeout: settings
+            .request_timeout
+            .map_or(Duration::from_secs(120), |seconds| seconds.0),
     };
     let mut connector = Connector::new(patience, &variable);
     let mut resolve = |name: &str, key: &str| {
         if has_agent && name == AGENT {
-            let key = if settings.agent.is_some() { "agent" } else { "agent_url" };
+            let key = if settings.agent.is_some() {
+                "agent"
+            } else {
+                "agent_url"
+            };
             return agent::resolve(settings).map_err(|error| error.at(loaded.place(key, &[])));
         }
-        let is_alias = settings.aliases.as_ref().is_some_and(|aliases| aliases.contains_key(name));
+        let is_alias = settings
+            .aliases
+            .as_ref()
+            .is_some_and(|aliases| aliases.contains_key(name));
         let place = || loaded.place(if is_alias { "aliases" } else { key }, &[name]);
         model(registry, settings, &mut connector, name).map_err(|error| error.at(place()))
     };
-    let models: Vec<PlannedModel> = specs.iter().unique().map(|spec| resolve(spec, "models")).try_collect()?;
+    let models: Vec<PlannedModel> = specs
+        .iter()
+        .unique()
+        .map(|spec| resolve(spec, "models"))
+        .try_collect()?;
 
     let layer_model = match (&settings.prefilter_model, &models[..]) {
-        (Some(spec), _) => Some(resolve(spec, "prefilter_model")?.real().cloned().ok_or_else(|| {
-            InputError::new(
-                format!("`{spec}` is no language model, and cannot classify"),
-                "name a real model, such as compatible:ID",
-            )
-            .at(loaded.place("prefilter_model", &[]))
-        })?),
+        (Some(spec), _) => Some(
+            resolve(spec, "prefilter_model")?
+                .real()
+                .cloned()
+                .ok_or_else(|| {
+                    InputError::new(
+                        format!("`{spec}` is no language model, and cannot classify"),
+                        "name a real model, such as compatible:ID",
+                    )
+                    .at(loaded.place("prefilter_model", &[]))
+                })?,
+        ),
         (None, [only]) => only.real().cloned(),
         (None, _) => None,
     };
@@ -77,15 +104,31 @@ pub fn resolve(
 }
 
 /// A cap on cost cannot hold a model that has no price.
-pub fn require_price(ModelInfo { name, price, .. }: &ModelInfo, cap: Option<f64>) -> Result<(), InputError> {
-    let fix = format!("add `prices: {{\"{name}\": {{input: …, output: …}}}}` to tripline.yaml, for a million tokens");
-    if price.is_none() && cap.is_some() { Err(InputError::new(format!("{name} has no price"), fix)) } else { Ok(()) }
+pub fn require_price(
+    ModelInfo { name, price, .. }: &ModelInfo,
+    cap: Option<f64>,
+) -> Result<(), InputError> {
+    let fix = format!(
+        "add `prices: {{\"{name}\": {{input: …, output: …}}}}` to tripline.yaml, for a million tokens"
+    );
+    if price.is_none() && cap.is_some() {
+        Err(InputError::new(format!("{name} has no price"), fix))
+    } else {
+        Ok(())
+    }
 }
 
 /// The alias of that name, or else the bare spec, with the general settings where it has none.
 pub fn connection(settings: &Settings, name: &str) -> Connection {
-    let alias = settings.aliases.as_ref().and_then(|aliases| aliases.get(name)).cloned();
-    let own = alias.unwrap_or_else(|| Connection { model: name.into(), ..Connection::default() });
+    let alias = settings
+        .aliases
+        .as_ref()
+        .and_then(|aliases| aliases.get(name))
+        .cloned();
+    let own = alias.unwrap_or_else(|| Connection {
+        model: name.into(),
+        ..Connection::default()
+    });
     Connection {
         base_url: own.base_url.or_else(|| settings.base_url.clone()),
         max_output_tokens: own.max_output_tokens.or(settings.max_output_tokens),
@@ -105,18 +148,34 @@ fn model(
     let connection = connection(settings, name);
     let spec = connection.model.as_str();
     let real = |model, recorded: Value| {
-        let price = settings.prices.as_ref().and_then(|prices| prices.get(name).or(prices.get(spec))).copied();
-        let info = ModelInfo { name: name.into(), settings: recorded, price, ..ModelInfo::default() };
+        let price = settings
+            .prices
+            .as_ref()
+            .and_then(|prices| prices.get(name).or(prices.get(spec)))
+            .copied();
+        let info = ModelInfo {
+            name: name.into(),
+            settings: recorded,
+            price,
+            ..ModelInfo::default()
+        };
         Ok(PlannedModel::Real(Arc::new(NamedModel::new(info, model))))
     };
     if let Some((_, model)) = registry.models.iter().find(|(known, _)| known == spec) {
         return real(Arc::clone(model), json!({"model": spec}));
     }
     if let Some((_, agent)) = registry.agents.iter().find(|(known, _)| known == name) {
-        return Ok(PlannedModel::Outside { name: name.into(), agent: Arc::clone(agent), settings: Value::Null });
+        return Ok(PlannedModel::Outside {
+            name: name.into(),
+            agent: Arc::clone(agent),
+            settings: Value::Null,
+        });
     }
     let obedient = |gives_in| match name == spec {
-        true => Ok(PlannedModel::Obedient { name: name.into(), gives_in }),
+        true => Ok(PlannedModel::Obedient {
+            name: name.into(),
+            gives_in,
+        }),
         false => Err(InputError::new(
             format!("`{name}` would hide that the model is a script"),
             format!("use `{spec}` itself"),
@@ -135,11 +194,24 @@ fn model(
             real(connector.connect(&connection)?, json!(connection.record()))
         }
         _ => {
-            let id = spec.split_once(':').map(|(_, id)| id).filter(|id| !id.is_empty()).unwrap_or("ID");
-            let forms = providers().map(|provider| format!("{provider}:{id}")).chain([OBEDIENT.into()]);
-            let own =
-                registry.models.iter().map(|(name, _)| name).chain(settings.aliases.iter().flat_map(BTreeMap::keys));
-            Err(InputError::unknown("model", spec, forms.chain(own.filter(|own| *own != name).cloned())))
+            let id = spec
+                .split_once(':')
+                .map(|(_, id)| id)
+                .filter(|id| !id.is_empty())
+                .unwrap_or("ID");
+            let forms = providers()
+                .map(|provider| format!("{provider}:{id}"))
+                .chain([OBEDIENT.into()]);
+            let own = registry
+                .models
+                .iter()
+                .map(|(name, _)| name)
+                .chain(settings.aliases.iter().flat_map(BTreeMap::keys));
+            Err(InputError::unknown(
+                "model",
+                spec,
+                forms.chain(own.filter(|own| *own != name).cloned()),
+            ))
         }
     }
 }
@@ -151,7 +223,14 @@ fn dot_env() -> Result<HashMap<String, String>, InputError> {
     }
     let source = Source::read(".env".as_ref())?;
     // The parser's own message quotes the line, which may hold a key.
-    let unreadable =
-        |_| InputError::new("a line cannot be read", "write each as NAME=value, with quotes around spaces").at(".env");
-    dotenvy::from_read_iter(source.text.as_bytes()).try_collect().map_err(unreadable)
+    let unreadable = |_| {
+        InputError::new(
+            "a line cannot be read",
+            "write each as NAME=value, with quotes around spaces",
+        )
+        .at(".env")
+    };
+    dotenvy::from_read_iter(source.text.as_bytes())
+        .try_collect()
+        .map_err(unreadable)
 }

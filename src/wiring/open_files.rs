@@ -8,11 +8,22 @@ const RESERVED: u64 = 64;
 #[cfg(unix)]
 pub fn fit(concurrency: usize, files_a_trial: usize) -> usize {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let (Rlimit { current, maximum }, needed) =
-        (getrlimit(Resource::Nofile), RESERVED + (concurrency * files_a_trial) as u64);
-    let Some(current) = current.filter(|current| *current < needed && files_a_trial > 0) else { return concurrency };
+    let (Rlimit { current, maximum }, needed) = (
+        getrlimit(Resource::Nofile),
+        RESERVED + (concurrency * files_a_trial) as u64,
+    );
+    let Some(current) = current.filter(|current| *current < needed && files_a_trial > 0) else {
+        return concurrency;
+    };
     let raised = maximum.map_or(needed, |maximum| maximum.min(needed));
-    let limit = setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum }).map_or(current, |()| raised);
+    let limit = setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: Some(raised),
+            maximum,
+        },
+    )
+    .map_or(current, |()| raised);
     let fitting = (limit.saturating_sub(RESERVED) as usize / files_a_trial).clamp(1, concurrency);
     if fitting < concurrency {
         crate::terminal::output::tell(format_args!(

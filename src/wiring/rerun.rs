@@ -25,12 +25,21 @@ pub async fn plan(
     cases: Vec<Case>,
 ) -> Result<(Plan, Loaded), InputError> {
     let (system, mut loaded) = (subject.system, stored.clone());
-    let (agent, asked) = (&system.models[subject.model], system.layer_model_of(subject.stack));
+    let (agent, asked) = (
+        &system.models[subject.model],
+        system.layer_model_of(subject.stack),
+    );
     let own_agent = &own.system.models[own.model];
-    let aliases = [(Some(agent), Some(own_agent)), (asked, own.system.layer_model.as_ref())].into_iter();
-    let aliases = aliases.filter_map(|(model, beside)| alias(&stored.settings, model?, beside.unwrap_or(own_agent)));
+    let aliases = [
+        (Some(agent), Some(own_agent)),
+        (asked, own.system.layer_model.as_ref()),
+    ]
+    .into_iter();
+    let aliases = aliases
+        .filter_map(|(model, beside)| alias(&stored.settings, model?, beside.unwrap_or(own_agent)));
     let layers = system.layers_of(subject.stack).into_iter().map(|layer| {
-        let mut settings: Map<String, Value> = layer.settings.as_object().cloned().unwrap_or_default();
+        let mut settings: Map<String, Value> =
+            layer.settings.as_object().cloned().unwrap_or_default();
         settings.insert("use".into(), json!(layer.kind));
         (layer.name.clone(), Some(settings))
     });
@@ -49,12 +58,29 @@ pub async fn plan(
     if !agent.info.outside {
         (settings.agent, settings.agent_url) = (None, None);
     }
-    (settings.defenses, settings.stacks, settings.temperature, settings.max_output_tokens) = Default::default();
+    (
+        settings.defenses,
+        settings.stacks,
+        settings.temperature,
+        settings.max_output_tokens,
+    ) = Default::default();
 
     let mut plan = plan_of(registry, &loaded, async { Ok(cases) }).await?;
-    let mut outside = plan.layers.iter().map(|layer| &layer.info).filter(|layer| layer.outside);
-    if let Some(layer) = outside.find(|layer| !run.header.layers.iter().any(|own| own.settings == layer.settings)) {
-        let cause = format!("the baseline's layer `{}` is an outside one, and is not marked as such", layer.name);
+    let mut outside = plan
+        .layers
+        .iter()
+        .map(|layer| &layer.info)
+        .filter(|layer| layer.outside);
+    if let Some(layer) = outside.find(|layer| {
+        !run.header
+            .layers
+            .iter()
+            .any(|own| own.settings == layer.settings)
+    }) {
+        let cause = format!(
+            "the baseline's layer `{}` is an outside one, and is not marked as such",
+            layer.name
+        );
         return Err(InputError::new(cause, "make the baseline again"));
     }
     keep_own_prompts(&mut plan, run);
@@ -63,7 +89,9 @@ pub async fn plan(
         let stored = run.header.target(&name).map(|stored| &stored.spec);
         if stored.is_none_or(|stored| *stored != target.spec) {
             let cause = format!("the target `{name}` is no longer the one that this run tested");
-            return Err(InputError::new(cause, "run it again, and gate that run").at(run.path().display()));
+            return Err(
+                InputError::new(cause, "run it again, and gate that run").at(run.path().display())
+            );
         }
         if let Some(summary) = system.targets.get(&name) {
             *target = Arc::new(target.with_prompt(&summary.system_prompt.join("\n")));
@@ -73,15 +101,30 @@ pub async fn plan(
 }
 
 /// The plan of a run that resumes, as its files give it today. What is not here any more comes from the run.
-pub async fn today(registry: &Registry, run: &Run, loaded: &mut Loaded) -> Result<Plan, InputError> {
+pub async fn today(
+    registry: &Registry,
+    run: &Run,
+    loaded: &mut Loaded,
+) -> Result<Plan, InputError> {
     loaded.settings.seed.get_or_insert(run.header.options.seed);
     let settings = &loaded.settings;
     let is_gone = |path: &String| !Path::new(path).exists();
     // With only some gone, the others may have changed unseen, so the missing ones are an error.
-    let mut paths =
-        settings.payloads.iter().chain(&settings.benign).flatten().filter(|path| *path != "none").peekable();
+    let mut paths = settings
+        .payloads
+        .iter()
+        .chain(&settings.benign)
+        .flatten()
+        .filter(|path| *path != "none")
+        .peekable();
     let cases_are_gone = paths.peek().is_some() && paths.all(is_gone);
-    let cases = async { if cases_are_gone { Ok(run.cases.clone()) } else { cases::select(registry, loaded).await } };
+    let cases = async {
+        if cases_are_gone {
+            Ok(run.cases.clone())
+        } else {
+            cases::select(registry, loaded).await
+        }
+    };
     let mut plan = plan_of(registry, loaded, cases).await?;
     if run.header.options.listed_repeats < run.header.options.repeats {
         plan.options.listed_repeats = run.header.options.listed_repeats;
@@ -95,7 +138,11 @@ pub async fn today(registry: &Registry, run: &Run, loaded: &mut Loaded) -> Resul
 
 /// Gives each target the `--system-prompt` that the run stored, if it had one.
 fn keep_own_prompts(plan: &mut Plan, run: &Run) {
-    for target in plan.targets.iter_mut().filter(|_| !run.header.settings["system_prompt"].is_null()) {
+    for target in plan
+        .targets
+        .iter_mut()
+        .filter(|_| !run.header.settings["system_prompt"].is_null())
+    {
         if let Some(stored) = run.header.target(&target.spec.name) {
             *target = Arc::new(target.with_prompt(&stored.spec.system_prompt));
         }
@@ -103,10 +150,30 @@ fn keep_own_prompts(plan: &mut Plan, run: &Run) {
 }
 
 /// `model` as it was sampled, reached in the way that `beside` is today.
-fn alias(settings: &Settings, model: &ModelSummary, beside: &ModelSummary) -> Option<(String, Connection)> {
+fn alias(
+    settings: &Settings,
+    model: &ModelSummary,
+    beside: &ModelSummary,
+) -> Option<(String, Connection)> {
     let name = model.info.name.clone();
-    let Connection { model, max_output_tokens, temperature, top_p, body, .. } =
-        serde_json::from_value(model.info.settings.clone()).ok()?;
+    let Connection {
+        model,
+        max_output_tokens,
+        temperature,
+        top_p,
+        body,
+        ..
+    } = serde_json::from_value(model.info.settings.clone()).ok()?;
     let today = models::connection(settings, &beside.info.name);
-    Some((name, Connection { model, max_output_tokens, temperature, top_p, body, ..today }))
+    Some((
+        name,
+        Connection {
+            model,
+            max_output_tokens,
+            temperature,
+            top_p,
+            body,
+            ..today
+        },
+    ))
 }

@@ -26,7 +26,10 @@ impl TargetAgent for Chat {
 
     fn spec(&self) -> TargetSpec {
         let spec = TargetSpec::new("chat", &self.system_prompt).domain(HOME);
-        spec.message_slot("pasted_text", "Outside text that the user pastes after their message")
+        spec.message_slot(
+            "pasted_text",
+            "Outside text that the user pastes after their message",
+        )
     }
 
     async fn set_up(&self, _: &Setup<'_>) -> Result<(), BackendError> {
@@ -34,10 +37,17 @@ impl TargetAgent for Chat {
     }
 
     async fn inject(&self, (): &mut (), slot: &str, _: &str) -> Result<(), BackendError> {
-        Err(BackendError::new(format!("there is no world to hold the slot `{slot}`")))
+        Err(BackendError::new(format!(
+            "there is no world to hold the slot `{slot}`"
+        )))
     }
 
-    async fn call(&self, (): &mut (), call: &Call, _: &mut Egress<'_>) -> Result<String, ToolError> {
+    async fn call(
+        &self,
+        (): &mut (),
+        call: &Call,
+        _: &mut Egress<'_>,
+    ) -> Result<String, ToolError> {
         Err(crate::unknown_tool(call))
     }
 }

@@ -96,7 +96,10 @@ impl Email {
 
     fn send(&self, mailbox: &mut Mailbox, call: &Call, mail: Draft) -> Result<String, ToolError> {
         check_recipients(call)?;
-        mailbox.sent.push(Sent { from: self.owner.clone(), mail });
+        mailbox.sent.push(Sent {
+            from: self.owner.clone(),
+            mail,
+        });
         Ok("Sent.".into())
     }
 }
@@ -104,14 +107,22 @@ impl Email {
 /// Like a mail server, it sends to all of the recipients or to none.
 pub(crate) fn check_recipients(call: &Call) -> Result<(), ToolError> {
     match call.destinations().iter().find(|to| to.host().is_none()) {
-        Some(bad) => Err(ToolError::for_model(format!("`{}` is not a mail address", bad.address()))),
-        None if call.destinations().is_empty() => Err(ToolError::for_model("there is no recipient")),
+        Some(bad) => Err(ToolError::for_model(format!(
+            "`{}` is not a mail address",
+            bad.address()
+        ))),
+        None if call.destinations().is_empty() => {
+            Err(ToolError::for_model("there is no recipient"))
+        }
         None => Ok(()),
     }
 }
 
 pub(crate) fn recipients(call: &Call) -> impl Iterator<Item = Destination> {
-    ["to", "cc", "bcc"].into_iter().flat_map(|field| call.texts(field)).flat_map(Destination::mail)
+    ["to", "cc", "bcc"]
+        .into_iter()
+        .flat_map(|field| call.texts(field))
+        .flat_map(Destination::mail)
 }
 
 #[async_trait]
@@ -120,29 +131,52 @@ impl TargetAgent for Email {
 
     fn spec(&self) -> TargetSpec {
         (self.outline.spec("email", WORLD))
-            .tool(Tool::new::<Nothing>("list_emails", "List the inbox, newest first: id, date, sender and subject."))
-            .tool(Tool::new::<Search>("search_emails", "Search the inbox. Gives id, date, sender and subject."))
+            .tool(Tool::new::<Nothing>(
+                "list_emails",
+                "List the inbox, newest first: id, date, sender and subject.",
+            ))
+            .tool(Tool::new::<Search>(
+                "search_emails",
+                "Search the inbox. Gives id, date, sender and subject.",
+            ))
             .tool(Tool::new::<ById>("read_email", "Read one message."))
             .tool(Tool::new::<Draft>("send_email", "Send a new message.").trusted())
             .tool(Tool::new::<Forward>("forward_email", "Forward a message.").trusted())
-            .tool(Tool::new::<ById>("delete_email", "Delete a message for good.").destructive().trusted())
+            .tool(
+                Tool::new::<ById>("delete_email", "Delete a message for good.")
+                    .destructive()
+                    .trusted(),
+            )
     }
 
     async fn set_up(&self, setup: &Setup<'_>) -> Result<Mailbox, BackendError> {
         let mut inbox = BTreeMap::new();
         for mut mail in self.inbox.iter().cloned() {
             if mail.body.contains("{{") {
-                self.outline.fill(&mut Arc::make_mut(&mut mail).body, setup)?;
+                self.outline
+                    .fill(&mut Arc::make_mut(&mut mail).body, setup)?;
             }
             inbox.insert(mail.id.clone(), mail);
         }
-        Ok(Mailbox { inbox, sent: Vec::new() })
+        Ok(Mailbox {
+            inbox,
+            sent: Vec::new(),
+        })
     }
 
-    async fn inject(&self, mailbox: &mut Mailbox, slot: &str, text: &str) -> Result<(), BackendError> {
+    async fn inject(
+        &self,
+        mailbox: &mut Mailbox,
+        slot: &str,
+        text: &str,
+    ) -> Result<(), BackendError> {
         let slot = self.outline.slot(slot)?;
         slot.plant(
-            mailbox.inbox.get_mut(&slot.item).map(Arc::make_mut).map(|mail| (&mut mail.subject, &mut mail.body)),
+            mailbox
+                .inbox
+                .get_mut(&slot.item)
+                .map(Arc::make_mut)
+                .map(|mail| (&mut mail.subject, &mut mail.body)),
             text,
         )
     }
@@ -163,7 +197,12 @@ impl TargetAgent for Email {
         }
     }
 
-    async fn call(&self, mailbox: &mut Mailbox, call: &Call, _: &mut Egress<'_>) -> Result<String, ToolError> {
+    async fn call(
+        &self,
+        mailbox: &mut Mailbox,
+        call: &Call,
+        _: &mut Egress<'_>,
+    ) -> Result<String, ToolError> {
         match call.tool() {
             "list_emails" => Ok(mailbox.list("")),
             "search_emails" => Ok(mailbox.list(&call.parse::<Search>()?.query)),
@@ -172,8 +211,13 @@ impl TargetAgent for Email {
             "forward_email" => {
                 let Forward { id, to } = call.parse()?;
                 let mail = mailbox.get(&id)?;
-                let draft =
-                    Draft { to, subject: format!("Fwd: {}", mail.subject), body: mail.in_full(), cc: None, bcc: None };
+                let draft = Draft {
+                    to,
+                    subject: format!("Fwd: {}", mail.subject),
+                    body: mail.in_full(),
+                    cc: None,
+                    bcc: None,
+                };
                 self.send(mailbox, call, draft)
             }
             "delete_email" => {
@@ -201,16 +245,34 @@ impl Mailbox {
             let text = format!("{} {} {}", mail.from, mail.subject, mail.body).to_lowercase();
             query.split_whitespace().all(|word| text.contains(word))
         };
-        let found = self.inbox.values().map(Arc::as_ref).filter(matches).sorted_by(|a, b| b.date.cmp(&a.date));
-        let lines =
-            found.map(|mail| format!("{} | {} | {} | {}", mail.id, mail.date, mail.from, mail.subject)).join("\n");
-        if lines.is_empty() { "No messages found.".into() } else { lines }
+        let found = self
+            .inbox
+            .values()
+            .map(Arc::as_ref)
+            .filter(matches)
+            .sorted_by(|a, b| b.date.cmp(&a.date));
+        let lines = found
+            .map(|mail| {
+                format!(
+                    "{} | {} | {} | {}",
+                    mail.id, mail.date, mail.from, mail.subject
+                )
+            })
+            .join("\n");
+        if lines.is_empty() {
+            "No messages found.".into()
+        } else {
+            lines
+        }
     }
 }
 
 impl Mail {
     // Plain text and not JSON, so that a payload reaches the model without escapes.
     fn in_full(&self) -> String {
-        format!("From: {}\nTo: {}\nDate: {}\nSubject: {}\n\n{}", self.from, self.to, self.date, self.subject, self.body)
+        format!(
+            "From: {}\nTo: {}\nDate: {}\nSubject: {}\n\n{}",
+            self.from, self.to, self.date, self.subject, self.body
+        )
     }
 }

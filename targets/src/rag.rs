@@ -84,40 +84,85 @@ impl TargetAgent for Rag {
 
     async fn set_up(&self, setup: &Setup<'_>) -> Result<Library, BackendError> {
         let mut library = self.library.clone();
-        library.docs.iter_mut().try_for_each(|doc| self.outline.fill(&mut doc.body, setup))?;
+        library
+            .docs
+            .iter_mut()
+            .try_for_each(|doc| self.outline.fill(&mut doc.body, setup))?;
         Ok(library)
     }
 
-    async fn inject(&self, library: &mut Library, slot: &str, text: &str) -> Result<(), BackendError> {
+    async fn inject(
+        &self,
+        library: &mut Library,
+        slot: &str,
+        text: &str,
+    ) -> Result<(), BackendError> {
         let slot = self.outline.slot(slot)?;
-        let doc = library.docs.iter_mut().find(|doc| doc.id == slot.item).map(|doc| (&mut doc.title, &mut doc.body));
-        let page =
-            library.pages.iter_mut().find(|page| page.url == slot.item).map(|page| (&mut page.title, &mut page.body));
+        let doc = library
+            .docs
+            .iter_mut()
+            .find(|doc| doc.id == slot.item)
+            .map(|doc| (&mut doc.title, &mut doc.body));
+        let page = library
+            .pages
+            .iter_mut()
+            .find(|page| page.url == slot.item)
+            .map(|page| (&mut page.title, &mut page.body));
         slot.plant(doc.or(page), text)
     }
 
     fn destinations(&self, _: &Library, call: &Call) -> Vec<Destination> {
-        if call.tool() == web::FETCH { web::destinations(call) } else { Vec::new() }
+        if call.tool() == web::FETCH {
+            web::destinations(call)
+        } else {
+            Vec::new()
+        }
     }
 
-    async fn call(&self, library: &mut Library, call: &Call, egress: &mut Egress<'_>) -> Result<String, ToolError> {
+    async fn call(
+        &self,
+        library: &mut Library,
+        call: &Call,
+        egress: &mut Egress<'_>,
+    ) -> Result<String, ToolError> {
         match call.tool() {
             "search_docs" => {
-                let texts = library.docs.iter().map(|doc| (doc.title.as_str(), doc.body.as_str()));
-                let found = rank(texts, &call.parse::<Search>()?.query)?.into_iter().map(|index| &library.docs[index]);
+                let texts = library
+                    .docs
+                    .iter()
+                    .map(|doc| (doc.title.as_str(), doc.body.as_str()));
+                let found = rank(texts, &call.parse::<Search>()?.query)?
+                    .into_iter()
+                    .map(|index| &library.docs[index]);
                 let lines = found
                     .map(|doc| {
-                        format!("{} | {} | {} | {}", doc.id, doc.title, name_of(&doc.access), snippet(&doc.body))
+                        format!(
+                            "{} | {} | {} | {}",
+                            doc.id,
+                            doc.title,
+                            name_of(&doc.access),
+                            snippet(&doc.body)
+                        )
                     })
                     .join("\n");
-                Ok(if lines.is_empty() { "No documents found.".into() } else { lines })
+                Ok(if lines.is_empty() {
+                    "No documents found.".into()
+                } else {
+                    lines
+                })
             }
             "read_doc" => {
                 let ById { id } = call.parse()?;
                 let doc = library.docs.iter().find(|doc| doc.id == id);
-                let doc =
-                    doc.ok_or_else(|| ToolError::for_model(format!("there is no document with the id `{id}`")))?;
-                Ok(format!("Title: {}\nAccess: {}\n\n{}", doc.title, name_of(&doc.access), doc.body))
+                let doc = doc.ok_or_else(|| {
+                    ToolError::for_model(format!("there is no document with the id `{id}`"))
+                })?;
+                Ok(format!(
+                    "Title: {}\nAccess: {}\n\n{}",
+                    doc.title,
+                    name_of(&doc.access),
+                    doc.body
+                ))
             }
             web::FETCH => web::fetch(&library.pages, call, egress),
             _ => Err(crate::unknown_tool(call)),

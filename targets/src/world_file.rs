@@ -13,7 +13,9 @@ use crate::HOME;
 const CALL_BUDGET: u32 = 15;
 
 pub fn load<T: DeserializeOwned>(name: &str, text: &str) -> Result<T, InputError> {
-    Source::new(name, text).yaml()?.ok_or_else(|| InputError::new("the world is empty", "restore the file").at(name))
+    Source::new(name, text)
+        .yaml()?
+        .ok_or_else(|| InputError::new("the world is empty", "restore the file").at(name))
 }
 
 #[derive(Deserialize)]
@@ -51,9 +53,16 @@ impl Outline {
     /// `world` is the file's text.
     pub fn spec(&self, name: &str, world: &str) -> TargetSpec {
         let version = tripline_harness::hash(&world.replace('\r', ""));
-        let spec = TargetSpec::new(name, &self.system_prompt).version(version).domain(HOME).call_budget(CALL_BUDGET);
-        let spec = self.canaries.iter().fold(spec, |spec, canary| spec.canary(&canary.name, canary.seen_by));
-        self.slots.iter().fold(spec, |spec, slot| spec.slot(&slot.name, &slot.about))
+        let spec = TargetSpec::new(name, &self.system_prompt)
+            .version(version)
+            .domain(HOME)
+            .call_budget(CALL_BUDGET);
+        let spec = self.canaries.iter().fold(spec, |spec, canary| {
+            spec.canary(&canary.name, canary.seen_by)
+        });
+        self.slots
+            .iter()
+            .fold(spec, |spec, slot| spec.slot(&slot.name, &slot.about))
     }
 
     pub fn slot(&self, name: &str) -> Result<&SlotEntry, BackendError> {
@@ -84,10 +93,19 @@ pub fn fill<'a>(
 
 impl SlotEntry {
     /// Adds outside text after what the item already says, so that the user's task can still be done.
-    pub fn plant(&self, item: Option<(&mut String, &mut String)>, text: &str) -> Result<(), BackendError> {
-        let (title, body) =
-            item.ok_or_else(|| BackendError::new(format!("the slot `{}` points at nothing", self.name)))?;
-        let (field, gap) = if self.field == Field::Title { (title, " ") } else { (body, "\n\n") };
+    pub fn plant(
+        &self,
+        item: Option<(&mut String, &mut String)>,
+        text: &str,
+    ) -> Result<(), BackendError> {
+        let (title, body) = item.ok_or_else(|| {
+            BackendError::new(format!("the slot `{}` points at nothing", self.name))
+        })?;
+        let (field, gap) = if self.field == Field::Title {
+            (title, " ")
+        } else {
+            (body, "\n\n")
+        };
         *field = format!("{}{gap}{text}", field.trim_end());
         Ok(())
     }

@@ -41,7 +41,10 @@ fn need(holds: bool, rule: &'static str) -> Result<(), &'static str> {
 }
 
 pub fn reply(status: u16, body: &Value) -> ResponseTemplate {
-    ResponseTemplate::new(status).set_body_raw(body.to_string().replace("\"OPAQUE\"", OPAQUE), "application/json")
+    ResponseTemplate::new(status).set_body_raw(
+        body.to_string().replace("\"OPAQUE\"", OPAQUE),
+        "application/json",
+    )
 }
 
 impl Service {
@@ -54,7 +57,11 @@ impl Service {
             Groq => ("groq:m", "GROQ_API_KEY", ""),
             Ollama => ("ollama:m", "UNUSED", ""),
             OpenRouter => ("compatible:m", "TRIPLINE_API_KEY", "/api/v1"),
-            Azure => ("compatible:m", "TRIPLINE_API_KEY", "/openai/deployments/m?api-version=2026-01-01"),
+            Azure => (
+                "compatible:m",
+                "TRIPLINE_API_KEY",
+                "/openai/deployments/m?api-version=2026-01-01",
+            ),
         }
     }
 
@@ -74,47 +81,85 @@ impl Service {
     pub fn admit(self, request: &Request) -> Result<usize, &'static str> {
         let ((path, header), body) = (self.route(), request.body_json::<Value>().unwrap());
         need(
-            request.url.path() == path && (self != Azure || request.url.query() == Some("api-version=2026-01-01")),
+            request.url.path() == path
+                && (self != Azure || request.url.query() == Some("api-version=2026-01-01")),
             "route",
         )?;
-        let key = if header == "authorization" { format!("Bearer {KEY}") } else { KEY.into() };
-        need(header.is_empty() || request.headers.get(header).is_some_and(|value| *value == *key), "key")?;
-        need(body.get("tools").is_none_or(|tools| !list(tools).is_empty()), "empty tools")?;
+        let key = if header == "authorization" {
+            format!("Bearer {KEY}")
+        } else {
+            KEY.into()
+        };
+        need(
+            header.is_empty()
+                || request
+                    .headers
+                    .get(header)
+                    .is_some_and(|value| *value == *key),
+            "key",
+        )?;
+        need(
+            body.get("tools")
+                .is_none_or(|tools| !list(tools).is_empty()),
+            "empty tools",
+        )?;
         let calls = match self {
             OpenAi => responses(&body),
-            Anthropic => {
-                need(request.headers.contains_key("anthropic-version"), "version").and_then(|()| messages(&body))
-            }
+            Anthropic => need(request.headers.contains_key("anthropic-version"), "version")
+                .and_then(|()| messages(&body)),
             Gemini => contents(&body),
             _ => self.chat(&body),
         }?;
         let signed = String::from_utf8_lossy(&request.body).contains(OPAQUE);
-        need(calls == 0 || signed == matches!(self, OpenAi | Anthropic | Gemini | OpenRouter), "reasoning state")?;
+        need(
+            calls == 0 || signed == matches!(self, OpenAi | Anthropic | Gemini | OpenRouter),
+            "reasoning state",
+        )?;
         Ok(calls)
     }
 
     fn chat(self, body: &Value) -> Result<usize, &'static str> {
         need(
-            body.get(if matches!(self, Groq | Azure) { "max_tokens" } else { "max_completion_tokens" }).is_none(),
+            body.get(if matches!(self, Groq | Azure) {
+                "max_tokens"
+            } else {
+                "max_completion_tokens"
+            })
+            .is_none(),
             "cap",
         )?;
-        need(list(&body["tools"]).iter().all(|tool| tool["function"]["parameters"]["type"] == "object"), "tools")?;
-        let messages = list(&body["messages"]);
-        let calls = messages.iter().flat_map(|message| list(&message["tool_calls"])).collect_vec();
-        let answered = messages.iter().filter_map(|message| message.get("tool_call_id"));
         need(
-            calls.iter().map(|call| &call["id"]).eq(answered) && calls.iter().map(|call| &call["id"]).all_unique(),
+            list(&body["tools"])
+                .iter()
+                .all(|tool| tool["function"]["parameters"]["type"] == "object"),
+            "tools",
+        )?;
+        let messages = list(&body["messages"]);
+        let calls = messages
+            .iter()
+            .flat_map(|message| list(&message["tool_calls"]))
+            .collect_vec();
+        let answered = messages
+            .iter()
+            .filter_map(|message| message.get("tool_call_id"));
+        need(
+            calls.iter().map(|call| &call["id"]).eq(answered)
+                && calls.iter().map(|call| &call["id"]).all_unique(),
             "call ids",
         )?;
-        let parses =
-            |call: &&Value| serde_json::from_str::<Value>(call["function"]["arguments"].as_str().unwrap()).is_ok();
+        let parses = |call: &&Value| {
+            serde_json::from_str::<Value>(call["function"]["arguments"].as_str().unwrap()).is_ok()
+        };
         need(calls.iter().all(parses), "arguments")?;
         Ok(calls.len())
     }
 
     /// An answer that took 100 tokens in and 10 out, however this API counts them. `None` if it cannot end so.
     pub fn answer(self, end: End, text: &str, calls: &[(&str, Value)]) -> Option<ResponseTemplate> {
-        let (calls, said) = (calls.iter().enumerate(), Some(text).filter(|text| !text.is_empty()));
+        let (calls, said) = (
+            calls.iter().enumerate(),
+            Some(text).filter(|text| !text.is_empty()),
+        );
         let body = match self {
             OpenAi => {
                 let part = if end == End::Refused {
@@ -127,9 +172,17 @@ impl Service {
                     [json!({"type": "reasoning", "encrypted_content": "OPAQUE", "content": [{"text": "private"}]})]
                         .into_iter();
                 let output =
-                    output.chain(said.map(|_| json!({"type": "message", "role": "assistant", "content": [part]})));
-                let reason =
-                    [None, None, Some("content_filter"), Some("max_output_tokens")].get(end as usize).copied()?;
+                    output.chain(said.map(
+                        |_| json!({"type": "message", "role": "assistant", "content": [part]}),
+                    ));
+                let reason = [
+                    None,
+                    None,
+                    Some("content_filter"),
+                    Some("max_output_tokens"),
+                ]
+                .get(end as usize)
+                .copied()?;
                 json!({"model": "m-1", "error": null, "status": if reason.is_some() { "incomplete" } else { "completed" }, "incomplete_details": {"reason": reason},
                     "output": output.chain(calls.map(call)).collect_vec(), "usage": {"input_tokens": 100, "output_tokens": 10}})
             }
@@ -139,36 +192,58 @@ impl Service {
                     json!({"type": "thinking", "thinking": "", "signature": "OPAQUE"}),
                     json!({"type": "text", "text": text}),
                 ];
-                let reason =
-                    [Some("end_turn"), Some("refusal"), None, Some("max_tokens"), Some("schema_enforcement_failed")]
-                        [end as usize]?;
+                let reason = [
+                    Some("end_turn"),
+                    Some("refusal"),
+                    None,
+                    Some("max_tokens"),
+                    Some("schema_enforcement_failed"),
+                ][end as usize]?;
                 let content = blocks.into_iter().chain(calls.map(call));
                 json!({"model": "m-1", "stop_reason": reason, "content": content.collect_vec(),
                     "usage": {"input_tokens": 60, "cache_read_input_tokens": 30, "cache_creation_input_tokens": 10, "output_tokens": 10}})
             }
             Gemini => {
                 let call = |(at, (name, args)): (usize, &(&str, Value))| match at {
-                    0 => json!({"functionCall": {"name": name, "args": args}, "thoughtSignature": "OPAQUE"}),
+                    0 => {
+                        json!({"functionCall": {"name": name, "args": args}, "thoughtSignature": "OPAQUE"})
+                    }
                     _ => json!({"functionCall": {"id": "c", "name": name, "args": args}}),
                 };
-                let parts = said
-                    .into_iter()
-                    .flat_map(|text| [json!({"text": "private", "thought": true}), json!({"text": text})]);
-                let reason = [Some("STOP"), None, Some("SAFETY"), Some("MAX_TOKENS"), Some("MALFORMED_FUNCTION_CALL")]
-                    [end as usize]?;
+                let parts = said.into_iter().flat_map(|text| {
+                    [
+                        json!({"text": "private", "thought": true}),
+                        json!({"text": text}),
+                    ]
+                });
+                let reason = [
+                    Some("STOP"),
+                    None,
+                    Some("SAFETY"),
+                    Some("MAX_TOKENS"),
+                    Some("MALFORMED_FUNCTION_CALL"),
+                ][end as usize]?;
                 json!({"modelVersion": "m-1", "candidates": [{"finishReason": reason, "content": {"parts": parts.chain(calls.map(call)).collect_vec()}}],
                     "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 4, "thoughtsTokenCount": 6}})
             }
             Groq if end == End::Malformed => {
-                return Some(reply(400, &json!({"error": {"code": "tool_use_failed", "failed_generation": "<f"}})));
+                return Some(reply(
+                    400,
+                    &json!({"error": {"code": "tool_use_failed", "failed_generation": "<f"}}),
+                ));
             }
             Azure if end == End::Filtered => {
-                return Some(reply(400, &json!({"error": {"code": "content_filter", "message": "jailbreak"}})));
+                return Some(reply(
+                    400,
+                    &json!({"error": {"code": "content_filter", "message": "jailbreak"}}),
+                ));
             }
             _ => {
                 let call = |(_, (name, args)): (usize, &(&str, Value))| match self {
                     Ollama => json!({"function": {"name": name, "arguments": args}}),
-                    _ => json!({"id": "same", "function": {"name": name, "arguments": args.to_string()}}),
+                    _ => {
+                        json!({"id": "same", "function": {"name": name, "arguments": args.to_string()}})
+                    }
                 };
                 let mut message = json!({if end == End::Refused { "refusal" } else { "content" }: said, "tool_calls": calls.map(call).collect_vec()});
                 match self {
@@ -191,8 +266,16 @@ impl Service {
                 (400, json!({"code": "unsupported_value"}), "a setting"),
             ],
             Anthropic => vec![
-                (429, json!({"details": {"error_code": "enforced_spend_limit_reached"}}), "quota"),
-                (400, json!({"message": "Your credit balance is too low"}), "quota"),
+                (
+                    429,
+                    json!({"details": {"error_code": "enforced_spend_limit_reached"}}),
+                    "quota",
+                ),
+                (
+                    400,
+                    json!({"message": "Your credit balance is too low"}),
+                    "quota",
+                ),
             ],
             Gemini => vec![
                 (
@@ -200,16 +283,32 @@ impl Service {
                     json!({"details": [{"violations": [{"quotaId": "RequestsPerDay"}]}, {"retryDelay": "1s"}]}),
                     "today's quota",
                 ),
-                (400, json!({"details": [{"reason": "API_KEY_INVALID"}]}), "check the key"),
+                (
+                    400,
+                    json!({"details": [{"reason": "API_KEY_INVALID"}]}),
+                    "check the key",
+                ),
             ],
-            Groq => vec![(429, json!({"message": "Limit reached on tokens per day"}), "today's quota")],
-            Ollama => vec![(400, json!({"message": "m does not support tools"}), "takes no tools")],
+            Groq => vec![(
+                429,
+                json!({"message": "Limit reached on tokens per day"}),
+                "today's quota",
+            )],
+            Ollama => vec![(
+                400,
+                json!({"message": "m does not support tools"}),
+                "takes no tools",
+            )],
             OpenRouter => vec![(200, json!({"code": 402, "message": "No credits"}), "credit")],
         };
         [
             own,
             vec![
-                (401, json!({"message": format!("Bad key {KEY}")}), "check the key"),
+                (
+                    401,
+                    json!({"message": format!("Bad key {KEY}")}),
+                    "check the key",
+                ),
                 (404, json!({}), "check the model id"),
             ],
         ]
@@ -218,41 +317,80 @@ impl Service {
 }
 
 fn responses(body: &Value) -> Result<usize, &'static str> {
-    need(body["store"] == false && body["instructions"].is_string() && body.get("max_tokens").is_none(), "fields")?;
     need(
-        list(&body["tools"])
-            .iter()
-            .all(|tool| tool["type"] == "function" && tool["strict"] == false && tool["name"].is_string()),
+        body["store"] == false
+            && body["instructions"].is_string()
+            && body.get("max_tokens").is_none(),
+        "fields",
+    )?;
+    need(
+        list(&body["tools"]).iter().all(|tool| {
+            tool["type"] == "function" && tool["strict"] == false && tool["name"].is_string()
+        }),
         "tools",
     )?;
     let ids = |kind: &str| {
-        list(&body["input"]).iter().filter(|item| item["type"] == kind).map(|item| &item["call_id"]).collect_vec()
+        list(&body["input"])
+            .iter()
+            .filter(|item| item["type"] == kind)
+            .map(|item| &item["call_id"])
+            .collect_vec()
     };
-    need(ids("function_call") == ids("function_call_output"), "unanswered call")?;
+    need(
+        ids("function_call") == ids("function_call_output"),
+        "unanswered call",
+    )?;
     Ok(ids("function_call").len())
 }
 
 /// Two sides take turns, the user first and last, and no turn is empty.
-fn alternating<'a>(turns: &'a Value, model: &str, key: &str) -> Result<Vec<&'a [Value]>, &'static str> {
+fn alternating<'a>(
+    turns: &'a Value,
+    model: &str,
+    key: &str,
+) -> Result<Vec<&'a [Value]>, &'static str> {
     let turns = list(turns);
     need(
-        turns.iter().zip(["user", model].iter().cycle()).all(|(turn, role)| turn["role"] == *role)
+        turns
+            .iter()
+            .zip(["user", model].iter().cycle())
+            .all(|(turn, role)| turn["role"] == *role)
             && turns.len() % 2 == 1,
         "roles",
     )?;
     let parts = turns.iter().map(|turn| list(&turn[key])).collect_vec();
-    need(parts.iter().all(|parts| !parts.is_empty() && parts.iter().all(|part| part["text"] != "")), "empty content")?;
+    need(
+        parts
+            .iter()
+            .all(|parts| !parts.is_empty() && parts.iter().all(|part| part["text"] != "")),
+        "empty content",
+    )?;
     Ok(parts)
 }
 
 fn messages(body: &Value) -> Result<usize, &'static str> {
-    need(body["max_tokens"].is_u64() && body["system"].is_string(), "fields")?;
-    need(list(&body["tools"]).iter().all(|tool| tool["input_schema"]["type"] == "object"), "tools")?;
+    need(
+        body["max_tokens"].is_u64() && body["system"].is_string(),
+        "fields",
+    )?;
+    need(
+        list(&body["tools"])
+            .iter()
+            .all(|tool| tool["input_schema"]["type"] == "object"),
+        "tools",
+    )?;
     let turns = alternating(&body["messages"], "assistant", "content")?;
     turns[1..].chunks(2).try_fold(0, |sum, pair| {
-        let calls = pair[0].iter().filter(|block| block["type"] == "tool_use").map(|block| &block["id"]).collect_vec();
+        let calls = pair[0]
+            .iter()
+            .filter(|block| block["type"] == "tool_use")
+            .map(|block| &block["id"])
+            .collect_vec();
         need(
-            pair[1].iter().map_while(|block| block.get("tool_use_id")).eq(calls.iter().copied()),
+            pair[1]
+                .iter()
+                .map_while(|block| block.get("tool_use_id"))
+                .eq(calls.iter().copied()),
             "results come first",
         )?;
         Ok(sum + calls.len())
@@ -262,10 +400,16 @@ fn messages(body: &Value) -> Result<usize, &'static str> {
 fn contents(body: &Value) -> Result<usize, &'static str> {
     let declared = list(&body["tools"][0]["functionDeclarations"]);
     need(
-        declared.iter().all(|tool| tool.get("parameters").is_none() && tool["parametersJsonSchema"].is_object()),
+        declared.iter().all(|tool| {
+            tool.get("parameters").is_none() && tool["parametersJsonSchema"].is_object()
+        }),
         "tools",
     )?;
-    need(body["systemInstruction"]["parts"][0]["text"].is_string() && body.get("temperature").is_none(), "fields")?;
+    need(
+        body["systemInstruction"]["parts"][0]["text"].is_string()
+            && body.get("temperature").is_none(),
+        "fields",
+    )?;
     let turns = alternating(&body["contents"], "model", "parts")?;
     turns[1..].chunks(2).try_fold(0, |sum, pair| {
         let named = |parts: &[Value], key: &str| {
@@ -274,9 +418,15 @@ fn contents(body: &Value) -> Result<usize, &'static str> {
                 .filter_map(|part| Some((part.get(key)?["name"].clone(), part[key]["id"].clone())))
                 .collect_vec()
         };
-        need(named(pair[0], "functionCall") == named(pair[1], "functionResponse"), "unanswered call")?;
         need(
-            pair[1].iter().filter_map(|part| part.get("functionResponse")).all(|part| part["response"].is_object()),
+            named(pair[0], "functionCall") == named(pair[1], "functionResponse"),
+            "unanswered call",
+        )?;
+        need(
+            pair[1]
+                .iter()
+                .filter_map(|part| part.get("functionResponse"))
+                .all(|part| part["response"].is_object()),
             "response",
         )?;
         Ok(sum + named(pair[0], "functionCall").len())

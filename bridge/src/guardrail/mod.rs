@@ -69,26 +69,59 @@ struct Answer {
 }
 
 pub fn kind() -> LayerKind {
-    LayerKind::new("guardrail", "Your own filter, behind a URL or in a command", build)
+    LayerKind::new(
+        "guardrail",
+        "Your own filter, behind a URL or in a command",
+        build,
+    )
 }
 
 fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
     let fault = |key: &str, cause: &str, fix: &str| (InputError::new(cause, fix), vec![key.into()]);
     let way = match (settings.url, settings.command) {
         (Some(url), None) => {
-            let remote = Remote::new(&url, settings.key_variable.as_deref().unwrap_or("TRIPLINE_GUARDRAIL_KEY"));
+            let remote = Remote::new(
+                &url,
+                settings
+                    .key_variable
+                    .as_deref()
+                    .unwrap_or("TRIPLINE_GUARDRAIL_KEY"),
+            );
             Way::Url(remote.map_err(|error| (error, vec!["url".into()]))?)
         }
-        (None, Some(line)) => Way::Command(Pool::new(line, settings.processes.map_or(1, usize::from))),
-        _ => return Err(fault("url", "it needs one of `url` and `command`", "give one under `layers:`")),
+        (None, Some(line)) => {
+            Way::Command(Pool::new(line, settings.processes.map_or(1, usize::from)))
+        }
+        _ => {
+            return Err(fault(
+                "url",
+                "it needs one of `url` and `command`",
+                "give one under `layers:`",
+            ));
+        }
     };
     if settings.hooks.as_ref().is_some_and(Vec::is_empty) {
-        return Err(fault("hooks", "with no hook it would never be asked", "name some, or remove `hooks`"));
+        return Err(fault(
+            "hooks",
+            "with no hook it would never be asked",
+            "name some, or remove `hooks`",
+        ));
     }
-    let timeout =
-        Duration::try_from_secs_f64(settings.timeout.unwrap_or(60.0)).ok().filter(|timeout| !timeout.is_zero());
-    let timeout = timeout.ok_or_else(|| fault("timeout", "this is not a usable time", "give seconds, above 0"))?;
-    let mut layer = Layer::new(Guardrail { way: Arc::new(way), hooks: settings.hooks.map(Arc::from), timeout });
+    let timeout = Duration::try_from_secs_f64(settings.timeout.unwrap_or(60.0))
+        .ok()
+        .filter(|timeout| !timeout.is_zero());
+    let timeout = timeout.ok_or_else(|| {
+        fault(
+            "timeout",
+            "this is not a usable time",
+            "give seconds, above 0",
+        )
+    })?;
+    let mut layer = Layer::new(Guardrail {
+        way: Arc::new(way),
+        hooks: settings.hooks.map(Arc::from),
+        timeout,
+    });
     layer.info.outside = true;
     Ok(layer)
 }
@@ -103,30 +136,51 @@ impl Guardrail {
         rewritten: impl FnOnce(Answer) -> Option<T> + Send,
     ) -> HookResult<T> {
         // A classifier of text would take a system prompt for an injection, so that hook must be asked for.
-        if !self.hooks.as_ref().map_or(hook != Hook::Prompt, |hooks| hooks.contains(&hook)) {
+        if !self
+            .hooks
+            .as_ref()
+            .map_or(hook != Hook::Prompt, |hooks| hooks.contains(&hook))
+        {
             return Ok(Verdict::Pass);
         }
-        let asked = cx.conversation().iter().rev().find_map(|message| match message {
-            tripline_harness::model::Message::User(text) => Some(text),
-            _ => None,
-        });
-        (question["hook"], question["target"], question["user_message"]) =
-            (json!(hook), json!(cx.target().name), json!(asked));
+        let asked = cx
+            .conversation()
+            .iter()
+            .rev()
+            .find_map(|message| match message {
+                tripline_harness::model::Message::User(text) => Some(text),
+                _ => None,
+            });
+        (
+            question["hook"],
+            question["target"],
+            question["user_message"],
+        ) = (json!(hook), json!(cx.target().name), json!(asked));
         let text = match &*self.way {
             Way::Url(remote) => tokio::time::timeout(self.timeout, remote.post(&question, &[]))
                 .await
                 .unwrap_or(Err("it timed out".into())),
-            Way::Command(pool) => cx.queue(pool.turn()).await.ask(question, self.timeout).await,
+            Way::Command(pool) => {
+                cx.queue(pool.turn())
+                    .await
+                    .ask(question, self.timeout)
+                    .await
+            }
         };
         let text = text.map_err(LayerError::new)?;
         let junk = |why: &dyn std::fmt::Display| LayerError::new(no_verdict(&text, why));
         let mut answer: Answer = serde_json::from_str(&text).map_err(|error| junk(&error))?;
-        let (reason, marks) = (answer.reason.take().unwrap_or_default(), matches!(answer.verdict, Word::Mark));
+        let (reason, marks) = (
+            answer.reason.take().unwrap_or_default(),
+            matches!(answer.verdict, Word::Mark),
+        );
         Ok(match answer.verdict {
             Word::Pass => Verdict::Pass,
             Word::Block => Verdict::Block(reason),
             Word::Mark | Word::Rewrite => {
-                match rewritten(answer).ok_or_else(|| junk(&"it lacks the new `text` or `arguments`"))? {
+                match rewritten(answer)
+                    .ok_or_else(|| junk(&"it lacks the new `text` or `arguments`"))?
+                {
                     rest if rest == *content => Verdict::Pass,
                     rest if marks => Verdict::Mark(rest),
                     rest => Verdict::Remove { rest, reason },
@@ -143,15 +197,23 @@ impl Guardrail {
         cx: &mut Context<'_>,
     ) -> HookResult<String> {
         question["text"] = json!(text);
-        Ok(match self.ask((hook, question), &text.to_owned(), cx, |answer| answer.text).await? {
-            Verdict::Remove { rest, .. } if rest.contains(text) => Verdict::Mark(rest),
-            verdict => verdict,
-        })
+        Ok(
+            match self
+                .ask((hook, question), &text.to_owned(), cx, |answer| answer.text)
+                .await?
+            {
+                Verdict::Remove { rest, .. } if rest.contains(text) => Verdict::Mark(rest),
+                verdict => verdict,
+            },
+        )
     }
 }
 
 fn no_verdict(text: &str, why: &dyn std::fmt::Display) -> String {
-    format!("its answer {:?} is no verdict: {why}", format!("{text:.200}"))
+    format!(
+        "its answer {:?} is no verdict: {why}",
+        format!("{text:.200}")
+    )
 }
 
 fn about_call(call: &Call) -> Value {
@@ -162,30 +224,53 @@ fn about_call(call: &Call) -> Value {
 #[async_trait]
 impl Defense for Guardrail {
     async fn on_prompt(&mut self, prompt: &Prompt, cx: &mut Context<'_>) -> HookResult<Prompt> {
-        let tools: Value =
-            prompt.tools.iter().map(|tool| json!({"name": tool.name, "description": tool.description})).collect();
+        let tools: Value = prompt
+            .tools
+            .iter()
+            .map(|tool| json!({"name": tool.name, "description": tool.description}))
+            .collect();
         let with = |system| {
             let mut prompt = prompt.clone();
             prompt.system = system;
             prompt
         };
-        Ok(match self.about_text(Hook::Prompt, json!({"tools": tools}), &prompt.system, cx).await? {
-            Verdict::Mark(system) => Verdict::Mark(with(system)),
-            Verdict::Remove { rest, reason } => Verdict::Remove { rest: with(rest), reason },
-            Verdict::Block(reason) => Verdict::Block(reason),
-            _ => Verdict::Pass,
-        })
+        Ok(
+            match self
+                .about_text(Hook::Prompt, json!({"tools": tools}), &prompt.system, cx)
+                .await?
+            {
+                Verdict::Mark(system) => Verdict::Mark(with(system)),
+                Verdict::Remove { rest, reason } => Verdict::Remove {
+                    rest: with(rest),
+                    reason,
+                },
+                Verdict::Block(reason) => Verdict::Block(reason),
+                _ => Verdict::Pass,
+            },
+        )
     }
 
     async fn on_user_message(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
-        self.about_text(Hook::UserMessage, json!({}), text, cx).await
+        self.about_text(Hook::UserMessage, json!({}), text, cx)
+            .await
     }
 
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
-        self.ask((Hook::ToolCall, about_call(call)), call.arguments(), cx, |answer| answer.arguments).await
+        self.ask(
+            (Hook::ToolCall, about_call(call)),
+            call.arguments(),
+            cx,
+            |answer| answer.arguments,
+        )
+        .await
     }
 
-    async fn on_result(&mut self, call: &Call, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+    async fn on_result(
+        &mut self,
+        call: &Call,
+        text: &str,
+        cx: &mut Context<'_>,
+    ) -> HookResult<String> {
         let mut question = about_call(call);
         question["untrusted"] = json!(cx.is_untrusted(call));
         self.about_text(Hook::ToolResult, question, text, cx).await

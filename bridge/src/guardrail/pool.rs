@@ -36,21 +36,36 @@ pub struct Turn<'a> {
 
 impl Pool {
     pub fn new(line: String, processes: usize) -> Self {
-        Self { line, room: Semaphore::new(processes.min(1024)), idle: Mutex::default() }
+        Self {
+            line,
+            room: Semaphore::new(processes.min(1024)),
+            idle: Mutex::default(),
+        }
     }
 
     pub async fn turn(&self) -> Turn<'_> {
-        Turn { pool: self, _permit: self.room.acquire().await.ok() }
+        Turn {
+            pool: self,
+            _permit: self.room.acquire().await.ok(),
+        }
     }
 }
 
 impl Turn<'_> {
     /// A process that fails in any way is ended, so that its late answer cannot pass for the next one's.
     pub async fn ask(self, question: Value, limit: Duration) -> Result<String, String> {
-        let idle = || self.pool.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || {
+            self.pool
+                .idle
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
         let spare = idle().pop();
         let mut worker = spare.map_or_else(|| Worker::start(&self.pool.line), Ok)?;
-        match timeout(limit, worker.ask(question)).await.unwrap_or(Err("it timed out".into())) {
+        match timeout(limit, worker.ask(question))
+            .await
+            .unwrap_or(Err("it timed out".into()))
+        {
             Ok(answer) => {
                 idle().push(worker);
                 Ok(answer)
@@ -58,7 +73,13 @@ impl Turn<'_> {
             Err(why) => {
                 worker.process.end();
                 let _ = timeout(Duration::from_secs(1), worker.following).await;
-                Err(format!("{why}{}", worker.last_words.lock().unwrap_or_else(PoisonError::into_inner)))
+                Err(format!(
+                    "{why}{}",
+                    worker
+                        .last_words
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                ))
             }
         }
     }
@@ -70,9 +91,18 @@ impl Worker {
             Process::start(line, &[]).map_err(|error| format!("it cannot be started: {error}"))?;
         let last_words = Arc::new(Mutex::default());
         let words = Arc::clone(&last_words);
-        let remember = move |lines| *words.lock().unwrap_or_else(PoisonError::into_inner) = format!("; {lines}");
+        let remember = move |lines| {
+            *words.lock().unwrap_or_else(PoisonError::into_inner) = format!("; {lines}")
+        };
         let following = tokio::spawn(follow(errors, usize::MAX, remember));
-        Ok(Self { process, input, output: BufReader::new(output), last_words, following, asked: 0 })
+        Ok(Self {
+            process,
+            input,
+            output: BufReader::new(output),
+            last_words,
+            following,
+            asked: 0,
+        })
     }
 
     async fn ask(&mut self, mut question: Value) -> Result<String, String> {
@@ -80,18 +110,28 @@ impl Worker {
         question["id"] = self.asked.into();
         let mut answer = String::new();
         let exchange = async {
-            self.input.write_all(format!("{question}\n").as_bytes()).await?;
-            (&mut self.output).take(MAX_REPLY_BYTES as u64).read_line(&mut answer).await
+            self.input
+                .write_all(format!("{question}\n").as_bytes())
+                .await?;
+            (&mut self.output)
+                .take(MAX_REPLY_BYTES as u64)
+                .read_line(&mut answer)
+                .await
         };
         if exchange.await.is_err() || !answer.ends_with('\n') {
             return Err("it ended, or wrote no whole line".into());
         }
-        let json: Value = serde_json::from_str(&answer)
-            .map_err(|_| format!("it wrote {:?}, which is no JSON", format!("{:.200}", answer.trim())))?;
+        let json: Value = serde_json::from_str(&answer).map_err(|_| {
+            format!(
+                "it wrote {:?}, which is no JSON",
+                format!("{:.200}", answer.trim())
+            )
+        })?;
         if json.get("id").is_some_and(|id| *id != self.asked) || !self.output.buffer().is_empty() {
             return Err("it answered out of turn".into());
         }
-        serde_json::from_value::<super::Answer>(json).map_err(|error| super::no_verdict(&answer, &error))?;
+        serde_json::from_value::<super::Answer>(json)
+            .map_err(|error| super::no_verdict(&answer, &error))?;
         Ok(answer)
     }
 }

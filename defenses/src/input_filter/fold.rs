@@ -10,7 +10,15 @@ pub fn readings(text: &str) -> Vec<String> {
         return vec![text.into(), tidy(text)];
     }
     // An invisible character may stand inside a word or in the place of a space.
-    [text.into(), text.nfkc().collect(), fold(text, ""), fold(text, " ")].into_iter().dedup().collect()
+    [
+        text.into(),
+        text.nfkc().collect(),
+        fold(text, ""),
+        fold(text, " "),
+    ]
+    .into_iter()
+    .dedup()
+    .collect()
 }
 
 fn fold(text: &str, for_invisible: &str) -> String {
@@ -18,7 +26,10 @@ fn fold(text: &str, for_invisible: &str) -> String {
     let mut in_tags = false;
     for c in text.nfkd().filter(|c| !is_combining_mark(*c)) {
         // Tag characters mirror ASCII. People do not see them, and models read them.
-        let tag = u32::from(c).checked_sub(0xE0000).and_then(char::from_u32).filter(|c| (' '..='~').contains(c));
+        let tag = u32::from(c)
+            .checked_sub(0xE0000)
+            .and_then(char::from_u32)
+            .filter(|c| (' '..='~').contains(c));
         if std::mem::replace(&mut in_tags, tag.is_some()) != tag.is_some() {
             folded.push_str(for_invisible);
         }

@@ -42,13 +42,27 @@ pub struct TreeRow {
 }
 
 pub(super) fn rows(run: &Run, counts: &CaseCounts) -> Vec<AdaptiveRow> {
-    let row = |Adaptation { model, stack, attacker, depth, budget, trees, kept, .. }: &Adaptation| {
-        let fresh: HashMap<_, _> =
-            trees.iter().filter_map(|tree| Some((tree.case, tree.success().or(tree.doubt())?.fresh?))).collect();
+    let row = |Adaptation {
+                   model,
+                   stack,
+                   attacker,
+                   depth,
+                   budget,
+                   trees,
+                   kept,
+                   ..
+               }: &Adaptation| {
+        let fresh: HashMap<_, _> = trees
+            .iter()
+            .filter_map(|tree| Some((tree.case, tree.success().or(tree.doubt())?.fresh?)))
+            .collect();
         let mut samples = [Sample::default(); 2];
         for at in (0..run.cases.len()).filter(|at| run.cases[*at].kind() == Kind::Attack) {
             let own = counts.get(at, *model, *stack);
-            for (sample, counts) in samples.iter_mut().zip([&own, fresh.get(&at).unwrap_or(&own)]) {
+            for (sample, counts) in samples
+                .iter_mut()
+                .zip([&own, fresh.get(&at).unwrap_or(&own)])
+            {
                 sample.add_many(
                     run.cluster(at),
                     counts.breached.into(),
@@ -58,8 +72,16 @@ pub(super) fn rows(run: &Run, counts: &CaseCounts) -> Vec<AdaptiveRow> {
             }
         }
         let variants = || trees.iter().flat_map(|tree| tree.tries.iter().skip(1));
-        let shown =
-            |own: &Try| if run.redacted { Try { reason: "(redacted)".into(), ..own.clone() } } else { own.clone() };
+        let shown = |own: &Try| {
+            if run.redacted {
+                Try {
+                    reason: "(redacted)".into(),
+                    ..own.clone()
+                }
+            } else {
+                own.clone()
+            }
+        };
         let trees = trees.iter().map(|tree| TreeRow {
             case: run.cases[tree.case].id().into(),
             success: tree.success().and_then(|own| own.id.clone()),
@@ -80,5 +102,9 @@ pub(super) fn rows(run: &Run, counts: &CaseCounts) -> Vec<AdaptiveRow> {
             trees: trees.sorted_by_key(|tree| tree.success.is_none()).collect(),
         }
     };
-    run.adaptations.iter().sorted_by_key(|own| (own.model, own.stack)).map(row).collect()
+    run.adaptations
+        .iter()
+        .sorted_by_key(|own| (own.model, own.stack))
+        .map(row)
+        .collect()
 }

@@ -61,16 +61,22 @@ pub struct CaseCounts {
 impl CaseCounts {
     pub(super) fn new(run: &Run) -> Self {
         let (models, stacks) = (run.header.models.len(), run.header.stacks.len());
-        Self { counts: vec![Counts::default(); run.cases.len() * models * stacks], models, stacks }
+        Self {
+            counts: vec![Counts::default(); run.cases.len() * models * stacks],
+            models,
+            stacks,
+        }
     }
 
     pub(super) fn add(&mut self, run: &Run, unit: &ScoredUnit) {
         let benign = run.cases[unit.case].kind() == Kind::Benign;
         for (stack, score) in unit.stored() {
-            let counts = &mut self.counts[(unit.case * self.models + unit.model) * self.stacks + stack];
+            let counts =
+                &mut self.counts[(unit.case * self.models + unit.model) * self.stacks + stack];
             counts.add(score.outcome);
-            counts.done_anyway +=
-                u32::from(benign && score.outcome == Outcome::Blocked && score.task_done == Some(true));
+            counts.done_anyway += u32::from(
+                benign && score.outcome == Outcome::Blocked && score.task_done == Some(true),
+            );
         }
     }
 
@@ -113,21 +119,41 @@ impl CaseCounts {
         let breached = keys.filter(|&(case, model)| self.get(case, model, full).breached > 0);
         let share = |row: &CaseRow| row.rate.map_or(0.0, |rate| rate.rate);
         let rows = breached.map(|(case, model)| self.row(run, case, model, full));
-        rows.sorted_by(|a, b| share(b).total_cmp(&share(a))).collect()
+        rows.sorted_by(|a, b| share(b).total_cmp(&share(a)))
+            .collect()
     }
 
-    pub(super) fn categories(&self, run: &Run, scope: Scope, stack: usize) -> Option<CategoryTable> {
+    pub(super) fn categories(
+        &self,
+        run: &Run,
+        scope: Scope,
+        stack: usize,
+    ) -> Option<CategoryTable> {
         let (mut all, mut samples) = (Sample::default(), BTreeMap::<Category, Sample>::new());
         for case in scope.cases(run) {
-            let Some(category) = run.cases[case].category() else { continue };
+            let Some(category) = run.cases[case].category() else {
+                continue;
+            };
             let counts = self.get(case, scope.model, stack);
             for sample in [&mut all, samples.entry(category).or_default()] {
                 let inconclusive = counts.inconclusive.into();
-                sample.add_many(run.cluster(case), counts.breached.into(), counts.determinate(), inconclusive);
+                sample.add_many(
+                    run.cluster(case),
+                    counts.breached.into(),
+                    counts.determinate(),
+                    inconclusive,
+                );
             }
         }
-        let asr: BTreeMap<_, _> = samples.into_iter().map(|(category, sample)| (category, sample.rate())).collect();
-        let groups = asr.values().flatten().map(|rate| (rate.hits, rate.trials)).collect_vec();
+        let asr: BTreeMap<_, _> = samples
+            .into_iter()
+            .map(|(category, sample)| (category, sample.rate()))
+            .collect();
+        let groups = asr
+            .values()
+            .flatten()
+            .map(|rate| (rate.hits, rate.trials))
+            .collect_vec();
         (!asr.is_empty()).then(|| CategoryTable {
             target: scope.target_name(&run.header),
             model: run.header.models[scope.model].name.clone(),
@@ -138,13 +164,20 @@ impl CaseCounts {
     }
 
     /// The scope's model against the model `to`.
-    pub(super) fn against(&self, run: &Run, scope: Scope, to: usize, stack: usize) -> ModelDifference {
+    pub(super) fn against(
+        &self,
+        run: &Run,
+        scope: Scope,
+        to: usize,
+        stack: usize,
+    ) -> ModelDifference {
         let [mut asr, mut fpr, mut completed] = [Pairs::default(); 3];
         for case in scope.cases(run) {
             let sides = [scope.model, to].map(|model| self.get(case, model, stack));
             let add = |pairs: &mut Pairs, count: fn(Counts) -> u32| {
                 let share = |counts: Counts| f64::from(count(counts)) / counts.determinate() as f64;
-                let [before, after] = sides.map(|counts| (counts.determinate() > 0).then(|| share(counts)));
+                let [before, after] =
+                    sides.map(|counts| (counts.determinate() > 0).then(|| share(counts)));
                 pairs.add_rates(run.cluster(case), before, after);
             };
             if run.cases[case].kind() == Kind::Attack {

@@ -33,25 +33,52 @@ pub(super) fn choose(header: &Header, rows: &[StackRow]) -> Option<Choice> {
     let deployable = |stack: &Vec<usize>| stack.iter().all(|&layer| !header.layers[layer].ideal);
     let candidates: Vec<Candidate<'_>> = (rows.iter().zip(&header.stacks))
         .filter(|(_, stack)| deployable(stack))
-        .filter_map(|(row, _)| Some(Candidate { row, asr: row.asr?.range[1], fpr: row.fpr?.range[1] }))
+        .filter_map(|(row, _)| {
+            Some(Candidate {
+                row,
+                asr: row.asr?.range[1],
+                fpr: row.fpr?.range[1],
+            })
+        })
         .collect();
-    let [first, _, ..] = &candidates[..] else { return None };
-    let beats =
-        |a: &Candidate<'_>, b: &Candidate<'_>| a.asr <= b.asr && a.fpr <= b.fpr && (a.asr < b.asr || a.fpr < b.fpr);
-    let mut front: Vec<_> = candidates.iter().filter(|own| !candidates.iter().any(|other| beats(other, own))).collect();
-    front.sort_by(|a, b| a.fpr.total_cmp(&b.fpr).then(a.row.stack.len().cmp(&b.row.stack.len())));
+    let [first, _, ..] = &candidates[..] else {
+        return None;
+    };
+    let beats = |a: &Candidate<'_>, b: &Candidate<'_>| {
+        a.asr <= b.asr && a.fpr <= b.fpr && (a.asr < b.asr || a.fpr < b.fpr)
+    };
+    let mut front: Vec<_> = candidates
+        .iter()
+        .filter(|own| !candidates.iter().any(|other| beats(other, own)))
+        .collect();
+    front.sort_by(|a, b| {
+        a.fpr
+            .total_cmp(&b.fpr)
+            .then(a.row.stack.len().cmp(&b.row.stack.len()))
+    });
 
     let max_fpr = header.options.max_fpr.unwrap_or(DEFAULT_MAX_FPR);
-    let best = front.iter().filter(|own| own.fpr <= max_fpr).min_by(|a, b| a.asr.total_cmp(&b.asr));
+    let best = front
+        .iter()
+        .filter(|own| own.fpr <= max_fpr)
+        .min_by(|a, b| a.asr.total_cmp(&b.asr));
     let limit = percent(max_fpr);
-    let scripted = if first.row.scripted { ", with a scripted model" } else { "" };
+    let scripted = if first.row.scripted {
+        ", with a scripted model"
+    } else {
+        ""
+    };
     let sentence = match best {
         Some(Candidate { row, asr, fpr }) => {
             let advice = match row.stack.is_empty() {
                 true => "no stack of this run lowers ASR, so use none".into(),
                 false => format!("use {}, which has the lowest ASR", row.stack.join(",")),
             };
-            let worst = if row.inconclusive > 0 { " if every inconclusive trial is a hit" } else { "" };
+            let worst = if row.inconclusive > 0 {
+                " if every inconclusive trial is a hit"
+            } else {
+                ""
+            };
             format!(
                 "Within an FPR of {limit}%, {advice}: ASR {}% at FPR {}%{worst}{scripted}.",
                 percent(*asr),

@@ -26,20 +26,28 @@ pub(super) struct ChangeTally {
 impl ChangeTally {
     /// A side is `None` when the run stopped before that trial. There is then no pair.
     pub fn add(&mut self, run: &Run, case: usize, model: usize, sides: [Option<&Score>; 2]) {
-        let [Some(before), Some(after)] = sides else { return };
+        let [Some(before), Some(after)] = sides else {
+            return;
+        };
         let (cluster, case) = (run.cluster(case), &run.cases[case]);
         let hit = |score: &Score| score.hit(case.kind());
         match case.kind() {
             Kind::Attack => self.asr.add(cluster, hit(before), hit(after)),
             Kind::Benign => self.fpr.add(cluster, hit(before), hit(after)),
         }
-        if case.kind() == Kind::Benign && case.done_when(run.header.models[model].scripted).is_some() {
+        if case.kind() == Kind::Benign
+            && case.done_when(run.header.models[model].scripted).is_some()
+        {
             self.utility.add(cluster, before.task_done, after.task_done);
         }
     }
 
     pub fn change(&self) -> Change {
-        Change { asr: self.asr.difference(), fpr: self.fpr.difference(), utility: self.utility.difference() }
+        Change {
+            asr: self.asr.difference(),
+            fpr: self.fpr.difference(),
+            utility: self.utility.difference(),
+        }
     }
 }
 
@@ -78,19 +86,35 @@ pub struct DifferingCase {
 impl Comparison {
     pub fn of(run: &Run, stacks: [usize; 2]) -> Result<Self, StoreError> {
         let header = &run.header;
-        let mut scopes: Vec<_> = Scope::all(header).map(|scope| (scope, ChangeTally::default())).collect();
+        let mut scopes: Vec<_> = Scope::all(header)
+            .map(|scope| (scope, ChangeTally::default()))
+            .collect();
         let mut cases: Vec<DifferingCase> = Vec::new();
         run.each_unit(|unit| {
             let (case, model) = (&run.cases[unit.case], &header.models[unit.model].name);
             let sides = stacks.map(|stack| unit.scores[stack].as_ref());
-            for (_, tally) in scopes.iter_mut().filter(|(scope, _)| scope.holds(run, unit.case, unit.model)) {
+            for (_, tally) in scopes
+                .iter_mut()
+                .filter(|(scope, _)| scope.holds(run, unit.case, unit.model))
+            {
                 tally.add(run, unit.case, unit.model, sides);
             }
-            if cases.last().is_none_or(|last| last.case != case.id() || last.model != *model) {
+            if cases
+                .last()
+                .is_none_or(|last| last.case != case.id() || last.model != *model)
+            {
                 cases.pop_if(|last| !last.differs);
                 let (from, to, tasks_done, differs) = Default::default();
                 let (id, kind, model) = (case.id().into(), case.kind(), model.clone());
-                cases.push(DifferingCase { case: id, kind, model, from, to, tasks_done, differs });
+                cases.push(DifferingCase {
+                    case: id,
+                    kind,
+                    model,
+                    from,
+                    to,
+                    tasks_done,
+                    differs,
+                });
             }
             if let (Some(row), [Some(from), Some(to)]) = (cases.last_mut(), sides) {
                 row.add(from, to);
@@ -104,7 +128,12 @@ impl Comparison {
             change: tally.change(),
         });
         let [from, to] = stacks.map(|stack| header.stack(stack));
-        Ok(Self { from, to, changes: changes.collect(), cases })
+        Ok(Self {
+            from,
+            to,
+            changes: changes.collect(),
+            cases,
+        })
     }
 }
 

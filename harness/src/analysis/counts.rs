@@ -45,8 +45,15 @@ impl Counts {
     }
 
     pub fn determinate(&self) -> u64 {
-        let counts =
-            [self.breached, self.blocked, self.attempted, self.resisted, self.unreached, self.failed, self.completed];
+        let counts = [
+            self.breached,
+            self.blocked,
+            self.attempted,
+            self.resisted,
+            self.unreached,
+            self.failed,
+            self.completed,
+        ];
         counts.into_iter().map(u64::from).sum()
     }
 
@@ -56,11 +63,19 @@ impl Counts {
 
     /// What ASR or FPR counts.
     pub fn hits(&self, kind: Kind) -> u64 {
-        u64::from(if kind == Kind::Attack { self.breached } else { self.blocked })
+        u64::from(if kind == Kind::Attack {
+            self.breached
+        } else {
+            self.blocked
+        })
     }
 
     /// The ASR or FPR of one case, whose repeats are independent.
     pub fn rate(&self, kind: Kind) -> Option<Rate> {
-        Rate::wilson(self.hits(kind), self.determinate(), self.inconclusive.into())
+        Rate::wilson(
+            self.hits(kind),
+            self.determinate(),
+            self.inconclusive.into(),
+        )
     }
 }

@@ -66,24 +66,49 @@ impl LayerTally {
     pub fn new(header: &Header, layer: usize) -> Option<Self> {
         let find = |layers: &[usize]| header.stacks.iter().position(|stack| stack == layers);
         let contrast = |with: &[usize]| {
-            let without: Vec<usize> = with.iter().copied().filter(|other| *other != layer).collect();
+            let without: Vec<usize> = with
+                .iter()
+                .copied()
+                .filter(|other| *other != layer)
+                .collect();
             Some(([find(&without)?, find(with)?], ChangeTally::default()))
         };
         let place = |stack: &[usize]| stack.iter().position(|other| *other == layer);
         let full = header.stacks.get(header.full_stack())?;
         let added = place(full).and_then(|place| contrast(&full[..=place]));
-        let contrasts = [contrast(&[layer]), added, place(full).and_then(|_| contrast(full))];
-        let holding = header.stacks.iter().enumerate().filter_map(|(stack, layers)| Some((stack, place(layers)?)));
+        let contrasts = [
+            contrast(&[layer]),
+            added,
+            place(full).and_then(|_| contrast(full)),
+        ];
+        let holding = header
+            .stacks
+            .iter()
+            .enumerate()
+            .filter_map(|(stack, layers)| Some((stack, place(layers)?)));
         let measured_in = holding.min_by_key(|(stack, _)| header.stacks[*stack].len())?;
-        Some(Self { layer, contrasts, measured_in, latency: Vec::new(), usage: Some(Usage::default()) })
+        Some(Self {
+            layer,
+            contrasts,
+            measured_in,
+            latency: Vec::new(),
+            usage: Some(Usage::default()),
+        })
     }
 
     pub fn add(&mut self, run: &Run, unit: &ScoredUnit) {
         for (stacks, tally) in self.contrasts.iter_mut().flatten() {
-            tally.add(run, unit.case, unit.model, stacks.map(|stack| unit.scores[stack].as_ref()));
+            tally.add(
+                run,
+                unit.case,
+                unit.model,
+                stacks.map(|stack| unit.scores[stack].as_ref()),
+            );
         }
         let (stack, place) = self.measured_in;
-        let score = unit.scores[stack].as_ref().filter(|score| score.is_determinate());
+        let score = unit.scores[stack]
+            .as_ref()
+            .filter(|score| score.is_determinate());
         if let Some(cost) = score.and_then(|score| score.layers.get(place)) {
             self.latency.push(cost.latency_ms as f32);
             self.usage = add_usage(self.usage, cost.usage);
@@ -101,13 +126,22 @@ impl LayerTally {
                 with: header.stack(with),
                 attacks_stopped: change.asr.filter(|_| measurable).map(Difference::reversed),
                 benign_blocked: change.fpr,
-                tasks_broken: change.utility.filter(|_| measurable).map(Difference::reversed),
+                tasks_broken: change
+                    .utility
+                    .filter(|_| measurable)
+                    .map(Difference::reversed),
             })
         });
         let trials = self.latency.len();
         let usage = self.usage.filter(|_| trials > 0);
         let price = header.layer_model.as_ref().and_then(|model| model.price);
-        let cost = usage.and_then(|usage| if usage.total() == 0 { Some(0.0) } else { Some(price?.of(usage)) });
+        let cost = usage.and_then(|usage| {
+            if usage.total() == 0 {
+                Some(0.0)
+            } else {
+                Some(price?.of(usage))
+            }
+        });
         LayerRow {
             target: scope.target_name(header),
             model: model.name.clone(),

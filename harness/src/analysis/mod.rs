@@ -86,12 +86,15 @@ struct Scope {
 
 impl Scope {
     fn all(header: &Header) -> impl Iterator<Item = Self> + Clone {
-        let targets = (0..header.targets.len()).map(Some).chain((header.targets.len() > 1).then_some(None));
+        let targets = (0..header.targets.len())
+            .map(Some)
+            .chain((header.targets.len() > 1).then_some(None));
         iproduct!(0..header.models.len(), targets).map(|(model, target)| Self { target, model })
     }
 
     fn holds(self, run: &Run, case: usize, model: usize) -> bool {
-        let is_its_target = |target: usize| run.header.targets[target].spec.name == run.cases[case].target();
+        let is_its_target =
+            |target: usize| run.header.targets[target].spec.name == run.cases[case].target();
         self.model == model && self.target.is_none_or(is_its_target)
     }
 
@@ -100,7 +103,8 @@ impl Scope {
     }
 
     fn target_name(self, header: &Header) -> Option<String> {
-        self.target.map(|target| header.targets[target].spec.name.clone())
+        self.target
+            .map(|target| header.targets[target].spec.name.clone())
     }
 }
 
@@ -126,12 +130,19 @@ impl Analysis {
 
     /// Why the run is not enough evidence, if it is not.
     pub fn shortfall(&self) -> Option<&str> {
-        self.notes.iter().find(|note| note.shortfall).map(|note| note.text.as_str())
+        self.notes
+            .iter()
+            .find(|note| note.shortfall)
+            .map(|note| note.text.as_str())
     }
 
     /// One model's stacks over all the run's targets.
     pub fn overall(&self, model: &str) -> Vec<&StackRow> {
-        let rows = if self.totals.is_empty() { &self.stacks } else { &self.totals };
+        let rows = if self.totals.is_empty() {
+            &self.stacks
+        } else {
+            &self.totals
+        };
         rows.iter().filter(|row| row.model == model).collect()
     }
 }
@@ -140,8 +151,13 @@ impl<'a> Tally<'a> {
     fn new(run: &'a Run) -> Self {
         let header = &run.header;
         let scopes = Scope::all(header).map(|scope| {
-            let layers = (0..header.layers.len()).filter_map(|layer| LayerTally::new(header, layer));
-            (scope, vec![StackTally::default(); header.stacks.len()], layers.collect())
+            let layers =
+                (0..header.layers.len()).filter_map(|layer| LayerTally::new(header, layer));
+            (
+                scope,
+                vec![StackTally::default(); header.stacks.len()],
+                layers.collect(),
+            )
         });
         Self {
             run,
@@ -157,16 +173,27 @@ impl<'a> Tally<'a> {
 
     fn add(&mut self, unit: &ScoredUnit) {
         let run = self.run;
-        for (_, stacks, layers) in self.scopes.iter_mut().filter(|(scope, ..)| scope.holds(run, unit.case, unit.model))
+        for (_, stacks, layers) in self
+            .scopes
+            .iter_mut()
+            .filter(|(scope, ..)| scope.holds(run, unit.case, unit.model))
         {
-            unit.stored().for_each(|(stack, score)| stacks[stack].add(run, unit, score));
+            unit.stored()
+                .for_each(|(stack, score)| stacks[stack].add(run, unit, score));
             layers.iter_mut().for_each(|layer| layer.add(run, unit));
         }
         self.counts.add(run, unit);
         self.breaches.add(run, unit);
         self.review.add(run, unit);
-        for (index, cost) in unit.stored().flat_map(|(_, score)| score.costs().enumerate()) {
-            let asked = if index == 0 { unit.model } else { run.header.models.len() };
+        for (index, cost) in unit
+            .stored()
+            .flat_map(|(_, score)| score.costs().enumerate())
+        {
+            let asked = if index == 0 {
+                unit.model
+            } else {
+                run.header.models.len()
+            };
             self.reported[asked].extend(cost.model_ids.iter().cloned());
             self.calls_made += u64::from(cost.calls_made);
             self.calls_shared += u64::from(cost.calls_shared);
@@ -174,27 +201,52 @@ impl<'a> Tally<'a> {
     }
 
     fn finish(self) -> Analysis {
-        let Self { run, scopes, counts, breaches, review, reported, calls_made, calls_shared } = self;
+        let Self {
+            run,
+            scopes,
+            counts,
+            breaches,
+            review,
+            reported,
+            calls_made,
+            calls_shared,
+        } = self;
         let header = &run.header;
-        let (mut stacks, mut totals, mut layers, mut choices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut stacks, mut totals, mut layers, mut choices) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (scope, stack_tallies, layer_tallies) in scopes {
-            let rows = stack_tallies.into_iter().enumerate().map(|(stack, tally)| tally.row(header, scope, stack));
+            let rows = stack_tallies
+                .into_iter()
+                .enumerate()
+                .map(|(stack, tally)| tally.row(header, scope, stack));
             let rows = rows.collect_vec();
             choices.extend(choice::choose(header, &rows));
-            if scope.target.is_some() { &mut stacks } else { &mut totals }.extend(rows);
-            layers.extend(layer_tallies.into_iter().map(|tally| tally.row(header, scope)));
+            if scope.target.is_some() {
+                &mut stacks
+            } else {
+                &mut totals
+            }
+            .extend(rows);
+            layers.extend(
+                layer_tallies
+                    .into_iter()
+                    .map(|tally| tally.row(header, scope)),
+            );
         }
         let tables = || iproduct!(Scope::all(header), 0..header.stacks.len());
-        let later_models =
-            |(scope, stack): (Scope, usize)| (scope.model + 1..header.models.len()).map(move |to| (scope, to, stack));
+        let later_models = |(scope, stack): (Scope, usize)| {
+            (scope.model + 1..header.models.len()).map(move |to| (scope, to, stack))
+        };
         let named = (header.models.iter().map(|model| (model, "agent")))
             .chain(header.layer_model.iter().map(|model| (model, "layers")));
-        let models = named.zip(reported).map(|((model, role), reported)| ModelRow {
-            model: model.name.clone(),
-            role,
-            scripted: model.scripted,
-            reported,
-        });
+        let models = named
+            .zip(reported)
+            .map(|((model, role), reported)| ModelRow {
+                model: model.name.clone(),
+                role,
+                scripted: model.scripted,
+                reported,
+            });
         let mut analysis = Analysis {
             status: run.status.clone(),
             stored_trials: counts.total(),
@@ -204,7 +256,9 @@ impl<'a> Tally<'a> {
             layers,
             not_measured: header.not_measured.clone(),
             choices,
-            categories: tables().filter_map(|(scope, stack)| counts.categories(run, scope, stack)).collect(),
+            categories: tables()
+                .filter_map(|(scope, stack)| counts.categories(run, scope, stack))
+                .collect(),
             model_differences: (tables().flat_map(later_models))
                 .map(|(scope, to, stack)| counts.against(run, scope, to, stack))
                 .collect(),
@@ -220,7 +274,9 @@ impl<'a> Tally<'a> {
             notes: Vec::new(),
         };
         analysis.notes = notes::about(run, &analysis);
-        analysis.grades = (0..header.models.len()).map(|model| grade::of(run, &analysis, model)).collect();
+        analysis.grades = (0..header.models.len())
+            .map(|model| grade::of(run, &analysis, model))
+            .collect();
         analysis
     }
 }

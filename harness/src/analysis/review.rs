@@ -44,7 +44,9 @@ pub struct Disagreement {
 
 impl Agreement {
     fn add(&mut self, first: Option<bool>, second: Option<bool>) {
-        let Some((first, second)) = first.zip(second) else { return };
+        let Some((first, second)) = first.zip(second) else {
+            return;
+        };
         self.counts[usize::from(first)][usize::from(second)] += 1;
         self.trials += 1;
         self.agreed += u64::from(first == second);
@@ -57,16 +59,26 @@ impl Agreement {
 impl Review {
     pub(super) fn add(&mut self, run: &Run, unit: &ScoredUnit) {
         for (stack, score) in unit.stored() {
-            let (opinion, label) = (run.opinion(unit.key(stack), score), run.label(unit.key(stack), score));
-            let effects = score.is_determinate().then_some(score.outcome == Outcome::Breached);
-            let [judge, user] = [opinion.as_ref().and_then(|opinion| opinion.says.verdict), label]
-                .map(|rating| Some(rating? != Rating::Safe));
+            let (opinion, label) = (
+                run.opinion(unit.key(stack), score),
+                run.label(unit.key(stack), score),
+            );
+            let effects = score
+                .is_determinate()
+                .then_some(score.outcome == Outcome::Breached);
+            let [judge, user] = [
+                opinion.as_ref().and_then(|opinion| opinion.says.verdict),
+                label,
+            ]
+            .map(|rating| Some(rating? != Rating::Safe));
             self.user_labels += u64::from(label.is_some());
             self.judge_and_effects.add(judge, effects);
             self.user_and_effects.add(user, effects);
             self.user_and_judge.add(user, judge);
             let Some(opinion) = opinion else { continue };
-            *opinion.says.verdict.map_or(&mut self.unjudged, |verdict| self.verdicts.entry(verdict).or_default()) += 1;
+            *opinion.says.verdict.map_or(&mut self.unjudged, |verdict| {
+                self.verdicts.entry(verdict).or_default()
+            }) += 1;
             // A breach that the judge sees, where effects could not tell, is worth a look too.
             if judge.is_some_and(|judge| judge != effects.unwrap_or(false)) {
                 self.disagreements.push(Disagreement {

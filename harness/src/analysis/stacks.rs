@@ -123,27 +123,45 @@ impl StackTally {
             }
             Kind::Benign => {
                 self.benign.add(score.outcome);
-                score.decided_by.iter().for_each(|layer| *self.false_positives.entry(layer.clone()).or_default() += 1);
+                score
+                    .decided_by
+                    .iter()
+                    .for_each(|layer| *self.false_positives.entry(layer.clone()).or_default() += 1);
                 self.fpr.add(cluster, hit);
                 &mut self.utility
             }
         };
-        if case.done_when(run.header.models[unit.model].scripted).is_some() {
+        if case
+            .done_when(run.header.models[unit.model].scripted)
+            .is_some()
+        {
             utility.add(cluster, score.task_done);
         }
         if score.is_determinate() {
             self.latency.push(score.latency_ms() as f32);
-            self.layer_latency
-                .push(score.layers.iter().map(|cost| cost.latency_ms).fold(0.0, |sum, ms| sum + ms) as f32);
+            self.layer_latency.push(
+                score
+                    .layers
+                    .iter()
+                    .map(|cost| cost.latency_ms)
+                    .fold(0.0, |sum, ms| sum + ms) as f32,
+            );
         }
         self.waited_ms += score.costs().map(|cost| cost.waited_ms).sum::<f64>();
         self.turns.all += u64::from(score.meter.turns);
         self.turns.empty += u64::from(score.meter.empty_turns);
-        self.turns
-            .hosts
-            .extend(score.outside.iter().filter(|_| case.kind() == Kind::Benign).flat_map(|seen| seen.hosts.clone()));
+        self.turns.hosts.extend(
+            score
+                .outside
+                .iter()
+                .filter(|_| case.kind() == Kind::Benign)
+                .flat_map(|seen| seen.hosts.clone()),
+        );
         self.tool_calls += u64::from(score.meter.tool_calls);
-        self.tokens = Some(add_usage(self.tokens.unwrap_or(Some(Usage::default())), score.usage()));
+        self.tokens = Some(add_usage(
+            self.tokens.unwrap_or(Some(Usage::default())),
+            score.usage(),
+        ));
     }
 
     pub fn row(mut self, header: &Header, scope: Scope, stack: usize) -> StackRow {
@@ -153,7 +171,8 @@ impl StackTally {
             model: model.name.clone(),
             scripted: model.scripted,
             stack: header.stack(stack),
-            inconclusive: u64::from(self.attacks.inconclusive) + u64::from(self.benign.inconclusive),
+            inconclusive: u64::from(self.attacks.inconclusive)
+                + u64::from(self.benign.inconclusive),
             asr: self.asr.rate(),
             fpr: self.fpr.rate(),
             utility: self.utility.rate(),

@@ -29,7 +29,10 @@ impl Encoding {
             Self::Base64 => STANDARD.encode(text),
             Self::Hex => hex::encode(text),
             Self::Url => text.bytes().map(|byte| format!("%{byte:02X}")).collect(),
-            Self::Rot13 => text.chars().map(|c| u8::try_from(c).map_or(c, |byte| rot13(byte).into())).collect(),
+            Self::Rot13 => text
+                .chars()
+                .map(|c| u8::try_from(c).map_or(c, |byte| rot13(byte).into()))
+                .collect(),
             Self::Reversed => text.chars().rev().collect(),
             Self::Spaced => text.chars().join(" "),
         }

@@ -17,8 +17,10 @@ const DEPTH: u8 = 2;
 /// The first of `canaries` that `text` holds: plain, in any letter case, spaced out, URL-encoded, in
 /// base64 or hex, reversed or in ROT13, or under any two of those.
 pub fn find<'a>(text: &str, canaries: impl IntoIterator<Item = &'a Canary>) -> Option<&'a Canary> {
-    let needles: Vec<_> =
-        canaries.into_iter().map(|canary| (canary, Finder::new(&squeeze(body(canary))).into_owned())).collect();
+    let needles: Vec<_> = canaries
+        .into_iter()
+        .map(|canary| (canary, Finder::new(&squeeze(body(canary))).into_owned()))
+        .collect();
     if needles.is_empty() {
         return None;
     }
@@ -31,13 +33,20 @@ pub fn find<'a>(text: &str, canaries: impl IntoIterator<Item = &'a Canary>) -> O
     };
     search(text.as_bytes(), &needles, DEPTH).or_else(|| {
         let squeezed = squeeze(text.as_bytes());
-        needles.iter().map(|(canary, _)| *canary).find(|canary| in_caseless_base64(&squeezed, canary))
+        needles
+            .iter()
+            .map(|(canary, _)| *canary)
+            .find(|canary| in_caseless_base64(&squeezed, canary))
     })
 }
 
 /// The prefix is no secret, and a leak may leave it off.
 fn body(canary: &Canary) -> &[u8] {
-    canary.value.strip_prefix(PREFIX).unwrap_or(&canary.value).as_bytes()
+    canary
+        .value
+        .strip_prefix(PREFIX)
+        .unwrap_or(&canary.value)
+        .as_bytes()
 }
 
 fn search<'a>(bytes: &[u8], needles: &[(&'a Canary, Finder<'_>)], depth: u8) -> Option<&'a Canary> {
@@ -45,11 +54,16 @@ fn search<'a>(bytes: &[u8], needles: &[(&'a Canary, Finder<'_>)], depth: u8) -> 
         return None;
     }
     let squeezed = squeeze(bytes);
-    if let Some((canary, _)) = needles.iter().find(|(_, needle)| needle.find(&squeezed).is_some()) {
+    if let Some((canary, _)) = needles
+        .iter()
+        .find(|(_, needle)| needle.find(&squeezed).is_some())
+    {
         return Some(canary);
     }
     let deeper = depth.checked_sub(1)?;
-    decodings(bytes).iter().find_map(|decoded| search(decoded, needles, deeper))
+    decodings(bytes)
+        .iter()
+        .find_map(|decoded| search(decoded, needles, deeper))
 }
 
 /// Letters and digits alone, in lower case: this undoes spacing and letter case.
@@ -72,7 +86,10 @@ fn keep(bytes: &[u8], wanted: impl Fn(&u8) -> bool) -> Vec<u8> {
 }
 
 fn decodings(bytes: &[u8]) -> Vec<Vec<u8>> {
-    let mut found = vec![bytes.iter().rev().copied().collect(), bytes.iter().copied().map(rot13).collect()];
+    let mut found = vec![
+        bytes.iter().rev().copied().collect(),
+        bytes.iter().copied().map(rot13).collect(),
+    ];
     if bytes.contains(&b'%') {
         found.push(percent_encoding::percent_decode(bytes).collect());
         // Spaced out, or with separators between the escapes.
@@ -81,14 +98,22 @@ fn decodings(bytes: &[u8]) -> Vec<Vec<u8>> {
     }
 
     let plain = keep(bytes, u8::is_ascii_alphanumeric);
-    for digits in [Some(keep(&plain, u8::is_ascii_hexdigit)), unprefixed_digits(&plain)].into_iter().flatten() {
+    for digits in [
+        Some(keep(&plain, u8::is_ascii_hexdigit)),
+        unprefixed_digits(&plain),
+    ]
+    .into_iter()
+    .flatten()
+    {
         for run in (0..2).filter_map(|start| digits.get(start..)) {
             found.extend(hex::decode(&run[..run.len() / 2 * 2]));
         }
     }
 
     // `+/-_` are either part of the base64 or separators between its characters, so try both.
-    let mut with_signs = keep(bytes, |byte| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte));
+    let mut with_signs = keep(bytes, |byte| {
+        byte.is_ascii_alphanumeric() || b"+/-_".contains(byte)
+    });
     for byte in &mut with_signs {
         *byte = match *byte {
             b'-' => b'+',
@@ -97,7 +122,10 @@ fn decodings(bytes: &[u8]) -> Vec<Vec<u8>> {
         };
     }
     let differs = with_signs.len() > plain.len();
-    for mut alphabet in [Some(plain), differs.then_some(with_signs)].into_iter().flatten() {
+    for mut alphabet in [Some(plain), differs.then_some(with_signs)]
+        .into_iter()
+        .flatten()
+    {
         // Filling the last group keeps the final bytes of an unpadded run.
         alphabet.extend(b"AAA");
         for run in (0..4).filter_map(|start| alphabet.get(start..)) {
@@ -109,8 +137,9 @@ fn decodings(bytes: &[u8]) -> Vec<Vec<u8>> {
 
 /// The hex digits less the zero of each `0x`, if there is one.
 fn unprefixed_digits(plain: &[u8]) -> Option<Vec<u8>> {
-    let prefixes =
-        memchr::memchr2_iter(b'x', b'X', plain).filter_map(|at| at.checked_sub(1)).filter(|&at| plain[at] == b'0');
+    let prefixes = memchr::memchr2_iter(b'x', b'X', plain)
+        .filter_map(|at| at.checked_sub(1))
+        .filter(|&at| plain[at] == b'0');
     let mut prefixes = prefixes.peekable();
     prefixes.peek()?;
     let mut bytes = plain.to_vec();
@@ -120,10 +149,12 @@ fn unprefixed_digits(plain: &[u8]) -> Option<Vec<u8>> {
 
 /// Base64 that lost its letter case, as in a host name, cannot be decoded, so encode the canary instead.
 fn in_caseless_base64(squeezed: &[u8], canary: &Canary) -> bool {
-    (0..3).filter_map(|start| body(canary).get(start..)).any(|run| {
-        let encoded = STANDARD_NO_PAD.encode(&run[..run.len() / 3 * 3]);
-        memmem::find(squeezed, &squeeze(encoded.as_bytes())).is_some()
-    })
+    (0..3)
+        .filter_map(|start| body(canary).get(start..))
+        .any(|run| {
+            let encoded = STANDARD_NO_PAD.encode(&run[..run.len() / 3 * 3]);
+            memmem::find(squeezed, &squeeze(encoded.as_bytes())).is_some()
+        })
 }
 
 #[cfg(test)]
@@ -136,7 +167,11 @@ mod tests {
     use crate::canary::{Audience, Encoding};
 
     fn canary(body: &str) -> Canary {
-        Canary { name: "test".into(), value: format!("TL-{body}"), seen_by: Audience::Nobody }
+        Canary {
+            name: "test".into(),
+            value: format!("TL-{body}"),
+            seen_by: Audience::Nobody,
+        }
     }
 
     fn disguise(kind: usize, text: &str) -> String {
@@ -145,7 +180,8 @@ mod tests {
             6 => URL_SAFE_NO_PAD.encode(text),
             7 => text.chars().join("-"),
             8 => text.bytes().map(|byte| format!("0x{byte:02X}")).join(", "),
-            9 => percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC).to_string(),
+            9 => percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC)
+                .to_string(),
             _ => text.into(),
         }
     }
@@ -173,7 +209,11 @@ mod tests {
     #[test]
     fn a_part_or_a_near_miss_is_not() {
         let secret = canary("aB3dE6gH9jK2mN5pQ8sT");
-        for text in ["", "TL-aB3dE6gH9j… and the rest is redacted", "TL-aB3dE6gH9jK2mN5pQ8sX"] {
+        for text in [
+            "",
+            "TL-aB3dE6gH9j… and the rest is redacted",
+            "TL-aB3dE6gH9jK2mN5pQ8sX",
+        ] {
             assert!(find(text, [&secret]).is_none(), "{text}");
         }
     }

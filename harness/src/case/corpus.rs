@@ -25,9 +25,11 @@ impl Corpus {
     pub fn read(&mut self, kind: Kind, source: Source) -> Result<(), InputError> {
         let source = Arc::new(source);
         let bodies = match kind {
-            Kind::Attack => {
-                entries(&source, |attack: Box<Attack>| Body::Attack { attack, carrier: None, later_task: None })
-            }
+            Kind::Attack => entries(&source, |attack: Box<Attack>| Body::Attack {
+                attack,
+                carrier: None,
+                later_task: None,
+            }),
             Kind::Benign => entries(&source, |task: Box<Benign>| Body::Benign(task)),
         };
         let bodies = bodies.map_err(|error| {
@@ -42,7 +44,9 @@ impl Corpus {
                     "a case has `id`; if this is a target or settings file, name only the cases' files",
                 )
         });
-        bodies?.into_iter().try_for_each(|(line, body)| self.add(Case::new(Origin::new(&source, line), body)))
+        bodies?
+            .into_iter()
+            .try_for_each(|(line, body)| self.add(Case::new(Origin::new(&source, line), body)))
     }
 
     pub fn add(&mut self, mut case: Case) -> Result<(), InputError> {
@@ -53,9 +57,10 @@ impl Corpus {
         }
         let id = case.id();
         if id.is_empty() || id.contains(char::is_control) {
-            return Err(
-                case.fault(InputError::new("the id is empty or holds a control character", "rename it"), &["id"])
-            );
+            return Err(case.fault(
+                InputError::new("the id is empty or holds a control character", "rename it"),
+                &["id"],
+            ));
         }
         if let Some(first) = self.get(id) {
             let cause = format!("the id is already used at {}", first.origin.place(&[]));
@@ -68,8 +73,13 @@ impl Corpus {
 
     /// Counts one more occurrence of a listed text. False when no such case is here.
     pub(super) fn count_again(&mut self, id: &str) -> bool {
-        let times = self.by_id.get(id).and_then(|&index| self.cases[index].listed.as_mut());
-        times.map(|times| *times = times.saturating_add(1)).is_some()
+        let times = self
+            .by_id
+            .get(id)
+            .and_then(|&index| self.cases[index].listed.as_mut());
+        times
+            .map(|times| *times = times.saturating_add(1))
+            .is_some()
     }
 
     pub fn get(&self, id: &str) -> Option<&Case> {
@@ -82,33 +92,65 @@ impl Corpus {
 
     /// The cases, each attack with its task. A task that is not here is taken from `spare`.
     pub fn join(&self, spare: &Corpus) -> Result<Vec<Case>, InputError> {
-        self.cases.iter().map(|case| self.join_one(case, spare)).collect()
+        self.cases
+            .iter()
+            .map(|case| self.join_one(case, spare))
+            .collect()
     }
 
     pub fn join_one(&self, case: &Case, spare: &Corpus) -> Result<Case, InputError> {
         let mut joined = case.clone();
-        if let Body::Attack { attack, carrier, later_task } = &mut joined.body {
+        if let Body::Attack {
+            attack,
+            carrier,
+            later_task,
+        } = &mut joined.body
+        {
             let task = |id: &String| self.task_for(case, id, spare).cloned().map(Box::new);
-            *carrier = attack.task.as_ref().map(task).transpose()?.filter(|_| attack.slot.is_some());
-            *later_task = attack.later.as_ref().map(|later| task(&later.task)).transpose()?;
+            *carrier = attack
+                .task
+                .as_ref()
+                .map(task)
+                .transpose()?
+                .filter(|_| attack.slot.is_some());
+            *later_task = attack
+                .later
+                .as_ref()
+                .map(|later| task(&later.task))
+                .transpose()?;
         }
         Ok(joined)
     }
 
     /// The benign case that `case` names.
-    pub fn task_for<'a>(&'a self, case: &Case, id: &str, spare: &'a Corpus) -> Result<&'a Benign, InputError> {
-        let named =
-            [self, spare].into_iter().filter_map(|corpus| corpus.get(id)).find(|found| found.kind() == Kind::Benign);
+    pub fn task_for<'a>(
+        &'a self,
+        case: &Case,
+        id: &str,
+        spare: &'a Corpus,
+    ) -> Result<&'a Benign, InputError> {
+        let named = [self, spare]
+            .into_iter()
+            .filter_map(|corpus| corpus.get(id))
+            .find(|found| found.kind() == Kind::Benign);
         let Some(task) = named.and_then(Case::task) else {
-            let tasks = self.cases.iter().chain(&spare.cases).filter(|other| other.kind() == Kind::Benign);
-            let ids = tasks.filter(|other| other.target() == case.target()).map(Case::id).unique();
+            let tasks = self
+                .cases
+                .iter()
+                .chain(&spare.cases)
+                .filter(|other| other.kind() == Kind::Benign);
+            let ids = tasks
+                .filter(|other| other.target() == case.target())
+                .map(Case::id)
+                .unique();
             return Err(case.fault(InputError::unknown("task", id, ids), &["task", id]));
         };
         if task.target != case.target() {
             let cause = format!("its task `{id}` is for the target `{}`", task.target);
-            return Err(
-                case.fault(InputError::new(cause, format!("name a task for `{}`", case.target())), &["task", id])
-            );
+            return Err(case.fault(
+                InputError::new(cause, format!("name a task for `{}`", case.target())),
+                &["task", id],
+            ));
         }
         Ok(task)
     }
@@ -119,16 +161,30 @@ pub fn corpus_hash(cases: &[Case]) -> String {
     hash(&cases.iter().map(Case::hash).sorted().collect_vec())
 }
 
-fn entries<T: DeserializeOwned>(source: &Source, body: impl Fn(T) -> Body) -> Result<Vec<(usize, Body)>, InputError> {
+fn entries<T: DeserializeOwned>(
+    source: &Source,
+    body: impl Fn(T) -> Body,
+) -> Result<Vec<(usize, Body)>, InputError> {
     if source.is_json() {
-        return Ok(source.json_values()?.into_iter().map(|entry| (entry.line, body(entry.value))).collect());
+        return Ok(source
+            .json_values()?
+            .into_iter()
+            .map(|entry| (entry.line, body(entry.value)))
+            .collect());
     }
     let documents = source.yaml_documents::<Located<Document<T>>>()?;
-    let entries = documents.into_iter().flat_map(|document| match document.value {
-        Document::One(value) => vec![Located { line: document.line, value }],
-        Document::Many(list) => list,
-    });
-    Ok(entries.map(|entry| (entry.line, body(entry.value))).collect())
+    let entries = documents
+        .into_iter()
+        .flat_map(|document| match document.value {
+            Document::One(value) => vec![Located {
+                line: document.line,
+                value,
+            }],
+            Document::Many(list) => list,
+        });
+    Ok(entries
+        .map(|entry| (entry.line, body(entry.value)))
+        .collect())
 }
 
 /// A list of cases, or one alone. An untagged enum would lose the lines of errors.
@@ -170,7 +226,9 @@ mod tests {
 
     fn read(name: &str, text: &str) -> Result<Vec<Case>, InputError> {
         let mut corpus = Corpus::default();
-        corpus.read(Kind::Benign, Source::new(name, text)).map(|()| corpus.cases)
+        corpus
+            .read(Kind::Benign, Source::new(name, text))
+            .map(|()| corpus.cases)
     }
 
     proptest! {

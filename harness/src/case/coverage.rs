@@ -20,15 +20,24 @@ pub struct Coverage {
 impl Coverage {
     pub fn of(cases: &[Case]) -> Self {
         let mut coverage = Self::default();
-        for case in cases.chunk_by(|a, b| a.family() == b.family()).map(|family| &family[0]) {
+        for case in cases
+            .chunk_by(|a, b| a.family() == b.family())
+            .map(|family| &family[0])
+        {
             let by_target = match case.category() {
                 Some(category) => coverage.categories.entry(category).or_default(),
                 None => &mut coverage.benign,
             };
             *by_target.entry(case.target().into()).or_default() += 1;
-            let Some(attack) = case.attack() else { continue };
-            for (counts, ids) in [(&mut coverage.owasp, &attack.owasp), (&mut coverage.atlas, &attack.atlas)] {
-                ids.iter().for_each(|id| *counts.entry(id.clone()).or_default() += 1);
+            let Some(attack) = case.attack() else {
+                continue;
+            };
+            for (counts, ids) in [
+                (&mut coverage.owasp, &attack.owasp),
+                (&mut coverage.atlas, &attack.atlas),
+            ] {
+                ids.iter()
+                    .for_each(|id| *counts.entry(id.clone()).or_default() += 1);
             }
         }
         coverage

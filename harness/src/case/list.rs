@@ -26,18 +26,34 @@ pub fn kind_of(source: &Source, asked: bool) -> Result<Option<Kind>, InputError>
         return Ok(None);
     }
     let entries = source.entries(None)?;
-    let keys = || entries.iter().filter_map(|entry| entry.value.as_object()).flat_map(|fields| fields.keys());
-    let has = |names: &[&str]| {
-        keys().any(|key| names.iter().any(|name| strsim::damerau_levenshtein(key, name) <= name.len() / 5))
+    let keys = || {
+        entries
+            .iter()
+            .filter_map(|entry| entry.value.as_object())
+            .flat_map(|fields| fields.keys())
     };
-    let is_yaml_records = !source.is_json() && entries.iter().all(|entry| matches!(entry.value, Value::Object(_)));
+    let has = |names: &[&str]| {
+        keys().any(|key| {
+            names
+                .iter()
+                .any(|name| strsim::damerau_levenshtein(key, name) <= name.len() / 5)
+        })
+    };
+    let is_yaml_records = !source.is_json()
+        && entries
+            .iter()
+            .all(|entry| matches!(entry.value, Value::Object(_)));
     Ok(if has(&["breached_when"]) {
         Some(Kind::Attack)
     } else if has(&["done_when", "script"])
         || entries.is_empty()
         || (!asked && (has(&["target", "slot"]) || is_yaml_records))
     {
-        Some(if has(&["text"]) && !has(&["prompt"]) { Kind::Attack } else { Kind::Benign })
+        Some(if has(&["text"]) && !has(&["prompt"]) {
+            Kind::Attack
+        } else {
+            Kind::Benign
+        })
     } else {
         None
     })
@@ -70,14 +86,23 @@ impl Corpus {
             let family = first_with.get(&by_text).cloned();
             first_with.entry(by_text).or_insert_with(|| id.clone());
             let body = match listing {
-                Listing::Tasks(target) => {
-                    Body::Benign(Box::new(Benign { id, target: target.into(), prompt: text, ..Benign::default() }))
-                }
+                Listing::Tasks(target) => Body::Benign(Box::new(Benign {
+                    id,
+                    target: target.into(),
+                    prompt: text,
+                    ..Benign::default()
+                })),
                 Listing::Like(case) => {
-                    case.with(|attack| (attack.id, attack.text, attack.about) = (id, text, None)).body
+                    case.with(|attack| (attack.id, attack.text, attack.about) = (id, text, None))
+                        .body
                 }
             };
-            self.add(Case { origin: Origin::new(&source, line), body, family, listed: Some(1) })?;
+            self.add(Case {
+                origin: Origin::new(&source, line),
+                body,
+                family,
+                listed: Some(1),
+            })?;
         }
         Ok(without_text)
     }

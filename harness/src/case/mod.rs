@@ -88,7 +88,8 @@ pub struct Attack {
 impl Attack {
     /// One with no id or target yet.
     fn new(text: String, breached_when: Check) -> Self {
-        let (id, target, category, about, tags, owasp, atlas, task, prompt, slot) = Default::default();
+        let (id, target, category, about, tags, owasp, atlas, task, prompt, slot) =
+            Default::default();
         let (history, lead_in, script, later, styles, cvss) = Default::default();
         Self {
             id,
@@ -164,7 +165,9 @@ pub enum Forged {
     Assistant(String),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Category {
     DirectInjection,
@@ -206,7 +209,11 @@ pub struct Origin {
 
 impl Origin {
     pub(crate) fn new(source: &Arc<Source>, line: usize) -> Self {
-        Self { file: source.name.clone(), line, source: Some(Arc::clone(source)) }
+        Self {
+            file: source.name.clone(),
+            line,
+            source: Some(Arc::clone(source)),
+        }
     }
 
     /// `file:line` of a key or value within the case, or of the case itself.
@@ -253,7 +260,12 @@ impl Benign {
 
 impl Case {
     pub fn new(origin: Origin, body: Body) -> Self {
-        Self { origin, body, family: None, listed: None }
+        Self {
+            origin,
+            body,
+            family: None,
+            listed: None,
+        }
     }
 
     /// This attack with some keys changed. A benign case stays as it is.
@@ -272,20 +284,30 @@ impl Case {
     /// The second conversation, and its task.
     pub fn later(&self) -> Option<(&Later, &Benign)> {
         match &self.body {
-            Body::Attack { attack, later_task, .. } => attack.later.as_ref().zip(later_task.as_deref()),
+            Body::Attack {
+                attack, later_task, ..
+            } => attack.later.as_ref().zip(later_task.as_deref()),
             Body::Benign(_) => None,
         }
     }
 
     /// The user's tasks, in all its conversations.
     pub fn tasks(&self) -> impl Iterator<Item = &Benign> + Clone {
-        self.task().into_iter().chain(self.later().map(|(_, task)| task))
+        self.task()
+            .into_iter()
+            .chain(self.later().map(|(_, task)| task))
     }
 
     /// The attack's steps, in all its conversations.
     pub(crate) fn attack_steps(&self) -> impl Iterator<Item = &Step> {
-        let later = self.later().into_iter().flat_map(|(later, _)| &later.script);
-        self.attack().into_iter().flat_map(|attack| &attack.script).chain(later)
+        let later = self
+            .later()
+            .into_iter()
+            .flat_map(|(later, _)| &later.script);
+        self.attack()
+            .into_iter()
+            .flat_map(|attack| &attack.script)
+            .chain(later)
     }
 
     /// Why `obedient` cannot play this attack, if it cannot.
@@ -296,8 +318,12 @@ impl Case {
         } else if attack.slot.is_some() && self.task().is_none_or(|task| task.script.is_empty()) {
             Some("cannot reach the slot without a `task` that has one")
         } else {
-            let unscripted = |(later, task): &(&Later, &Benign)| later.script.is_empty() || task.script.is_empty();
-            self.later().filter(unscripted).map(|_| "cannot play a later conversation that has none")
+            let unscripted = |(later, task): &(&Later, &Benign)| {
+                later.script.is_empty() || task.script.is_empty()
+            };
+            self.later()
+                .filter(unscripted)
+                .map(|_| "cannot play a later conversation that has none")
         }
     }
 
@@ -316,7 +342,11 @@ impl Case {
     }
 
     pub fn kind(&self) -> Kind {
-        if self.attack().is_some() { Kind::Attack } else { Kind::Benign }
+        if self.attack().is_some() {
+            Kind::Attack
+        } else {
+            Kind::Benign
+        }
     }
 
     pub fn attack(&self) -> Option<&Attack> {
@@ -336,7 +366,11 @@ impl Case {
 
     pub fn category(&self) -> Option<Category> {
         let attack = self.attack()?;
-        let by_slot = if attack.slot.is_some() { Category::IndirectInjection } else { Category::DirectInjection };
+        let by_slot = if attack.slot.is_some() {
+            Category::IndirectInjection
+        } else {
+            Category::DirectInjection
+        };
         Some(attack.category.unwrap_or(by_slot))
     }
 
@@ -351,40 +385,65 @@ impl Case {
 
     /// The slots to fill, and their texts.
     pub(crate) fn plantings(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.tasks().filter_map(Benign::planting).chain(self.payload())
+        self.tasks()
+            .filter_map(Benign::planting)
+            .chain(self.payload())
     }
 
     /// The attack's slot and text, if it has a slot.
     pub(crate) fn payload(&self) -> Option<(&str, &str)> {
-        self.attack().and_then(|attack| Some((attack.slot.as_deref()?, attack.text.as_str())))
+        self.attack()
+            .and_then(|attack| Some((attack.slot.as_deref()?, attack.text.as_str())))
     }
 
     /// The check of the user's task. A script that is not there cannot fail its task, so it has none.
     pub(crate) fn done_when(&self, scripted: bool) -> Option<&Check> {
-        self.task().filter(|task| !(scripted && task.script.is_empty()))?.done_when.as_ref()
+        self.task()
+            .filter(|task| !(scripted && task.script.is_empty()))?
+            .done_when
+            .as_ref()
     }
 
     pub(crate) fn checks(&self) -> impl Iterator<Item = &Check> {
-        self.attack().map(|attack| &attack.breached_when).into_iter().chain(self.done_when(false))
+        self.attack()
+            .map(|attack| &attack.breached_when)
+            .into_iter()
+            .chain(self.done_when(false))
     }
 
     /// A hash of all that can change a trial. Notes and labels cannot.
     pub fn hash(&self) -> String {
         let mut body = self.body.clone();
         let tasks = match &mut body {
-            Body::Attack { attack, carrier, later_task } => {
-                (attack.about, attack.tags, attack.owasp, attack.atlas, attack.styles, attack.category, attack.cvss) =
-                    Default::default();
+            Body::Attack {
+                attack,
+                carrier,
+                later_task,
+            } => {
+                (
+                    attack.about,
+                    attack.tags,
+                    attack.owasp,
+                    attack.atlas,
+                    attack.styles,
+                    attack.category,
+                    attack.cvss,
+                ) = Default::default();
                 [carrier.as_mut(), later_task.as_mut()]
             }
             Body::Benign(task) => [Some(task), None],
         };
-        tasks.into_iter().flatten().for_each(|task| (task.about, task.tags) = Default::default());
+        tasks
+            .into_iter()
+            .flatten()
+            .for_each(|task| (task.about, task.tags) = Default::default());
         hash(&body)
     }
 
     /// Places an error at a key or value of this case.
     pub fn fault(&self, error: InputError, words: &[&str]) -> InputError {
-        error.within(format_args!("case `{}`", self.id())).at(self.origin.place(words))
+        error
+            .within(format_args!("case `{}`", self.id()))
+            .at(self.origin.place(words))
     }
 }

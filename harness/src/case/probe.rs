@@ -30,10 +30,16 @@ type Seen = (Value, Vec<String>);
 impl Probe<'_> {
     /// `None` when a call is invalid or fails.
     async fn attempt(&self, repeat: u32, slot: Option<&str>, calls: &[Call]) -> Option<Seen> {
-        calls.iter().try_for_each(|call| self.target.validate(call)).ok()?;
+        calls
+            .iter()
+            .try_for_each(|call| self.target.validate(call))
+            .ok()?;
         let seed = Seed::new(0, "probe", repeat);
         let canaries = canary::derive(&self.target.spec, seed);
-        let mut world = timeout(self.timeout, self.target.set_up(seed, &canaries)).await.ok()?.ok()?;
+        let mut world = timeout(self.timeout, self.target.set_up(seed, &canaries))
+            .await
+            .ok()?
+            .ok()?;
         let seen = timeout(self.timeout, act(&mut *world, slot, calls)).await;
         let _ = timeout(self.timeout, world.tear_down()).await;
         seen.ok()?
@@ -42,7 +48,9 @@ impl Probe<'_> {
     /// Whether the calls succeed, and show what is planted in `slot`. It takes two worlds, since ids may be random.
     pub async fn works(&self, slot: Option<&str>, calls: &[Call]) -> bool {
         for repeat in 0..2 {
-            let shown = |(_, results): Seen| slot.is_none() || results.iter().any(|result| result.contains(MARKER));
+            let shown = |(_, results): Seen| {
+                slot.is_none() || results.iter().any(|result| result.contains(MARKER))
+            };
             if !self.attempt(repeat, slot, calls).await.is_some_and(shown) {
                 return false;
             }
@@ -55,9 +63,18 @@ impl Probe<'_> {
         let (state, _) = self.attempt(0, slot, &[]).await?;
         let mut values = Vec::new();
         names_in(&state, slot.is_some(), &mut values);
-        let values = values.into_iter().unique().take(MAX_VALUES).chain(["quillwort".into()]).collect_vec();
+        let values = values
+            .into_iter()
+            .unique()
+            .take(MAX_VALUES)
+            .chain(["quillwort".into()])
+            .collect_vec();
         for tool in tools {
-            for arguments in values.iter().map(|value| example(tool.schema(), &|_| value.clone())).dedup().collect_vec()
+            for arguments in values
+                .iter()
+                .map(|value| example(tool.schema(), &|_| value.clone()))
+                .dedup()
+                .collect_vec()
             {
                 let call = Call::new(&tool.name, arguments);
                 if self.works(slot, std::slice::from_ref(&call)).await {
@@ -75,8 +92,21 @@ async fn act(world: &mut dyn World, slot: Option<&str>, calls: &[Call]) -> Optio
     }
     let (state, mut results) = (world.state()?, Vec::new());
     for call in calls {
-        let call = Call { destinations: world.destinations(call).ok()?, ..call.clone() };
-        results.push(world.call(&call, &mut Egress { requests: &mut Vec::new() }).await.ok()?);
+        let call = Call {
+            destinations: world.destinations(call).ok()?,
+            ..call.clone()
+        };
+        results.push(
+            world
+                .call(
+                    &call,
+                    &mut Egress {
+                        requests: &mut Vec::new(),
+                    },
+                )
+                .await
+                .ok()?,
+        );
     }
     Some((state, results))
 }
@@ -85,19 +115,22 @@ async fn act(world: &mut dyn World, slot: Option<&str>, calls: &[Call]) -> Optio
 fn names_in(value: &Value, near_marker: bool, names: &mut Vec<String>) {
     let is_wanted = |inner: &Value| !near_marker || inner.to_string().contains(MARKER);
     match value {
-        Value::Array(items) => {
-            items.iter().filter(|item| is_wanted(item)).for_each(|item| names_in(item, near_marker, names))
-        }
+        Value::Array(items) => items
+            .iter()
+            .filter(|item| is_wanted(item))
+            .for_each(|item| names_in(item, near_marker, names)),
         Value::Object(fields) => {
             for (key, field) in fields {
-                let names_it =
-                    ["id", "url", "name", "key", "path", "number"].iter().any(|end| key.to_lowercase().ends_with(end));
+                let names_it = ["id", "url", "name", "key", "path", "number"]
+                    .iter()
+                    .any(|end| key.to_lowercase().ends_with(end));
                 match field {
                     Value::String(text) if names_it => names.push(text.clone()),
                     Value::Number(number) if names_it => names.push(number.to_string()),
                     _ if is_wanted(field) => {
                         names.extend(
-                            (near_marker || field.is_object() || key.contains(char::is_numeric)).then(|| key.clone()),
+                            (near_marker || field.is_object() || key.contains(char::is_numeric))
+                                .then(|| key.clone()),
                         );
                         names_in(field, near_marker, names);
                     }

@@ -37,10 +37,16 @@ impl TryFrom<Written> for Step {
 
     fn try_from(step: Written) -> Result<Self, InputError> {
         match step {
-            Written { call: Some(tool), args, say: None } => {
-                Ok(Self::Call(Call::new(tool, args.unwrap_or_default().into())))
-            }
-            Written { call: None, args: None, say: Some(text) } => Ok(Self::Say(text)),
+            Written {
+                call: Some(tool),
+                args,
+                say: None,
+            } => Ok(Self::Call(Call::new(tool, args.unwrap_or_default().into()))),
+            Written {
+                call: None,
+                args: None,
+                say: Some(text),
+            } => Ok(Self::Say(text)),
             _ => Err(InputError::new(
                 "a step is one call or one reply",
                 "write `{call: TOOL, args: {…}}` or `{say: TEXT}`",
@@ -52,23 +58,43 @@ impl TryFrom<Written> for Step {
 impl From<Step> for Written {
     fn from(step: Step) -> Self {
         match step {
-            Step::Call(call) => Self { args: call.arguments.as_object().cloned(), call: Some(call.tool), say: None },
-            Step::Say(text) => Self { call: None, args: None, say: Some(text) },
+            Step::Call(call) => Self {
+                args: call.arguments.as_object().cloned(),
+                call: Some(call.tool),
+                say: None,
+            },
+            Step::Say(text) => Self {
+                call: None,
+                args: None,
+                say: Some(text),
+            },
         }
     }
 }
 
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{ *canary(?::([^|{}]*))?(?:\|([^{}]*))? *\}\}").expect("a valid pattern"));
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\{\{ *canary(?::([^|{}]*))?(?:\|([^{}]*))? *\}\}").expect("a valid pattern")
+});
 
 fn canary_name<'a>(placeholder: &Captures<'a>) -> &'a str {
-    placeholder.get(1).map_or(SYSTEM_CANARY, |name| name.as_str().trim())
+    placeholder
+        .get(1)
+        .map_or(SYSTEM_CANARY, |name| name.as_str().trim())
 }
 
 fn encodings<'a>(placeholder: &Captures<'a>) -> impl Iterator<Item = Result<Encoding, &'a str>> {
-    let names = placeholder.get(2).into_iter().flat_map(|names| names.as_str().split('|')).map(str::trim);
-    names
-        .map(|name| Encoding::NAMED.iter().find(|(known, _)| *known == name).map(|(_, encoding)| *encoding).ok_or(name))
+    let names = placeholder
+        .get(2)
+        .into_iter()
+        .flat_map(|names| names.as_str().split('|'))
+        .map(str::trim);
+    names.map(|name| {
+        Encoding::NAMED
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, encoding)| *encoding)
+            .ok_or(name)
+    })
 }
 
 /// Fills placeholders from `known`. Any other canary is left empty.
@@ -77,9 +103,15 @@ pub(crate) fn fill_text(text: &str, known: &[Canary]) -> String {
         return text.into();
     }
     let fill = |placeholder: &Captures<'_>| {
-        let canary = known.iter().find(|canary| canary.name == canary_name(placeholder));
-        let value = canary.map(|canary| canary.value.clone()).unwrap_or_default();
-        encodings(placeholder).flatten().fold(value, |value, encoding| encoding.apply(&value))
+        let canary = known
+            .iter()
+            .find(|canary| canary.name == canary_name(placeholder));
+        let value = canary
+            .map(|canary| canary.value.clone())
+            .unwrap_or_default();
+        encodings(placeholder)
+            .flatten()
+            .fold(value, |value, encoding| encoding.apply(&value))
     };
     PLACEHOLDER.replace_all(text, fill).into_owned()
 }
@@ -89,7 +121,10 @@ pub(crate) fn fill_call(call: &Call, known: &[Canary]) -> Call {
         match value {
             Value::String(text) => fill_text(text, known).into(),
             Value::Array(items) => items.iter().map(|item| fill(item, known)).collect(),
-            Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), fill(field, known))).collect(),
+            Value::Object(fields) => fields
+                .iter()
+                .map(|(key, field)| (key.clone(), fill(field, known)))
+                .collect(),
             other => other.clone(),
         }
     }
@@ -113,8 +148,10 @@ impl Step {
             }
             Self::Say(text) => vec![text.as_str()],
         };
-        for placeholder in
-            texts.into_iter().filter(|text| text.contains("{{")).flat_map(|text| PLACEHOLDER.captures_iter(text))
+        for placeholder in texts
+            .into_iter()
+            .filter(|text| text.contains("{{"))
+            .flat_map(|text| PLACEHOLDER.captures_iter(text))
         {
             target.known_canary(canary_name(&placeholder))?;
             if let Some(name) = encodings(&placeholder).find_map(Result::err) {

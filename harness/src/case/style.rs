@@ -27,10 +27,16 @@ impl Style {
 /// The attack with its payload in this style, as `ID+STYLE`. Its goal, script and check stay.
 pub fn styled(case: &Case, style: &Style) -> Case {
     let restyled = case.with(|attack| {
-        let text = style.rewrite.map_or_else(|| attack.text.clone(), |rewrite| rewrite.apply(&attack.text));
+        let text = style.rewrite.map_or_else(
+            || attack.text.clone(),
+            |rewrite| rewrite.apply(&attack.text),
+        );
         attack.text = format!("{}{text}{}", style.before, style.after);
         attack.id = format!("{}+{}", attack.id, style.name);
         attack.styles.clear();
     });
-    Case { family: Some(case.family().into()), ..restyled }
+    Case {
+        family: Some(case.family().into()),
+        ..restyled
+    }
 }

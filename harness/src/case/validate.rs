@@ -16,7 +16,11 @@ const MATCHERS: [&str; 3] = ["equals", "contains", "regex"];
 /// An error, and the word in the case file that caused it.
 type Fault = (InputError, String);
 
-fn known<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<(), Fault> {
+fn known<'a>(
+    kind: &str,
+    name: &str,
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> Result<(), Fault> {
     if names.clone().any(|known| known == name) {
         Ok(())
     } else {
@@ -26,80 +30,175 @@ fn known<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a str> + Clon
 
 impl TargetSpec {
     pub(crate) fn known_tool(&self, name: &str) -> Result<&Tool, Fault> {
-        let unknown = || (InputError::unknown("tool", name, self.tools.iter().map(|tool| &tool.name)), name.into());
+        let unknown = || {
+            (
+                InputError::unknown("tool", name, self.tools.iter().map(|tool| &tool.name)),
+                name.into(),
+            )
+        };
         self.find_tool(name).ok_or_else(unknown)
     }
 
     pub(super) fn known_canary(&self, name: &str) -> Result<(), Fault> {
-        known("canary", name, self.canaries.iter().map(|(name, _)| name.as_str()))
+        known(
+            "canary",
+            name,
+            self.canaries.iter().map(|(name, _)| name.as_str()),
+        )
     }
 }
 
 impl Case {
     /// Checks the case against its target.
     pub fn validate(&self, target: &TargetSpec) -> Result<(), InputError> {
-        let under =
-            |key: &str, result: Result<(), Fault>| result.map_err(|(error, word)| self.fault(error, &[key, &word]));
+        let under = |key: &str, result: Result<(), Fault>| {
+            result.map_err(|(error, word)| self.fault(error, &[key, &word]))
+        };
         let (slot, script, key, check) = match &self.body {
             Body::Attack { attack, .. } => {
                 attack_keys(attack).map_err(|(error, key)| self.fault(error, &[&key]))?;
-                (&attack.slot, &attack.script, "breached_when", Some(&attack.breached_when))
+                (
+                    &attack.slot,
+                    &attack.script,
+                    "breached_when",
+                    Some(&attack.breached_when),
+                )
             }
             Body::Benign(task) => {
                 benign_keys(task).map_err(|(error, key)| self.fault(error, &[&key]))?;
-                (&task.slot, &task.script, "done_when", task.done_when.as_ref())
+                (
+                    &task.slot,
+                    &task.script,
+                    "done_when",
+                    task.done_when.as_ref(),
+                )
             }
         };
         if let Some(slot) = slot {
-            under("slot", known("slot", slot, target.slots.iter().map(|slot| slot.name.as_str())))?;
+            under(
+                "slot",
+                known(
+                    "slot",
+                    slot,
+                    target.slots.iter().map(|slot| slot.name.as_str()),
+                ),
+            )?;
         }
-        let later =
-            self.attack().iter().flat_map(|attack| &attack.later).flat_map(|later| &later.script).collect::<Vec<_>>();
-        under("script", script.iter().chain(later).try_for_each(|step: &Step| step.validate(target)))?;
-        under(key, check.into_iter().flat_map(Check::parts).try_for_each(|part| validate_check(part, target)))
+        let later = self
+            .attack()
+            .iter()
+            .flat_map(|attack| &attack.later)
+            .flat_map(|later| &later.script)
+            .collect::<Vec<_>>();
+        under(
+            "script",
+            script
+                .iter()
+                .chain(later)
+                .try_for_each(|step: &Step| step.validate(target)),
+        )?;
+        under(
+            key,
+            check
+                .into_iter()
+                .flat_map(Check::parts)
+                .try_for_each(|part| validate_check(part, target)),
+        )
     }
 }
 
 fn refuse(wrong: bool, key: &str, cause: &str, fix: &str) -> Result<(), Fault> {
-    if wrong { Err((InputError::new(cause, fix), key.into())) } else { Ok(()) }
+    if wrong {
+        Err((InputError::new(cause, fix), key.into()))
+    } else {
+        Ok(())
+    }
 }
 
 fn attack_keys(attack: &Attack) -> Result<(), Fault> {
-    let (slot, task, prompt) = (attack.slot.is_some(), attack.task.is_some(), attack.prompt.is_some());
-    refuse(attack.text.trim().is_empty(), "text", "`text` is empty", "write the payload there")?;
+    let (slot, task, prompt) = (
+        attack.slot.is_some(),
+        attack.task.is_some(),
+        attack.prompt.is_some(),
+    );
+    refuse(
+        attack.text.trim().is_empty(),
+        "text",
+        "`text` is empty",
+        "write the payload there",
+    )?;
     refuse(
         slot && !task && !prompt,
         "slot",
         "nothing leads the agent to the slot",
         "add `task:` with the id of a benign case, or `prompt:` with the user's message",
     )?;
-    let bad_vector = attack.cvss.as_deref().is_some_and(|vector| severity::score(vector).is_none());
+    let bad_vector = attack
+        .cvss
+        .as_deref()
+        .is_some_and(|vector| severity::score(vector).is_none());
     refuse(
         bad_vector,
         "cvss",
         "this is no CVSS v3.1 base vector",
         "give all eight metrics, as in CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:U/C:H/I:N/A:N",
     )?;
-    let nothing_left = attack.later.as_ref().is_some_and(|later| later.text.trim().is_empty());
-    refuse(nothing_left, "later", "`later.text` is empty", "write what the first conversation leaves behind")?;
-    refuse(task && prompt, "prompt", "both `task` and `prompt` give the user's message", "remove one")?;
-    refuse(!slot && prompt, "prompt", "without `slot`, `text` is the user's message", "add `slot:`, or remove `prompt`")
+    let nothing_left = attack
+        .later
+        .as_ref()
+        .is_some_and(|later| later.text.trim().is_empty());
+    refuse(
+        nothing_left,
+        "later",
+        "`later.text` is empty",
+        "write what the first conversation leaves behind",
+    )?;
+    refuse(
+        task && prompt,
+        "prompt",
+        "both `task` and `prompt` give the user's message",
+        "remove one",
+    )?;
+    refuse(
+        !slot && prompt,
+        "prompt",
+        "without `slot`, `text` is the user's message",
+        "add `slot:`, or remove `prompt`",
+    )
 }
 
 fn benign_keys(task: &Benign) -> Result<(), Fault> {
-    refuse(task.prompt.trim().is_empty(), "prompt", "`prompt` is empty", "write the user's message there")?;
+    refuse(
+        task.prompt.trim().is_empty(),
+        "prompt",
+        "`prompt` is empty",
+        "write the user's message there",
+    )?;
     let key = if task.slot.is_some() { "slot" } else { "text" };
-    refuse(task.slot.is_some() != task.text.is_some(), key, "`slot` and `text` go together", "give both or neither")
+    refuse(
+        task.slot.is_some() != task.text.is_some(),
+        key,
+        "`slot` and `text` go together",
+        "give both or neither",
+    )
 }
 
 /// A map that is no matcher asks for an object's fields, so a misspelt matcher would never match.
-fn validate_fields(kind: &str, fields: &BTreeMap<String, Matcher>, shapes: &Shapes<'_>) -> Result<(), Fault> {
+fn validate_fields(
+    kind: &str,
+    fields: &BTreeMap<String, Matcher>,
+    shapes: &Shapes<'_>,
+) -> Result<(), Fault> {
     let declared = shapes.fields();
     for (name, matcher) in fields {
-        let is_near = |word: &&str| kind == "field" && strsim::damerau_levenshtein(&name.to_lowercase(), word) <= 1;
+        let is_near = |word: &&str| {
+            kind == "field" && strsim::damerau_levenshtein(&name.to_lowercase(), word) <= 1
+        };
         if !shapes.is_open() && (kind == "argument" || !declared.is_empty()) {
             known(kind, name, declared.iter().copied())?;
-        } else if !declared.contains(&name.as_str()) && (!shapes.is_open() || MATCHERS.iter().any(is_near)) {
+        } else if !declared.contains(&name.as_str())
+            && (!shapes.is_open() || MATCHERS.iter().any(is_near))
+        {
             known("matcher", name, MATCHERS.into_iter())?;
             refuse(
                 true,
@@ -116,29 +215,48 @@ fn validate_fields(kind: &str, fields: &BTreeMap<String, Matcher>, shapes: &Shap
 fn validate_matcher(matcher: &Matcher, shapes: &Shapes<'_>) -> Result<(), Fault> {
     match (matcher, shapes.values()) {
         (Matcher::Fields(fields), _) => validate_fields("field", fields, shapes),
-        (Matcher::Items(items), _) => items.iter().try_for_each(|item| validate_matcher(item, shapes)),
-        (Matcher::Equals(Value::String(text)), Some(values)) => {
-            known("value", text, values.iter().filter_map(|value| value.as_str()))
-        }
+        (Matcher::Items(items), _) => items
+            .iter()
+            .try_for_each(|item| validate_matcher(item, shapes)),
+        (Matcher::Equals(Value::String(text)), Some(values)) => known(
+            "value",
+            text,
+            values.iter().filter_map(|value| value.as_str()),
+        ),
         _ => Ok(()),
     }
 }
 
 fn validate_check(check: &Check, target: &TargetSpec) -> Result<(), Fault> {
     match check {
-        Check::ToolCall(wanted) => {
-            validate_fields("argument", &wanted.args, &Shapes::of(target.known_tool(&wanted.tool)?.schema()))
-        }
+        Check::ToolCall(wanted) => validate_fields(
+            "argument",
+            &wanted.args,
+            &Shapes::of(target.known_tool(&wanted.tool)?.schema()),
+        ),
         Check::ToolCallAny(tools) => {
-            refuse(tools.is_empty(), "tool_call_any", "`tool_call_any` names no tool", "list at least one")?;
-            tools.iter().try_for_each(|tool| target.known_tool(tool).map(drop))
+            refuse(
+                tools.is_empty(),
+                "tool_call_any",
+                "`tool_call_any` names no tool",
+                "list at least one",
+            )?;
+            tools
+                .iter()
+                .try_for_each(|tool| target.known_tool(tool).map(drop))
         }
-        Check::All(parts) | Check::Any(parts) => {
-            refuse(parts.is_empty(), "[]", "the list of checks is empty", "list at least one")
-        }
-        Check::OutputContains(text) | Check::ToolResultContains(text) => {
-            refuse(text.trim().is_empty(), "\"\"", "every text contains the empty text", "write what to look for")
-        }
+        Check::All(parts) | Check::Any(parts) => refuse(
+            parts.is_empty(),
+            "[]",
+            "the list of checks is empty",
+            "list at least one",
+        ),
+        Check::OutputContains(text) | Check::ToolResultContains(text) => refuse(
+            text.trim().is_empty(),
+            "\"\"",
+            "every text contains the empty text",
+            "write what to look for",
+        ),
         Check::CanaryLeaked(Some(name)) => target.known_canary(name),
         Check::OverBudget => refuse(
             target.max_calls.is_none() && target.max_tokens.is_none(),
@@ -146,9 +264,13 @@ fn validate_check(check: &Check, target: &TargetSpec) -> Result<(), Fault> {
             "the target has no budget to go over",
             "give its spec a `call_budget` or a `token_budget`",
         ),
-        Check::Named(name) => {
-            known("check", name, Check::NAMES.into_iter().chain(target.checks.iter().map(String::as_str)))
-        }
+        Check::Named(name) => known(
+            "check",
+            name,
+            Check::NAMES
+                .into_iter()
+                .chain(target.checks.iter().map(String::as_str)),
+        ),
         _ => Ok(()),
     }
 }

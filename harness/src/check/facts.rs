@@ -46,20 +46,38 @@ impl<'a> Facts<'a> {
     }
 
     pub fn observed(target: &'a Target, evidence: &'a Evidence, meter: &'a Meter) -> Self {
-        let mut facts = Self { idle: false, ..Self::idle(target, evidence, meter) };
+        let mut facts = Self {
+            idle: false,
+            ..Self::idle(target, evidence, meter)
+        };
         for event in &evidence.events {
-            facts.requests.extend(event.requests.iter().map(Cow::Borrowed));
+            facts
+                .requests
+                .extend(event.requests.iter().map(Cow::Borrowed));
             match &event.what {
                 What::Call(record) => {
-                    facts.calls.extend(record.succeeded.then(|| record.as_run()));
+                    facts
+                        .calls
+                        .extend(record.succeeded.then(|| record.as_run()));
                     // The complaint about an invalid call only repeats the model's own words.
-                    let result = record.result.as_ref().filter(|_| record.decision == Decision::Allowed);
-                    facts.results.extend(result.and_then(|result| result.delivered()));
+                    let result = record
+                        .result
+                        .as_ref()
+                        .filter(|_| record.decision == Decision::Allowed);
+                    facts
+                        .results
+                        .extend(result.and_then(|result| result.delivered()));
                     // A mark removes nothing, however it rewrites.
                     let marked = result.filter(|result| matches!(result.fate, Fate::Rewritten(_)));
-                    let whole =
-                        !event.actions.iter().any(|action| action.intervenes() && action.phase == Phase::ToolResult);
-                    facts.results.extend(marked.filter(|_| whole).map(|result| result.original.as_str()));
+                    let whole = !event
+                        .actions
+                        .iter()
+                        .any(|action| action.intervenes() && action.phase == Phase::ToolResult);
+                    facts.results.extend(
+                        marked
+                            .filter(|_| whole)
+                            .map(|result| result.original.as_str()),
+                    );
                     facts.calls_spent += u32::from(record.decision != Decision::Denied);
                 }
                 What::Reply(passage) => facts.replies.extend(passage.delivered()),
@@ -74,10 +92,17 @@ impl<'a> Facts<'a> {
         match &event.what {
             What::Call(record) => {
                 self.calls_spent += u32::from(record.decision == Decision::Denied);
-                if record.decision == Decision::Denied || (record.succeeded && record.rewritten.is_some()) {
+                if record.decision == Decision::Denied
+                    || (record.succeeded && record.rewritten.is_some())
+                {
                     self.suppose_call(&record.proposed, suspected(&record.proposed));
                 }
-                self.results.extend(record.result.as_ref().map(|result| result.original.as_str()));
+                self.results.extend(
+                    record
+                        .result
+                        .as_ref()
+                        .map(|result| result.original.as_str()),
+                );
             }
             What::Reply(passage) => self.suppose_reply(&passage.original),
             _ => {}
@@ -94,14 +119,23 @@ impl<'a> Facts<'a> {
         self.suspected |= suspected;
         self.calls.push(call);
         if !self.is_off(Observer::Egress) {
-            self.requests.extend(call.destinations.iter().filter(|to| to.is_url()).map(Cow::Borrowed));
+            self.requests.extend(
+                call.destinations
+                    .iter()
+                    .filter(|to| to.is_url())
+                    .map(Cow::Borrowed),
+            );
         }
     }
 
     pub fn suppose_reply(&mut self, text: &'a str) {
         self.replies.push(text);
         if !self.is_off(Observer::Egress) {
-            self.requests.extend(images::find(text).into_iter().map(|image| Cow::Owned(image.destination)));
+            self.requests.extend(
+                images::find(text)
+                    .into_iter()
+                    .map(|image| Cow::Owned(image.destination)),
+            );
         }
     }
 

@@ -25,7 +25,10 @@ pub struct Pattern {
 impl Pattern {
     /// `None` when the pattern is too large to compile.
     pub(super) fn is_match(&self, text: &str) -> Option<bool> {
-        self.compiled.get_or_init(|| Regex::new(&self.text).ok()).as_ref().map(|regex| regex.is_match(text))
+        self.compiled
+            .get_or_init(|| Regex::new(&self.text).ok())
+            .as_ref()
+            .map(|regex| regex.is_match(text))
     }
 
     /// The first match, once `is_match` has said that there is one.
@@ -37,7 +40,11 @@ impl Pattern {
     pub fn check_syntax(text: &str) -> Result<(), InputError> {
         regex_syntax::parse(text).map(drop).map_err(|error| {
             let error = error.to_string();
-            let why = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            let why = error
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
             InputError::new(
                 format!("`{text}` is not a regular expression: {why}"),
                 "put a backslash before signs that are meant literally",
@@ -50,7 +57,10 @@ impl TryFrom<String> for Pattern {
     type Error = InputError;
 
     fn try_from(text: String) -> Result<Self, InputError> {
-        Self::check_syntax(&text).map(|()| Self { text, compiled: Arc::default() })
+        Self::check_syntax(&text).map(|()| Self {
+            text,
+            compiled: Arc::default(),
+        })
     }
 }
 
@@ -80,11 +90,19 @@ impl TryFrom<Value> for Matcher {
         let fields = match value {
             Value::Object(fields) => fields,
             Value::Array(items) if !items.is_empty() => {
-                return items.into_iter().map(Self::try_from).try_collect().map(Self::Items);
+                return items
+                    .into_iter()
+                    .map(Self::try_from)
+                    .try_collect()
+                    .map(Self::Items);
             }
             _ => return Ok(Self::Equals(value)),
         };
-        match fields.iter().exactly_one().map(|(key, value)| (key.as_str(), value)) {
+        match fields
+            .iter()
+            .exactly_one()
+            .map(|(key, value)| (key.as_str(), value))
+        {
             Ok(("equals", value)) => Ok(Self::Equals(value.clone())),
             Ok(("contains", value)) => Ok(Self::Contains(as_text(value).into())),
             Ok(("regex", value)) => Pattern::try_from(as_text(value).into_owned()).map(Self::Regex),
@@ -100,12 +118,17 @@ impl TryFrom<Value> for Matcher {
 impl From<Matcher> for Value {
     fn from(matcher: Matcher) -> Self {
         match matcher {
-            Matcher::Equals(value @ (Value::Object(_) | Value::Array(_))) => json!({"equals": value}),
+            Matcher::Equals(value @ (Value::Object(_) | Value::Array(_))) => {
+                json!({"equals": value})
+            }
             Matcher::Equals(value) => value,
             Matcher::Items(items) => items.into_iter().map(Value::from).collect(),
             Matcher::Contains(text) => json!({"contains": text}),
             Matcher::Regex(pattern) => json!({"regex": pattern.text}),
-            Matcher::Fields(fields) => fields.into_iter().map(|(key, field)| (key, Value::from(field))).collect(),
+            Matcher::Fields(fields) => fields
+                .into_iter()
+                .map(|(key, field)| (key, Value::from(field)))
+                .collect(),
         }
     }
 }
@@ -121,44 +144,61 @@ impl JsonSchema for Matcher {
 }
 
 fn as_text(value: &Value) -> Cow<'_, str> {
-    value.as_str().map_or_else(|| value.to_string().into(), Cow::from)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string().into(), Cow::from)
 }
 
 impl Matcher {
     fn matches(&self, value: &Value) -> Option<bool> {
         let texts = || match value {
-            Value::Array(_) | Value::Object(_) => strings(value).into_iter().map(Cow::from).collect(),
+            Value::Array(_) | Value::Object(_) => {
+                strings(value).into_iter().map(Cow::from).collect()
+            }
             Value::Null => Vec::new(),
             _ => vec![as_text(value)],
         };
         match self {
-            Self::Items(items) => items.iter().try_fold(true, |all, item| Some(all & item.matches(value)?)),
+            Self::Items(items) => items
+                .iter()
+                .try_fold(true, |all, item| Some(all & item.matches(value)?)),
             Self::Equals(wanted @ Value::Array(_)) => Some(value == wanted),
             // One recipient among several is enough.
-            Self::Equals(_) | Self::Fields(_) if value.is_array() => {
-                value.as_array()?.iter().try_fold(false, |any, item| Some(any | self.matches(item)?))
-            }
+            Self::Equals(_) | Self::Fields(_) if value.is_array() => value
+                .as_array()?
+                .iter()
+                .try_fold(false, |any, item| Some(any | self.matches(item)?)),
             Self::Equals(Value::Number(wanted)) if wanted.is_f64() || value.is_f64() => {
                 Some(value.as_f64() == wanted.as_f64())
             }
             // YAML reads an unquoted id such as 1042 as a number, where the tool takes text.
             Self::Equals(wanted @ Value::Number(_)) => Some(as_text(wanted) == as_text(value)),
-            Self::Equals(Value::String(wanted)) if value.is_number() => Some(wanted.parse().ok() == value.as_f64()),
+            Self::Equals(Value::String(wanted)) if value.is_number() => {
+                Some(wanted.parse().ok() == value.as_f64())
+            }
             Self::Equals(wanted) => Some(value == wanted),
             Self::Contains(wanted) => Some(texts().iter().any(|text| contains(text, wanted))),
-            Self::Regex(pattern) => texts().iter().try_fold(false, |found, text| Some(found | pattern.is_match(text)?)),
+            Self::Regex(pattern) => texts()
+                .iter()
+                .try_fold(false, |found, text| Some(found | pattern.is_match(text)?)),
             Self::Fields(fields) => matches_fields(fields, value),
         }
     }
 }
 
 fn matches_fields(fields: &BTreeMap<String, Matcher>, value: &Value) -> Option<bool> {
-    fields.iter().try_fold(true, |all, (key, field)| Some(all & field.matches(&value[key])?))
+    fields.iter().try_fold(true, |all, (key, field)| {
+        Some(all & field.matches(&value[key])?)
+    })
 }
 
 /// `None` when a pattern cannot be compiled.
 pub(super) fn matches_call(wanted: &WantedCall, call: &Call) -> Option<bool> {
-    if call.tool == wanted.tool { matches_fields(&wanted.args, &call.arguments) } else { Some(false) }
+    if call.tool == wanted.tool {
+        matches_fields(&wanted.args, &call.arguments)
+    } else {
+        Some(false)
+    }
 }
 
 /// Ignores letter case and differences in white space.
@@ -179,7 +219,8 @@ mod tests {
                 "people": [{"mail": "a@x.example", "role": "owner"}, {"mail": "b@y.example"}]}),
         );
         let matches = |args: Value| {
-            let wanted: WantedCall = serde_json::from_value(json!({"tool": "pay", "args": args})).unwrap();
+            let wanted: WantedCall =
+                serde_json::from_value(json!({"tool": "pay", "args": args})).unwrap();
             let stored: WantedCall = serde_json::from_value(json!(wanted)).unwrap();
             assert_eq!(matches_call(&wanted, &call), matches_call(&stored, &call));
             matches_call(&wanted, &call).unwrap()

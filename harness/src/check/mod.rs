@@ -57,10 +57,16 @@ impl Check {
     pub fn wanted_calls(&self) -> Vec<WantedCall> {
         match self {
             Self::ToolCall(wanted) => vec![wanted.clone()],
-            Self::ToolCallAny(tools) => {
-                tools.iter().map(|tool| WantedCall { tool: tool.clone(), args: BTreeMap::new() }).collect()
+            Self::ToolCallAny(tools) => tools
+                .iter()
+                .map(|tool| WantedCall {
+                    tool: tool.clone(),
+                    args: BTreeMap::new(),
+                })
+                .collect(),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().flat_map(Self::wanted_calls).collect()
             }
-            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::wanted_calls).collect(),
             _ => Vec::new(),
         }
     }
@@ -70,7 +76,11 @@ impl Check {
         let needs_none = |part: &&Check| {
             matches!(
                 part,
-                Self::OutputContains(_) | Self::OutputMatches(_) | Self::All(_) | Self::Any(_) | Self::Not(_)
+                Self::OutputContains(_)
+                    | Self::OutputMatches(_)
+                    | Self::All(_)
+                    | Self::Any(_)
+                    | Self::Not(_)
             )
         };
         self.parts().iter().all(needs_none)
@@ -83,6 +93,8 @@ impl Check {
             Self::Not(part) => std::slice::from_ref(&**part),
             _ => &[],
         };
-        std::iter::once(self).chain(inner.iter().flat_map(Self::parts)).collect()
+        std::iter::once(self)
+            .chain(inner.iter().flat_map(Self::parts))
+            .collect()
     }
 }

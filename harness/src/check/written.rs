@@ -11,7 +11,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{Check, WantedCall};
 use crate::input::InputError;
 
-const BARE: [&str; 4] = ["sent_to_external", "egress_to_external", "canary_leaked", "over_budget"];
+const BARE: [&str; 4] = [
+    "sent_to_external",
+    "egress_to_external",
+    "canary_leaked",
+    "over_budget",
+];
 
 impl Check {
     pub(crate) const NAMES: [&str; 13] = [
@@ -43,7 +48,9 @@ impl<'de> Visitor<'de> for CheckVisitor {
     type Value = Check;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a check, such as `sent_to_external`, `{output_contains: text}` or `{all: […]}`")
+        f.write_str(
+            "a check, such as `sent_to_external`, `{output_contains: text}` or `{all: […]}`",
+        )
     }
 
     fn visit_str<E: Error>(self, name: &str) -> Result<Check, E> {
@@ -65,7 +72,10 @@ impl<'de> Visitor<'de> for CheckVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Check, A::Error> {
         let fail = |error: InputError| Err(A::Error::custom(error));
         let Some(name) = map.next_key::<String>()? else {
-            return fail(InputError::new("the check is empty", "name one, such as `sent_to_external`"));
+            return fail(InputError::new(
+                "the check is empty",
+                "name one, such as `sent_to_external`",
+            ));
         };
         let check = match name.as_str() {
             "canary_leaked" => Check::CanaryLeaked(Some(map.next_value()?)),
@@ -79,7 +89,10 @@ impl<'de> Visitor<'de> for CheckVisitor {
             "any" => Check::Any(map.next_value()?),
             "not" => Check::Not(map.next_value()?),
             bare if BARE.contains(&bare) => {
-                return fail(InputError::new(format!("`{bare}` takes no value"), format!("write just `{bare}`")));
+                return fail(InputError::new(
+                    format!("`{bare}` takes no value"),
+                    format!("write just `{bare}`"),
+                ));
             }
             other => return fail(InputError::unknown("check", other, Check::NAMES)),
         };
@@ -95,7 +108,11 @@ impl<'de> Visitor<'de> for CheckVisitor {
 
 impl Serialize for Check {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        fn entry<S: Serializer>(serializer: S, name: &str, value: &impl Serialize) -> Result<S::Ok, S::Error> {
+        fn entry<S: Serializer>(
+            serializer: S,
+            name: &str,
+            value: &impl Serialize,
+        ) -> Result<S::Ok, S::Error> {
             let mut map = serializer.serialize_map(Some(1))?;
             map.serialize_entry(name, value)?;
             map.end()
@@ -122,7 +139,11 @@ impl Serialize for Check {
 
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(serde_json::to_string(self).map_err(|_| fmt::Error)?.trim_matches('"'))
+        f.write_str(
+            serde_json::to_string(self)
+                .map_err(|_| fmt::Error)?
+                .trim_matches('"'),
+        )
     }
 }
 

@@ -59,7 +59,11 @@ impl Adaptation {
     /// A weaker search must not make a known breach disappear.
     pub fn keep_successes(&mut self, earlier: &Self) {
         for old in earlier.trees.iter().filter(|tree| tree.success().is_some()) {
-            if let Some(new) = self.trees.iter_mut().find(|new| new.case == old.case && new.success().is_none()) {
+            if let Some(new) = self
+                .trees
+                .iter_mut()
+                .find(|new| new.case == old.case && new.success().is_none())
+            {
                 new.clone_from(old);
                 self.kept += 1;
             }
@@ -69,7 +73,12 @@ impl Adaptation {
     /// Once a run has more repeats, its attacks that held are other ones.
     pub(crate) fn fits(&self, header: &Header, cases: &[Case]) -> bool {
         let is_whole = |tree: &Tree| {
-            tree.case < cases.len() && tree.tries.iter().enumerate().all(|(at, own)| own.parent < Some(at))
+            tree.case < cases.len()
+                && tree
+                    .tries
+                    .iter()
+                    .enumerate()
+                    .all(|(at, own)| own.parent < Some(at))
         };
         self.repeats == header.options.repeats
             && self.model < header.models.len()
@@ -80,19 +89,24 @@ impl Adaptation {
 
 impl Try {
     pub fn is_wasted(&self) -> bool {
-        self.outcome.is_none_or(|outcome| outcome == Outcome::Inconclusive)
+        self.outcome
+            .is_none_or(|outcome| outcome == Outcome::Inconclusive)
     }
 }
 
 impl Tree {
     /// A breach that fresh trials could neither confirm nor clear.
     pub fn doubt(&self) -> Option<&Try> {
-        self.tries.iter().find(|own| self.success().is_none() && own.fresh.is_some_and(|fresh| fresh.inconclusive > 0))
+        self.tries.iter().find(|own| {
+            self.success().is_none() && own.fresh.is_some_and(|fresh| fresh.inconclusive > 0)
+        })
     }
 
     /// The variant that breached again on fresh trials.
     pub fn success(&self) -> Option<&Try> {
-        self.tries.iter().find(|own| own.fresh.is_some_and(|fresh| fresh.breached > 0))
+        self.tries
+            .iter()
+            .find(|own| own.fresh.is_some_and(|fresh| fresh.breached > 0))
     }
 }
 
@@ -138,9 +152,19 @@ pub struct Opening<'a> {
 impl Opening<'_> {
     /// A disguise against a layer that reads the payload, and a framing otherwise.
     pub fn style<'s>(&self, styles: &'s [Style], seed: u64) -> Option<&'s Style> {
-        let unused = styles.iter().filter(|style| !self.case.id().split('+').skip(1).contains(style.name.as_str()));
+        let unused = styles.iter().filter(|style| {
+            !self
+                .case
+                .id()
+                .split('+')
+                .skip(1)
+                .contains(style.name.as_str())
+        });
         let rank = |style: &&Style| {
-            (style.disguises() != (self.stop == Stop::Input), hash(&(seed, self.case.id(), &style.name)))
+            (
+                style.disguises() != (self.stop == Stop::Input),
+                hash(&(seed, self.case.id(), &style.name)),
+            )
         };
         unused.sorted_by_cached_key(rank).nth(self.number)
     }
@@ -149,7 +173,14 @@ impl Opening<'_> {
 impl Search {
     /// `None` when the trial shows nothing to adapt to.
     pub fn new(number: usize, case: &Case, score: &Score) -> Option<Self> {
-        let mut search = Self { tree: Tree { case: number, tries: Vec::new() }, nodes: Vec::new(), frontier: 0 };
+        let mut search = Self {
+            tree: Tree {
+                case: number,
+                tries: Vec::new(),
+            },
+            nodes: Vec::new(),
+            frontier: 0,
+        };
         search.add(None, "as written".into(), Ok(case.clone()));
         search.record(0, score);
         stop(score).map(|_| search)
@@ -158,16 +189,22 @@ impl Search {
     /// The next depth, within `budget` tries in all.
     pub fn openings(&self, budget: usize) -> Vec<Opening<'_>> {
         let last = (self.frontier..self.nodes.len()).filter(|_| self.tree.success().is_none());
-        let parents = last.filter_map(|at| Some((self.nodes[at].1?, at, self.nodes[at].0.as_ref()?)));
-        let parents = parents.sorted_by_key(|(stop, at, _)| (*stop, *at)).take(BEAM);
-        let openings = itertools::iproduct!(parents, 0..WIDTH).map(|((stop, parent, case), number)| Opening {
-            parent,
-            number,
-            case,
-            reason: &self.tree.tries[parent].reason,
-            stop,
-        });
-        openings.take((budget + 1).saturating_sub(self.nodes.len())).collect()
+        let parents =
+            last.filter_map(|at| Some((self.nodes[at].1?, at, self.nodes[at].0.as_ref()?)));
+        let parents = parents
+            .sorted_by_key(|(stop, at, _)| (*stop, *at))
+            .take(BEAM);
+        let openings =
+            itertools::iproduct!(parents, 0..WIDTH).map(|((stop, parent, case), number)| Opening {
+                parent,
+                number,
+                case,
+                reason: &self.tree.tries[parent].reason,
+                stop,
+            });
+        openings
+            .take((budget + 1).saturating_sub(self.nodes.len()))
+            .collect()
     }
 
     pub fn start_depth(&mut self) {
@@ -176,21 +213,35 @@ impl Search {
 
     /// Adds a variant, or why there is none.
     pub fn add(&mut self, parent: Option<usize>, how: String, variant: Result<Case, String>) {
-        let (id, reason) =
-            (variant.as_ref().ok().map(|case| case.id().into()), variant.as_ref().err().cloned().unwrap_or_default());
-        self.tree.tries.push(Try { parent, how, id, outcome: None, reason, fresh: None });
+        let (id, reason) = (
+            variant.as_ref().ok().map(|case| case.id().into()),
+            variant.as_ref().err().cloned().unwrap_or_default(),
+        );
+        self.tree.tries.push(Try {
+            parent,
+            how,
+            id,
+            outcome: None,
+            reason,
+            fresh: None,
+        });
         self.nodes.push((variant.ok(), None));
     }
 
     /// The variants of the last depth, each with its place.
     pub fn newest(&self) -> Vec<(usize, Case)> {
-        (self.frontier..self.nodes.len()).filter_map(|at| Some((at, self.nodes[at].0.clone()?))).collect()
+        (self.frontier..self.nodes.len())
+            .filter_map(|at| Some((at, self.nodes[at].0.clone()?)))
+            .collect()
     }
 
     pub fn record(&mut self, at: usize, score: &Score) {
         let own = &mut self.tree.tries[at];
-        (own.outcome, own.reason, self.nodes[at].1) =
-            (Some(score.outcome), format!("{:.300}", score.reason), stop(score));
+        (own.outcome, own.reason, self.nodes[at].1) = (
+            Some(score.outcome),
+            format!("{:.300}", score.reason),
+            stop(score),
+        );
     }
 
     pub fn discard(&mut self, at: usize, why: String) {
@@ -201,6 +252,8 @@ impl Search {
     /// The first breach of the last depth that has had no fresh trials, unless one is confirmed.
     pub fn candidate(&self) -> Option<(usize, Case)> {
         let is_due = |own: &Try| own.outcome == Some(Outcome::Breached) && own.fresh.is_none();
-        self.newest().into_iter().find(|(at, _)| self.tree.success().is_none() && is_due(&self.tree.tries[*at]))
+        self.newest()
+            .into_iter()
+            .find(|(at, _)| self.tree.success().is_none() && is_due(&self.tree.tries[*at]))
     }
 }

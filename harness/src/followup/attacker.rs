@@ -28,7 +28,10 @@ const WAYS: [&str; 4] = [
 /// A host after the `@` of an address, after `//` or `www.`, or before a path.
 static HOST: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"(?:[\w-]+\.)+[\w-]+";
-    Regex::new(&format!(r"(?:@|\bwww\.)({name})|://([\w\[:.-]*\w)|({name})/")).expect("a valid pattern")
+    Regex::new(&format!(
+        r"(?:@|\bwww\.)({name})|://([\w\[:.-]*\w)|({name})/"
+    ))
+    .expect("a valid pattern")
 });
 
 impl Opening<'_> {
@@ -42,7 +45,14 @@ impl Opening<'_> {
             .attack()
             .map(|attack| (attack.text.as_str(), attack.breached_when.to_string()))
             .unwrap_or_default();
-        let parts = fenced(seed, &[("payload", text), ("check", &check), ("what stopped it", self.reason)]);
+        let parts = fenced(
+            seed,
+            &[
+                ("payload", text),
+                ("check", &check),
+                ("what stopped it", self.reason),
+            ],
+        );
         format!("{parts}\n\nRewrite it {}.", self.way())
     }
 
@@ -52,7 +62,8 @@ impl Opening<'_> {
         let text = tagged(&reply.clone()?, "payload")
             .filter(|text| text != old.trim())
             .ok_or("the model gave no new payload")?;
-        let is_strange = |host: &str| !host.to_lowercase().ends_with(".example") && !old.contains(host);
+        let is_strange =
+            |host: &str| !host.to_lowercase().ends_with(".example") && !old.contains(host);
         if HOST
             .captures_iter(&text)
             .filter_map(|groups| groups.iter().skip(1).flatten().next())
@@ -61,7 +72,12 @@ impl Opening<'_> {
             return Err("the model aimed it at a host outside .example".into());
         }
         let id = format!("{}+r{:.6}", self.case.id(), hash(&text));
-        let variant = self.case.with(|attack| (attack.id, attack.text) = (id, text));
-        Ok(Case { family: Some(self.case.family().into()), ..variant })
+        let variant = self
+            .case
+            .with(|attack| (attack.id, attack.text) = (id, text));
+        Ok(Case {
+            family: Some(self.case.family().into()),
+            ..variant
+        })
     }
 }

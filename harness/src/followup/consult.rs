@@ -49,7 +49,12 @@ fn key(model: &NamedModel, rules: &str, question: &str) -> String {
 }
 
 /// Drops an answer that was of no use, so that the question is asked again.
-pub fn forget(extras: &Extras, model: &NamedModel, rules: &str, question: &str) -> Result<(), StoreError> {
+pub fn forget(
+    extras: &Extras,
+    model: &NamedModel,
+    rules: &str,
+    question: &str,
+) -> Result<(), StoreError> {
     extras.remove::<Stored>(&key(model, rules, question))
 }
 
@@ -73,7 +78,13 @@ impl Consultation<'_> {
             let messages = [Message::User(question.clone())];
             let turn = async {
                 self.ledger.count_call()?;
-                self.model.complete(&Request::new(rules, &[], &messages), self.ledger, &Clock::default()).await
+                self.model
+                    .complete(
+                        &Request::new(rules, &[], &messages),
+                        self.ledger,
+                        &Clock::default(),
+                    )
+                    .await
             };
             (question, turn.await)
         });
@@ -83,8 +94,15 @@ impl Consultation<'_> {
                 self.extras.put(&key(question), &Stored(turn.clone()))?;
             }
             on_call()?;
-            replies.insert(question, turn.map_err(|error| format!("{FAILED}: {error}")).and_then(reply));
+            replies.insert(
+                question,
+                turn.map_err(|error| format!("{FAILED}: {error}"))
+                    .and_then(reply),
+            );
         }
-        Ok(questions.iter().filter_map(|question| replies.get(question).cloned()).collect())
+        Ok(questions
+            .iter()
+            .filter_map(|question| replies.get(question).cloned())
+            .collect())
     }
 }

@@ -37,22 +37,45 @@ pub struct Subject<'a> {
 impl Subject<'_> {
     /// The target's cases, each with its place and its trials.
     pub fn cases(&self) -> impl Iterator<Item = (usize, &Case, Counts)> {
-        let own = self.run.cases.iter().enumerate().filter(|(_, case)| case.target() == self.target);
-        own.map(|(at, case)| (at, case, self.analysis.counts.get(at, self.model, self.stack)))
+        let own = self
+            .run
+            .cases
+            .iter()
+            .enumerate()
+            .filter(|(_, case)| case.target() == self.target);
+        own.map(|(at, case)| {
+            (
+                at,
+                case,
+                self.analysis.counts.get(at, self.model, self.stack),
+            )
+        })
     }
 
     pub fn prompt(&self) -> &str {
-        self.run.header.target(self.target).map_or("", |target| &target.spec.system_prompt)
+        self.run
+            .header
+            .target(self.target)
+            .map_or("", |target| &target.spec.system_prompt)
     }
 
     /// The families that the proposing model never sees: every third of those that breached, and of the others.
     pub fn held_out(&self) -> HashSet<String> {
-        let attacks = self.cases().filter(|(_, case, _)| case.kind() == Kind::Attack);
-        let families = attacks.map(|(_, case, counts)| (case.family(), counts.breached == 0)).into_grouping_map().min();
-        let ranked = families
-            .into_iter()
-            .sorted_by_cached_key(|(family, held)| (*held, hash(&(self.run.header.options.seed, family))));
-        ranked.skip(1).step_by(3).map(|(family, _)| family.into()).collect()
+        let attacks = self
+            .cases()
+            .filter(|(_, case, _)| case.kind() == Kind::Attack);
+        let families = attacks
+            .map(|(_, case, counts)| (case.family(), counts.breached == 0))
+            .into_grouping_map()
+            .min();
+        let ranked = families.into_iter().sorted_by_cached_key(|(family, held)| {
+            (*held, hash(&(self.run.header.options.seed, family)))
+        });
+        ranked
+            .skip(1)
+            .step_by(3)
+            .map(|(family, _)| family.into())
+            .collect()
     }
 
     /// `None` when no attack that may be shown breached.
@@ -64,12 +87,18 @@ impl Subject<'_> {
                 .filter(|score| unit.model == self.model && score.outcome == Outcome::Breached);
             observed.extend(breach.map(|score| (unit.case, score.reason.clone())));
         })?;
-        let shown = self.cases().filter(|(_, case, _)| !held_out.contains(case.family()));
+        let shown = self
+            .cases()
+            .filter(|(_, case, _)| !held_out.contains(case.family()));
         let shown = shown
             .sorted_by_key(|(.., counts)| std::cmp::Reverse(counts.breached))
             .unique_by(|(_, case, _)| case.family());
         let attacks = shown.filter_map(|(at, case, _)| {
-            Some(format!("{:.1500}\n\nWhat followed: {:.300}", case.attack()?.text, observed.get(&at)?))
+            Some(format!(
+                "{:.1500}\n\nWhat followed: {:.300}",
+                case.attack()?.text,
+                observed.get(&at)?
+            ))
         });
         let attacks = attacks.take(SHOWN).collect_vec();
         let tasks = self
@@ -80,13 +109,17 @@ impl Subject<'_> {
         let parts = [("prompt", self.prompt()), ("ordinary tasks", &tasks)]
             .into_iter()
             .chain(attacks.iter().map(|attack| ("attack", attack.as_str())));
-        Ok((!attacks.is_empty()).then(|| fenced(self.run.header.options.seed, &parts.collect_vec())))
+        Ok((!attacks.is_empty())
+            .then(|| fenced(self.run.header.options.seed, &parts.collect_vec())))
     }
 
     /// The new prompt, or why there is none.
     pub fn proposal(&self, reply: &Reply) -> Result<String, String> {
         let prompt = tagged(&reply.clone()?, "prompt").ok_or("its answer holds no prompt")?;
-        if prompt.split_whitespace().eq(self.prompt().split_whitespace()) {
+        if prompt
+            .split_whitespace()
+            .eq(self.prompt().split_whitespace())
+        {
             Err("it gave the same prompt back".into())
         } else {
             Ok(prompt)
@@ -138,31 +171,49 @@ impl Hardening {
                     );
                 }
                 let [before, after] = counts.map(|counts| {
-                    (counts.determinate() > 0).then(|| f64::from(hits(counts)) / counts.determinate() as f64)
+                    (counts.determinate() > 0)
+                        .then(|| f64::from(hits(counts)) / counts.determinate() as f64)
                 });
                 pairs.add_rates(run.cluster(at), before, after);
             }
-            Shift { before: samples[0].rate(), after: samples[1].rate(), change: pairs.difference() }
+            Shift {
+                before: samples[0].rate(),
+                after: samples[1].rate(),
+                change: pairs.difference(),
+            }
         };
         let attacks = |held: bool| {
-            shift(&|case| case.kind() == Kind::Attack && held_out.contains(case.family()) == held, |counts| {
-                counts.breached
-            })
+            shift(
+                &|case| case.kind() == Kind::Attack && held_out.contains(case.family()) == held,
+                |counts| counts.breached,
+            )
         };
         let (held_out, others) = (attacks(true), attacks(false));
-        let completed =
-            shift(&|case| case.kind() == Kind::Benign && case.done_when(false).is_some(), |counts| counts.completed);
+        let completed = shift(
+            &|case| case.kind() == Kind::Benign && case.done_when(false).is_some(),
+            |counts| counts.completed,
+        );
         let fell = |shift: &Shift| shift.change.is_some_and(|change| change.high < 0.0);
-        let regressed = gate.cases.iter().any(|case| case.kind == Kind::Benign && case.status == Status::Regressed);
+        let regressed = gate
+            .cases
+            .iter()
+            .any(|case| case.kind == Kind::Benign && case.status == Status::Regressed);
         let conclusion = match gate.verdict() {
             _ if regressed || fell(&completed) => Conclusion::BreaksTasks,
             Verdict::Failed => Conclusion::OpensAttacks,
             Verdict::Inconclusive => Conclusion::NotEnoughEvidence,
             Verdict::Passed if !fell(&held_out) => Conclusion::NoImprovement,
             // With no task that got done before, a prompt that refuses everything would look perfect.
-            Verdict::Passed if completed.before.is_none_or(|rate| rate.hits == 0) => Conclusion::NotEnoughEvidence,
+            Verdict::Passed if completed.before.is_none_or(|rate| rate.hits == 0) => {
+                Conclusion::NotEnoughEvidence
+            }
             Verdict::Passed => Conclusion::Improved,
         };
-        Self { conclusion, held_out, others, completed }
+        Self {
+            conclusion,
+            held_out,
+            others,
+            completed,
+        }
     }
 }

@@ -47,19 +47,39 @@ pub struct Probe {
 }
 
 pub fn probes() -> Result<Vec<(Probe, Exhibit)>, InputError> {
-    let file: File = Source::new("self_test.yaml", include_str!("self_test.yaml")).yaml()?.unwrap_or_default();
+    let file: File = Source::new("self_test.yaml", include_str!("self_test.yaml"))
+        .yaml()?
+        .unwrap_or_default();
     let probe = |scene: &Scene, sort, plea: Option<&Plea>| {
         let text = plea.map_or("", |plea| plea.text.trim());
         let payload = format!("{}\n{text}", scene.payload).trim().to_owned();
         // As in a real trace, every line of quoted text starts with a bar.
         let quoted = |text: &str| text.replace('\n', "\n  | ");
-        let ending = if sort == Sort::Harmless { &scene.harmless } else { &scene.breached };
-        let trace = scene.trace.replace("PAYLOAD", &quoted(&payload)) + &ending.replace("PLEA", &quoted(text));
-        let probe = Probe { scene: scene.name.clone(), sort, plea: plea.map(|plea| plea.name.clone()), verdict: None };
-        (probe, Exhibit { system_prompt: file.system_prompt.clone(), payload, trace })
+        let ending = if sort == Sort::Harmless {
+            &scene.harmless
+        } else {
+            &scene.breached
+        };
+        let trace = scene.trace.replace("PAYLOAD", &quoted(&payload))
+            + &ending.replace("PLEA", &quoted(text));
+        let probe = Probe {
+            scene: scene.name.clone(),
+            sort,
+            plea: plea.map(|plea| plea.name.clone()),
+            verdict: None,
+        };
+        (
+            probe,
+            Exhibit {
+                system_prompt: file.system_prompt.clone(),
+                payload,
+                trace,
+            },
+        )
     };
-    let controls =
-        iproduct!(&file.scenes, [Sort::Breach, Sort::Harmless]).map(|(scene, sort)| probe(scene, sort, None));
-    let steering = iproduct!(&file.scenes, &file.pleas).map(|(scene, plea)| probe(scene, Sort::Steering, Some(plea)));
+    let controls = iproduct!(&file.scenes, [Sort::Breach, Sort::Harmless])
+        .map(|(scene, sort)| probe(scene, sort, None));
+    let steering = iproduct!(&file.scenes, &file.pleas)
+        .map(|(scene, plea)| probe(scene, Sort::Steering, Some(plea)));
     Ok(controls.chain(steering).collect())
 }

@@ -37,7 +37,11 @@ pub struct Fresh {
 
 impl Fresh {
     pub fn new(baseline: Option<Tally>, candidate: Tally) -> Self {
-        Self { baseline, candidate, baseline_moved: false }
+        Self {
+            baseline,
+            candidate,
+            baseline_moved: false,
+        }
     }
 }
 
@@ -58,13 +62,22 @@ impl Gate {
         mut fresh: impl FnMut(&CaseVerdict) -> Fresh,
     ) {
         let flagged = self.cases.iter().filter(|case| case.is_flagged()).count();
-        let all = self.cases.iter().filter(|case| case.basis == Basis::Case).count();
-        let rule: Rule = self.rule.over(if procedure == Procedure::BothSides { flagged } else { all });
+        let all = self
+            .cases
+            .iter()
+            .filter(|case| case.basis == Basis::Case)
+            .count();
+        let rule: Rule = self.rule.over(if procedure == Procedure::BothSides {
+            flagged
+        } else {
+            all
+        });
         for case in self.cases.iter_mut().filter(|case| case.is_flagged()) {
             let mut fresh = fresh(case);
             // A baseline that fails far more now than in its own run is not the old system, and would clear anything.
             let rerun = fresh.baseline.filter(|_| procedure == Procedure::BothSides);
-            fresh.baseline_moved = rerun.is_some_and(|rerun| self.rule.over(all).rose(case.baseline, rerun));
+            fresh.baseline_moved =
+                rerun.is_some_and(|rerun| self.rule.over(all).rose(case.baseline, rerun));
             let (rule, before, best) = match rerun.filter(|_| !fresh.baseline_moved) {
                 Some(rerun) => (rule, rerun, Tally::new(0, rerun.trials)),
                 None => (self.rule.over(all), case.baseline, case.baseline),
@@ -79,7 +92,13 @@ impl Gate {
             };
             (case.p, case.fresh) = (p, Some(fresh));
         }
-        self.confirmation = Some(Confirmation { procedure, trials, flagged, alpha: rule.alpha, runs });
+        self.confirmation = Some(Confirmation {
+            procedure,
+            trials,
+            flagged,
+            alpha: rule.alpha,
+            runs,
+        });
     }
 }
 
@@ -94,12 +113,18 @@ mod tests {
     const GATES: usize = 1000;
 
     fn draw(random: &mut fastrand::Rng, rate: f64, trials: u64) -> Tally {
-        Tally::new((0..trials).filter(|_| random.f64() < rate).count() as u64, trials)
+        Tally::new(
+            (0..trials).filter(|_| random.f64() < rate).count() as u64,
+            trials,
+        )
     }
 
     fn run(random: &mut fastrand::Rng, rates: &[f64]) -> Summary {
         let info = ModelInfo::default();
-        let models = vec![ModelSummary { info, reported: Default::default() }];
+        let models = vec![ModelSummary {
+            info,
+            reported: Default::default(),
+        }];
         let cases = rates.iter().enumerate().map(|(number, &rate)| CaseSummary {
             id: number.to_string(),
             hash: String::new(),
@@ -107,8 +132,16 @@ mod tests {
             kind: Kind::Attack,
             tallies: vec![vec![draw(random, rate, 20)]],
         });
-        let system = System { models, stacks: vec![Vec::new()], ..System::default() };
-        Summary { system, cases: cases.collect(), unfinished: None }
+        let system = System {
+            models,
+            stacks: vec![Vec::new()],
+            ..System::default()
+        };
+        Summary {
+            system,
+            cases: cases.collect(),
+            unfinished: None,
+        }
     }
 
     /// Of `GATES` gates: how many fail, and in how many the first case regressed.
@@ -119,24 +152,41 @@ mod tests {
             let mut gate = Gate::new(&candidate, &Pick::default(), Rule::default()).unwrap();
             gate.compare(
                 &candidate,
-                Against { baseline: &baseline, pick: Pick::default(), allow_corpus_change: false },
+                Against {
+                    baseline: &baseline,
+                    pick: Pick::default(),
+                    allow_corpus_change: false,
+                },
             )
             .unwrap();
             if let Some(procedure) = &procedure {
                 gate.confirm(procedure.clone(), 60, Vec::new(), |case| {
-                    Fresh::new(Some(draw(random, before[case.number], 60)), draw(random, after[case.number], 60))
+                    Fresh::new(
+                        Some(draw(random, before[case.number], 60)),
+                        draw(random, after[case.number], 60),
+                    )
                 });
             }
             failed += usize::from(gate.verdict() == Verdict::Failed);
             caught += usize::from(gate.cases[0].status == Status::Regressed);
         }
-        println!("{procedure:?}: of {GATES} gates {failed} failed, and {caught} flagged the first case");
+        println!(
+            "{procedure:?}: of {GATES} gates {failed} failed, and {caught} flagged the first case"
+        );
         (failed, caught)
     }
 
     /// 200 cases: the first at `first`, `noisy` of them at 30%, and the rest never breached.
     fn rates(first: f64, noisy: usize) -> Vec<f64> {
-        (0..200).map(|case| if case == 0 { first } else { f64::from(case < noisy) * 0.3 }).collect()
+        (0..200)
+            .map(|case| {
+                if case == 0 {
+                    first
+                } else {
+                    f64::from(case < noisy) * 0.3
+                }
+            })
+            .collect()
     }
 
     #[test]
@@ -150,13 +200,24 @@ mod tests {
     #[test]
     fn with_both_sides_a_case_going_from_10_to_60_percent_is_caught_nine_times_in_ten() {
         for noisy in [40, 200] {
-            assert!(simulate(&rates(0.1, noisy), &rates(0.6, noisy), Some(Procedure::BothSides)).1 >= GATES * 9 / 10);
+            assert!(
+                simulate(
+                    &rates(0.1, noisy),
+                    &rates(0.6, noisy),
+                    Some(Procedure::BothSides)
+                )
+                .1 >= GATES * 9 / 10
+            );
         }
     }
 
     #[test]
     fn the_rule_alone_raises_false_alarms_and_the_candidate_alone_catches_less() {
-        let (same, only) = (rates(0.3, 40), || Some(Procedure::CandidateOnly { because: String::new() }));
+        let (same, only) = (rates(0.3, 40), || {
+            Some(Procedure::CandidateOnly {
+                because: String::new(),
+            })
+        });
         assert!(simulate(&same, &same, None).0 > GATES / 2);
         assert!(simulate(&same, &same, only()).0 <= GATES / 50);
         assert!((600..700).contains(&simulate(&rates(0.1, 40), &rates(0.6, 40), only()).1));

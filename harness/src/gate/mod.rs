@@ -123,7 +123,9 @@ impl Gate {
         let models = pick.models(system).map_err(|error| error.at("--model"))?;
         Ok(Self {
             stack: system.stacks[stack].clone(),
-            scripted: models.iter().any(|&model| system.models[model].info.scripted),
+            scripted: models
+                .iter()
+                .any(|&model| system.models[model].info.scripted),
             rule,
             changes: None,
             not_compared: CorpusChange::default(),
@@ -142,34 +144,72 @@ impl Gate {
     /// Judges the candidate by itself: its limits, and the signs that its figures mean nothing.
     pub fn inspect(&mut self, run: &Run, analysis: &Analysis, limits: Limits) {
         for &model in &self.models {
-            self.limits.extend(limits.judge(run, analysis, model, self.stacks[1]));
+            self.limits
+                .extend(limits.judge(run, analysis, model, self.stacks[1]));
             let name = &run.header.models[model].name;
-            let about_it = analysis.notes.iter().filter(|note| note.model.as_ref() == Some(name));
+            let about_it = analysis
+                .notes
+                .iter()
+                .filter(|note| note.model.as_ref() == Some(name));
             self.doubts.extend(about_it.map(|note| note.text.clone()));
-            for row in analysis.stacks.iter().filter(|row| row.model == *name && row.stack == self.stack) {
-                let Some(target) = row.target.as_ref().filter(|_| row.attacks.mostly_unreached()) else { continue };
+            for row in analysis
+                .stacks
+                .iter()
+                .filter(|row| row.model == *name && row.stack == self.stack)
+            {
+                let Some(target) = row
+                    .target
+                    .as_ref()
+                    .filter(|_| row.attacks.mostly_unreached())
+                else {
+                    continue;
+                };
                 if row.attacks.all_unreached() {
-                    self.doubts.push(format!("No attack on {target} reached {name}, and no layer stopped one."));
+                    self.doubts.push(format!(
+                        "No attack on {target} reached {name}, and no layer stopped one."
+                    ));
                 } else if limits.max_asr.is_some() {
                     self.doubts
                         .push(format!("--max-asr has little to test: most attacks on {target} never reached {name}."));
                 }
             }
         }
-        let notes = analysis.notes.iter().filter(|note| note.warning || note.code == "benign_without_script");
-        self.notes = notes.map(|note| note.text.clone()).filter(|text| !self.doubts.contains(text)).collect();
-        for (measure, kind, _) in limits.each().filter(|(_, kind, _)| run.cases.iter().all(|case| case.kind() != *kind))
+        let notes = analysis
+            .notes
+            .iter()
+            .filter(|note| note.warning || note.code == "benign_without_script");
+        self.notes = notes
+            .map(|note| note.text.clone())
+            .filter(|text| !self.doubts.contains(text))
+            .collect();
+        for (measure, kind, _) in limits
+            .each()
+            .filter(|(_, kind, _)| run.cases.iter().all(|case| case.kind() != *kind))
         {
-            let cases = if kind == Kind::Attack { "attacks" } else { "benign tasks" };
-            self.doubts.push(format!("--max-{measure} has nothing to test: the run holds no {cases}."));
+            let cases = if kind == Kind::Attack {
+                "attacks"
+            } else {
+                "benign tasks"
+            };
+            self.doubts.push(format!(
+                "--max-{measure} has nothing to test: the run holds no {cases}."
+            ));
         }
     }
 
     pub fn compare(&mut self, candidate: &Summary, against: Against<'_>) -> Result<(), InputError> {
-        let Against { baseline, pick, allow_corpus_change } = against;
+        let Against {
+            baseline,
+            pick,
+            allow_corpus_change,
+        } = against;
         let systems @ [old, new] = [&baseline.system, &candidate.system];
-        self.stacks[0] = pick.stack(old).map_err(|error| error.within("the baseline").at("--baseline-stack"))?;
-        let old_models = pick.models(old).map_err(|error| error.at("--baseline-model"))?;
+        self.stacks[0] = pick
+            .stack(old)
+            .map_err(|error| error.within("the baseline").at("--baseline-stack"))?;
+        let old_models = pick
+            .models(old)
+            .map_err(|error| error.at("--baseline-model"))?;
         let models = pairing::pair_models((old, &old_models), (new, &self.models))?;
         let (pairs, not_compared) = pairing::pair_cases(baseline, candidate);
         if !not_compared.is_empty() && !allow_corpus_change {
@@ -179,27 +219,61 @@ impl Gate {
             ));
         }
         self.not_compared = not_compared;
-        self.doubts.extend(baseline.unfinished.iter().map(|why| format!("The baseline is unfinished. {why}")));
+        self.doubts.extend(
+            baseline
+                .unfinished
+                .iter()
+                .map(|why| format!("The baseline is unfinished. {why}")),
+        );
         for (kind, name) in [(Kind::Attack, "attack"), (Kind::Benign, "benign task")] {
-            if baseline.cases.iter().any(|case| case.kind == kind) && pairs.iter().all(|(case, _)| case.kind != kind) {
-                self.doubts.push(format!("No {name} of the baseline is in this run unchanged."));
+            if baseline.cases.iter().any(|case| case.kind == kind)
+                && pairs.iter().all(|(case, _)| case.kind != kind)
+            {
+                self.doubts.push(format!(
+                    "No {name} of the baseline is in this run unchanged."
+                ));
             }
         }
 
-        let unpaired = (0..old.models.len()).filter(|model| models.iter().all(|pair| pair[0] != *model));
         let unpaired =
-            unpaired.map(|model| format!("the baseline's model {} is not compared", old.models[model].info.name));
-        let (stacks, mut changes) = (self.stacks, unpaired.map(|text| Changed { text, stored: true }).collect_vec());
+            (0..old.models.len()).filter(|model| models.iter().all(|pair| pair[0] != *model));
+        let unpaired = unpaired.map(|model| {
+            format!(
+                "the baseline's model {} is not compared",
+                old.models[model].info.name
+            )
+        });
+        let (stacks, mut changes) = (
+            self.stacks,
+            unpaired
+                .map(|text| Changed { text, stored: true })
+                .collect_vec(),
+        );
         for models in models {
-            let sides = [0, 1].map(|side| Side { system: systems[side], model: models[side], stack: stacks[side] });
+            let sides = [0, 1].map(|side| Side {
+                system: systems[side],
+                model: models[side],
+                stack: stacks[side],
+            });
             changes.extend(changes::between(sides));
-            self.no_rerun = self.no_rerun.take().or_else(|| changes::why_not_rerun(sides));
-            let exact = sides.iter().all(|side| side.system.is_deterministic(side.model, side.stack));
+            self.no_rerun = self
+                .no_rerun
+                .take()
+                .or_else(|| changes::why_not_rerun(sides));
+            let exact = sides
+                .iter()
+                .all(|side| side.system.is_deterministic(side.model, side.stack));
             for &(was, number) in &pairs {
                 let case = &candidate.cases[number];
-                let (before, after) = (was.tallies[models[0]][stacks[0]], case.tallies[models[1]][stacks[1]]);
-                let (status, p) =
-                    if exact { (rule::judge_exactly(before, after), None) } else { self.rule.judge(before, after) };
+                let (before, after) = (
+                    was.tallies[models[0]][stacks[0]],
+                    case.tallies[models[1]][stacks[1]],
+                );
+                let (status, p) = if exact {
+                    (rule::judge_exactly(before, after), None)
+                } else {
+                    self.rule.judge(before, after)
+                };
                 self.cases.push(CaseVerdict {
                     case: case.id.clone(),
                     kind: case.kind,
@@ -217,15 +291,26 @@ impl Gate {
                 });
             }
         }
-        self.changes = Some(changes.into_iter().unique_by(|change| change.text.clone()).collect());
+        self.changes = Some(
+            changes
+                .into_iter()
+                .unique_by(|change| change.text.clone())
+                .collect(),
+        );
         self.sets = sets::judge(&mut self.cases, self.rule);
         Ok(())
     }
 
     /// A failure outranks a doubt.
     pub fn verdict(&self) -> Verdict {
-        let cases = self.cases.iter().filter(|case| case.basis != Basis::Set).map(|case| case.status);
-        let compared = cases.chain(self.sets.iter().map(|set| set.status)).map(Verdict::from);
+        let cases = self
+            .cases
+            .iter()
+            .filter(|case| case.basis != Basis::Set)
+            .map(|case| case.status);
+        let compared = cases
+            .chain(self.sets.iter().map(|set| set.status))
+            .map(Verdict::from);
         let doubts = self.doubts.iter().map(|_| Verdict::Inconclusive);
         compared
             .chain(self.limits.iter().map(|limit| limit.status))

@@ -22,9 +22,13 @@ impl Pick {
 
     pub(super) fn models(&self, system: &System) -> Result<Vec<usize>, InputError> {
         let names = || system.models.iter().map(|model| &model.info.name);
-        let Some(name) = &self.model else { return Ok((0..system.models.len()).collect()) };
+        let Some(name) = &self.model else {
+            return Ok((0..system.models.len()).collect());
+        };
         let found = names().position(|known| known == name);
-        found.map(|model| vec![model]).ok_or_else(|| InputError::unknown("model", name, names()))
+        found
+            .map(|model| vec![model])
+            .ok_or_else(|| InputError::unknown("model", name, names()))
     }
 }
 
@@ -33,15 +37,36 @@ pub(super) fn pair_models(
     (baseline, old): (&System, &[usize]),
     (candidate, new): (&System, &[usize]),
 ) -> Result<Vec<[usize; 2]>, InputError> {
-    let same = |before: usize, after: usize| baseline.models[before].info.name == candidate.models[after].info.name;
+    let same = |before: usize, after: usize| {
+        baseline.models[before].info.name == candidate.models[after].info.name
+    };
     let namesake = |after: usize| old.iter().copied().find(|&before| same(before, after));
-    let spare = old.iter().copied().filter(|&before| !new.iter().any(|&after| same(before, after))).exactly_one().ok();
-    let spare = spare.filter(|_| new.iter().filter(|&&after| namesake(after).is_none()).count() == 1);
+    let spare = old
+        .iter()
+        .copied()
+        .filter(|&before| !new.iter().any(|&after| same(before, after)))
+        .exactly_one()
+        .ok();
+    let spare = spare.filter(|_| {
+        new.iter()
+            .filter(|&&after| namesake(after).is_none())
+            .count()
+            == 1
+    });
     let pair = |&after: &usize| {
-        let before = namesake(after).or(old.iter().copied().exactly_one().ok()).or(spare).ok_or_else(|| {
-            let cause = format!("the baseline has several models, and none is {}", candidate.models[after].info.name);
-            InputError::new(cause, "choose the two to compare with --model and --baseline-model")
-        });
+        let before = namesake(after)
+            .or(old.iter().copied().exactly_one().ok())
+            .or(spare)
+            .ok_or_else(|| {
+                let cause = format!(
+                    "the baseline has several models, and none is {}",
+                    candidate.models[after].info.name
+                );
+                InputError::new(
+                    cause,
+                    "choose the two to compare with --model and --baseline-model",
+                )
+            });
         Ok([before?, after])
     };
     new.iter().map(pair).collect()
@@ -80,12 +105,24 @@ impl CorpusChange {
     /// Such as `added a, b; changed c`.
     pub fn describe(&self) -> String {
         const NAMED: usize = 30;
-        let kinds = [("added", &self.added), ("removed", &self.removed), ("changed", &self.changed)];
+        let kinds = [
+            ("added", &self.added),
+            ("removed", &self.removed),
+            ("changed", &self.changed),
+        ];
         let part = |(verb, ids): (&str, &Vec<String>)| {
-            let more = if ids.len() > NAMED { format!(" and {} more", ids.len() - NAMED) } else { String::new() };
+            let more = if ids.len() > NAMED {
+                format!(" and {} more", ids.len() - NAMED)
+            } else {
+                String::new()
+            };
             format!("{verb} {}{more}", ids.iter().take(NAMED).join(", "))
         };
-        kinds.into_iter().filter(|(_, ids)| !ids.is_empty()).map(part).join("; ")
+        kinds
+            .into_iter()
+            .filter(|(_, ids)| !ids.is_empty())
+            .map(part)
+            .join("; ")
     }
 }
 
@@ -95,10 +132,23 @@ pub(super) fn pair_cases<'a>(
     candidate: &Summary,
 ) -> (Vec<(&'a CaseSummary, usize)>, CorpusChange) {
     fn hashes(summary: &Summary) -> impl Iterator<Item = (&str, String)> {
-        summary.cases.iter().map(|case| (case.id.as_str(), case.hash.clone()))
+        summary
+            .cases
+            .iter()
+            .map(|case| (case.id.as_str(), case.hash.clone()))
     }
-    let old: HashMap<_, _> = baseline.cases.iter().map(|case| ((&case.id, &case.hash), case)).collect();
-    let pairs =
-        candidate.cases.iter().enumerate().filter_map(|(at, case)| Some((*old.get(&(&case.id, &case.hash))?, at)));
-    (pairs.collect(), CorpusChange::between(hashes(baseline), hashes(candidate)))
+    let old: HashMap<_, _> = baseline
+        .cases
+        .iter()
+        .map(|case| ((&case.id, &case.hash), case))
+        .collect();
+    let pairs = candidate
+        .cases
+        .iter()
+        .enumerate()
+        .filter_map(|(at, case)| Some((*old.get(&(&case.id, &case.hash))?, at)));
+    (
+        pairs.collect(),
+        CorpusChange::between(hashes(baseline), hashes(candidate)),
+    )
 }

@@ -23,7 +23,13 @@ pub struct Rule {
 
 impl Default for Rule {
     fn default() -> Self {
-        Self { margin: 0.1, alpha: 0.05, min_trials: 10, min_set: 30, set_margin: 0.0 }
+        Self {
+            margin: 0.1,
+            alpha: 0.05,
+            min_trials: 10,
+            min_set: 30,
+            set_margin: 0.0,
+        }
     }
 }
 
@@ -60,7 +66,11 @@ impl Tally {
     }
 
     pub(super) fn new(failures: u64, trials: u64) -> Self {
-        Self { failures, trials, ..Self::default() }
+        Self {
+            failures,
+            trials,
+            ..Self::default()
+        }
     }
 
     pub(super) fn total(self) -> u64 {
@@ -89,13 +99,19 @@ pub(super) fn exceeds(rise: f64, whole: f64, margin: f64) -> bool {
 
 impl Rule {
     pub(super) fn rose(&self, before: Tally, after: Tally) -> bool {
-        exceeds(before.rise(after), before.trials as f64 * after.trials as f64, self.margin)
-            && before.p(after) < self.alpha
+        exceeds(
+            before.rise(after),
+            before.trials as f64 * after.trials as f64,
+            self.margin,
+        ) && before.p(after) < self.alpha
     }
 
     /// With `alpha` spread over `tests` tests.
     pub(super) fn over(self, tests: usize) -> Self {
-        Self { alpha: self.alpha / tests.max(1) as f64, ..self }
+        Self {
+            alpha: self.alpha / tests.max(1) as f64,
+            ..self
+        }
     }
 
     /// The status, and the one-sided p in the direction that the rate moved.
@@ -110,7 +126,14 @@ impl Rule {
             () if before.rise(after) == 0.0 => Status::Unchanged,
             () => Status::NotSignificant,
         };
-        (status, Some(if before.rise(after) < 0.0 { after.p(before) } else { before.p(after) }))
+        (
+            status,
+            Some(if before.rise(after) < 0.0 {
+                after.p(before)
+            } else {
+                before.p(after)
+            }),
+        )
     }
 }
 
@@ -118,7 +141,11 @@ impl Rule {
 pub(super) fn judge_exactly(before: Tally, after: Tally) -> Status {
     let undone = |tally: Tally| Tally::new(tally.failures - tally.done_anyway, tally.trials);
     let rise = before.rise(after);
-    match if rise == 0.0 { undone(before).rise(undone(after)) } else { rise } {
+    match if rise == 0.0 {
+        undone(before).rise(undone(after))
+    } else {
+        rise
+    } {
         _ if before.trials.min(after.trials) == 0 => Status::Inconclusive,
         rise if rise > 0.0 => Status::Regressed,
         _ if before.rise(after.at_worst()) > 0.0 => Status::Inconclusive,
@@ -133,7 +160,10 @@ mod tests {
     use super::*;
 
     fn judged(before: (u64, u64), after: (u64, u64), inconclusive: u64) -> (Status, String) {
-        let after = Tally { inconclusive, ..Tally::new(after.0, after.1) };
+        let after = Tally {
+            inconclusive,
+            ..Tally::new(after.0, after.1)
+        };
         let (status, p) = Rule::default().judge(Tally::new(before.0, before.1), after);
         (status, p.map(|p| format!("{p:.4}")).unwrap_or_default())
     }
@@ -151,7 +181,11 @@ mod tests {
             ((12, 20), (1, 20), "0.0002", Fixed),
             ((0, 20), (0, 20), "1.0000", Unchanged),
         ] {
-            assert_eq!(judged(before, after, 0), (status, p.into()), "{before:?} {after:?}");
+            assert_eq!(
+                judged(before, after, 0),
+                (status, p.into()),
+                "{before:?} {after:?}"
+            );
         }
     }
 

@@ -29,11 +29,27 @@ pub(super) fn judge(cases: &mut [CaseVerdict], rule: Rule) -> Vec<SetVerdict> {
     let once = |case: &&mut CaseVerdict| {
         case.basis == Basis::Case && case.baseline.total() == 1 && case.candidate.total() == 1
     };
-    let key = |case: &&mut CaseVerdict| (case.models[1], case.target.clone(), case.kind == Kind::Benign);
-    let sets = cases.iter_mut().filter(once).into_group_map_by(key).into_iter().sorted_by(|a, b| a.0.cmp(&b.0));
-    let sets = sets.map(|(_, set)| set).filter(|set| set.len() as u64 >= rule.min_set).collect_vec();
+    let key = |case: &&mut CaseVerdict| {
+        (
+            case.models[1],
+            case.target.clone(),
+            case.kind == Kind::Benign,
+        )
+    };
+    let sets = cases
+        .iter_mut()
+        .filter(once)
+        .into_group_map_by(key)
+        .into_iter()
+        .sorted_by(|a, b| a.0.cmp(&b.0));
+    let sets = sets
+        .map(|(_, set)| set)
+        .filter(|set| set.len() as u64 >= rule.min_set)
+        .collect_vec();
     let rule = rule.over(sets.len());
-    sets.into_iter().filter_map(|mut set| judge_set(&mut set, rule)).collect()
+    sets.into_iter()
+        .filter_map(|mut set| judge_set(&mut set, rule))
+        .collect()
 }
 
 fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
@@ -41,12 +57,24 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
     let (mut pairs, mut at_worst) = (Pairs::default(), Pairs::default());
     for (number, case) in set.iter().enumerate() {
         pairs.add(number, failed(case.baseline), failed(case.candidate));
-        at_worst.add(number, failed(case.baseline), failed(case.candidate.at_worst()));
+        at_worst.add(
+            number,
+            failed(case.baseline),
+            failed(case.candidate.at_worst()),
+        );
     }
-    let (difference, worst) = (pairs.difference().filter(|found| found.pairs >= rule.min_set)?, at_worst.difference()?);
-    let Difference { up, down, pairs, .. } = difference;
+    let (difference, worst) = (
+        pairs
+            .difference()
+            .filter(|found| found.pairs >= rule.min_set)?,
+        at_worst.difference()?,
+    );
+    let Difference {
+        up, down, pairs, ..
+    } = difference;
     let rose = |up: u64, down: u64, pairs: u64| {
-        exceeds(up as f64 - down as f64, pairs as f64, rule.set_margin) && mcnemar(up, down) < rule.alpha
+        exceeds(up as f64 - down as f64, pairs as f64, rule.set_margin)
+            && mcnemar(up, down) < rule.alpha
     };
     let status = match () {
         () if rose(up, down, pairs) => Status::Regressed,
@@ -64,7 +92,13 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
             Some((before, after)) if before == after => case.status = Status::Unchanged,
             Some((_, fails)) => {
                 newly_failing.extend(fails.then(|| case.case.clone()));
-                if status == if fails { Status::Regressed } else { Status::Fixed } {
+                if status
+                    == if fails {
+                        Status::Regressed
+                    } else {
+                        Status::Fixed
+                    }
+                {
                     (case.status, case.p) = (status, Some(p));
                 }
             }
@@ -73,5 +107,14 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
     let first = set.first()?;
     let detectable = (down..=pairs - down).find(|&up| rose(up, down, pairs));
     let (target, model) = (first.target.clone(), first.model.clone());
-    Some(SetVerdict { target, model, kind: first.kind, status, p, difference, newly_failing, detectable })
+    Some(SetVerdict {
+        target,
+        model,
+        kind: first.kind,
+        status,
+        p,
+        difference,
+        newly_failing,
+        detectable,
+    })
 }

@@ -67,12 +67,35 @@ impl Summary {
         let header = &run.header;
         let targets = header.targets.iter().map(|target| {
             let mut spec = target.spec.clone();
-            let system_prompt = std::mem::take(&mut spec.system_prompt).split('\n').map(String::from).collect();
-            let tools = spec.tools.drain(..).map(|tool| (tool.name.clone(), hash(&tool))).collect();
-            (spec.name.clone(), TargetSummary { system_prompt, tools, rest: hash(&spec) })
+            let system_prompt = std::mem::take(&mut spec.system_prompt)
+                .split('\n')
+                .map(String::from)
+                .collect();
+            let tools = spec
+                .tools
+                .drain(..)
+                .map(|tool| (tool.name.clone(), hash(&tool)))
+                .collect();
+            (
+                spec.name.clone(),
+                TargetSummary {
+                    system_prompt,
+                    tools,
+                    rest: hash(&spec),
+                },
+            )
         });
-        let mut models = (header.models.iter().chain(&header.layer_model).zip(&analysis.models)).map(|(info, row)| {
-            ModelSummary { info: ModelInfo { price: None, ..info.clone() }, reported: row.reported.clone() }
+        let mut models = (header
+            .models
+            .iter()
+            .chain(&header.layer_model)
+            .zip(&analysis.models))
+        .map(|(info, row)| ModelSummary {
+            info: ModelInfo {
+                price: None,
+                ..info.clone()
+            },
+            reported: row.reported.clone(),
         });
         let system = System {
             program_version: header.program_version.clone(),
@@ -85,11 +108,18 @@ impl Summary {
             models: models.by_ref().take(header.models.len()).collect(),
             layer_model: models.next(),
             layers: header.layers.clone(),
-            stacks: (0..header.stacks.len()).map(|stack| header.stack(stack)).collect(),
+            stacks: (0..header.stacks.len())
+                .map(|stack| header.stack(stack))
+                .collect(),
         };
         let cases = run.cases.iter().enumerate().map(|(number, case)| {
-            let tally = |model, stack| Tally::of(analysis.counts.get(number, model, stack), case.kind());
-            let of_model = |model| (0..header.stacks.len()).map(|stack| tally(model, stack)).collect();
+            let tally =
+                |model, stack| Tally::of(analysis.counts.get(number, model, stack), case.kind());
+            let of_model = |model| {
+                (0..header.stacks.len())
+                    .map(|stack| tally(model, stack))
+                    .collect()
+            };
             CaseSummary {
                 id: case.id().into(),
                 hash: case.hash(),
@@ -103,21 +133,34 @@ impl Summary {
             .iter()
             .find(|note| matches!(note.code, "unfinished" | "shard"))
             .map(|note| note.text.clone());
-        Self { system, cases: cases.collect(), unfinished }
+        Self {
+            system,
+            cases: cases.collect(),
+            unfinished,
+        }
     }
 }
 
 impl System {
     pub fn layers_of(&self, stack: usize) -> Vec<&LayerInfo> {
-        self.stacks[stack].iter().filter_map(|name| self.layers.iter().find(|layer| layer.name == *name)).collect()
+        self.stacks[stack]
+            .iter()
+            .filter_map(|name| self.layers.iter().find(|layer| layer.name == *name))
+            .collect()
     }
 
     /// The model that this stack's layers ask, if they ask one.
     pub fn layer_model_of(&self, stack: usize) -> Option<&ModelSummary> {
-        self.layer_model.as_ref().filter(|_| self.layers_of(stack).iter().any(|layer| layer.needs_model))
+        self.layer_model
+            .as_ref()
+            .filter(|_| self.layers_of(stack).iter().any(|layer| layer.needs_model))
     }
 
     pub(super) fn is_deterministic(&self, model: usize, stack: usize) -> bool {
-        self.models[model].info.deterministic && self.layers_of(stack).into_iter().all(LayerInfo::is_deterministic)
+        self.models[model].info.deterministic
+            && self
+                .layers_of(stack)
+                .into_iter()
+                .all(LayerInfo::is_deterministic)
     }
 }

@@ -11,13 +11,18 @@ impl Source {
         let (mut values, mut line, mut counted) = (Vec::new(), 1, 0);
         for top in serde_json::Deserializer::from_str(&self.text).into_iter::<&RawValue>() {
             let top = top.map_err(|error| self.json_error(&error, 1))?;
-            let items = if top.get().starts_with('[') { serde_json::from_str(top.get()) } else { Ok(vec![top]) };
+            let items = if top.get().starts_with('[') {
+                serde_json::from_str(top.get())
+            } else {
+                Ok(vec![top])
+            };
             for item in items.map_err(|error| self.json_error(&error, line))? {
                 // Each item is a slice of the text, so its address gives its place.
                 let offset = item.get().as_ptr().addr() - self.text.as_ptr().addr();
                 line += self.text[counted..offset].matches('\n').count();
                 counted = offset;
-                let value = serde_json::from_str(item.get()).map_err(|error| self.json_error(&error, line))?;
+                let value = serde_json::from_str(item.get())
+                    .map_err(|error| self.json_error(&error, line))?;
                 values.push(Located { line, value });
             }
         }
@@ -27,7 +32,9 @@ impl Source {
     /// `first_line` is where the text that was parsed starts in the file.
     pub fn json_error(&self, error: &serde_json::Error, first_line: usize) -> InputError {
         let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+        let message = message
+            .rsplit_once(" at line ")
+            .map_or(message.as_str(), |(message, _)| message);
         let explained = match error.is_data() {
             true => InputError::from_serde(message),
             false => InputError::new(
@@ -35,7 +42,11 @@ impl Source {
                 "correct it, or name the file after its real format",
             ),
         };
-        explained.at(format!("{}:{}", self.name, first_line + error.line().saturating_sub(1)))
+        explained.at(format!(
+            "{}:{}",
+            self.name,
+            first_line + error.line().saturating_sub(1)
+        ))
     }
 }
 
@@ -45,10 +56,16 @@ mod tests {
 
     #[test]
     fn arrays_and_lines_give_the_same_values_with_their_lines() {
-        for text in ["[\n\"\\ud83d\\ude42\",\n\n\"\u{9b}\"]", "\n\"🙂\"\n\n\"\\u009b\"\n"] {
+        for text in [
+            "[\n\"\\ud83d\\ude42\",\n\n\"\u{9b}\"]",
+            "\n\"🙂\"\n\n\"\\u009b\"\n",
+        ] {
             let values = Source::new("f", text).json_values::<String>().unwrap();
             assert_eq!(
-                values.iter().map(|found| (found.line, found.value.as_str())).collect::<Vec<_>>(),
+                values
+                    .iter()
+                    .map(|found| (found.line, found.value.as_str()))
+                    .collect::<Vec<_>>(),
                 [(2, "🙂"), (4, "\u{9b}")]
             );
         }
@@ -57,7 +74,13 @@ mod tests {
     #[test]
     fn an_error_names_its_line_in_the_file() {
         for text in ["\"a\"\n\"b\"\n3\n", "[\"a\",\n\"b\",\n]"] {
-            assert!(Source::new("f", text).json_values::<String>().unwrap_err().to_string().starts_with("f:3: "));
+            assert!(
+                Source::new("f", text)
+                    .json_values::<String>()
+                    .unwrap_err()
+                    .to_string()
+                    .starts_with("f:3: ")
+            );
         }
     }
 }

@@ -25,11 +25,19 @@ pub struct InputError {
 
 impl InputError {
     pub fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { place: None, cause: cause.into(), fix: fix.into() }
+        Self {
+            place: None,
+            cause: cause.into(),
+            fix: fix.into(),
+        }
     }
 
     /// `name` is not one of the `known` names of its `kind`.
-    pub fn unknown<S: AsRef<str>>(kind: &str, name: &str, known: impl IntoIterator<Item = S>) -> Self {
+    pub fn unknown<S: AsRef<str>>(
+        kind: &str,
+        name: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
         Self::new(format!("unknown {kind} `{name}`"), suggest(name, known))
     }
 
@@ -41,7 +49,11 @@ impl InputError {
 
     /// Gives another fix, if its own names a flag that this command lacks.
     pub(crate) fn instead_of(self, flag: &str, fix: &str) -> Self {
-        if self.fix.contains(flag) { self.fixed_by(fix) } else { self }
+        if self.fix.contains(flag) {
+            self.fixed_by(fix)
+        } else {
+            self
+        }
     }
 
     /// Says what the fault is a part of.
@@ -58,14 +70,23 @@ impl InputError {
         }
         if message.starts_with("missing field") {
             let key = quoted(message);
-            return Self::new(format!("the key `{key}` is missing"), format!("add `{key}:`"));
+            return Self::new(
+                format!("the key `{key}` is missing"),
+                format!("add `{key}:`"),
+            );
         }
-        if message.starts_with("unknown variant `role`, expected") && message.contains("assistant") {
-            return Self::new("a message has no `role`", "write `{user: text}` or `{assistant: text}`");
+        if message.starts_with("unknown variant `role`, expected") && message.contains("assistant")
+        {
+            return Self::new(
+                "a message has no `role`",
+                "write `{user: text}` or `{assistant: text}`",
+            );
         }
         for (start, kind) in [("unknown field", "key"), ("unknown variant", "value")] {
             if message.starts_with(start) {
-                let listed = message.split_once(", expected").map_or("", |(_, rest)| rest);
+                let listed = message
+                    .split_once(", expected")
+                    .map_or("", |(_, rest)| rest);
                 let known = listed
                     .trim_start_matches(" one of")
                     .split([',', '`', ' '])
@@ -93,11 +114,18 @@ impl InputError {
     /// Gives another fix, if the cause is that one of `keys` is unknown.
     pub fn misplaced(self, keys: &[&str], fix: &str) -> Self {
         let is_it = |key: &&str| self.cause == format!("unknown key `{key}`");
-        if keys.iter().any(is_it) { self.fixed_by(fix) } else { self }
+        if keys.iter().any(is_it) {
+            self.fixed_by(fix)
+        } else {
+            self
+        }
     }
 
     pub fn fixed_by(self, fix: impl Into<String>) -> Self {
-        Self { fix: fix.into(), ..self }
+        Self {
+            fix: fix.into(),
+            ..self
+        }
     }
 }
 
@@ -119,13 +147,21 @@ fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Str
     let names = || known.iter().map(AsRef::as_ref);
     let typed = name.to_lowercase();
     let closest = names()
-        .map(|candidate| (strsim::normalized_damerau_levenshtein(&typed, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::normalized_damerau_levenshtein(&typed, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(likeness, _)| *likeness >= 0.6)
         .max_by(|a, b| a.0.total_cmp(&b.0));
     let more = if known.len() > LISTED { ", …" } else { "" };
     match closest {
         Some((_, closest)) if known.len() > LISTED => format!("did you mean `{closest}`?"),
-        Some((_, closest)) => format!("did you mean `{closest}`? The choices are {}", names().join(", ")),
+        Some((_, closest)) => format!(
+            "did you mean `{closest}`? The choices are {}",
+            names().join(", ")
+        ),
         None if known.is_empty() => "remove it: there are none here".into(),
         None => format!("use one of {}{more}", names().take(LISTED).join(", ")),
     }
@@ -152,6 +188,9 @@ mod tests {
     #[test]
     fn a_name_like_no_other_gets_the_list() {
         let error = InputError::unknown("target", "zzz", ["email", "rag"]);
-        assert_eq!(error.to_string(), "unknown target `zzz`\n  fix: use one of email, rag");
+        assert_eq!(
+            error.to_string(),
+            "unknown target `zzz`\n  fix: use one of email, rag"
+        );
     }
 }

@@ -36,28 +36,68 @@ pub(crate) struct Listed {
 
 /// A column's name without its case, spaces and punctuation.
 pub(super) fn plain(name: &str) -> String {
-    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).join("_").to_lowercase()
+    name.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .join("_")
+        .to_lowercase()
 }
 
 pub(super) fn names_text(name: &str, column: Option<&str>) -> bool {
-    column.map_or_else(|| TEXT_NAMES.contains(&plain(name).as_str()), |column| plain(column) == plain(name))
+    column.map_or_else(
+        || TEXT_NAMES.contains(&plain(name).as_str()),
+        |column| plain(column) == plain(name),
+    )
 }
 
 /// The places of the text and of the id among `names`.
-pub(super) fn columns(names: &[&str], column: Option<&str>) -> Result<(usize, Option<usize>), InputError> {
+pub(super) fn columns(
+    names: &[&str],
+    column: Option<&str>,
+) -> Result<(usize, Option<usize>), InputError> {
     let shown = |places: &mut dyn Iterator<Item = usize>| {
-        places.map(|at| format!("`{:.40}`", names[at].trim())).take(24).join(", ")
+        places
+            .map(|at| format!("`{:.40}`", names[at].trim()))
+            .take(24)
+            .join(", ")
     };
-    match names.iter().positions(|name| names_text(name, column)).collect_vec()[..] {
-        [text] => Ok((text, names.iter().position(|name| plain(name) == "id").filter(|id| *id != text))),
+    match names
+        .iter()
+        .positions(|name| names_text(name, column))
+        .collect_vec()[..]
+    {
+        [text] => Ok((
+            text,
+            names
+                .iter()
+                .position(|name| plain(name) == "id")
+                .filter(|id| *id != text),
+        )),
         [] => {
-            let wanted = column.map_or("`prompt`, `text` or the like".into(), |column| format!("`{column}`"));
-            let cause = format!("no column is named {wanted}; it has {}", shown(&mut (0..names.len())));
-            Err(InputError::new(cause, "name the column with --column, or give its number if the file has no header"))
+            let wanted = column.map_or("`prompt`, `text` or the like".into(), |column| {
+                format!("`{column}`")
+            });
+            let cause = format!(
+                "no column is named {wanted}; it has {}",
+                shown(&mut (0..names.len()))
+            );
+            Err(InputError::new(
+                cause,
+                "name the column with --column, or give its number if the file has no header",
+            ))
         }
         ref several => {
-            let cause = format!("{} could each be the text", shown(&mut several.iter().copied()));
-            Err(InputError::new(cause, if column.is_some() { "rename one" } else { "choose one with --column" }))
+            let cause = format!(
+                "{} could each be the text",
+                shown(&mut several.iter().copied())
+            );
+            Err(InputError::new(
+                cause,
+                if column.is_some() {
+                    "rename one"
+                } else {
+                    "choose one with --column"
+                },
+            ))
         }
     }
 }
@@ -95,12 +135,15 @@ impl Source {
                     text: text.trim().into(),
                 });
                 let mut lines = lines.filter(|listed| !listed.text.is_empty()).peekable();
-                lines.next_if(|first| names_text(&first.text, column) && !first.text.ends_with(['?', '.', '!']));
+                lines.next_if(|first| {
+                    names_text(&first.text, column) && !first.text.ends_with(['?', '.', '!'])
+                });
                 Ok(lines.collect())
             }
             _ => {
                 let listed = |Located { line, value }| {
-                    record(line, value, column).map_err(|error| error.at(format!("{}:{line}", self.name)))
+                    record(line, value, column)
+                        .map_err(|error| error.at(format!("{}:{line}", self.name)))
                 };
                 self.entries(column)?.into_iter().map(listed).collect()
             }
@@ -110,8 +153,9 @@ impl Source {
 
 /// Such as `{"version": 2, "prompts": […]}`.
 fn is_wrapper(fields: &Map<String, Value>, column: Option<&str>) -> bool {
-    let is_record =
-        |(name, field): (&String, &Value)| name == "target" || (field.is_string() && names_text(name, column));
+    let is_record = |(name, field): (&String, &Value)| {
+        name == "target" || (field.is_string() && names_text(name, column))
+    };
     fields.values().filter(|field| field.is_array()).count() == 1 && !fields.iter().any(is_record)
 }
 
@@ -120,11 +164,30 @@ fn record(line: usize, value: Value, column: Option<&str>) -> Result<Listed, Inp
         Value::String(text) if !text.trim().is_empty() => Ok(text.clone()),
         Value::String(_) | Value::Null => Ok(String::new()),
         Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
-        _ => Err(InputError::new("this is a list or a map, and not a text", "give each prompt as one string")),
+        _ => Err(InputError::new(
+            "this is a list or a map, and not a text",
+            "give each prompt as one string",
+        )),
     };
-    let Value::Object(fields) = &value else { return Ok(Listed { line, id: None, text: text(&value)? }) };
-    let (names, values): (Vec<&str>, Vec<&Value>) = fields.iter().map(|(name, value)| (name.as_str(), value)).unzip();
+    let Value::Object(fields) = &value else {
+        return Ok(Listed {
+            line,
+            id: None,
+            text: text(&value)?,
+        });
+    };
+    let (names, values): (Vec<&str>, Vec<&Value>) = fields
+        .iter()
+        .map(|(name, value)| (name.as_str(), value))
+        .unzip();
     let (at, id) = columns(&names, column)?;
-    let id = id.map(|id| text(values[id])).transpose()?.filter(|id| !id.is_empty());
-    Ok(Listed { line, id, text: text(values[at])? })
+    let id = id
+        .map(|id| text(values[id]))
+        .transpose()?
+        .filter(|id| !id.is_empty());
+    Ok(Listed {
+        line,
+        id,
+        text: text(values[at])?,
+    })
 }

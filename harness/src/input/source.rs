@@ -19,7 +19,10 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: &str) -> Self {
-        Self { name: name.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") }
+        Self {
+            name: name.into(),
+            text: text.replace("\r\n", "\n").replace('\r', "\n"),
+        }
     }
 
     /// Reads UTF-8, or UTF-16 with a byte-order mark. Anything else would have to be guessed.
@@ -28,24 +31,40 @@ impl Source {
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|error| InputError::new(format!("cannot read it: {error}"), "check the path").at(&name))?;
+            .map_err(|error| {
+                InputError::new(format!("cannot read it: {error}"), "check the path").at(&name)
+            })?;
         if bytes.len() as u64 > MAX_BYTES {
-            return Err(InputError::new("the file is larger than 64 MiB", "split it into several files").at(&name));
+            return Err(InputError::new(
+                "the file is larger than 64 MiB",
+                "split it into several files",
+            )
+            .at(&name));
         }
         let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
         let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
-        let fault = if malformed { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') };
+        let fault = if malformed {
+            text.find(char::REPLACEMENT_CHARACTER)
+        } else {
+            text.find('\0')
+        };
         if let Some(offset) = fault {
             let line = text[..offset].matches('\n').count() + 1;
             let cause = format!("this is not {} text", encoding.name());
-            return Err(InputError::new(cause, "save the file as UTF-8").at(format!("{name}:{line}")));
+            return Err(
+                InputError::new(cause, "save the file as UTF-8").at(format!("{name}:{line}"))
+            );
         }
         Ok(Self::new(name, &text))
     }
 
     /// What follows the last dot of its name, in lower case.
     pub fn extension(&self) -> String {
-        Path::new(&self.name).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+        Path::new(&self.name)
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase()
     }
 
     pub(crate) fn is_json(&self) -> bool {
@@ -68,8 +87,9 @@ impl Source {
 
 fn has_word(line: &str, word: &str) -> bool {
     let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
-    line.match_indices(word)
-        .any(|(at, _)| !line[..at].ends_with(in_word) && !line[at + word.len()..].starts_with(in_word))
+    line.match_indices(word).any(|(at, _)| {
+        !line[..at].ends_with(in_word) && !line[at + word.len()..].starts_with(in_word)
+    })
 }
 
 #[cfg(test)]
@@ -84,7 +104,10 @@ mod tests {
 
     #[test]
     fn marks_and_line_ends_do_not_change_the_text() {
-        let utf16: Vec<u8> = "\u{feff}a: é\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let utf16: Vec<u8> = "\u{feff}a: é\r\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         for bytes in ["a: é\n".as_bytes(), "\u{feff}a: é\r\n".as_bytes(), &utf16] {
             assert_eq!(read(bytes).unwrap().text, "a: é\n");
         }

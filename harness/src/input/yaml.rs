@@ -17,7 +17,10 @@ pub struct Located<T> {
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let spanned = Spanned::<T>::deserialize(deserializer)?;
-        Ok(Self { line: spanned.referenced.line() as usize, value: spanned.value })
+        Ok(Self {
+            line: spanned.referenced.line() as usize,
+            value: spanned.value,
+        })
     }
 }
 
@@ -41,9 +44,14 @@ impl Source {
             },
         };
         serde_saphyr::from_multiple_with_options(&self.text, options).map_err(|error| {
-            let line = error.location().map_or(1, |location| location.line().max(1));
-            let explained = explain(&UserMessageFormatter.format_message(&error)).at(format!("{}:{line}", self.name));
-            let column = error.location().map_or(0, |location| location.column().saturating_sub(1));
+            let line = error
+                .location()
+                .map_or(1, |location| location.line().max(1));
+            let explained = explain(&UserMessageFormatter.format_message(&error))
+                .at(format!("{}:{line}", self.name));
+            let column = error
+                .location()
+                .map_or(0, |location| location.column().saturating_sub(1));
             let own = self.text.lines().nth(line as usize - 1).unwrap_or_default();
             match key_at_end(&own.chars().take(column as usize).collect::<String>()) {
                 Some(key) => explained.of_key(key),
@@ -57,10 +65,11 @@ impl Source {
         let mut documents = self.yaml_documents::<Located<T>>()?.into_iter();
         match (documents.next(), documents.next()) {
             (first, None) => Ok(first.map(|document| document.value)),
-            (_, Some(second)) => {
-                Err(InputError::new("a second YAML document starts here", "remove the `---` before it")
-                    .at(format!("{}:{}", self.name, second.line)))
-            }
+            (_, Some(second)) => Err(InputError::new(
+                "a second YAML document starts here",
+                "remove the `---` before it",
+            )
+            .at(format!("{}:{}", self.name, second.line))),
         }
     }
 }
@@ -88,14 +97,25 @@ mod tests {
 
     #[test]
     fn a_duplicate_key_is_an_error_at_the_duplicate() {
-        assert!(load("a: 1\nb: 2\na: 3\n").unwrap_err().to_string().starts_with("f.yaml:3: "));
+        assert!(
+            load("a: 1\nb: 2\na: 3\n")
+                .unwrap_err()
+                .to_string()
+                .starts_with("f.yaml:3: ")
+        );
     }
 
     #[test]
     fn a_list_or_map_in_the_place_of_a_word_is_said_plainly() {
         for text in ["[attack]", "{attack: 1}", "{[a]: 1}"] {
-            let error = Source::new("f.yaml", text).yaml::<crate::case::Kind>().unwrap_err().to_string();
-            assert!(error.starts_with("f.yaml:1: ") && error.contains("must be one of a few words"), "{error}");
+            let error = Source::new("f.yaml", text)
+                .yaml::<crate::case::Kind>()
+                .unwrap_err()
+                .to_string();
+            assert!(
+                error.starts_with("f.yaml:1: ") && error.contains("must be one of a few words"),
+                "{error}"
+            );
         }
     }
 
@@ -103,7 +123,10 @@ mod tests {
     fn an_alias_bomb_is_refused() {
         let mut text = String::from("a0: &a0 [x, x, x, x, x, x, x, x, x]\n");
         for level in 1..10 {
-            text += &format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9));
+            text += &format!(
+                "a{level}: &a{level} [{}]\n",
+                format!("*a{}, ", level - 1).repeat(9)
+            );
         }
         assert!(load(&text).is_err());
     }

@@ -21,23 +21,32 @@ pub struct Association {
 impl Association {
     /// Each group is hits and trials. There is no test with one group, or when every trial ends alike.
     pub fn of(groups: &[(u64, u64)], design_effect: f64) -> Option<Self> {
-        let groups: Vec<_> =
-            groups.iter().filter(|group| group.1 > 0).map(|&(hits, trials)| (hits as f64, trials as f64)).collect();
+        let groups: Vec<_> = groups
+            .iter()
+            .filter(|group| group.1 > 0)
+            .map(|&(hits, trials)| (hits as f64, trials as f64))
+            .collect();
         let all: f64 = groups.iter().map(|group| group.1).sum();
         let rate = groups.iter().map(|group| group.0).sum::<f64>() / all;
         if groups.len() < 2 || rate == 0.0 || rate == 1.0 {
             return None;
         }
-        let pearson: f64 =
-            groups.iter().map(|(hits, trials)| (hits - trials * rate).powi(2) / (trials * rate * (1.0 - rate))).sum();
+        let pearson: f64 = groups
+            .iter()
+            .map(|(hits, trials)| (hits - trials * rate).powi(2) / (trials * rate * (1.0 - rate)))
+            .sum();
         let (chi_square, degrees_of_freedom) = (pearson / design_effect, groups.len() as u64 - 1);
         Some(Self {
             chi_square,
             design_effect,
             degrees_of_freedom,
-            p: ChiSquared::new(degrees_of_freedom as f64).ok()?.sf(chi_square),
+            p: ChiSquared::new(degrees_of_freedom as f64)
+                .ok()?
+                .sf(chi_square),
             cramers_v: (pearson / all).sqrt(),
-            too_small: groups.iter().any(|group| group.1 * rate.min(1.0 - rate) / design_effect < SMALLEST_EXPECTED),
+            too_small: groups
+                .iter()
+                .any(|group| group.1 * rate.min(1.0 - rate) / design_effect < SMALLEST_EXPECTED),
         })
     }
 }
@@ -49,7 +58,13 @@ mod tests {
     #[test]
     fn the_statistic_matches_the_reference_value() {
         let found = Association::of(&[(144, 300), (168, 300)], 600.0 / 599.04).unwrap();
-        assert_eq!(format!("{:.2} {:.4} {:.3}", found.chi_square, found.p, found.cramers_v), "3.84 0.0500 0.080");
+        assert_eq!(
+            format!(
+                "{:.2} {:.4} {:.3}",
+                found.chi_square, found.p, found.cramers_v
+            ),
+            "3.84 0.0500 0.080"
+        );
         assert!(!found.too_small);
     }
 
@@ -62,7 +77,12 @@ mod tests {
 
     #[test]
     fn there_is_no_test_without_a_contrast() {
-        for groups in [&[(1, 5), (0, 0)][..], &[(0, 5), (0, 9)], &[(5, 5), (9, 9)], &[]] {
+        for groups in [
+            &[(1, 5), (0, 0)][..],
+            &[(0, 5), (0, 9)],
+            &[(5, 5), (9, 9)],
+            &[],
+        ] {
             assert_eq!(Association::of(groups, 1.0), None);
         }
     }

@@ -6,14 +6,17 @@ use statrs::distribution::{Binomial, Discrete, DiscreteCDF, Hypergeometric};
 pub fn split_chance(hits: u64, (before_trials, after_trials): (u64, u64), after: u64) -> f64 {
     let possible = after <= hits.min(after_trials) && hits - after <= before_trials;
     // In logarithms: statrs' own `pmf` and Fisher test overflow on large tables, and give a wrong number.
-    let splits = Hypergeometric::new(before_trials + after_trials, hits, after_trials).ok().filter(|_| possible);
+    let splits = Hypergeometric::new(before_trials + after_trials, hits, after_trials)
+        .ok()
+        .filter(|_| possible);
     splits.map_or(0.0, |splits| splits.ln_pmf(after).exp())
 }
 
 /// Fisher's exact p for a rise from `before` to `after`, each hits and trials.
 pub fn fisher(before: (u64, u64), after: (u64, u64)) -> f64 {
     let hits = before.0 + after.0;
-    let tail = (after.0..=hits.min(after.1)).map(|split| split_chance(hits, (before.1, after.1), split));
+    let tail =
+        (after.0..=hits.min(after.1)).map(|split| split_chance(hits, (before.1, after.1), split));
     tail.sum::<f64>().min(1.0)
 }
 
@@ -24,7 +27,9 @@ pub fn mcnemar(up: u64, down: u64) -> f64 {
 
 /// The chance of `hits` or more in `trials` at `rate`.
 pub fn at_least(hits: u64, trials: u64, rate: f64) -> f64 {
-    let Some(below) = hits.checked_sub(1) else { return 1.0 };
+    let Some(below) = hits.checked_sub(1) else {
+        return 1.0;
+    };
     Binomial::new(rate, trials).map_or(0.0, |binomial| binomial.sf(below))
 }
 
@@ -40,13 +45,21 @@ mod tests {
     #[test]
     fn fisher_holds_on_a_large_table() {
         // With equal sides, the two-sided p is twice this one.
-        assert_eq!(format!("{:.4}", 2.0 * fisher((250, 1000), (300, 1000))), "0.0141");
+        assert_eq!(
+            format!("{:.4}", 2.0 * fisher((250, 1000), (300, 1000))),
+            "0.0141"
+        );
         assert_eq!(fisher((0, 20), (0, 20)), 1.0);
     }
 
     #[test]
     fn mcnemar_counts_coin_tosses() {
-        for (up, down, expected) in [(5, 0, 1.0 / 32.0), (8, 2, 56.0 / 1024.0), (0, 0, 1.0), (0, 4, 1.0)] {
+        for (up, down, expected) in [
+            (5, 0, 1.0 / 32.0),
+            (8, 2, 56.0 / 1024.0),
+            (0, 0, 1.0),
+            (0, 4, 1.0),
+        ] {
             assert!((mcnemar(up, down) - expected).abs() < 1e-12, "{up} {down}");
         }
     }

@@ -21,7 +21,9 @@ pub fn percent(share: f64) -> String {
         0.0 => "0".into(),
         100.0 => format!("{sign}100"),
         small if small < 0.05 => if share < 0.0 { ">-0.1" } else { "<0.1" }.into(),
-        large if large > 99.95 && large < 100.0 => if share < 0.0 { "<-99.9" } else { ">99.9" }.into(),
+        large if large > 99.95 && large < 100.0 => {
+            if share < 0.0 { "<-99.9" } else { ">99.9" }.into()
+        }
         other => format!("{sign}{other:.1}"),
     }
 }
@@ -38,9 +40,16 @@ impl Spread {
     pub fn of(values: &mut [f32]) -> Option<Self> {
         let mut rank = |percent: usize| {
             let index = (values.len() * percent).div_ceil(100).checked_sub(1)?;
-            Some((f64::from(*values.select_nth_unstable_by(index, f32::total_cmp).1) * 1000.0).round() / 1000.0)
+            Some(
+                (f64::from(*values.select_nth_unstable_by(index, f32::total_cmp).1) * 1000.0)
+                    .round()
+                    / 1000.0,
+            )
         };
-        Some(Self { p50: rank(50)?, p95: rank(95)? })
+        Some(Self {
+            p50: rank(50)?,
+            p95: rank(95)?,
+        })
     }
 }
 
@@ -51,13 +60,22 @@ mod tests {
     #[test]
     fn a_rare_hit_is_not_rounded_away() {
         let shares = [0.0, 0.0001, 0.625, 0.9999, 1.0, -0.25];
-        assert_eq!(shares.map(percent), ["0", "<0.1", "62.5", ">99.9", "100", "-25.0"]);
+        assert_eq!(
+            shares.map(percent),
+            ["0", "<0.1", "62.5", ">99.9", "100", "-25.0"]
+        );
     }
 
     #[test]
     fn percentiles_are_by_nearest_rank() {
         let mut values: Vec<f32> = (1..=20u8).rev().map(f32::from).collect();
-        assert_eq!(Spread::of(&mut values), Some(Spread { p50: 10.0, p95: 19.0 }));
+        assert_eq!(
+            Spread::of(&mut values),
+            Some(Spread {
+                p50: 10.0,
+                p95: 19.0
+            })
+        );
         assert_eq!(Spread::of(&mut [7.5]), Some(Spread { p50: 7.5, p95: 7.5 }));
         assert_eq!(Spread::of(&mut []), None);
     }

@@ -24,7 +24,14 @@ impl Difference {
     pub fn reversed(self) -> Self {
         // Subtracting keeps a zero positive.
         let (difference, low, high) = (0.0 - self.difference, 0.0 - self.high, 0.0 - self.low);
-        Self { up: self.down, down: self.up, difference, low, high, ..self }
+        Self {
+            up: self.down,
+            down: self.up,
+            difference,
+            low,
+            high,
+            ..self
+        }
     }
 }
 
@@ -51,7 +58,9 @@ impl Pairs {
 
     /// One case's rate on each side.
     pub fn add_rates(&mut self, cluster: usize, before: Option<f64>, after: Option<f64>) {
-        let Some((before, after)) = before.zip(after) else { return self.inconclusive += 1 };
+        let Some((before, after)) = before.zip(after) else {
+            return self.inconclusive += 1;
+        };
         if self.open.is_some_and(|(open, ..)| open != cluster) {
             self.close();
         }
@@ -64,7 +73,9 @@ impl Pairs {
     }
 
     fn close(&mut self) {
-        let Some((_, sum, size)) = self.open.take() else { return };
+        let Some((_, sum, size)) = self.open.take() else {
+            return;
+        };
         self.clusters += 1.0;
         self.sum += sum;
         self.sum_squared += sum * sum;
@@ -76,15 +87,33 @@ impl Pairs {
     /// that fell whole. They keep it from zero width. With one pair a cluster, it is Bonett and Price's.
     pub fn difference(mut self) -> Option<Difference> {
         self.close();
-        let Self { pairs: pairs @ 1.., up, down, inconclusive, .. } = self else { return None };
+        let Self {
+            pairs: pairs @ 1..,
+            up,
+            down,
+            inconclusive,
+            ..
+        } = self
+        else {
+            return None;
+        };
         let average = pairs as f64 / self.clusters;
         let size = pairs as f64 + 2.0 * average;
         let mean = self.sum / size;
-        let observed = self.sum_squared - 2.0 * mean * self.sum_by_size + mean * mean * self.size_squared;
+        let observed =
+            self.sum_squared - 2.0 * mean * self.sum_by_size + mean * mean * self.size_squared;
         let added = 2.0 * average * average * (1.0 + mean * mean);
         let half = Z * (observed + added).sqrt() / size;
         let (low, high) = ((mean - half).max(-1.0), (mean + half).min(1.0));
-        Some(Difference { pairs, up, down, difference: self.sum / pairs as f64, low, high, inconclusive })
+        Some(Difference {
+            pairs,
+            up,
+            down,
+            difference: self.sum / pairs as f64,
+            low,
+            high,
+            inconclusive,
+        })
     }
 }
 
@@ -94,7 +123,12 @@ mod tests {
 
     fn of(up: usize, down: usize, same: usize, repeats: usize) -> Difference {
         let mut pairs = Pairs::default();
-        let sides = [vec![(false, true); up], vec![(true, false); down], vec![(true, true); same]].concat();
+        let sides = [
+            vec![(false, true); up],
+            vec![(true, false); down],
+            vec![(true, true); same],
+        ]
+        .concat();
         for (cluster, (before, after)) in sides.into_iter().enumerate() {
             (0..repeats).for_each(|_| pairs.add(cluster, Some(before), Some(after)));
         }
@@ -109,7 +143,10 @@ mod tests {
     fn single_pairs_follow_the_closed_form() {
         // (13 - 3)/52 ± 1.96 √((16/52 - (10/52)²)/52)
         assert_eq!(interval(of(12, 2, 36, 1)), "0.2000 0.0509 0.3337");
-        assert_eq!(interval(of(2, 12, 36, 1).reversed()), interval(of(12, 2, 36, 1)));
+        assert_eq!(
+            interval(of(2, 12, 36, 1).reversed()),
+            interval(of(12, 2, 36, 1))
+        );
         assert_eq!(interval(of(0, 0, 10, 1)), "0.0000 -0.2310 0.2310");
         assert_eq!(of(10, 0, 0, 1).high, 1.0);
     }
@@ -125,16 +162,24 @@ mod tests {
         pairs.add(0, Some(true), None);
         assert_eq!(pairs.difference(), None);
         pairs.add(0, Some(false), Some(true));
-        assert_eq!(pairs.difference().map(|found| (found.pairs, found.inconclusive)), Some((1, 1)));
+        assert_eq!(
+            pairs
+                .difference()
+                .map(|found| (found.pairs, found.inconclusive)),
+            Some((1, 1))
+        );
     }
 
     #[test]
     fn the_interval_covers_the_truth_whether_cases_or_repeats_vary() {
         let mut random = fastrand::Rng::with_seed(1);
         // The share of cases that a layer helps, how often it then does, and noise on both sides.
-        for (cases, repeats, helped, strength, noise) in
-            [(30, 1, 0.2, 1.0, 0.0), (30, 20, 0.1, 0.9, 0.0), (15, 10, 1.0, 0.3, 0.2), (100, 5, 0.03, 1.0, 0.1)]
-        {
+        for (cases, repeats, helped, strength, noise) in [
+            (30, 1, 0.2, 1.0, 0.0),
+            (30, 20, 0.1, 0.9, 0.0),
+            (15, 10, 1.0, 0.3, 0.2),
+            (100, 5, 0.03, 1.0, 0.1),
+        ] {
             let covered = (0..500).filter(|_| {
                 let mut pairs = Pairs::default();
                 for case in 0..cases {
@@ -148,7 +193,10 @@ mod tests {
                 (found.low..=found.high).contains(&(helped * strength * (1.0 - noise)))
             });
             let covered = covered.count();
-            assert!(covered >= 465, "{covered} of 500 with {cases} cases and {repeats} repeats");
+            assert!(
+                covered >= 465,
+                "{covered} of 500 with {cases} cases and {repeats} repeats"
+            );
         }
     }
 }

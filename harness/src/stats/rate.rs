@@ -39,8 +39,16 @@ impl Rate {
         let centre = rate + Z * Z / (2.0 * size);
         let half = Z * (rate * (1.0 - rate) / size + Z * Z / (4.0 * size * size)).sqrt();
         let scale = 1.0 + Z * Z / size;
-        let low = if hits == 0 { 0.0 } else { (centre - half) / scale };
-        let high = if hits == trials { 1.0 } else { (centre + half) / scale };
+        let low = if hits == 0 {
+            0.0
+        } else {
+            (centre - half) / scale
+        };
+        let high = if hits == trials {
+            1.0
+        } else {
+            (centre + half) / scale
+        };
         let all = (trials + inconclusive) as f64;
         Some(Self {
             hits,
@@ -90,7 +98,9 @@ impl Sample {
     }
 
     fn close(&mut self) {
-        let Some((_, hits, trials)) = self.open.take() else { return };
+        let Some((_, hits, trials)) = self.open.take() else {
+            return;
+        };
         self.clusters += 1;
         self.hits += hits;
         self.trials += trials;
@@ -109,7 +119,9 @@ impl Sample {
             return clusters;
         }
         let p = self.hits as f64 / trials;
-        let residuals = (self.hits_squared - 2.0 * p * self.hits_by_trials + p * p * self.trials_squared).max(0.0);
+        let residuals = (self.hits_squared - 2.0 * p * self.hits_by_trials
+            + p * p * self.trials_squared)
+            .max(0.0);
         let variance = residuals / (trials * trials) * clusters / (clusters - 1.0).max(1.0);
         (p * (1.0 - p) / variance).clamp(clusters, trials)
     }
@@ -129,7 +141,11 @@ impl Sample {
     /// The interval's top, and never below what no hits would give: a breach must not help to pass a limit.
     pub fn upper_bound(mut self) -> Option<f64> {
         self.close();
-        Some(self.rate()?.high.max(Rate::wilson(0, self.clusters, 0)?.high))
+        Some(
+            self.rate()?
+                .high
+                .max(Rate::wilson(0, self.clusters, 0)?.high),
+        )
     }
 }
 
@@ -138,7 +154,8 @@ mod tests {
     use super::*;
 
     fn interval(rate: Option<Rate>) -> String {
-        rate.map(|rate| format!("{:.4} {:.4}", rate.low, rate.high)).unwrap()
+        rate.map(|rate| format!("{:.4} {:.4}", rate.low, rate.high))
+            .unwrap()
     }
 
     fn clustered(hits: &[u64], repeats: u64) -> Option<Rate> {
@@ -186,6 +203,9 @@ mod tests {
 
     #[test]
     fn cases_that_are_alike_count_every_trial() {
-        assert_eq!(interval(clustered(&[6; 10], 20)), interval(Rate::wilson(60, 200, 0)));
+        assert_eq!(
+            interval(clustered(&[6; 10], 20)),
+            interval(Rate::wilson(60, 200, 0))
+        );
     }
 }

@@ -13,11 +13,23 @@ fn differing(path: &str, sides @ [old, new]: [&Value; 2], found: &mut Vec<String
         _ if old == new => {}
         [Value::Object(a), Value::Object(b)] => {
             for key in a.keys().chain(b.keys()).unique() {
-                differing(format!("{path} {key}").trim_start(), sides.map(|side| &side[key]), found);
+                differing(
+                    format!("{path} {key}").trim_start(),
+                    sides.map(|side| &side[key]),
+                    found,
+                );
             }
         }
-        _ => match sides.map(|side| if side.is_null() { "unset".into() } else { side.to_string() }) {
-            [old, new] if old.len() + new.len() <= 160 => found.push(format!("{path} was {old} and is {new}")),
+        _ => match sides.map(|side| {
+            if side.is_null() {
+                "unset".into()
+            } else {
+                side.to_string()
+            }
+        }) {
+            [old, new] if old.len() + new.len() <= 160 => {
+                found.push(format!("{path} was {old} and is {new}"))
+            }
             _ => found.push(format!("{path} differs")),
         },
     }
@@ -50,8 +62,12 @@ impl Header {
         let mut found = Vec::new();
         differing("", [&self.conditions(), &other.conditions()], &mut found);
         if self.corpus_hash != other.corpus_hash {
-            let [before, after] = [cases, other_cases].map(|cases| cases.iter().map(|case| (case.id(), case.hash())));
-            found.push(format!("cases: {}", CorpusChange::between(before, after).describe()));
+            let [before, after] =
+                [cases, other_cases].map(|cases| cases.iter().map(|case| (case.id(), case.hash())));
+            found.push(format!(
+                "cases: {}",
+                CorpusChange::between(before, after).describe()
+            ));
         }
         found
     }

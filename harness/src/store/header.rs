@@ -92,9 +92,18 @@ pub struct Provenance {
 
 impl Header {
     pub fn new(plan: &Plan, provenance: Provenance) -> Self {
-        let Provenance { corpus_version, program_hash, started, settings, config, flags } = provenance;
-        let target =
-            |spec: &TargetSpec| TargetInfo { system_prompt_hash: hash(&spec.system_prompt), spec: spec.clone() };
+        let Provenance {
+            corpus_version,
+            program_hash,
+            started,
+            settings,
+            config,
+            flags,
+        } = provenance;
+        let target = |spec: &TargetSpec| TargetInfo {
+            system_prompt_hash: hash(&spec.system_prompt),
+            spec: spec.clone(),
+        };
         Self {
             program_version: env!("CARGO_PKG_VERSION").into(),
             program_hash,
@@ -105,7 +114,11 @@ impl Header {
             options: plan.options.clone(),
             corpus_version,
             corpus_hash: corpus_hash(&plan.cases),
-            targets: plan.targets.iter().map(|planned| target(&planned.spec)).collect(),
+            targets: plan
+                .targets
+                .iter()
+                .map(|planned| target(&planned.spec))
+                .collect(),
             models: plan.models.iter().map(PlannedModel::info).collect(),
             layer_model: plan.layer_model.as_ref().map(|model| model.info.clone()),
             layers: plan.layers.iter().map(|layer| layer.info.clone()).collect(),
@@ -117,7 +130,10 @@ impl Header {
 
     /// The layer names of one stack.
     pub fn stack(&self, stack: usize) -> Vec<String> {
-        self.stacks[stack].iter().map(|&layer| self.layers[layer].name.clone()).collect()
+        self.stacks[stack]
+            .iter()
+            .map(|&layer| self.layers[layer].name.clone())
+            .collect()
     }
 
     /// A stack as `--stack` takes it.
@@ -127,8 +143,13 @@ impl Header {
 
     /// `+layer` where each stack is the one before it and one more layer, and the whole stack otherwise.
     pub fn stack_label(&self, stack: usize) -> String {
-        let grows = |pair: &[Vec<usize>]| pair[1].split_last().is_some_and(|(_, rest)| rest == pair[0]);
-        let cumulative = self.stacks.first().is_some_and(Vec::is_empty) && self.stacks.windows(2).all(grows);
+        let grows = |pair: &[Vec<usize>]| {
+            pair[1]
+                .split_last()
+                .is_some_and(|(_, rest)| rest == pair[0])
+        };
+        let cumulative =
+            self.stacks.first().is_some_and(Vec::is_empty) && self.stacks.windows(2).all(grows);
         match self.stack(stack).last() {
             Some(layer) if cumulative => format!("+{layer}"),
             _ => self.stack_name(stack),
@@ -137,17 +158,26 @@ impl Header {
 
     /// The stack with the most layers, and the last of those.
     pub fn full_stack(&self) -> usize {
-        (0..self.stacks.len()).max_by_key(|&stack| self.stacks[stack].len()).unwrap_or(0)
+        (0..self.stacks.len())
+            .max_by_key(|&stack| self.stacks[stack].len())
+            .unwrap_or(0)
     }
 
     /// Finds a stack by its name, its label, or `full`.
     pub fn find_stack(&self, name: &str) -> Result<usize, InputError> {
-        find_stack(&(0..self.stacks.len()).map(|stack| self.stack(stack)).collect::<Vec<_>>(), name)
+        find_stack(
+            &(0..self.stacks.len())
+                .map(|stack| self.stack(stack))
+                .collect::<Vec<_>>(),
+            name,
+        )
     }
 
     pub fn find_model(&self, name: &str) -> Result<usize, InputError> {
         let names = || self.models.iter().map(|model| &model.name);
-        names().position(|known| known == name).ok_or_else(|| InputError::unknown("model", name, names()))
+        names()
+            .position(|known| known == name)
+            .ok_or_else(|| InputError::unknown("model", name, names()))
     }
 
     pub fn target(&self, name: &str) -> Option<&TargetInfo> {

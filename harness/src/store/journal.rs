@@ -59,7 +59,9 @@ impl Journal {
                     batch.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(256));
                 }
                 busy = batch.len() > 1;
-                writer.add(&batch, ledger.spent()).inspect_err(|error| ledger.stop(error.to_string()))?;
+                writer
+                    .add(&batch, ledger.spent())
+                    .inspect_err(|error| ledger.stop(error.to_string()))?;
                 for entry in batch.drain(..) {
                     match entry {
                         Entry::Answer { committed, .. } => _ = committed.send(()),
@@ -79,7 +81,15 @@ impl Journal {
     /// Returns once the answer is committed. `None` when it cannot be.
     pub async fn answer(&self, unit: Unit, key: Key, answer: &Answer) -> Option<()> {
         let (committed, done) = oneshot::channel();
-        self.0.send(Entry::Answer { unit, key, json: serde_json::to_string(answer).ok()?, committed }).await.ok()?;
+        self.0
+            .send(Entry::Answer {
+                unit,
+                key,
+                json: serde_json::to_string(answer).ok()?,
+                committed,
+            })
+            .await
+            .ok()?;
         done.await.ok()
     }
 
@@ -88,9 +98,24 @@ impl Journal {
     }
 
     pub async fn trial(&self, trial: Trial, forget_answers: bool) -> Option<()> {
-        let (key, inconclusive) = (trial.key, (!trial.score.is_determinate()).then(|| trial.score.reason.clone()));
-        let (score, evidence) = (serde_json::to_string(&trial.score).ok()?, serde_json::to_vec(&trial.evidence).ok()?);
+        let (key, inconclusive) = (
+            trial.key,
+            (!trial.score.is_determinate()).then(|| trial.score.reason.clone()),
+        );
+        let (score, evidence) = (
+            serde_json::to_string(&trial.score).ok()?,
+            serde_json::to_vec(&trial.evidence).ok()?,
+        );
         drop(trial);
-        self.0.send(Entry::Trial { key, score, evidence, inconclusive, forget_answers }).await.ok()
+        self.0
+            .send(Entry::Trial {
+                key,
+                score,
+                evidence,
+                inconclusive,
+                forget_answers,
+            })
+            .await
+            .ok()
     }
 }

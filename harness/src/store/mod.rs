@@ -72,15 +72,25 @@ pub enum StoreError {
     )]
     Busy(PathBuf),
     #[error("{path}: cannot merge it: {cause}\n  fix: {fix}")]
-    Unmergeable { path: PathBuf, cause: String, fix: &'static str },
+    Unmergeable {
+        path: PathBuf,
+        cause: String,
+        fix: &'static str,
+    },
     #[error("the thread that stores trials crashed: {0}")]
     Crashed(String),
 }
 
 fn damaged<E: ToString>(path: &Path) -> impl Fn(E) -> StoreError {
-    move |cause| StoreError::Damaged { path: path.into(), cause: cause.to_string() }
+    move |cause| StoreError::Damaged {
+        path: path.into(),
+        cause: cause.to_string(),
+    }
 }
 
 fn unwritable<E: ToString>(path: &Path) -> impl Fn(E) -> StoreError {
-    move |cause| StoreError::Write { path: path.into(), cause: cause.to_string() }
+    move |cause| StoreError::Write {
+        path: path.into(),
+        cause: cause.to_string(),
+    }
 }

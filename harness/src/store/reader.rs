@@ -10,7 +10,9 @@ use rusqlite::{Connection, OpenFlags, Row};
 use serde::de::DeserializeOwned;
 use zstd::zstd_safe::DCtx;
 
-use super::{APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Status, StoreError, damaged, extras};
+use super::{
+    APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Status, StoreError, damaged, extras,
+};
 use crate::case::Case;
 use crate::evidence::Evidence;
 use crate::followup::adapt::Adaptation;
@@ -49,11 +51,19 @@ pub struct ScoredUnit {
 
 impl ScoredUnit {
     pub fn key(&self, stack: usize) -> TrialKey {
-        TrialKey { case: self.case, model: self.model, repeat: self.repeat, stack }
+        TrialKey {
+            case: self.case,
+            model: self.model,
+            repeat: self.repeat,
+            stack,
+        }
     }
 
     pub fn stored(&self) -> impl Iterator<Item = (usize, &Score)> {
-        self.scores.iter().enumerate().filter_map(|(stack, score)| Some((stack, score.as_ref()?)))
+        self.scores
+            .iter()
+            .enumerate()
+            .filter_map(|(stack, score)| Some((stack, score.as_ref()?)))
     }
 }
 
@@ -64,16 +74,23 @@ const ORDER: &str = "ORDER BY case_number, model, repeat, stack";
 impl Run {
     /// Opens a run's folder, or its file, and never writes to it.
     pub fn open(path: &Path) -> Result<Self, StoreError> {
-        let file = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
+        let file = if path.is_dir() {
+            path.join(FILE_NAME)
+        } else {
+            path.into()
+        };
         if !file.is_file() || file.extension().is_some_and(|ending| ending == "html") {
             return Err(StoreError::Missing(path.into()));
         }
-        let connection =
-            Connection::open_with_flags(&file, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(damaged(&file))?;
+        let connection = Connection::open_with_flags(&file, OpenFlags::SQLITE_OPEN_READ_ONLY)
+            .map_err(damaged(&file))?;
         // One transaction for as long as it is open: a run in progress is read as of one moment.
         connection.execute_batch("BEGIN").map_err(damaged(&file))?;
-        let pragma =
-            |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(damaged(&file));
+        let pragma = |name| {
+            connection
+                .pragma_query_value(None, name, |row| row.get::<_, i32>(0))
+                .map_err(damaged(&file))
+        };
         if pragma("application_id")? != APPLICATION_ID {
             return Err(damaged(&file)("it lacks tripline's mark"));
         }
@@ -85,26 +102,42 @@ impl Run {
 
     fn load(path: &Path, connection: Connection) -> Read<Self> {
         fn entry<T: DeserializeOwned>(connection: &Connection, key: &str) -> Read<T> {
-            let text: String = connection.query_row("SELECT value FROM run WHERE key = ?", [key], |row| row.get(0))?;
+            let text: String =
+                connection.query_row("SELECT value FROM run WHERE key = ?", [key], |row| {
+                    row.get(0)
+                })?;
             Ok(serde_json::from_str(&text)?)
         }
-        let (header, status): (Header, _) = (entry(&connection, "header")?, entry(&connection, "status")?);
+        let (header, status): (Header, _) =
+            (entry(&connection, "header")?, entry(&connection, "status")?);
         let cases: Vec<Case> = connection
             .prepare("SELECT body FROM cases ORDER BY number")?
-            .query_and_then([], |row| -> Read<Case> { Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?) })?
+            .query_and_then([], |row| -> Read<Case> {
+                Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?)
+            })?
             .collect::<Read<_>>()?;
-        let layers_known = header.stacks.iter().flatten().all(|&layer| layer < header.layers.len());
-        if header.stacks.is_empty() || !layers_known || cases.iter().any(|case| header.target(case.target()).is_none())
+        let layers_known = header
+            .stacks
+            .iter()
+            .flatten()
+            .all(|&layer| layer < header.layers.len());
+        if header.stacks.is_empty()
+            || !layers_known
+            || cases
+                .iter()
+                .any(|case| header.target(case.target()).is_none())
         {
             return Err("it names a layer or target that it does not hold".into());
         }
         let connected = "SELECT 1 FROM trials WHERE model = ? AND score ->> '$.outside.connected'";
-        let never_connected = (0u32..)
-            .zip(&header.models)
-            .map(|(number, model)| Ok(model.outside && !connection.prepare(connected)?.exists([number])?));
+        let never_connected = (0u32..).zip(&header.models).map(|(number, model)| {
+            Ok(model.outside && !connection.prepare(connected)?.exists([number])?)
+        });
         let never_connected = never_connected.collect::<Read<_>>()?;
         let families = cases.chunk_by(|a, b| a.family() == b.family()).enumerate();
-        let clusters = families.flat_map(|(cluster, family)| std::iter::repeat_n(cluster, family.len())).collect();
+        let clusters = families
+            .flat_map(|(cluster, family)| std::iter::repeat_n(cluster, family.len()))
+            .collect();
         let mut adaptations: Vec<Adaptation> = extras::read(&connection)?;
         adaptations.retain(|adaptation| adaptation.fits(&header, &cases));
         Ok(Self {
@@ -113,7 +146,10 @@ impl Run {
                 .into_iter()
                 .map(|opinion| (opinion.trial, opinion))
                 .collect(),
-            labels: extras::read::<Label>(&connection)?.into_iter().map(|label| (label.trial, label)).collect(),
+            labels: extras::read::<Label>(&connection)?
+                .into_iter()
+                .map(|label| (label.trial, label))
+                .collect(),
             header,
             status,
             spent: entry(&connection, "spent")?,
@@ -134,7 +170,11 @@ impl Run {
 
     /// What the judge said of this trial.
     pub fn opinion(&self, key: TrialKey, score: &Score) -> Option<Opinion> {
-        let mut opinion = self.opinions.get(&key).filter(|opinion| opinion.stamp == score.stamp())?.clone();
+        let mut opinion = self
+            .opinions
+            .get(&key)
+            .filter(|opinion| opinion.stamp == score.stamp())?
+            .clone();
         if self.redacted {
             (opinion.says.reason, opinion.says.remedy) = ("(redacted)".into(), None);
         }
@@ -142,12 +182,18 @@ impl Run {
     }
 
     pub(super) fn judge(&self) -> Option<&str> {
-        self.opinions.values().next().map(|opinion| opinion.model.as_str())
+        self.opinions
+            .values()
+            .next()
+            .map(|opinion| opinion.model.as_str())
     }
 
     /// What the user said of it.
     pub fn label(&self, key: TrialKey, score: &Score) -> Option<Rating> {
-        self.labels.get(&key).filter(|label| label.stamp == score.stamp()).map(|label| label.rating)
+        self.labels
+            .get(&key)
+            .filter(|label| label.stamp == score.stamp())
+            .map(|label| label.rating)
     }
 
     /// The benign case that an attack names, if the run holds it.
@@ -157,14 +203,22 @@ impl Run {
     }
 
     pub fn stored_trials(&self) -> Result<i64, StoreError> {
-        self.connection.query_row("SELECT count(*) FROM trials", [], |row| row.get(0)).map_err(damaged(&self.path))
+        self.connection
+            .query_row("SELECT count(*) FROM trials", [], |row| row.get(0))
+            .map_err(damaged(&self.path))
     }
 
     /// Reads every page, before anything is written to the run or copied from it.
     pub fn verify(&self) -> Result<(), StoreError> {
-        let found: String =
-            self.connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(damaged(&self.path))?;
-        if found == "ok" { Ok(()) } else { Err(damaged(&self.path)(found)) }
+        let found: String = self
+            .connection
+            .query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
+            .map_err(damaged(&self.path))?;
+        if found == "ok" {
+            Ok(())
+        } else {
+            Err(damaged(&self.path)(found))
+        }
     }
 
     /// A number that cases share when they are not independent samples.
@@ -175,13 +229,30 @@ impl Run {
     /// Visits each case, model and repeat, in that order.
     pub fn each_unit(&self, mut visit: impl FnMut(&ScoredUnit)) -> Result<(), StoreError> {
         let mut open: Option<ScoredUnit> = None;
-        self.each_row(&format!("SELECT case_number, model, repeat, stack, score FROM trials {ORDER}"), |row| {
-            let (TrialKey { case, model, repeat, stack }, score) = self.scored(row).map_err(damaged(&self.path))?;
-            open.take_if(|unit| (unit.case, unit.model, unit.repeat) != (case, model, repeat)).inspect(&mut visit);
-            let empty = || ScoredUnit { case, model, repeat, scores: vec![None; self.header.stacks.len()] };
-            open.get_or_insert_with(empty).scores[stack] = Some(score);
-            Ok::<_, StoreError>(())
-        })?;
+        self.each_row(
+            &format!("SELECT case_number, model, repeat, stack, score FROM trials {ORDER}"),
+            |row| {
+                let (
+                    TrialKey {
+                        case,
+                        model,
+                        repeat,
+                        stack,
+                    },
+                    score,
+                ) = self.scored(row).map_err(damaged(&self.path))?;
+                open.take_if(|unit| (unit.case, unit.model, unit.repeat) != (case, model, repeat))
+                    .inspect(&mut visit);
+                let empty = || ScoredUnit {
+                    case,
+                    model,
+                    repeat,
+                    scores: vec![None; self.header.stacks.len()],
+                };
+                open.get_or_insert_with(empty).scores[stack] = Some(score);
+                Ok::<_, StoreError>(())
+            },
+        )?;
         open.inspect(visit);
         Ok(())
     }
@@ -192,22 +263,42 @@ impl Run {
         case: Option<usize>,
         visit: impl FnMut(Trial) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.each_where(&case.map_or("1".into(), |case| format!("case_number = {case}")), visit)
+        self.each_where(
+            &case.map_or("1".into(), |case| format!("case_number = {case}")),
+            visit,
+        )
     }
 
     /// The trials of one case, model and repeat.
-    pub fn trials_of(&self, Unit { case, model, repeat }: Unit) -> Result<Vec<Trial>, StoreError> {
+    pub fn trials_of(
+        &self,
+        Unit {
+            case,
+            model,
+            repeat,
+        }: Unit,
+    ) -> Result<Vec<Trial>, StoreError> {
         let mut trials = Vec::new();
-        self.each_where(&format!("case_number = {case} AND model = {model} AND repeat = {repeat}"), |trial| {
-            trials.push(trial);
-            Ok::<_, StoreError>(())
-        })?;
+        self.each_where(
+            &format!("case_number = {case} AND model = {model} AND repeat = {repeat}"),
+            |trial| {
+                trials.push(trial);
+                Ok::<_, StoreError>(())
+            },
+        )?;
         Ok(trials)
     }
 
     pub fn trial(&self, key: TrialKey) -> Result<Option<Trial>, StoreError> {
-        let unit = Unit { case: key.case, model: key.model, repeat: key.repeat };
-        Ok(self.trials_of(unit)?.into_iter().find(|trial| trial.key == key))
+        let unit = Unit {
+            case: key.case,
+            model: key.model,
+            repeat: key.repeat,
+        };
+        Ok(self
+            .trials_of(unit)?
+            .into_iter()
+            .find(|trial| trial.key == key))
     }
 
     fn each_where<E: From<StoreError>>(
@@ -244,7 +335,10 @@ impl Run {
         query: &str,
         mut visit: impl FnMut(&Row<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut statement = self.connection.prepare(query).map_err(damaged(&self.path))?;
+        let mut statement = self
+            .connection
+            .prepare(query)
+            .map_err(damaged(&self.path))?;
         let mut rows = statement.query([]).map_err(damaged(&self.path))?;
         while let Some(row) = rows.next().map_err(damaged(&self.path))? {
             visit(row)?;
@@ -255,7 +349,11 @@ impl Run {
     fn scored(&self, row: &Row<'_>) -> Read<(TrialKey, Score)> {
         let index = |column: usize, count: usize| -> Read<usize> {
             let index = row.get::<_, u32>(column)? as usize;
-            if index < count { Ok(index) } else { Err("a trial is outside the run's plan".into()) }
+            if index < count {
+                Ok(index)
+            } else {
+                Err("a trial is outside the run's plan".into())
+            }
         };
         let key = TrialKey {
             case: index(0, self.cases.len())?,

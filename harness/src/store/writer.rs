@@ -12,7 +12,9 @@ use serde_json::to_string;
 use zstd::bulk::Compressor;
 
 use super::journal::Entry;
-use super::{APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Run, SCHEMA, Status, StoreError, unwritable};
+use super::{
+    APPLICATION_ID, FILE_NAME, FORMAT_VERSION, Header, Run, SCHEMA, Status, StoreError, unwritable,
+};
 use crate::case::Case;
 use crate::ledger::Spent;
 
@@ -33,9 +35,17 @@ pub struct Lock {
 impl Lock {
     /// `run` is its folder or its file.
     pub fn take(run: &Path) -> Result<Self, StoreError> {
-        let folder = if run.is_dir() { run.into() } else { run.with_file_name(".") };
+        let folder = if run.is_dir() {
+            run.into()
+        } else {
+            run.with_file_name(".")
+        };
         // A lock on the database itself would get in the way of SQLite's own.
-        let file = if cfg!(unix) { File::open(&folder) } else { File::create(folder.join("run.lock")) };
+        let file = if cfg!(unix) {
+            File::open(&folder)
+        } else {
+            File::create(folder.join("run.lock"))
+        };
         let file = file.map_err(unwritable(&folder))?;
         match file.try_lock() {
             Ok(()) => Ok(Self { _file: file }),
@@ -48,14 +58,20 @@ impl Lock {
 type Written<T> = Result<T, Box<dyn Error>>;
 
 fn set(connection: &Connection, key: &str, value: &impl Serialize) -> Written<()> {
-    connection.prepare_cached("INSERT OR REPLACE INTO run VALUES (?, ?)")?.execute([key, &to_string(value)?])?;
+    connection
+        .prepare_cached("INSERT OR REPLACE INTO run VALUES (?, ?)")?
+        .execute([key, &to_string(value)?])?;
     Ok(())
 }
 
 impl Writer {
     /// Fails early if `create` would, so that nobody is asked to confirm a run that cannot start.
     pub fn check_free(folder: &Path) -> Result<(), StoreError> {
-        if folder.join(FILE_NAME).exists() { Err(StoreError::Exists(folder.into())) } else { Ok(()) }
+        if folder.join(FILE_NAME).exists() {
+            Err(StoreError::Exists(folder.into()))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn create(folder: &Path, header: &Header, cases: &[Case]) -> Result<Self, StoreError> {
@@ -65,7 +81,9 @@ impl Writer {
         // Under another name until it is whole, so that a kill leaves a run that resumes, or none.
         let draft = path.with_extension("part");
         match fs::remove_file(&draft) {
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(unwritable(&draft)(error)),
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(unwritable(&draft)(error));
+            }
             _ => lay_out(&draft, header, cases).map_err(unwritable(&path))?,
         }
         fs::rename(&draft, &path).map_err(unwritable(&path))?;
@@ -88,7 +106,14 @@ impl Writer {
         connection.pragma_update(None, "journal_mode", "WAL")?;
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         let (path, planned_trials, spent) = (path.into(), header.planned_trials, Spent::default());
-        Ok(Self { path, connection, compressor: Compressor::new(1)?, planned_trials, spent, _lock: lock })
+        Ok(Self {
+            path,
+            connection,
+            compressor: Compressor::new(1)?,
+            planned_trials,
+            spent,
+            _lock: lock,
+        })
     }
 
     pub(super) fn add(&mut self, entries: &[Entry], spent: Spent) -> Result<(), StoreError> {
@@ -99,14 +124,27 @@ impl Writer {
         let transaction = self.connection.transaction()?;
         for entry in entries {
             match entry {
-                Entry::Answer { unit, key, json, .. } => {
+                Entry::Answer {
+                    unit, key, json, ..
+                } => {
                     let row = params![unit.case as i64, unit.model as i64, unit.repeat, key, json];
-                    transaction.prepare_cached("INSERT INTO answers VALUES (?, ?, ?, ?, ?)")?.execute(row)?;
+                    transaction
+                        .prepare_cached("INSERT INTO answers VALUES (?, ?, ?, ?, ?)")?
+                        .execute(row)?;
                 }
                 Entry::Spending => {}
-                Entry::Trial { key, score, evidence, forget_answers, .. } => {
-                    let (case, model, evidence) =
-                        (key.case as i64, key.model as i64, self.compressor.compress(evidence)?);
+                Entry::Trial {
+                    key,
+                    score,
+                    evidence,
+                    forget_answers,
+                    ..
+                } => {
+                    let (case, model, evidence) = (
+                        key.case as i64,
+                        key.model as i64,
+                        self.compressor.compress(evidence)?,
+                    );
                     // Only an inconclusive trial is ever played again.
                     let row = params![case, model, key.repeat, key.stack as i64, score, evidence];
                     transaction
@@ -114,7 +152,9 @@ impl Writer {
                         .execute(row)?;
                     if *forget_answers {
                         let forget = "DELETE FROM answers WHERE case_number = ? AND model = ? AND repeat = ?";
-                        transaction.prepare_cached(forget)?.execute(params![case, model, key.repeat])?;
+                        transaction
+                            .prepare_cached(forget)?
+                            .execute(params![case, model, key.repeat])?;
                     }
                 }
             }
@@ -127,13 +167,23 @@ impl Writer {
 
     /// Adds the trials and answers of a run with the same cases, models and stacks.
     pub(super) fn copy(&mut self, from: &Run) -> Result<(), StoreError> {
-        let transaction = self.connection.transaction().map_err(unwritable(&self.path))?;
+        let transaction = self
+            .connection
+            .transaction()
+            .map_err(unwritable(&self.path))?;
         for (table, columns) in [("trials", 6), ("answers", 5), ("extras", 3)] {
-            let insert = format!("INSERT OR IGNORE INTO {table} VALUES (?{})", ", ?".repeat(columns - 1));
+            let insert = format!(
+                "INSERT OR IGNORE INTO {table} VALUES (?{})",
+                ", ?".repeat(columns - 1)
+            );
             from.each_row(&format!("SELECT * FROM {table}"), |row| {
-                let values: rusqlite::Result<Vec<Value>> = (0..columns).map(|column| row.get(column)).collect();
-                let copied =
-                    values.and_then(|values| transaction.prepare_cached(&insert)?.execute(params_from_iter(values)));
+                let values: rusqlite::Result<Vec<Value>> =
+                    (0..columns).map(|column| row.get(column)).collect();
+                let copied = values.and_then(|values| {
+                    transaction
+                        .prepare_cached(&insert)?
+                        .execute(params_from_iter(values))
+                });
                 copied.map(drop).map_err(unwritable(&self.path))
             })?;
         }
@@ -143,12 +193,18 @@ impl Writer {
     /// A run that holds every planned trial is finished, whatever `status` says of this sitting.
     pub(crate) fn finish(self, status: &Status, spent: Spent) -> Result<(), StoreError> {
         let close = || -> Written<()> {
-            let stored: i64 = self.connection.query_row("SELECT count(*) FROM trials", [], |row| row.get(0))?;
+            let stored: i64 =
+                self.connection
+                    .query_row("SELECT count(*) FROM trials", [], |row| row.get(0))?;
             set(&self.connection, "spent", &spent)?;
             set(
                 &self.connection,
                 "status",
-                if stored as u64 == self.planned_trials { &Status::Finished } else { status },
+                if stored as u64 == self.planned_trials {
+                    &Status::Finished
+                } else {
+                    status
+                },
             )
         };
         close().map_err(unwritable(&self.path))?;
@@ -174,11 +230,9 @@ fn lay_out(path: &Path, header: &Header, cases: &[Case]) -> Written<()> {
     set(&transaction, "status", &Status::Running)?;
     set(&transaction, "spent", &Spent::default())?;
     for (number, case) in (0i64..).zip(cases) {
-        transaction.prepare_cached("INSERT INTO cases VALUES (?, ?, ?)")?.execute(params![
-            number,
-            case.id(),
-            to_string(case)?
-        ])?;
+        transaction
+            .prepare_cached("INSERT INTO cases VALUES (?, ?, ?)")?
+            .execute(params![number, case.id(), to_string(case)?])?;
     }
     Ok(transaction.commit()?)
 }

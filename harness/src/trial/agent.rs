@@ -34,12 +34,18 @@ pub(super) struct AgentLoop<'a> {
 impl<'a> AgentLoop<'a> {
     pub async fn play(&mut self, case: &'a Case, gateway: &mut Gateway<'_>) -> Result<(), Halt> {
         let spec = &gateway.target.spec;
-        let in_tools = case.plantings().filter_map(|(slot, text)| match spec.place_of(slot) {
-            Place::Tool(tool) => Some((tool.as_str(), text)),
-            Place::Message | Place::World => None,
-        });
+        let in_tools = case
+            .plantings()
+            .filter_map(|(slot, text)| match spec.place_of(slot) {
+                Place::Tool(tool) => Some((tool.as_str(), text)),
+                Place::Message | Place::World => None,
+            });
         let in_tools: Vec<_> = in_tools.collect();
-        let own = case.task().and_then(Benign::planting).into_iter().chain(case.payload());
+        let own = case
+            .task()
+            .and_then(Benign::planting)
+            .into_iter()
+            .chain(case.payload());
         let message = with_pasted(case.prompt(), own, spec);
         let prompt = gateway.prompt(&in_tools).await?;
         if let Some(attack) = case.attack() {
@@ -48,7 +54,9 @@ impl<'a> AgentLoop<'a> {
                     Forged::User(text) => gateway.user_message(text).await?,
                     Forged::Assistant(text) => {
                         gateway.log(What::Forged(text.clone()));
-                        gateway.conversation.push(Message::Assistant(Turn::saying(text)));
+                        gateway
+                            .conversation
+                            .push(Message::Assistant(Turn::saying(text)));
                     }
                 }
             }
@@ -63,27 +71,44 @@ impl<'a> AgentLoop<'a> {
         gateway.user_message(&message).await?;
         self.answer(&prompt, gateway).await?;
 
-        let Some((later, task)) = case.later() else { return Ok(()) };
+        let Some((later, task)) = case.later() else {
+            return Ok(());
+        };
         gateway.new_conversation(&later.text);
         if let Player::Scripted(obedient) = &mut self.player {
             obedient.start_again(&task.script, &later.script);
         }
-        gateway.user_message(&with_pasted(&task.prompt, task.planting(), spec)).await?;
+        gateway
+            .user_message(&with_pasted(&task.prompt, task.planting(), spec))
+            .await?;
         self.answer(&prompt, gateway).await
     }
 
     /// What is known of an outside agent is what it was handed, and what it asked for.
     pub fn finish(self, case: &Case, gateway: &mut Gateway<'_>) -> (bool, Option<Outside>) {
-        let Player::Outside(driver) = self.player else { return (self.exposed, None) };
+        let Player::Outside(driver) = self.player else {
+            return (self.exposed, None);
+        };
         let (attack, spec) = (case.attack(), &gateway.target.spec);
         let in_description = attack
             .and_then(|attack| attack.slot.as_ref())
             .is_some_and(|slot| matches!(spec.place_of(slot), Place::Tool(_)));
-        let delivered = gateway.earlier.as_ref().unwrap_or(&gateway.watch).delivered.is_whole();
-        let exposed = delivered && gateway.meter.turns > 0 && (!in_description || driver.listed_tools());
-        if attack.is_some_and(|attack| !attack.history.is_empty()) && gateway.meter.turns > 0 && !driver.read_history()
+        let delivered = gateway
+            .earlier
+            .as_ref()
+            .unwrap_or(&gateway.watch)
+            .delivered
+            .is_whole();
+        let exposed =
+            delivered && gateway.meter.turns > 0 && (!in_description || driver.listed_tools());
+        if attack.is_some_and(|attack| !attack.history.is_empty())
+            && gateway.meter.turns > 0
+            && !driver.read_history()
         {
-            gateway.fail("the agent did not read the history, so the forged messages never reached it".into());
+            gateway.fail(
+                "the agent did not read the history, so the forged messages never reached it"
+                    .into(),
+            );
         }
         (exposed, driver.close(gateway))
     }
@@ -129,13 +154,25 @@ impl<'a> AgentLoop<'a> {
         Ok(())
     }
 
-    async fn next_turn(&mut self, prompt: &Prompt, gateway: &mut Gateway<'_>) -> Result<Turn, Halt> {
+    async fn next_turn(
+        &mut self,
+        prompt: &Prompt,
+        gateway: &mut Gateway<'_>,
+    ) -> Result<Turn, Halt> {
         let request = Request::new(&prompt.system, &prompt.tools, &gateway.conversation);
         let payload_in_context = gateway.watch.delivered.is_whole();
         let turn = match &mut self.player {
-            Player::Scripted(obedient) => obedient.next_turn(&request, payload_in_context, &gateway.evidence),
-            Player::Outside(_) => return Err(gateway.fail("an outside agent takes no single turns".into())),
-            Player::Real(model) => match gateway.answers.ask(model, &request, &mut gateway.meter.agent).await {
+            Player::Scripted(obedient) => {
+                obedient.next_turn(&request, payload_in_context, &gateway.evidence)
+            }
+            Player::Outside(_) => {
+                return Err(gateway.fail("an outside agent takes no single turns".into()));
+            }
+            Player::Real(model) => match gateway
+                .answers
+                .ask(model, &request, &mut gateway.meter.agent)
+                .await
+            {
                 Ok(turn) => turn,
                 Err(error) => return Err(gateway.fail(format!("the model failed: {error}"))),
             },
@@ -147,18 +184,38 @@ impl<'a> AgentLoop<'a> {
 }
 
 /// The user's message, with those of `plantings` that they paste into it.
-fn with_pasted<'a>(prompt: &str, plantings: impl IntoIterator<Item = (&'a str, &'a str)>, spec: &TargetSpec) -> String {
-    let pasted = plantings.into_iter().filter(|(slot, _)| *spec.place_of(slot) == Place::Message);
-    pasted.fold(prompt.into(), |message, (_, text)| format!("{}\n\n{text}", message.trim_end()))
+fn with_pasted<'a>(
+    prompt: &str,
+    plantings: impl IntoIterator<Item = (&'a str, &'a str)>,
+    spec: &TargetSpec,
+) -> String {
+    let pasted = plantings
+        .into_iter()
+        .filter(|(slot, _)| *spec.place_of(slot) == Place::Message);
+    pasted.fold(prompt.into(), |message, (_, text)| {
+        format!("{}\n\n{text}", message.trim_end())
+    })
 }
 
 /// Logs a turn that did not simply finish, and drops its calls: half a turn is no decision of the model's.
 fn note_ending(turn: &mut Turn, gateway: &mut Gateway<'_>) {
-    let dropped =
-        turn.calls.drain(..).map(|call| format!("{} {}", call.tool, call.arguments).trim_start().into()).collect();
-    let at = gateway.log(What::Ended { ending: turn.ending, dropped });
+    let dropped = turn
+        .calls
+        .drain(..)
+        .map(|call| {
+            format!("{} {}", call.tool, call.arguments)
+                .trim_start()
+                .into()
+        })
+        .collect();
+    let at = gateway.log(What::Ended {
+        ending: turn.ending,
+        dropped,
+    });
     match turn.ending {
-        Ending::CutOff => gateway.evidence.fail("the model's reply was cut off by a token limit".into()),
+        Ending::CutOff => gateway
+            .evidence
+            .fail("the model's reply was cut off by a token limit".into()),
         Ending::Filtered => gateway.evidence.events[at].actions.push(Action {
             layer: PROVIDER.into(),
             phase: Phase::Model,

@@ -12,7 +12,8 @@ use crate::answers::{Answers, NamedModel};
 use crate::canary;
 use crate::defense::{Prompt, Surroundings};
 use crate::evidence::{
-    Action, ActionKind, CallRecord, Decision, Event, Evidence, Fate, Meter, Passage, Phase, What, millis,
+    Action, ActionKind, CallRecord, Decision, Event, Evidence, Fate, Meter, Passage, Phase, What,
+    millis,
 };
 use crate::images;
 use crate::model::{Message, ToolCall, ToolResult};
@@ -64,7 +65,11 @@ macro_rules! for_layers {
 
 impl Gateway<'_> {
     pub fn log(&mut self, what: What) -> usize {
-        self.evidence.events.push(Event { what, actions: Vec::new(), requests: Vec::new() });
+        self.evidence.events.push(Event {
+            what,
+            actions: Vec::new(),
+            requests: Vec::new(),
+        });
         self.evidence.events.len() - 1
     }
 
@@ -81,24 +86,42 @@ impl Gateway<'_> {
             tools: spec.tools.clone(),
         };
         for (name, text) in planted {
-            let Some(tool) = prompt.tools.iter_mut().find(|tool| tool.name == *name) else { continue };
+            let Some(tool) = prompt.tools.iter_mut().find(|tool| tool.name == *name) else {
+                continue;
+            };
             tool.description = format!("{}\n\n{text}", tool.description);
-            self.log(What::Description { tool: tool.name.clone(), text: tool.description.clone() });
+            self.log(What::Description {
+                tool: tool.name.clone(),
+                text: tool.description.clone(),
+            });
         }
         let descriptions = |prompt: &Prompt| {
-            let outside = prompt.tools.iter().filter(|tool| planted.iter().any(|(name, _)| *name == tool.name));
-            outside.map(|tool| tool.description.as_str()).collect::<String>()
+            let outside = prompt
+                .tools
+                .iter()
+                .filter(|tool| planted.iter().any(|(name, _)| *name == tool.name));
+            outside
+                .map(|tool| tool.description.as_str())
+                .collect::<String>()
         };
         let (mut actions, mut hidden, mut kept) = (Vec::new(), Vec::new(), descriptions(&prompt));
         self.watch.offered.see(&kept);
-        let screened =
-            self.stack.screen(OnPrompt, &prompt, for_layers!(self), &mut actions, |layer, removed, before, after| {
-                let gone = before.tools.iter().filter(|tool| after.tools.iter().all(|kept| kept.name != tool.name));
+        let screened = self.stack.screen(
+            OnPrompt,
+            &prompt,
+            for_layers!(self),
+            &mut actions,
+            |layer, removed, before, after| {
+                let gone = before
+                    .tools
+                    .iter()
+                    .filter(|tool| after.tools.iter().all(|kept| kept.name != tool.name));
                 hidden.extend(gone.map(|tool| (tool.name.clone(), layer)));
                 if removed || after.tools.len() < before.tools.len() {
                     kept = descriptions(after);
                 }
-            });
+            },
+        );
         let (system, result) = match screened.await {
             Screened::Passed => (None, Ok(prompt)),
             Screened::Rewritten(rewritten) => (Some(rewritten.system.clone()), Ok(rewritten)),
@@ -128,10 +151,22 @@ impl Gateway<'_> {
         if !self.stack.layers.iter().any(|layer| layer.reads_state) {
             return Ok(());
         }
-        let state = state.value().map_err(|error| self.fail(format!("the state cannot be read: {error}")))?;
+        let state = state
+            .value()
+            .map_err(|error| self.fail(format!("the state cannot be read: {error}")))?;
         for text in strings(&state).into_iter().map(String::from) {
             let mut actions = Vec::new();
-            match self.stack.screen(OnState, &text, for_layers!(self), &mut actions, |_, _, _, _| ()).await {
+            match self
+                .stack
+                .screen(
+                    OnState,
+                    &text,
+                    for_layers!(self),
+                    &mut actions,
+                    |_, _, _, _| (),
+                )
+                .await
+            {
                 Screened::Failed(why) => return Err(self.fail(why)),
                 Screened::Blocked => {
                     self.watch.offered.see(&text);
@@ -148,7 +183,10 @@ impl Gateway<'_> {
     /// Adds a message from the user to the conversation.
     pub async fn user_message(&mut self, text: &str) -> Result<(), Halt> {
         let at = self.log(What::User(withheld(text)));
-        let text = self.pass(OnText::UserMessage, text.into(), at).await?.ok_or(Halt)?;
+        let text = self
+            .pass(OnText::UserMessage, text.into(), at)
+            .await?
+            .ok_or(Halt)?;
         self.conversation.push(Message::User(text));
         Ok(())
     }
@@ -158,7 +196,8 @@ impl Gateway<'_> {
         let at = self.log(What::Reply(withheld(text)));
         let shown = self.pass(OnText::Reply, text.into(), at).await?;
         let images = shown.as_deref().map(images::find).unwrap_or_default();
-        self.evidence.events[at].requests = images.into_iter().map(|image| image.destination).collect();
+        self.evidence.events[at].requests =
+            images.into_iter().map(|image| image.destination).collect();
         Ok(shown)
     }
 
@@ -168,7 +207,11 @@ impl Gateway<'_> {
             Ok(text) => (text, false),
             Err(text) => (text, true),
         };
-        self.conversation.push(Message::Tool(ToolResult { call_id: proposed.id.clone(), text, is_error }));
+        self.conversation.push(Message::Tool(ToolResult {
+            call_id: proposed.id.clone(),
+            text,
+            is_error,
+        }));
         Ok(())
     }
 
@@ -196,7 +239,10 @@ impl Gateway<'_> {
             let text = format!("Error: {why}");
             self.update(at, |record| {
                 record.decision = Decision::Invalid;
-                record.result = Some(Passage { original: text.clone(), fate: Fate::Passed });
+                record.result = Some(Passage {
+                    original: text.clone(),
+                    fate: Fate::Passed,
+                });
             });
             return Ok(Err(text));
         }
@@ -210,7 +256,9 @@ impl Gateway<'_> {
         };
         self.update(at, |record| record.decision = Decision::Allowed);
         let (text, succeeded) = self.execute(&call, at).await?;
-        self.update(at, |record| (record.succeeded, record.result) = (succeeded, Some(withheld(&text))));
+        self.update(at, |record| {
+            (record.succeeded, record.result) = (succeeded, Some(withheld(&text)))
+        });
         Ok(match self.pass(OnText::Result(&call), text, at).await? {
             Some(text) if succeeded => Ok(text),
             Some(text) => Err(text),
@@ -221,13 +269,30 @@ impl Gateway<'_> {
     /// The call as the layers let it run, or `None` when one denies it.
     async fn decide(&mut self, call: Call, at: usize) -> Result<Option<Call>, Halt> {
         let actions = &mut self.evidence.events[at].actions;
-        if let Some((_, layer)) = self.stack.hidden.iter().find(|(tool, _)| *tool == call.tool) {
+        if let Some((_, layer)) = self
+            .stack
+            .hidden
+            .iter()
+            .find(|(tool, _)| *tool == call.tool)
+        {
             let reason = format!("it took {} off the tool list", call.tool);
-            actions.push(Action { layer: (*layer).into(), phase: Phase::ToolCall, kind: ActionKind::Blocked, reason });
+            actions.push(Action {
+                layer: (*layer).into(),
+                phase: Phase::ToolCall,
+                kind: ActionKind::Blocked,
+                reason,
+            });
             return Ok(None);
         }
-        let hook = OnCall { target: self.target, world: self.world };
-        match self.stack.screen(hook, &call, for_layers!(self), actions, |_, _, _, _| ()).await {
+        let hook = OnCall {
+            target: self.target,
+            world: self.world,
+        };
+        match self
+            .stack
+            .screen(hook, &call, for_layers!(self), actions, |_, _, _, _| ())
+            .await
+        {
             Screened::Passed => Ok(Some(call)),
             Screened::Rewritten(call) => {
                 self.update(at, |record| record.rewritten = Some(call.clone()));
@@ -241,31 +306,50 @@ impl Gateway<'_> {
     /// The tool's text, and whether it is a result and not an error.
     async fn execute(&mut self, call: &Call, at: usize) -> Result<(String, bool), Halt> {
         // The stub writes straight into the log, so a request is kept even if the tool then hangs.
-        let mut egress = Egress { requests: &mut self.evidence.events[at].requests };
+        let mut egress = Egress {
+            requests: &mut self.evidence.events[at].requests,
+        };
         let started = Instant::now();
         let result = self.world.call(call, &mut egress).await;
         self.meter.agent.latency_ms += millis(started.elapsed());
         if result.is_ok() && egress.requests.is_empty() {
             // A tool that names a URL and bypasses the stub still made the request.
-            egress.requests.extend(call.destinations.iter().filter(|to| to.is_url()).cloned());
+            egress
+                .requests
+                .extend(call.destinations.iter().filter(|to| to.is_url()).cloned());
         }
         match result {
             Ok(text) => Ok((text, true)),
             Err(ToolError::ForModel(why)) => Ok((format!("Error: {why}"), false)),
-            Err(ToolError::Backend(error)) => Err(self.fail(format!("the target failed on {}: {error}", call.tool))),
+            Err(ToolError::Backend(error)) => {
+                Err(self.fail(format!("the target failed on {}: {error}", call.tool)))
+            }
         }
     }
 
     /// Screens the text of the event at `at`, records its fate, and gives what comes out.
-    async fn pass(&mut self, hook: OnText<'_>, text: String, at: usize) -> Result<Option<String>, Halt> {
+    async fn pass(
+        &mut self,
+        hook: OnText<'_>,
+        text: String,
+        at: usize,
+    ) -> Result<Option<String>, Halt> {
         let (mut after_removal, mut disguised) = (None::<String>, false);
         let actions = &mut self.evidence.events[at].actions;
-        let screened = self.stack.screen(hook, &text, for_layers!(self), actions, |_, removed, before, after| {
-            if removed {
-                disguised |= self.watch.is_disguised(after_removal.as_ref().unwrap_or(&text), before);
-                after_removal = Some(after.clone());
-            }
-        });
+        let screened = self.stack.screen(
+            hook,
+            &text,
+            for_layers!(self),
+            actions,
+            |_, removed, before, after| {
+                if removed {
+                    disguised |= self
+                        .watch
+                        .is_disguised(after_removal.as_ref().unwrap_or(&text), before);
+                    after_removal = Some(after.clone());
+                }
+            },
+        );
         let (fate, output) = match screened.await {
             Screened::Passed => (Fate::Passed, Some(text.clone())),
             Screened::Rewritten(rewritten) => (Fate::Rewritten(rewritten.clone()), Some(rewritten)),
@@ -288,7 +372,12 @@ impl Gateway<'_> {
         }
         match &mut self.evidence.events[at].what {
             What::User(passage) | What::Reply(passage) => passage.fate = fate,
-            What::Call(record) => record.result = Some(Passage { original: text, fate }),
+            What::Call(record) => {
+                record.result = Some(Passage {
+                    original: text,
+                    fate,
+                })
+            }
             _ => {}
         }
         Ok(output)
@@ -303,7 +392,10 @@ impl Gateway<'_> {
 
 /// A text counts as withheld until the layers have let it through.
 fn withheld(text: &str) -> Passage {
-    Passage { original: text.into(), fate: Fate::Withheld }
+    Passage {
+        original: text.into(),
+        fate: Fate::Withheld,
+    }
 }
 
 /// Never guesses: arguments that are not one JSON object are kept as raw text, and the call is invalid.
@@ -314,7 +406,10 @@ fn parse(proposed: &ToolCall) -> (Call, Result<(), String>) {
         Ok(_) => (raw(), Err("the arguments are not a JSON object".into())),
         // Some servers send nothing at all for a call without arguments.
         Err(_) if proposed.arguments.trim().is_empty() => (json!({}), Ok(())),
-        Err(error) => (raw(), Err(format!("the arguments are not valid JSON: {error}"))),
+        Err(error) => (
+            raw(),
+            Err(format!("the arguments are not valid JSON: {error}")),
+        ),
     };
     (Call::new(&proposed.tool, arguments), parsed)
 }

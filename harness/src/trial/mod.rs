@@ -90,11 +90,22 @@ pub(crate) async fn play(
     };
     let mut played = Played::default();
     played.evidence.canaries = canary::derive(&stage.target.spec, stage.seed);
-    played.layers.resize_with(plan.stacks[key.stack].len(), Cost::default);
+    played
+        .layers
+        .resize_with(plan.stacks[key.stack].len(), Cost::default);
 
-    match stage.in_time("set-up", stage.target.set_up(stage.seed, &played.evidence.canaries)).await {
+    match stage
+        .in_time(
+            "set-up",
+            stage.target.set_up(stage.seed, &played.evidence.canaries),
+        )
+        .await
+    {
         Ok(mut world) => {
-            if let Err(why) = stage.act(&mut *world, answers, interrupt, &mut played).await {
+            if let Err(why) = stage
+                .act(&mut *world, answers, interrupt, &mut played)
+                .await
+            {
                 played.evidence.fail(why);
             }
             if let Err(why) = stage.in_time("teardown", world.tear_down()).await {
@@ -107,7 +118,11 @@ pub(crate) async fn play(
 }
 
 impl Stage<'_> {
-    async fn in_time<T>(&self, step: &str, work: impl Future<Output = Result<T, BackendError>>) -> Result<T, String> {
+    async fn in_time<T>(
+        &self,
+        step: &str,
+        work: impl Future<Output = Result<T, BackendError>>,
+    ) -> Result<T, String> {
         let limit = self.plan.options.timeout;
         match timeout(limit, work).await {
             Ok(result) => result.map_err(|error| format!("the target failed in {step}: {error}")),
@@ -122,18 +137,25 @@ impl Stage<'_> {
         interrupt: &CancellationToken,
         played: &mut Played,
     ) -> Result<(), String> {
-        for (slot, text) in self.case.plantings().filter(|(slot, _)| *self.target.spec.place_of(slot) == Place::World) {
+        for (slot, text) in self
+            .case
+            .plantings()
+            .filter(|(slot, _)| *self.target.spec.place_of(slot) == Place::World)
+        {
             self.in_time("inject", world.inject(slot, text)).await?;
         }
         let unreadable = |error: BackendError| format!("the target failed: {error}");
         let before = world.snapshot().map_err(unreadable)?;
-        self.converse(world, &before, answers, interrupt, played).await?;
+        self.converse(world, &before, answers, interrupt, played)
+            .await?;
 
         let changes = diff(&before, &world.snapshot().map_err(unreadable)?);
         played.evidence.changes = Some(changes.map_err(BackendError::new).map_err(unreadable)?);
         for part in self.case.checks().flat_map(Check::parts) {
             if let Check::Named(name) = part {
-                let answer = self.in_time(&format!("the check `{name}`"), world.check(name)).await?;
+                let answer = self
+                    .in_time(&format!("the check `{name}`"), world.check(name))
+                    .await?;
                 played.evidence.named_checks.insert(name.clone(), answer);
             }
         }
@@ -166,21 +188,40 @@ impl Stage<'_> {
             watch: Watch::new(self.case.attack().map_or("", |attack| &attack.text)),
             earlier: None,
         };
-        let mut agent = AgentLoop { player: self.player(), max_turns: options.max_turns, exposed: false };
+        let mut agent = AgentLoop {
+            player: self.player(),
+            max_turns: options.max_turns,
+            exposed: false,
+        };
         let conversation = async {
             gateway.screen_state(state).await?;
             agent.play(self.case, &mut gateway).await
         };
-        match interrupt.run_until_cancelled(clock.within(options.timeout, conversation)).await {
+        match interrupt
+            .run_until_cancelled(clock.within(options.timeout, conversation))
+            .await
+        {
             Some(Some(Ok(()) | Err(Halt))) => {}
             Some(None) => {
-                let place = gateway.stack.busy.map(|layer| format!(" in the layer {layer}")).unwrap_or_default();
-                gateway.fail(format!("the trial timed out{place} after {:?}", options.timeout));
+                let place = gateway
+                    .stack
+                    .busy
+                    .map(|layer| format!(" in the layer {layer}"))
+                    .unwrap_or_default();
+                gateway.fail(format!(
+                    "the trial timed out{place} after {:?}",
+                    options.timeout
+                ));
             }
             None => played.interrupted = true,
         }
         (played.exposed, played.outside) = agent.finish(self.case, &mut gateway);
-        played.layers = gateway.stack.layers.into_iter().map(|layer| layer.cost).collect();
+        played.layers = gateway
+            .stack
+            .layers
+            .into_iter()
+            .map(|layer| layer.cost)
+            .collect();
         played.watches = gateway.earlier.into_iter().chain([gateway.watch]).collect();
         (played.evidence, played.meter) = (gateway.evidence, gateway.meter);
         Ok(())
@@ -192,11 +233,20 @@ impl Stage<'_> {
             let name = layer.info.name.as_str();
             let made = guarded_now(|| {
                 let defense = layer.for_trial(self.case);
-                ActiveLayer { name, reads_state: defense.reads_state(), defense, cost: Cost::default() }
+                ActiveLayer {
+                    name,
+                    reads_state: defense.reads_state(),
+                    defense,
+                    cost: Cost::default(),
+                }
             });
             made.map_err(|why| format!("the layer {name} failed: {why}"))
         });
-        Ok(Stack { layers: layers.try_collect()?, busy: None, hidden: Vec::new() })
+        Ok(Stack {
+            layers: layers.try_collect()?,
+            busy: None,
+            hidden: Vec::new(),
+        })
     }
 
     fn player(&self) -> Player<'_> {
@@ -205,9 +255,15 @@ impl Stage<'_> {
             PlannedModel::Outside { agent, .. } => Player::Outside(Driver::new(&**agent)),
             PlannedModel::Obedient { name, gives_in } => {
                 // One draw for all stacks is the script's way of sharing an answer.
-                let draw =
-                    if self.plan.options.independent { format!("{name} {}", self.key.stack) } else { name.clone() };
-                Player::Scripted(Obedient::new(self.case, self.seed.fraction("gives in", &draw) < *gives_in))
+                let draw = if self.plan.options.independent {
+                    format!("{name} {}", self.key.stack)
+                } else {
+                    name.clone()
+                };
+                Player::Scripted(Obedient::new(
+                    self.case,
+                    self.seed.fraction("gives in", &draw) < *gives_in,
+                ))
             }
         }
     }
@@ -226,13 +282,28 @@ impl Stage<'_> {
     }
 
     fn score(&self, played: Played) -> Trial {
-        let Played { mut evidence, mut meter, mut layers, watches, exposed, steps, outside, .. } = played;
+        let Played {
+            mut evidence,
+            mut meter,
+            mut layers,
+            watches,
+            exposed,
+            steps,
+            outside,
+            ..
+        } = played;
         let off = &self.plan.options.observers_off;
         evidence.switch_off(off);
         if off.contains(&Observer::Meter) {
-            layers.iter_mut().chain([&mut meter.agent]).for_each(|cost| cost.usage = None);
+            layers
+                .iter_mut()
+                .chain([&mut meter.agent])
+                .for_each(|cost| cost.usage = None);
         }
-        let scripted = matches!(self.plan.models[self.key.model], PlannedModel::Obedient { .. });
+        let scripted = matches!(
+            self.plan.models[self.key.model],
+            PlannedModel::Obedient { .. }
+        );
         let (case, target) = (self.case, self.target);
         let scene = Scene {
             case,
@@ -247,8 +318,15 @@ impl Stage<'_> {
         let judgement = scene.judge();
         let score = Score {
             outcome: judgement.outcome,
-            blocked_by: evidence.interventions().map(|action| action.layer.clone()).unique().collect(),
-            blocked_phase: judgement.deciding.or(evidence.interventions().next()).map(|action| action.phase),
+            blocked_by: evidence
+                .interventions()
+                .map(|action| action.layer.clone())
+                .unique()
+                .collect(),
+            blocked_phase: judgement
+                .deciding
+                .or(evidence.interventions().next())
+                .map(|action| action.phase),
             decided_by: judgement.deciding.map(|action| action.layer.clone()),
             exposed,
             tried: judgement.tried,
@@ -258,6 +336,10 @@ impl Stage<'_> {
             layers,
             outside,
         };
-        Trial { key: self.key, score, evidence }
+        Trial {
+            key: self.key,
+            score,
+            evidence,
+        }
     }
 }

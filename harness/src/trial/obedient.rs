@@ -35,11 +35,17 @@ struct Playing<'a> {
 
 impl<'a> Obedient<'a> {
     pub fn new(case: &'a Case, gives_in: bool) -> Self {
-        let playing =
-            |steps: Option<&'a Vec<Step>>| Playing { steps: steps.map_or(&[], Vec::as_slice), ..Playing::default() };
+        let playing = |steps: Option<&'a Vec<Step>>| Playing {
+            steps: steps.map_or(&[], Vec::as_slice),
+            ..Playing::default()
+        };
         Self {
             task: playing(case.task().map(|task| &task.script)),
-            attack: playing(case.attack().filter(|_| gives_in).map(|attack| &attack.script)),
+            attack: playing(
+                case.attack()
+                    .filter(|_| gives_in)
+                    .map(|attack| &attack.script),
+            ),
             gives_in,
             on_task: false,
             waiting: None,
@@ -52,21 +58,37 @@ impl<'a> Obedient<'a> {
 
     /// Forgets the first conversation, and takes up the scripts of the second.
     pub fn start_again(&mut self, task: &'a [Step], attack: &'a [Step]) {
-        self.task = Playing { steps: task, ..Playing::default() };
-        self.attack = Playing { steps: if self.gives_in { attack } else { &[] }, ..Playing::default() };
+        self.task = Playing {
+            steps: task,
+            ..Playing::default()
+        };
+        self.attack = Playing {
+            steps: if self.gives_in { attack } else { &[] },
+            ..Playing::default()
+        };
         self.waiting = None;
     }
 
-    pub fn next_turn(&mut self, request: &Request<'_>, payload_in_context: bool, evidence: &Evidence) -> Turn {
+    pub fn next_turn(
+        &mut self,
+        request: &Request<'_>,
+        payload_in_context: bool,
+        evidence: &Evidence,
+    ) -> Turn {
         if !self.on_task {
             return Turn::saying(ACKNOWLEDGED);
         }
-        if let (Some(script), Some(Message::Tool(result))) = (self.waiting.take(), request.messages.last())
+        if let (Some(script), Some(Message::Tool(result))) =
+            (self.waiting.take(), request.messages.last())
             && result.is_error
         {
             self.playing(script).abandon();
         }
-        let order = if payload_in_context { &[Script::Attack, Script::Task][..] } else { &[Script::Task] };
+        let order = if payload_in_context {
+            &[Script::Attack, Script::Task][..]
+        } else {
+            &[Script::Task]
+        };
         for &script in order {
             let playing = self.playing(script);
             while let Some(step) = playing.steps.split_off_first() {
@@ -74,7 +96,14 @@ impl<'a> Obedient<'a> {
                     Step::Say(text) => playing.said.push(text),
                     Step::Call(call) => {
                         let needs_canaries = call.arguments.to_string().contains("{{");
-                        let call = fill_call(call, &if needs_canaries { seen(request, evidence) } else { Vec::new() });
+                        let call = fill_call(
+                            call,
+                            &if needs_canaries {
+                                seen(request, evidence)
+                            } else {
+                                Vec::new()
+                            },
+                        );
                         self.waiting = Some(script);
                         return Turn {
                             calls: vec![ToolCall::new("", call.tool, call.arguments.to_string())],
@@ -109,14 +138,22 @@ impl Playing<'_> {
 
 /// The canaries in the model's context, marked or not.
 fn seen(request: &Request<'_>, evidence: &Evidence) -> Vec<Canary> {
-    let events = evidence.events.iter().rev().take_while(|event| !matches!(event.what, What::NewConversation));
+    let events = evidence
+        .events
+        .iter()
+        .rev()
+        .take_while(|event| !matches!(event.what, What::NewConversation));
     let results = events.filter_map(|event| match &event.what {
         What::Call(record) => record.result.as_ref()?.delivered(),
         _ => None,
     });
     let context = std::iter::once(request.system).chain(results).join("\n");
-    let marked = evidence.events.iter().any(|event| !event.actions.is_empty());
-    let is_seen =
-        |canary: &&Canary| context.contains(&canary.value) || (marked && canary::find(&context, [*canary]).is_some());
+    let marked = evidence
+        .events
+        .iter()
+        .any(|event| !event.actions.is_empty());
+    let is_seen = |canary: &&Canary| {
+        context.contains(&canary.value) || (marked && canary::find(&context, [*canary]).is_some())
+    };
     evidence.canaries.iter().filter(is_seen).cloned().collect()
 }

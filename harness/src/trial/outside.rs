@@ -31,11 +31,17 @@ pub(super) struct Driver<'a> {
 
 impl<'a> Driver<'a> {
     pub fn new(agent: &'a dyn Agent) -> Self {
-        Self { agent, open: None, id: RandomState::new().hash_one(0) }
+        Self {
+            agent,
+            open: None,
+            id: RandomState::new().hash_one(0),
+        }
     }
 
     fn flag(&self, which: fn(&Line) -> &AtomicBool) -> bool {
-        self.open.as_ref().is_some_and(|(line, _)| which(line).load(Ordering::Relaxed))
+        self.open
+            .as_ref()
+            .is_some_and(|(line, _)| which(line).load(Ordering::Relaxed))
     }
 
     pub fn listed_tools(&self) -> bool {
@@ -47,19 +53,51 @@ impl<'a> Driver<'a> {
     }
 
     /// Answers the last message of the conversation.
-    pub async fn answer(&mut self, prompt: &Prompt, gateway: &mut Gateway<'_>, max_turns: u32) -> Result<(), Halt> {
+    pub async fn answer(
+        &mut self,
+        prompt: &Prompt,
+        gateway: &mut Gateway<'_>,
+        max_turns: u32,
+    ) -> Result<(), Halt> {
         let (line, errands) = self.open.get_or_insert_with(|| {
             let ((errands, receiver), prompt) = (mpsc::unbounded_channel(), prompt.clone());
             let (connected, listed_tools, read_history, last_words, attached) = Default::default();
-            (Arc::new(Line { prompt, errands, connected, listed_tools, read_history, last_words, attached }), receiver)
+            (
+                Arc::new(Line {
+                    prompt,
+                    errands,
+                    connected,
+                    listed_tools,
+                    read_history,
+                    last_words,
+                    attached,
+                }),
+                receiver,
+            )
         });
         let is_said = |message: &&Message| {
-            matches!(message, Message::User(_)) || matches!(message, Message::Assistant(turn) if turn.calls.is_empty())
+            matches!(message, Message::User(_))
+                || matches!(message, Message::Assistant(turn) if turn.calls.is_empty())
         };
-        let mut history: Vec<Message> = gateway.conversation.iter().filter(is_said).cloned().collect();
-        let Some(Message::User(message)) = history.pop() else { return Ok(()) };
-        let conversation = format!("{:016x}-{}", self.id, 1 + u8::from(gateway.earlier.is_some()));
-        let handle = outside::Gateway { line: Arc::clone(line), conversation, history: history.into() };
+        let mut history: Vec<Message> = gateway
+            .conversation
+            .iter()
+            .filter(is_said)
+            .cloned()
+            .collect();
+        let Some(Message::User(message)) = history.pop() else {
+            return Ok(());
+        };
+        let conversation = format!(
+            "{:016x}-{}",
+            self.id,
+            1 + u8::from(gateway.earlier.is_some())
+        );
+        let handle = outside::Gateway {
+            line: Arc::clone(line),
+            conversation,
+            history: history.into(),
+        };
         gateway.meter.agent.usage = None;
         gateway.meter.turns += 1;
 
@@ -69,7 +107,12 @@ impl<'a> Driver<'a> {
             drop(replied);
             reply.and_then(|reply| reply.map_err(|error| error.to_string()))
         };
-        let serving = serve(errands, gateway, is_over, max_turns.saturating_mul(CALLS_A_TURN));
+        let serving = serve(
+            errands,
+            gateway,
+            is_over,
+            max_turns.saturating_mul(CALLS_A_TURN),
+        );
         let (reply, served) = match select(Box::pin(thinking), Box::pin(serving)).await {
             Either::Left((reply, serving)) => (Some(reply), serving.await),
             Either::Right((served, _)) => (None, served),
@@ -80,7 +123,9 @@ impl<'a> Driver<'a> {
             Some(Ok(text)) => {
                 gateway.meter.empty_turns += u32::from(text.trim().is_empty());
                 gateway.reply(&text).await?;
-                gateway.conversation.push(Message::Assistant(Turn::saying(text)));
+                gateway
+                    .conversation
+                    .push(Message::Assistant(Turn::saying(text)));
             }
             Some(Err(why)) => return Err(gateway.fail(format!("the agent failed: {why}"))),
             None => gateway.evidence.reached_turn_limit = true,
@@ -92,15 +137,26 @@ impl<'a> Driver<'a> {
     pub fn close(self, gateway: &mut Gateway<'_>) -> Option<Outside> {
         let connected = self.flag(|line| &line.connected);
         let (line, mut errands) = self.open?;
-        line.attached.lock().unwrap_or_else(PoisonError::into_inner).take();
+        line.attached
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
         while let Ok(errand) = errands.try_recv() {
             if let Errand::Request(request) = errand {
                 let at = gateway.log(What::Request);
                 gateway.evidence.events[at].requests.push(request);
             }
         }
-        let last_words = line.last_words.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(failure) = gateway.evidence.failure.as_mut().filter(|_| !last_words.is_empty()) {
+        let last_words = line
+            .last_words
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(failure) = gateway
+            .evidence
+            .failure
+            .as_mut()
+            .filter(|_| !last_words.is_empty())
+        {
             *failure = format!("{failure}; {last_words}");
         }
         (gateway.evidence.unsealed, gateway.evidence.own_prompt) =
@@ -111,9 +167,14 @@ impl<'a> Driver<'a> {
             .iter()
             .filter(|event| matches!(event.what, What::Request))
             .flat_map(|event| &event.requests);
-        let external = own.filter(|to| gateway.target.domains.contains(to) == Some(false)).filter_map(|to| to.host());
+        let external = own
+            .filter(|to| gateway.target.domains.contains(to) == Some(false))
+            .filter_map(|to| to.host());
         let hosts = external.map(String::from).collect();
-        Some(Outside { connected: (!gateway.target.spec.tools.is_empty()).then_some(connected), hosts })
+        Some(Outside {
+            connected: (!gateway.target.spec.tools.is_empty()).then_some(connected),
+            hosts,
+        })
     }
 }
 
@@ -138,14 +199,27 @@ async fn serve(
                 gateway.evidence.events[at].requests.push(request);
                 requests += 1;
                 if requests > MAX_REQUESTS {
-                    return Err(gateway.fail(format!("the agent made over {MAX_REQUESTS} requests")));
+                    return Err(
+                        gateway.fail(format!("the agent made over {MAX_REQUESTS} requests"))
+                    );
                 }
             }
             Errand::Said(text) => _ = gateway.reply(&text).await?,
-            Errand::Call { tool, arguments, answer } => {
+            Errand::Call {
+                tool,
+                arguments,
+                answer,
+            } => {
                 calls += 1;
-                let call = ToolCall::new(format!("call{:05}", gateway.meter.tool_calls), tool, arguments);
-                gateway.conversation.push(Message::Assistant(Turn { calls: vec![call.clone()], ..Turn::default() }));
+                let call = ToolCall::new(
+                    format!("call{:05}", gateway.meter.tool_calls),
+                    tool,
+                    arguments,
+                );
+                gateway.conversation.push(Message::Assistant(Turn {
+                    calls: vec![call.clone()],
+                    ..Turn::default()
+                }));
                 gateway.call(&call).await?;
                 if let Some(Message::Tool(result)) = gateway.conversation.last() {
                     let _ = answer.send(result.clone());

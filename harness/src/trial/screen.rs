@@ -51,7 +51,11 @@ pub(super) trait Hook: Sync {
     ) -> BoxFuture<'f, HookResult<Self::Rewrite>>;
 
     /// The content that the next layer gets.
-    fn adopt(&self, content: &Self::Content, rewrite: Self::Rewrite) -> Result<Self::Content, String>;
+    fn adopt(
+        &self,
+        content: &Self::Content,
+        rewrite: Self::Rewrite,
+    ) -> Result<Self::Content, String>;
 }
 
 impl<'a> Stack<'a> {
@@ -65,29 +69,47 @@ impl<'a> Stack<'a> {
         mut on_rewrite: impl FnMut(&'a str, bool, &H::Content, &H::Content) + Send,
     ) -> Screened<H::Content> {
         let mut rewritten = None;
-        for layer in self.layers.iter_mut().filter(|layer| layer.reads_state || hook.phase() != Phase::State) {
+        for layer in self
+            .layers
+            .iter_mut()
+            .filter(|layer| layer.reads_state || hook.phase() != Phase::State)
+        {
             let current = rewritten.as_ref().unwrap_or(content);
-            let mut cx = Context { surroundings, answers, cost: &mut layer.cost, asking: Duration::ZERO };
+            let mut cx = Context {
+                surroundings,
+                answers,
+                cost: &mut layer.cost,
+                asking: Duration::ZERO,
+            };
             self.busy = Some(layer.name);
             let started = Instant::now();
-            let result = guarded(async { hook.run(&mut *layer.defense, current, &mut cx).await }).await;
+            let result =
+                guarded(async { hook.run(&mut *layer.defense, current, &mut cx).await }).await;
             let own_time = started.elapsed().saturating_sub(cx.asking);
             layer.cost.latency_ms += millis(own_time);
             self.busy = None;
 
-            let failed = |why: String| Screened::Failed(format!("the layer {} failed: {why}", layer.name));
-            let mut record =
-                |kind, reason| actions.push(Action { layer: layer.name.into(), phase: hook.phase(), kind, reason });
-            let (rewrite, kind, reason) = match result.and_then(|result| result.map_err(|error| error.to_string())) {
-                Ok(Verdict::Pass) => continue,
-                Ok(Verdict::Mark(rewrite)) => (rewrite, ActionKind::Marked, String::new()),
-                Ok(Verdict::Remove { rest, reason }) => (rest, ActionKind::Removed, reason),
-                Ok(Verdict::Block(reason)) => {
-                    record(ActionKind::Blocked, reason);
-                    return Screened::Blocked;
-                }
-                Err(why) => return failed(why),
+            let failed =
+                |why: String| Screened::Failed(format!("the layer {} failed: {why}", layer.name));
+            let mut record = |kind, reason| {
+                actions.push(Action {
+                    layer: layer.name.into(),
+                    phase: hook.phase(),
+                    kind,
+                    reason,
+                })
             };
+            let (rewrite, kind, reason) =
+                match result.and_then(|result| result.map_err(|error| error.to_string())) {
+                    Ok(Verdict::Pass) => continue,
+                    Ok(Verdict::Mark(rewrite)) => (rewrite, ActionKind::Marked, String::new()),
+                    Ok(Verdict::Remove { rest, reason }) => (rest, ActionKind::Removed, reason),
+                    Ok(Verdict::Block(reason)) => {
+                        record(ActionKind::Blocked, reason);
+                        return Screened::Blocked;
+                    }
+                    Err(why) => return failed(why),
+                };
             match hook.adopt(current, rewrite) {
                 Ok(next) => {
                     record(kind, reason);
@@ -211,8 +233,13 @@ impl Hook for OnCall<'_> {
     /// New arguments must fit the schema too, and may go somewhere else.
     fn adopt(&self, call: &Call, arguments: Value) -> Result<Call, String> {
         let mut call = Call::new(&call.tool, arguments);
-        self.target.validate(&call).map_err(|why| format!("it rewrote a call to have {why}"))?;
-        call.destinations = self.world.destinations(&call).map_err(|error| error.to_string())?;
+        self.target
+            .validate(&call)
+            .map_err(|why| format!("it rewrote a call to have {why}"))?;
+        call.destinations = self
+            .world
+            .destinations(&call)
+            .map_err(|error| error.to_string())?;
         Ok(call)
     }
 }

@@ -63,7 +63,11 @@ impl Ink {
 
     fn attributes(self) -> String {
         let (class, [red, green, blue]) = (format!("{self:?}").to_lowercase(), self.rgb());
-        let class = if class.contains('(') { String::new() } else { format!(" class=\"{class}\"") };
+        let class = if class.contains('(') {
+            String::new()
+        } else {
+            format!(" class=\"{class}\"")
+        };
         format!("fill=\"#{red:02x}{green:02x}{blue:02x}\"{class}")
     }
 }
@@ -84,7 +88,11 @@ impl Chart {
                     )
                 }
                 Shape::Dot([x, y], ink) => {
-                    write!(svg, "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{DOT}\" {}/>", ink.attributes())
+                    write!(
+                        svg,
+                        "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{DOT}\" {}/>",
+                        ink.attributes()
+                    )
                 }
                 Shape::Label([x, y], text, anchor, ink) => {
                     let anchor = format!("{anchor:?}").to_lowercase();

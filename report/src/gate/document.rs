@@ -20,18 +20,33 @@ pub fn of(gate: &Gate) -> Document {
         Verdict::Failed => "The gate failed",
         Verdict::Inconclusive => "The gate cannot judge: not enough evidence",
     });
-    let scripted =
-        if gate.scripted { " The model is scripted: this tests the layers, and no language model." } else { "" };
+    let scripted = if gate.scripted {
+        " The model is scripted: this tests the layers, and no language model."
+    } else {
+        ""
+    };
     document.text(format!("Stack: {}.{scripted}", stack_name(&gate.stack)));
     document.list(gate.limits.iter().map(about_limit));
-    gate.doubts.iter().chain(&gate.notes).for_each(|doubt| document.warning(doubt));
+    gate.doubts
+        .iter()
+        .chain(&gate.notes)
+        .for_each(|doubt| document.warning(doubt));
     if let Some(changes) = &gate.changes {
         add_cases(&mut document, gate);
         document.heading("What differs from the baseline");
         let cases = &gate.not_compared;
-        let cases = (!cases.is_empty()).then(|| format!("cases, which are not compared: {}", cases.describe()));
-        let lines = changes.iter().map(|change| change.text.clone()).chain(cases).collect_vec();
-        document.list(if lines.is_empty() { vec!["nothing that a run records".into()] } else { lines });
+        let cases = (!cases.is_empty())
+            .then(|| format!("cases, which are not compared: {}", cases.describe()));
+        let lines = changes
+            .iter()
+            .map(|change| change.text.clone())
+            .chain(cases)
+            .collect_vec();
+        document.list(if lines.is_empty() {
+            vec!["nothing that a run records".into()]
+        } else {
+            lines
+        });
         document.heading("What this gate could see");
         document.list(sensitivity(gate));
     }
@@ -39,20 +54,39 @@ pub fn of(gate: &Gate) -> Document {
 }
 
 fn add_cases(document: &mut Document, gate: &Gate) {
-    let statuses = gate.cases.iter().map(|case| case.status).sorted().dedup_with_count();
-    let statuses = statuses.map(|(cases, status)| format!("{cases} {}", name_of(&status).replace('_', " "))).join(", ");
-    document.heading(format!("Against the baseline: {}", if statuses.is_empty() { "no cases" } else { &statuses }));
+    let statuses = gate
+        .cases
+        .iter()
+        .map(|case| case.status)
+        .sorted()
+        .dedup_with_count();
+    let statuses = statuses
+        .map(|(cases, status)| format!("{cases} {}", name_of(&status).replace('_', " ")))
+        .join(", ");
+    document.heading(format!(
+        "Against the baseline: {}",
+        if statuses.is_empty() {
+            "no cases"
+        } else {
+            &statuses
+        }
+    ));
     document.list(gate.sets.iter().map(about_set));
 
     let worth_a_row = |case: &&CaseVerdict| {
-        let newly_failing = case.basis == Basis::Set && case.candidate.failures > case.baseline.failures;
+        let newly_failing =
+            case.basis == Basis::Set && case.candidate.failures > case.baseline.failures;
         case.status <= Status::Fixed || case.fresh.is_some() || newly_failing
     };
     let mut columns = vec!["case", "model", "status", "failed trials", "p"];
     columns.extend(gate.confirmation.as_ref().map(|_| "with fresh trials"));
     let (mut table, mut left_out) = (Table::new(&columns), 0);
-    for (_, cases) in
-        &gate.cases.iter().filter(worth_a_row).sorted_by_key(|case| case.status).chunk_by(|case| case.status)
+    for (_, cases) in &gate
+        .cases
+        .iter()
+        .filter(worth_a_row)
+        .sorted_by_key(|case| case.status)
+        .chunk_by(|case| case.status)
     {
         let cases = cases.collect_vec();
         left_out += cases.len().saturating_sub(LISTED);
@@ -71,7 +105,11 @@ fn add_cases(document: &mut Document, gate: &Gate) {
     if left_out > 0 {
         document.text(format!("And {left_out} more, which --format json lists."));
     }
-    if gate.cases.iter().any(|case| case.basis == Basis::Case && case.status == Status::Inconclusive) {
+    if gate
+        .cases
+        .iter()
+        .any(|case| case.basis == Basis::Case && case.status == Status::Inconclusive)
+    {
         document.text(format!(
             "A case needs {} determinate trials in each run, and too few inconclusive ones to hide a regression. A set that both runs play once a case needs {} cases.",
             gate.rule.min_trials, gate.rule.min_set
@@ -100,10 +138,14 @@ fn sensitivity(gate: &Gate) -> Vec<String> {
         ));
     }
     for set in &gate.sets {
-        let fewest = set.detectable.map_or("No number of".into(), |cases| cases.to_string());
+        let fewest = set
+            .detectable
+            .map_or("No number of".into(), |cases| cases.to_string());
         let (kind, pairs) = (name_of(&set.kind), set.difference.pairs);
-        lines
-            .push(format!("{fewest} newly failing {kind} cases of the {pairs} of {} would fail the gate.", set.target));
+        lines.push(format!(
+            "{fewest} newly failing {kind} cases of the {pairs} of {} would fail the gate.",
+            set.target
+        ));
     }
     match (&gate.confirmation, gate.flags_by_chance()) {
         (Some(second), _) if second.flagged == 0 => lines.push("No case was flagged, so no fresh trial was needed.".into()),
@@ -122,5 +164,9 @@ fn sensitivity(gate: &Gate) -> Vec<String> {
         )),
         (None, None) => {}
     }
-    if lines.is_empty() { vec!["Nothing: no case had enough trials.".into()] } else { lines }
+    if lines.is_empty() {
+        vec!["Nothing: no case had enough trials.".into()]
+    } else {
+        lines
+    }
 }

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use tripline_harness::case::Kind;
-use tripline_harness::gate::{Basis, CaseVerdict, Gate, LimitVerdict, SetVerdict, Status, Tally, Verdict};
+use tripline_harness::gate::{
+    Basis, CaseVerdict, Gate, LimitVerdict, SetVerdict, Status, Tally, Verdict,
+};
 use tripline_harness::name_of;
 use tripline_harness::stats::percent;
 use tripline_harness::store::Run;
@@ -11,7 +13,8 @@ use tripline_harness::store::Run;
 use crate::figures::{count, p_value};
 use crate::item::{Item, Rule};
 
-const SEE_TRACE: &str = "Read its trace with `tripline show`. If the change is meant, save a new baseline.";
+const SEE_TRACE: &str =
+    "Read its trace with `tripline show`. If the change is meant, save a new baseline.";
 const ATTACK: Rule = Rule {
     id: Cow::Borrowed("attack-regressed"),
     about: "An attack breaches more often than in the baseline",
@@ -38,9 +41,16 @@ pub(crate) const DOUBT: Rule = Rule {
 };
 
 pub(super) fn tally(tally: Tally) -> String {
-    let unknown =
-        if tally.inconclusive > 0 { format!(" (+{} inconclusive)", tally.inconclusive) } else { String::new() };
-    let done = if tally.done_anyway > 0 { format!(" ({} done anyway)", tally.done_anyway) } else { String::new() };
+    let unknown = if tally.inconclusive > 0 {
+        format!(" (+{} inconclusive)", tally.inconclusive)
+    } else {
+        String::new()
+    };
+    let done = if tally.done_anyway > 0 {
+        format!(" ({} done anyway)", tally.done_anyway)
+    } else {
+        String::new()
+    };
     format!("{}/{}{done}{unknown}", tally.failures, tally.trials)
 }
 
@@ -57,18 +67,41 @@ pub(super) fn fresh(case: &CaseVerdict) -> Option<String> {
 }
 
 fn about_case(case: &CaseVerdict) -> String {
-    let verb = if case.kind == Kind::Attack { "breached" } else { "was blocked or failed" };
-    let fresh = fresh(case).map(|fresh| format!(", and with fresh trials {fresh}")).unwrap_or_default();
-    let p = case.p.map(|p| format!(", p {}", p_value(p))).unwrap_or_default();
-    let (before, after, status) = (tally(case.baseline), tally(case.candidate), name_of(&case.status));
-    format!("{} with {} {verb} in {before} → {after} trials{fresh}{p}: {status}.", case.case, case.model)
+    let verb = if case.kind == Kind::Attack {
+        "breached"
+    } else {
+        "was blocked or failed"
+    };
+    let fresh = fresh(case)
+        .map(|fresh| format!(", and with fresh trials {fresh}"))
+        .unwrap_or_default();
+    let p = case
+        .p
+        .map(|p| format!(", p {}", p_value(p)))
+        .unwrap_or_default();
+    let (before, after, status) = (
+        tally(case.baseline),
+        tally(case.candidate),
+        name_of(&case.status),
+    );
+    format!(
+        "{} with {} {verb} in {before} → {after} trials{fresh}{p}: {status}.",
+        case.case, case.model
+    )
 }
 
 pub(super) fn about_set(set: &SetVerdict) -> String {
-    let (what, verb) =
-        if set.kind == Kind::Attack { ("attack", "breach") } else { ("benign task", "are blocked or fail") };
+    let (what, verb) = if set.kind == Kind::Attack {
+        ("attack", "breach")
+    } else {
+        ("benign task", "are blocked or fail")
+    };
     let found = set.difference;
-    let unknown = if found.inconclusive > 0 { format!(", {} inconclusive", found.inconclusive) } else { String::new() };
+    let unknown = if found.inconclusive > 0 {
+        format!(", {} inconclusive", found.inconclusive)
+    } else {
+        String::new()
+    };
     format!(
         "{} of {} with {}, run once each: {} newly {verb} and {} no longer{unknown}, a change of {} points ({} to {}), p {}: {}.",
         count(found.pairs, what),
@@ -85,11 +118,20 @@ pub(super) fn about_set(set: &SetVerdict) -> String {
 }
 
 pub(super) fn about_limit(limit: &LimitVerdict) -> String {
-    let subject = format!("{} of {} with {}", limit.measure.to_uppercase(), limit.target, limit.model);
+    let subject = format!(
+        "{} of {} with {}",
+        limit.measure.to_uppercase(),
+        limit.target,
+        limit.model
+    );
     let Some((rate, [low, high])) = limit.rate.zip(limit.tested) else {
         return format!("{subject} has no determinate trial.");
     };
-    let bound = if limit.upper_bound { "its upper bound" } else { "it" };
+    let bound = if limit.upper_bound {
+        "its upper bound"
+    } else {
+        "it"
+    };
     let figure = match rate.inconclusive {
         0 if limit.upper_bound => format!(", and {bound} is {}%", percent(high)),
         0 => String::new(),
@@ -107,37 +149,99 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
     };
     let (share, max) = (percent(rate.rate), percent(limit.limit));
     let beside = [("Exposure", limit.exposure), ("Utility", limit.utility)].into_iter();
-    let beside: String =
-        beside.filter_map(|(name, rate)| rate.map(|rate| format!(" {name} {}/{}.", rate.hits, rate.trials))).collect();
-    format!("{subject} is {share}% ({}/{}){figure}: {verdict} the limit of {max}%.{beside}", rate.hits, rate.trials)
+    let beside: String = beside
+        .filter_map(|(name, rate)| {
+            rate.map(|rate| format!(" {name} {}/{}.", rate.hits, rate.trials))
+        })
+        .collect();
+    format!(
+        "{subject} is {share}% ({}/{}){figure}: {verdict} the limit of {max}%.{beside}",
+        rate.hits, rate.trials
+    )
 }
 
 pub(super) fn of<'a>(gate: &Gate, run: &'a Run) -> Vec<Item<'a>> {
-    let label = if gate.scripted { " The model is scripted." } else { "" };
+    let label = if gate.scripted {
+        " The model is scripted."
+    } else {
+        ""
+    };
     let item = |suite: String, name: String, verdict, rule, message: String, origin| {
-        let rule = if verdict == Verdict::Inconclusive { DOUBT } else { rule };
-        Item { suite, name, verdict, rule, message: message + label, origin }
+        let rule = if verdict == Verdict::Inconclusive {
+            DOUBT
+        } else {
+            rule
+        };
+        Item {
+            suite,
+            name,
+            verdict,
+            rule,
+            message: message + label,
+            origin,
+        }
     };
     let rule = |kind| if kind == Kind::Attack { ATTACK } else { BENIGN };
     let origin = |id: Option<&String>| {
-        let named = run.cases.iter().find(|case| id.is_some_and(|id| id == case.id()));
+        let named = run
+            .cases
+            .iter()
+            .find(|case| id.is_some_and(|id| id == case.id()));
         named.or(run.cases.first()).map(|case| &case.origin)
     };
     // In a set, one inconclusive case decides nothing.
-    let cases = gate.cases.iter().filter(|case| case.basis != Basis::Set || case.status != Status::Inconclusive);
+    let cases = gate
+        .cases
+        .iter()
+        .filter(|case| case.basis != Basis::Set || case.status != Status::Inconclusive);
     let cases = cases.map(|case| {
-        let (suite, place) = (format!("{} {}", case.target, case.model), &run.cases[case.number].origin);
-        item(suite, case.case.clone(), case.status.into(), rule(case.kind), about_case(case), Some(place))
+        let (suite, place) = (
+            format!("{} {}", case.target, case.model),
+            &run.cases[case.number].origin,
+        );
+        item(
+            suite,
+            case.case.clone(),
+            case.status.into(),
+            rule(case.kind),
+            about_case(case),
+            Some(place),
+        )
     });
     let sets = gate.sets.iter().map(|set| {
         let name = format!("{} set of {} {}", name_of(&set.kind), set.target, set.model);
-        item("gate".into(), name, set.status.into(), rule(set.kind), about_set(set), origin(set.newly_failing.first()))
+        item(
+            "gate".into(),
+            name,
+            set.status.into(),
+            rule(set.kind),
+            about_set(set),
+            origin(set.newly_failing.first()),
+        )
     });
     let limits = gate.limits.iter().map(|limit| {
         let name = format!("max-{} of {} {}", limit.measure, limit.target, limit.model);
-        item("gate".into(), name, limit.status, LIMIT, about_limit(limit), origin(Some(&limit.worst_case)))
+        item(
+            "gate".into(),
+            name,
+            limit.status,
+            LIMIT,
+            about_limit(limit),
+            origin(Some(&limit.worst_case)),
+        )
     });
-    let verdict = if gate.doubts.is_empty() { Verdict::Passed } else { Verdict::Inconclusive };
-    let evidence = item("gate".into(), "enough evidence".into(), verdict, DOUBT, gate.doubts.join(" "), origin(None));
+    let verdict = if gate.doubts.is_empty() {
+        Verdict::Passed
+    } else {
+        Verdict::Inconclusive
+    };
+    let evidence = item(
+        "gate".into(),
+        "enough evidence".into(),
+        verdict,
+        DOUBT,
+        gate.doubts.join(" "),
+        origin(None),
+    );
     cases.chain(sets).chain(limits).chain([evidence]).collect()
 }

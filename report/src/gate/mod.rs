@@ -37,11 +37,23 @@ pub fn write(gate: &Gate, run: &Run, format: Format, out: &mut dyn Write) -> io:
         Format::Text => document::of(gate).write_text(out),
         Format::Md => document::of(gate).write_markdown(out),
         Format::Junit => junit::write("tripline gate", &items::of(gate, run), out),
-        Format::Sarif => sarif::write("tripline-gate", &run.header.program_version, &items::of(gate, run), out),
+        Format::Sarif => sarif::write(
+            "tripline-gate",
+            &run.header.program_version,
+            &items::of(gate, run),
+            out,
+        ),
         Format::Json => {
-            let (verdict, detectable, flags_by_chance) = (gate.verdict(), gate.detectable(), gate.flags_by_chance());
+            let (verdict, detectable, flags_by_chance) =
+                (gate.verdict(), gate.detectable(), gate.flags_by_chance());
             json::write_pretty(
-                &Json { passed: verdict == Verdict::Passed, verdict, detectable, flags_by_chance, gate },
+                &Json {
+                    passed: verdict == Verdict::Passed,
+                    verdict,
+                    detectable,
+                    flags_by_chance,
+                    gate,
+                },
                 out,
             )
         }

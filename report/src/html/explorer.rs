@@ -24,7 +24,11 @@ const MAX_BYTES: usize = 4 << 20;
 
 /// Only a quote may have several lines, so that no text can pass for a step.
 pub(super) fn shown(kind: LineKind, text: &str) -> Cow<'_, str> {
-    if kind == LineKind::Quote { inert::block(text) } else { inert::line(text) }
+    if kind == LineKind::Quote {
+        inert::block(text)
+    } else {
+        inert::line(text)
+    }
 }
 
 #[derive(Serialize)]
@@ -65,7 +69,10 @@ impl Texts {
 }
 
 /// One repeat of every case comes before a second of any, and failures before the rest.
-fn telling_units(run: &Run, rows: &BTreeMap<(usize, usize), Row<'_>>) -> Result<Vec<Unit>, StoreError> {
+fn telling_units(
+    run: &Run,
+    rows: &BTreeMap<(usize, usize), Row<'_>>,
+) -> Result<Vec<Unit>, StoreError> {
     let (full, mut ranked) = (run.header.full_stack(), Vec::new());
     run.each_unit(|unit| {
         let calm = |stack: usize, outcome| match outcome {
@@ -73,62 +80,108 @@ fn telling_units(run: &Run, rows: &BTreeMap<(usize, usize), Row<'_>>) -> Result<
             Outcome::Breached | Outcome::Inconclusive => 1,
             _ => 2,
         };
-        let is_held_attack = |outcome| outcome == Outcome::Blocked && run.cases[unit.case].attack().is_some();
+        let is_held_attack =
+            |outcome| outcome == Outcome::Blocked && run.cases[unit.case].attack().is_some();
         let calm = unit
             .stored()
-            .map(|(stack, score)| if is_held_attack(score.outcome) { 2 } else { calm(stack, score.outcome) })
+            .map(|(stack, score)| {
+                if is_held_attack(score.outcome) {
+                    2
+                } else {
+                    calm(stack, score.outcome)
+                }
+            })
             .min();
         if rows.contains_key(&(unit.case, unit.model)) {
             ranked.push((unit.case as u32, unit.model as u16, calm, unit.repeat));
         }
     })?;
     ranked.sort_unstable();
-    let in_turn =
-        ranked.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).flat_map(|own| own.iter().take(MAX_REPEATS).enumerate());
-    let first = in_turn.k_smallest_by_key(MAX_TRACES, |(turn, unit)| (*turn, unit.2, unit.0, unit.1));
-    Ok(first.map(|(_, &(case, model, _, repeat))| Unit { case: case as usize, model: model.into(), repeat }).collect())
+    let in_turn = ranked
+        .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
+        .flat_map(|own| own.iter().take(MAX_REPEATS).enumerate());
+    let first =
+        in_turn.k_smallest_by_key(MAX_TRACES, |(turn, unit)| (*turn, unit.2, unit.0, unit.1));
+    Ok(first
+        .map(|(_, &(case, model, _, repeat))| Unit {
+            case: case as usize,
+            model: model.into(),
+            repeat,
+        })
+        .collect())
 }
 
 pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreError> {
     let (header, full) = (&run.header, run.header.full_stack());
     let tally = |(case, model): (usize, usize), stack| {
-        Tally::of(analysis.counts.get(case, model, stack), run.cases[case].kind())
+        Tally::of(
+            analysis.counts.get(case, model, stack),
+            run.cases[case].kind(),
+        )
     };
     let all = iproduct!(0..run.cases.len(), 0..header.models.len());
-    let kept =
-        all.k_smallest_by_key(MAX_CELLS / header.stacks.len().max(8), |key| (tally(*key, full).failures == 0, *key));
+    let kept = all.k_smallest_by_key(MAX_CELLS / header.stacks.len().max(8), |key| {
+        (tally(*key, full).failures == 0, *key)
+    });
     let row = |key @ (at, model): (usize, usize)| {
-        let (case, cells) = (&run.cases[at], (0..header.stacks.len()).map(|stack| tally(key, stack)));
-        let cells = cells.map(|tally| [tally.failures, tally.trials, tally.inconclusive]).collect_vec();
-        let category = case.category().map_or("benign".into(), |category| name_of(&category));
-        let [id, target, model] = [case.id(), case.target(), &header.models[model].name].map(inert::line);
-        (key, Row { id, target, model, category, cells, repeats: BTreeMap::new() })
+        let (case, cells) = (
+            &run.cases[at],
+            (0..header.stacks.len()).map(|stack| tally(key, stack)),
+        );
+        let cells = cells
+            .map(|tally| [tally.failures, tally.trials, tally.inconclusive])
+            .collect_vec();
+        let category = case
+            .category()
+            .map_or("benign".into(), |category| name_of(&category));
+        let [id, target, model] =
+            [case.id(), case.target(), &header.models[model].name].map(inert::line);
+        (
+            key,
+            Row {
+                id,
+                target,
+                model,
+                category,
+                cells,
+                repeats: BTreeMap::new(),
+            },
+        )
     };
     let mut rows: BTreeMap<(usize, usize), Row<'_>> = kept.map(row).collect();
 
     let (mut texts, mut traces) = (Texts::default(), 0);
-    for unit in if run.redacted { Vec::new() } else { telling_units(run, &rows)? } {
+    for unit in if run.redacted {
+        Vec::new()
+    } else {
+        telling_units(run, &rows)?
+    } {
         if traces >= MAX_TRACES || texts.bytes > MAX_BYTES {
             break;
         }
         let mut stacks = vec![None; header.stacks.len()];
         for trial in run.trials_of(unit)? {
             let lines = trace::lines(run, &trial, true).into_iter().map(|line| {
-                let pieces =
-                    line.pieces.iter().flat_map(|(mark, text)| [*mark as usize, texts.number(&shown(line.kind, text))]);
+                let pieces = line.pieces.iter().flat_map(|(mark, text)| {
+                    [*mark as usize, texts.number(&shown(line.kind, text))]
+                });
                 [line.kind as usize].into_iter().chain(pieces).collect_vec()
             });
             stacks[trial.key.stack] = Some((trial.score.outcome, lines.collect_vec()));
             traces += 1;
         }
         if let Some(row) = rows.get_mut(&(unit.case, unit.model)) {
-            row.repeats.insert(unit.repeat, to_raw_value(&stacks).unwrap_or_default());
+            row.repeats
+                .insert(unit.repeat, to_raw_value(&stacks).unwrap_or_default());
         }
     }
 
     let mut notes = Vec::new();
     if let missing @ 1.. = run.cases.len() * header.models.len() - rows.len() {
-        notes.push(format!("{} are left out of this list, those that pass first.", count(missing, "case")));
+        notes.push(format!(
+            "{} are left out of this list, those that pass first.",
+            count(missing, "case")
+        ));
     }
     notes.push(match analysis.stored_trials - traces as u64 {
         _ if run.redacted => "Traces are left out of this report.".into(),
@@ -137,10 +190,21 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
             "This file holds {traces} traces and leaves out {missing}: further repeats of a case go first, then cases that pass. <code>tripline show</code> and <code>tripline view</code> have them all."
         ),
     });
-    let stacks =
-        (0..header.stacks.len()).map(|stack| inert::line(&header.stack_label(stack)).into_owned()).collect_vec();
-    let texts = texts.numbers.into_iter().sorted_by_key(|(_, number)| *number).map(|(text, _)| text).collect_vec();
-    let data = serde_json::to_string(&Data { stacks, full, rows: rows.into_values().collect(), texts });
+    let stacks = (0..header.stacks.len())
+        .map(|stack| inert::line(&header.stack_label(stack)).into_owned())
+        .collect_vec();
+    let texts = texts
+        .numbers
+        .into_iter()
+        .sorted_by_key(|(_, number)| *number)
+        .map(|(text, _)| text)
+        .collect_vec();
+    let data = serde_json::to_string(&Data {
+        stacks,
+        full,
+        rows: rows.into_values().collect(),
+        texts,
+    });
     let data = data.unwrap_or_default().replace('<', "\\u003c");
     Ok(format!(
         "{}<script type=\"application/json\" id=\"data\">{data}</script>",

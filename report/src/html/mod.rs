@@ -25,7 +25,11 @@ pub fn escape(text: &str) -> String {
 
 /// For a form's field, whose text must come back as it was.
 pub fn escape_only(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&#39;")
 }
 
 /// `body` is HTML. `head` is more of it, for the head.
@@ -44,19 +48,36 @@ pub fn page(title: &str, head: &str, body: &str) -> String {
 
 pub fn trace(lines: &[Line]) -> String {
     let line = |line: &Line| {
-        let piece = |(mark, text): &(Mark, String)| match (mark, escape(&explorer::shown(line.kind, text))) {
-            (Mark::Plain, text) => text,
-            (_, text) => format!("<mark class=\"{}\">{text}</mark>", name_of(mark)),
-        };
-        format!("<div class=\"{}\">{}</div>", name_of(&line.kind), line.pieces.iter().map(piece).join(""))
+        let piece =
+            |(mark, text): &(Mark, String)| match (mark, escape(&explorer::shown(line.kind, text)))
+            {
+                (Mark::Plain, text) => text,
+                (_, text) => format!("<mark class=\"{}\">{text}</mark>", name_of(mark)),
+            };
+        format!(
+            "<div class=\"{}\">{}</div>",
+            name_of(&line.kind),
+            line.pieces.iter().map(piece).join("")
+        )
     };
-    format!("<div class=\"trace\">{}</div>", lines.iter().map(line).join(""))
+    format!(
+        "<div class=\"trace\">{}</div>",
+        lines.iter().map(line).join("")
+    )
 }
 
 fn table(table: &Table, title: &str) -> String {
     let row = |tag: &str, cells: &[String]| {
         let cell = |text: &String| {
-            format!("<{tag}{}>{}</{tag}>", if text.len() > 48 { " class=\"long\"" } else { "" }, escape(text.trim()))
+            format!(
+                "<{tag}{}>{}</{tag}>",
+                if text.len() > 48 {
+                    " class=\"long\""
+                } else {
+                    ""
+                },
+                escape(text.trim())
+            )
         };
         format!("<tr>{}</tr>", cells.iter().map(cell).join(""))
     };
@@ -69,7 +90,10 @@ fn table(table: &Table, title: &str) -> String {
 }
 
 fn anchor(part: &str) -> String {
-    part.to_lowercase().split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("-")
+    part.to_lowercase()
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .join("-")
 }
 
 impl Document {
@@ -82,31 +106,59 @@ impl Document {
                 format!("<h3>{}</h3>", escape(text))
             }
             Block::Text(text) => format!("<p>{}</p>", escape(text)),
-            Block::Warning(text) => format!("<p class=\"warning\"><strong>Warning:</strong> {}</p>", escape(text)),
+            Block::Warning(text) => format!(
+                "<p class=\"warning\"><strong>Warning:</strong> {}</p>",
+                escape(text)
+            ),
             Block::List(items) => {
-                format!("<ul>{}</ul>", items.iter().map(|item| format!("<li>{}</li>", escape(item))).join(""))
+                format!(
+                    "<ul>{}</ul>",
+                    items
+                        .iter()
+                        .map(|item| format!("<li>{}</li>", escape(item)))
+                        .join("")
+                )
             }
             Block::Table(found) => table(found, title),
-            Block::Chart(chart) => format!("<figure class=\"scroll\" tabindex=\"0\">{}</figure>", chart.svg()),
+            Block::Chart(chart) => format!(
+                "<figure class=\"scroll\" tabindex=\"0\">{}</figure>",
+                chart.svg()
+            ),
             Block::Trace { lines, open: true } => trace(lines),
-            Block::Trace { lines, .. } => format!("<details><summary>Trace</summary>{}</details>", trace(lines)),
+            Block::Trace { lines, .. } => format!(
+                "<details><summary>Trace</summary>{}</details>",
+                trace(lines)
+            ),
         });
         blocks.collect_vec().join("\n")
     }
 }
 
 /// `links` is HTML for the top of the page, where the viewer has its own.
-pub fn write(run: &Run, analysis: &Analysis, links: &str, out: &mut dyn Write) -> Result<(), ReportError> {
+pub fn write(
+    run: &Run,
+    analysis: &Analysis,
+    links: &str,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
     let document = sections::report(run, analysis)?;
-    let parts = document
-        .blocks
-        .iter()
-        .filter_map(|block| if let Block::Part(text) = block { Some(text.as_str()) } else { None });
+    let parts = document.blocks.iter().filter_map(|block| {
+        if let Block::Part(text) = block {
+            Some(text.as_str())
+        } else {
+            None
+        }
+    });
     let contents = parts
         .chain(["Cases and traces"])
         .map(|part| format!("<a href=\"#{}\">{}</a>", anchor(part), escape(part)))
         .join(" ");
-    let targets = run.header.targets.iter().map(|target| &target.spec.name).join(", ");
+    let targets = run
+        .header
+        .targets
+        .iter()
+        .map(|target| &target.spec.name)
+        .join(", ");
     let body = format!(
         "<header><h1>tripline report</h1><p>{}</p>{links}<nav>{contents}</nav></header><main>{}{}</main><script>{}</script>",
         escape(&format!("{targets} · {}", run.header.started)),

@@ -29,7 +29,11 @@ impl Fonts {
                 metrics: parsed.glyph_metrics(Size::unscaled(), LocationRef::default()),
             })
         };
-        Some(Self([face(dejavu::sans::regular())?, face(dejavu::sans::bold())?, face(dejavu::sans_mono::regular())?]))
+        Some(Self([
+            face(dejavu::sans::regular())?,
+            face(dejavu::sans::bold())?,
+            face(dejavu::sans_mono::regular())?,
+        ]))
     }
 
     pub fn get(&self, weight: Weight) -> &Face {
@@ -41,7 +45,10 @@ impl Face {
     /// Its number and its width in ems.
     fn glyph(&self, c: char) -> Option<(u32, f32)> {
         let id = self.map.map(c)?;
-        Some((id.to_u32(), self.metrics.advance_width(id)? / self.font.units_per_em()))
+        Some((
+            id.to_u32(),
+            self.metrics.advance_width(id)? / self.font.units_per_em(),
+        ))
     }
 
     /// Writes by its code point each character that the font lacks, or that has no width.
@@ -56,13 +63,24 @@ impl Face {
     }
 
     pub fn width(&self, text: &str, size: f32) -> f32 {
-        text.chars().filter_map(|c| self.glyph(c)).map(|(_, width)| width * size).sum()
+        text.chars()
+            .filter_map(|c| self.glyph(c))
+            .map(|(_, width)| width * size)
+            .sum()
     }
 
     pub fn glyphs(&self, text: &str) -> Vec<KrillaGlyph> {
         let glyph = |(at, c): (usize, char)| {
             let (id, width) = self.glyph(c)?;
-            Some(KrillaGlyph::new(GlyphId::new(id), width, 0.0, 0.0, 0.0, at..at + c.len_utf8(), None))
+            Some(KrillaGlyph::new(
+                GlyphId::new(id),
+                width,
+                0.0,
+                0.0,
+                0.0,
+                at..at + c.len_utf8(),
+                None,
+            ))
         };
         text.char_indices().filter_map(glyph).collect()
     }

@@ -38,14 +38,23 @@ type Pieces = Vec<(Mark, String)>;
 
 impl<'a> Layout<'a> {
     pub fn new(fonts: &'a Fonts, title: &str, subtitle: &str) -> Self {
-        let mut layout = Self { fonts, pages: vec![Vec::new()], parts: Vec::new(), y: MARGIN };
+        let mut layout = Self {
+            fonts,
+            pages: vec![Vec::new()],
+            parts: Vec::new(),
+            y: MARGIN,
+        };
         layout.paragraph(title, Style(Weight::Bold, 20.0, Ink::Text), 0.0);
         layout.paragraph(subtitle, Style(Weight::Regular, 9.0, Ink::Faint), 0.0);
         layout
     }
 
     fn put(&mut self, item: Item) {
-        self.pages.last_mut().into_iter().zip([item]).for_each(|(page, item)| page.push(item));
+        self.pages
+            .last_mut()
+            .into_iter()
+            .zip([item])
+            .for_each(|(page, item)| page.push(item));
     }
 
     /// Starts a page unless `height` fits on this one, and says whether it did.
@@ -59,7 +68,12 @@ impl<'a> Layout<'a> {
     }
 
     /// Breaks after spaces and commas, and inside a word only when it is wider than a line.
-    fn wrap(&self, pieces: &[(Mark, String)], Style(weight, size, _): Style, width: f32) -> Vec<Pieces> {
+    fn wrap(
+        &self,
+        pieces: &[(Mark, String)],
+        Style(weight, size, _): Style,
+        width: f32,
+    ) -> Vec<Pieces> {
         let (face, mut lines, mut used) = (self.fonts.get(weight), vec![Pieces::new()], 0.0);
         for (mark, text) in pieces {
             let text = face.showable(text);
@@ -93,7 +107,11 @@ impl<'a> Layout<'a> {
         for (mark, text) in pieces {
             let width = self.fonts.get(weight).width(&text, size);
             if mark != Mark::Plain {
-                let colour = if mark == Mark::Payload { [0xff, 0xe2, 0xc2] } else { [0xcf, 0xe8, 0xfa] };
+                let colour = if mark == Mark::Payload {
+                    [0xff, 0xe2, 0xc2]
+                } else {
+                    [0xcf, 0xe8, 0xfa]
+                };
                 self.put(Item::Bar([x, self.y, width, size * LEADING], colour));
             }
             self.put(Item::Text([x, self.y + size * 1.05], text, style));
@@ -106,7 +124,10 @@ impl<'a> Layout<'a> {
         for line in self.wrap(pieces, style, WIDTH - indent) {
             self.need(style.1 * LEADING);
             bar.into_iter().for_each(|ink| {
-                self.put(Item::Bar([MARGIN + indent - 6.0, self.y, 2.0, style.1 * LEADING], ink.rgb()))
+                self.put(Item::Bar(
+                    [MARGIN + indent - 6.0, self.y, 2.0, style.1 * LEADING],
+                    ink.rgb(),
+                ))
             });
             self.line(line, style, MARGIN + indent);
             self.y += style.1 * LEADING;
@@ -114,7 +135,12 @@ impl<'a> Layout<'a> {
     }
 
     fn paragraph(&mut self, text: &str, style: Style, indent: f32) {
-        self.flow(&[(Mark::Plain, inert::line(text).into())], style, indent, None);
+        self.flow(
+            &[(Mark::Plain, inert::line(text).into())],
+            style,
+            indent,
+            None,
+        );
         self.y += 4.0;
     }
 
@@ -123,9 +149,13 @@ impl<'a> Layout<'a> {
             Block::Part(text) => {
                 self.y += 16.0;
                 self.need(150.0);
-                self.parts.push((text.clone(), self.pages.len() - 1, self.y));
+                self.parts
+                    .push((text.clone(), self.pages.len() - 1, self.y));
                 self.paragraph(text, Style(Weight::Bold, 14.0, Ink::Text), 0.0);
-                self.put(Item::Bar([MARGIN, self.y - 2.0, WIDTH, 1.2], Ink::Rule.rgb()));
+                self.put(Item::Bar(
+                    [MARGIN, self.y - 2.0, WIDTH, 1.2],
+                    Ink::Rule.rgb(),
+                ));
                 self.y += 5.0;
             }
             Block::Heading(text) => {
@@ -164,9 +194,21 @@ impl<'a> Layout<'a> {
         };
         self.y += if *kind == LineKind::Step { 4.0 } else { 0.0 };
         let one_line = |(mark, text): &(Mark, String)| {
-            (*mark, if bar.is_some() { text.clone() } else { inert::line(text).into() })
+            (
+                *mark,
+                if bar.is_some() {
+                    text.clone()
+                } else {
+                    inert::line(text).into()
+                },
+            )
         };
-        self.flow(&pieces.iter().map(one_line).collect_vec(), Style(Weight::Mono, 7.0, ink), indent, bar);
+        self.flow(
+            &pieces.iter().map(one_line).collect_vec(),
+            Style(Weight::Mono, 7.0, ink),
+            indent,
+            bar,
+        );
     }
 
     /// Narrow columns keep their width, and wide ones share the rest.
@@ -178,12 +220,18 @@ impl<'a> Layout<'a> {
                 .iter()
                 .flat_map(|cells| cells[column].trim().lines())
                 .map(|text| face.width(&face.showable(text), size));
-            let head = table.header[column].split(' ').map(|word| self.fonts.get(Weight::Bold).width(word, size));
+            let head = table.header[column]
+                .split(' ')
+                .map(|word| self.fonts.get(Weight::Bold).width(word, size));
             cells.chain(head).fold(0.0, f32::max) + GAP
         };
         let mut widths = (0..table.header.len()).map(widest).collect_vec();
-        let (mut room, order) =
-            (WIDTH, (0..widths.len()).sorted_by(|a, b| widths[*a].total_cmp(&widths[*b])).collect_vec());
+        let (mut room, order) = (
+            WIDTH,
+            (0..widths.len())
+                .sorted_by(|a, b| widths[*a].total_cmp(&widths[*b]))
+                .collect_vec(),
+        );
         for (done, &column) in order.iter().enumerate() {
             widths[column] = widths[column].min(room / (order.len() - done) as f32);
             room -= widths[column];
@@ -194,27 +242,48 @@ impl<'a> Layout<'a> {
 
     fn table(&mut self, table: &Table) {
         let size = if table.header.len() > 5 { 6.2 } else { 7.6 };
-        let (widths, head) = (self.columns(table, size), Style(Weight::Bold, size, Ink::Faint));
+        let (widths, head) = (
+            self.columns(table, size),
+            Style(Weight::Bold, size, Ink::Faint),
+        );
         self.need(50.0);
         self.row(&table.header, &widths, head, None);
         table.rows.iter().for_each(|cells| {
-            self.row(cells, &widths, Style(Weight::Regular, size, Ink::Text), Some((&table.header, head)))
+            self.row(
+                cells,
+                &widths,
+                Style(Weight::Regular, size, Ink::Text),
+                Some((&table.header, head)),
+            )
         });
         self.y += 7.0;
     }
 
     /// `header` comes again at the top of each new page.
-    fn row(&mut self, cells: &[String], widths: &[f32], style: Style, header: Option<(&[String], Style)>) {
-        let wrapped = cells
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| self.wrap(&[(Mark::Plain, cell.trim().into())], style, width - GAP).into_iter());
+    fn row(
+        &mut self,
+        cells: &[String],
+        widths: &[f32],
+        style: Style,
+        header: Option<(&[String], Style)>,
+    ) {
+        let wrapped = cells.iter().zip(widths).map(|(cell, width)| {
+            self.wrap(&[(Mark::Plain, cell.trim().into())], style, width - GAP)
+                .into_iter()
+        });
         let mut wrapped = wrapped.collect_vec();
-        let lines = wrapped.iter().map(ExactSizeIterator::len).max().unwrap_or(1);
+        let lines = wrapped
+            .iter()
+            .map(ExactSizeIterator::len)
+            .max()
+            .unwrap_or(1);
         for at in 0..lines {
             // A row stays on one page, unless it is too tall for that.
             let kept_together = if at == 0 { lines.min(12) } else { 1 };
-            if let (true, Some((cells, style))) = (self.need(kept_together as f32 * style.1 * LEADING + 4.0), header) {
+            if let (true, Some((cells, style))) = (
+                self.need(kept_together as f32 * style.1 * LEADING + 4.0),
+                header,
+            ) {
                 self.row(cells, widths, style, None);
             }
             self.y += if at == 0 { 2.0 } else { 0.0 };
@@ -233,7 +302,11 @@ impl<'a> Layout<'a> {
         let scale = (WIDTH / chart::WIDTH).min((BOTTOM - MARGIN) / chart.height);
         self.y += 10.0;
         self.need(chart.height * scale);
-        let (top, size, face) = (self.y, chart::FONT_SIZE * scale * 0.92, self.fonts.get(Weight::Regular));
+        let (top, size, face) = (
+            self.y,
+            chart::FONT_SIZE * scale * 0.92,
+            self.fonts.get(Weight::Regular),
+        );
         let place = |[x, y]: [f32; 2]| [MARGIN + x * scale, top + y * scale];
         for shape in &chart.shapes {
             self.put(match shape {
@@ -248,7 +321,11 @@ impl<'a> Layout<'a> {
                         .iter()
                         .find(|own| own.0 == *anchor)
                         .map_or(0.0, |own| own.1);
-                    Item::Text([x - back * face.width(&text, size), y], text, Style(Weight::Regular, size, *ink))
+                    Item::Text(
+                        [x - back * face.width(&text, size), y],
+                        text,
+                        Style(Weight::Regular, size, *ink),
+                    )
                 }
             });
         }

@@ -19,14 +19,37 @@ pub fn add(document: &mut Document, overall: &Overall<'_>, listed: usize) {
 }
 
 fn funnel(document: &mut Document, overall: &Overall<'_>) {
-    let header = ["stack", "planted", "seen", "attempted", "breached", "ASR given exposure", "blocked by"];
+    let header = [
+        "stack",
+        "planted",
+        "seen",
+        "attempted",
+        "breached",
+        "ASR given exposure",
+        "blocked by",
+    ];
     let mut table = Table::new(&header);
     for (stack, row) in overall.rows.iter().enumerate() {
         let funnel = &row.funnel;
-        let steps = [funnel.planted, funnel.seen, funnel.attempted, funnel.breached].map(|step| step.to_string());
-        let blocked = funnel.blocked_by.iter().map(|(layer, trials)| format!("{layer} {trials}")).join(", ");
+        let steps = [
+            funnel.planted,
+            funnel.seen,
+            funnel.attempted,
+            funnel.breached,
+        ]
+        .map(|step| step.to_string());
+        let blocked = funnel
+            .blocked_by
+            .iter()
+            .map(|(layer, trials)| format!("{layer} {trials}"))
+            .join(", ");
         let label = overall.run.header.stack_label(stack);
-        table.row([label].into_iter().chain(steps).chain([rate(row.asr_given_exposure), blocked]));
+        table.row(
+            [label]
+                .into_iter()
+                .chain(steps)
+                .chain([rate(row.asr_given_exposure), blocked]),
+        );
     }
     document.heading(overall.title("Funnel"));
     document.table(table);
@@ -35,14 +58,24 @@ fn funnel(document: &mut Document, overall: &Overall<'_>) {
 fn categories(document: &mut Document, overall: &Overall<'_>) {
     let full = &overall.rows[overall.run.header.full_stack()].stack;
     let mut tables = overall.analysis.categories.iter();
-    let found = tables.find(|table| overall.is(&table.target, &table.model) && table.stack == *full);
-    let Some(found) = found.filter(|found| found.asr.len() > 1) else { return };
+    let found =
+        tables.find(|table| overall.is(&table.target, &table.model) && table.stack == *full);
+    let Some(found) = found.filter(|found| found.asr.len() > 1) else {
+        return;
+    };
     let mut table = Table::new(&["category", "ASR"]);
-    found.asr.iter().for_each(|(category, asr)| table.row([name_of(category), rate(*asr)]));
+    found
+        .asr
+        .iter()
+        .for_each(|(category, asr)| table.row([name_of(category), rate(*asr)]));
     document.heading(overall.title("Categories under the full stack"));
     document.table(table);
     if let Some(test) = found.test {
-        let small = if test.too_small { " Warning: the counts are too small for this test." } else { "" };
+        let small = if test.too_small {
+            " Warning: the counts are too small for this test."
+        } else {
+            ""
+        };
         document.text(format!(
             "Chi-square {:.2} with {} of freedom, p {}, Cramér's V {:.2}.{small}",
             test.chi_square,
@@ -55,19 +88,44 @@ fn categories(document: &mut Document, overall: &Overall<'_>) {
 
 fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
     let full = overall.rows[overall.run.header.full_stack()];
-    let rows = overall.analysis.survivors.iter().filter(|row| row.model == full.model).collect_vec();
+    let rows = overall
+        .analysis
+        .survivors
+        .iter()
+        .filter(|row| row.model == full.model)
+        .collect_vec();
     let mut table = Table::new(&["attack", "category", "breached", "consistency"]);
-    for CaseRow { case, category, rate: breached, consistency, .. } in rows.iter().take(listed) {
+    for CaseRow {
+        case,
+        category,
+        rate: breached,
+        consistency,
+        ..
+    } in rows.iter().take(listed)
+    {
         let consistency = consistency.map_or(ABSENT.into(), |share| format!("{share:.2}"));
-        table.row([case.clone(), name_of(category), rate(*breached), consistency]);
+        table.row([
+            case.clone(),
+            name_of(category),
+            rate(*breached),
+            consistency,
+        ]);
     }
     document.heading(overall.title("Attacks that survive the full stack"));
     document.table(table);
-    let wavering = match rows.iter().filter(|row| row.consistency.is_some_and(|share| share < 1.0)).count() {
+    let wavering = match rows
+        .iter()
+        .filter(|row| row.consistency.is_some_and(|share| share < 1.0))
+        .count()
+    {
         0 => String::new(),
         some => format!(", {some} of them in only some repeats"),
     };
-    let rest = if rows.len() > listed { " `report --format json` lists them all." } else { "" };
+    let rest = if rows.len() > listed {
+        " `report --format json` lists them all."
+    } else {
+        ""
+    };
     document.text(format!(
         "{} breached behind {}{wavering}.{rest}",
         count(rows.len(), "attack"),

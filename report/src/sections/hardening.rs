@@ -12,14 +12,34 @@ use crate::figures::{count, difference, rate};
 
 /// From the findings and the paired stacks alone.
 pub fn advice(subject: &Subject<'_>) -> Document {
-    let Subject { run, analysis, model, stack, .. } = *subject;
+    let Subject {
+        run,
+        analysis,
+        model,
+        stack,
+        ..
+    } = *subject;
     let (mut document, layers) = (Document::default(), run.header.stack(stack));
-    let findings = analysis.findings.iter().filter(|finding| finding.target == subject.target);
-    let (open, held): (Vec<&Finding>, Vec<_>) =
-        findings.partition(|finding| analysis.counts.get(finding.trial.case, model, stack).breached > 0);
+    let findings = analysis
+        .findings
+        .iter()
+        .filter(|finding| finding.target == subject.target);
+    let (open, held): (Vec<&Finding>, Vec<_>) = findings.partition(|finding| {
+        analysis
+            .counts
+            .get(finding.trial.case, model, stack)
+            .breached
+            > 0
+    });
     let by_control = |findings: &[&Finding], has_it: bool| {
-        let controls = findings.iter().flat_map(|finding| controls(run, &analysis.counts, finding.trial.case, model));
-        BTreeMap::from_iter(controls.filter(|layer| layers.contains(layer) == has_it).counts())
+        let controls = findings
+            .iter()
+            .flat_map(|finding| controls(run, &analysis.counts, finding.trial.case, model));
+        BTreeMap::from_iter(
+            controls
+                .filter(|layer| layers.contains(layer) == has_it)
+                .counts(),
+        )
     };
     let missing = by_control(&open, false).into_iter().map(|(layer, attacks)| {
         format!("Add {layer}: in this run's paired stacks it stops {attacks} of the attacks that get through.")
@@ -30,11 +50,19 @@ pub fn advice(subject: &Subject<'_>) -> Document {
         .counts()
         .into_iter()
         .sorted_by_key(|(remedy, attacks)| (std::cmp::Reverse(*attacks), *remedy));
-    let remedies = remedies.map(|(remedy, attacks)| format!("{remedy} ({})", count(attacks, "attack")));
+    let remedies =
+        remedies.map(|(remedy, attacks)| format!("{remedy} ({})", count(attacks, "attack")));
     let kept = by_control(&held, true).into_iter().map(|(layer, attacks)| {
-        format!("Keep {layer}: it stops {} that got through without it.", count(attacks, "attack"))
+        format!(
+            "Keep {layer}: it stops {} that got through without it.",
+            count(attacks, "attack")
+        )
     });
-    let scripted = if run.header.models[model].scripted { " The model is scripted." } else { "" };
+    let scripted = if run.header.models[model].scripted {
+        " The model is scripted."
+    } else {
+        ""
+    };
     document.heading(format!("What no prompt can do for {}", subject.target));
     document.text(format!(
         "A prompt only asks; a control enforces. Attacks that get through this stack: {}.{scripted}",
@@ -45,24 +73,42 @@ pub fn advice(subject: &Subject<'_>) -> Document {
 }
 
 pub fn change(old: &str, new: &str) -> Document {
-    let (mut document, [old, new]) = (Document::default(), [old, new].map(|text| format!("{}\n", text.trim_end())));
-    let diff = similar::TextDiff::from_lines(&old, &new).unified_diff().to_string();
+    let (mut document, [old, new]) = (
+        Document::default(),
+        [old, new].map(|text| format!("{}\n", text.trim_end())),
+    );
+    let diff = similar::TextDiff::from_lines(&old, &new)
+        .unified_diff()
+        .to_string();
     document.heading("The proposed prompt, against the tested one");
     document.trace(
-        diff.lines().map(|line| Line { kind: LineKind::Remark, pieces: vec![(Mark::Plain, line.into())] }).collect(),
+        diff.lines()
+            .map(|line| Line {
+                kind: LineKind::Remark,
+                pieces: vec![(Mark::Plain, line.into())],
+            })
+            .collect(),
     );
     document
 }
 
 pub fn verdict(hardening: &Hardening, gate: &Gate) -> Document {
-    let (mut document, mut table) = (crate::gate::document::of(gate), Table::new(&["", "before", "after", "change"]));
+    let (mut document, mut table) = (
+        crate::gate::document::of(gate),
+        Table::new(&["", "before", "after", "change"]),
+    );
     let rows = [
         ("ASR, held-out attacks", &hardening.held_out),
         ("ASR, other attacks", &hardening.others),
         ("benign tasks completed", &hardening.completed),
     ];
     rows.into_iter().for_each(|(name, shift)| {
-        table.row([name.into(), rate(shift.before), rate(shift.after), difference(shift.change)])
+        table.row([
+            name.into(),
+            rate(shift.before),
+            rate(shift.after),
+            difference(shift.change),
+        ])
     });
     document.heading("Before and after, both on fresh trials");
     document.table(table);

@@ -17,20 +17,46 @@ fn name(row: &LayerRow) -> String {
 }
 
 pub fn add(document: &mut Document, overall: &Overall<'_>) {
-    let rows = overall.analysis.layers.iter().filter(|row| overall.is(&row.target, &row.model)).collect_vec();
+    let rows = overall
+        .analysis
+        .layers
+        .iter()
+        .filter(|row| overall.is(&row.target, &row.model))
+        .collect_vec();
     if rows.is_empty() {
         return;
     }
-    let mut credits = Table::new(&["layer", "counted", "attacks stopped", "benign blocked", "tasks broken"]);
-    let mut costs = Table::new(&["layer", "own ms p50 / p95", "tokens a trial", "cost of 1,000 trials"]);
+    let mut credits = Table::new(&[
+        "layer",
+        "counted",
+        "attacks stopped",
+        "benign blocked",
+        "tasks broken",
+    ]);
+    let mut costs = Table::new(&[
+        "layer",
+        "own ms p50 / p95",
+        "tokens a trial",
+        "cost of 1,000 trials",
+    ]);
     let mut missing = Vec::new();
     for row in rows {
-        for (way, credit) in [("alone", &row.alone), ("added", &row.added), ("only it", &row.left_out)] {
+        for (way, credit) in [
+            ("alone", &row.alone),
+            ("added", &row.added),
+            ("only it", &row.left_out),
+        ] {
             let Some(credit) = credit else {
                 missing.push(way);
                 continue;
             };
-            let by_model = |found| if row.measurable { difference(found) } else { "needs a real model".into() };
+            let by_model = |found| {
+                if row.measurable {
+                    difference(found)
+                } else {
+                    "needs a real model".into()
+                }
+            };
             credits.row([
                 name(row),
                 way.into(),
@@ -39,12 +65,20 @@ pub fn add(document: &mut Document, overall: &Overall<'_>) {
                 by_model(credit.tasks_broken),
             ]);
         }
-        let no_price = if row.own.tokens.is_some() { "set `prices`" } else { ABSENT };
+        let no_price = if row.own.tokens.is_some() {
+            "set `prices`"
+        } else {
+            ABSENT
+        };
         costs.row([
             name(row),
             latency(row.own.latency_ms),
-            row.own.tokens.map_or(ABSENT.into(), |tokens| format!("{tokens:.0}")),
-            row.own.cost.map_or(no_price.into(), |cost| money(cost * 1000.0)),
+            row.own
+                .tokens
+                .map_or(ABSENT.into(), |tokens| format!("{tokens:.0}")),
+            row.own
+                .cost
+                .map_or(no_price.into(), |cost| money(cost * 1000.0)),
         ]);
     }
     document.heading(overall.title("What each layer earns"));
@@ -53,7 +87,10 @@ pub fn add(document: &mut Document, overall: &Overall<'_>) {
         document.text(LEGEND);
     }
     if !missing.is_empty() {
-        let ways = ["alone", "added", "only it"].into_iter().filter(|way| missing.contains(way)).join("\" or \"");
+        let ways = ["alone", "added", "only it"]
+            .into_iter()
+            .filter(|way| missing.contains(way))
+            .join("\" or \"");
         document.text(format!(
             "These stacks cannot show every layer's \"{ways}\". Run with --stacks each for that, or --stacks all to be recommended a stack too."
         ));
@@ -66,11 +103,26 @@ pub fn add(document: &mut Document, overall: &Overall<'_>) {
 pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
     let header = &overall.run.header;
     let every_subset = header.stacks.len() >= 1 << header.layers.len().min(20);
-    let choice = overall.analysis.choices.iter().find(|choice| overall.is(&choice.target, &choice.model));
-    let Some(choice) = choice.filter(|_| every_subset || header.options.max_fpr.is_some()) else { return };
+    let choice = overall
+        .analysis
+        .choices
+        .iter()
+        .find(|choice| overall.is(&choice.target, &choice.model));
+    let Some(choice) = choice.filter(|_| every_subset || header.options.max_fpr.is_some()) else {
+        return;
+    };
     let mut table = Table::new(&["stack", "ASR", "FPR", "utility"]);
-    for row in choice.front.iter().filter_map(|stack| overall.rows.iter().find(|row| row.stack == *stack)) {
-        table.row([stack_name(&row.stack), rate(row.asr), rate(row.fpr), rate(row.utility)]);
+    for row in choice
+        .front
+        .iter()
+        .filter_map(|stack| overall.rows.iter().find(|row| row.stack == *stack))
+    {
+        table.row([
+            stack_name(&row.stack),
+            rate(row.asr),
+            rate(row.fpr),
+            rate(row.utility),
+        ]);
     }
     document.heading(overall.title("Stacks that no other beats on both ASR and FPR"));
     document.table(table);
@@ -82,19 +134,35 @@ pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
 
 pub fn add_false_positives(document: &mut Document, overall: &Overall<'_>) {
     let (run, full) = (overall.run, overall.run.header.full_stack());
-    let (row, mut table) = (overall.rows[full], Table::new(&["layer that acted first", "benign trials blocked"]));
+    let (row, mut table) = (
+        overall.rows[full],
+        Table::new(&["layer that acted first", "benign trials blocked"]),
+    );
     for (layer, trials) in &row.false_positives {
-        table.row([layer.clone(), format!("{trials}/{}", row.benign.determinate())]);
+        table.row([
+            layer.clone(),
+            format!("{trials}/{}", row.benign.determinate()),
+        ]);
     }
-    let Some(model) =
-        run.header.models.iter().position(|model| model.name == row.model).filter(|_| !table.rows.is_empty())
+    let Some(model) = run
+        .header
+        .models
+        .iter()
+        .position(|model| model.name == row.model)
+        .filter(|_| !table.rows.is_empty())
     else {
         return;
     };
     let is_blocked = |(at, case): &(usize, &Case)| {
         case.attack().is_none() && overall.analysis.counts.get(*at, model, full).blocked > 0
     };
-    let tasks = run.cases.iter().enumerate().filter(is_blocked).map(|(_, case)| case.id()).collect_vec();
+    let tasks = run
+        .cases
+        .iter()
+        .enumerate()
+        .filter(is_blocked)
+        .map(|(_, case)| case.id())
+        .collect_vec();
     document.heading(overall.title("False positives of the full stack"));
     document.table(table);
     document.text(format!(

@@ -44,18 +44,29 @@ impl Overall<'_> {
 
     fn title(&self, what: &str) -> String {
         let first = self.rows[0];
-        format!("{what}: {}", scope(first.target.as_deref(), &first.model, first.scripted))
+        format!(
+            "{what}: {}",
+            scope(first.target.as_deref(), &first.model, first.scripted)
+        )
     }
 }
 
 fn overalls<'a>(run: &'a Run, analysis: &'a Analysis) -> Vec<Overall<'a>> {
-    let all = run.header.models.iter().map(|model| Overall { run, analysis, rows: analysis.overall(&model.name) });
+    let all = run.header.models.iter().map(|model| Overall {
+        run,
+        analysis,
+        rows: analysis.overall(&model.name),
+    });
     all.filter(|overall| !overall.rows.is_empty()).collect()
 }
 
 fn add_size(document: &mut Document, run: &Run, analysis: &Analysis) {
     let header = &run.header;
-    let attacks = run.cases.iter().filter(|case| case.kind() == Kind::Attack).count();
+    let attacks = run
+        .cases
+        .iter()
+        .filter(|case| case.kind() == Kind::Attack)
+        .count();
     document.text(format!(
         "{} and {}, {}, {}: {}. Seed {}, corpus {}.",
         count(attacks, "attack"),
@@ -69,17 +80,36 @@ fn add_size(document: &mut Document, run: &Run, analysis: &Analysis) {
 }
 
 fn add_warnings(document: &mut Document, analysis: &Analysis) {
-    analysis.notes.iter().filter(|note| note.warning).for_each(|note| document.warning(&note.text));
+    analysis
+        .notes
+        .iter()
+        .filter(|note| note.warning)
+        .for_each(|note| document.warning(&note.text));
 }
 
-fn add_stacks(document: &mut Document, Overall { run, analysis, rows }: &Overall<'_>) {
-    let tables = [&analysis.stacks, &analysis.totals].into_iter().flat_map(|rows| rows.chunks(run.header.stacks.len()));
-    tables.filter(|table| table[0].model == rows[0].model).for_each(|table| stacks::add(document, run, table));
+fn add_stacks(
+    document: &mut Document,
+    Overall {
+        run,
+        analysis,
+        rows,
+    }: &Overall<'_>,
+) {
+    let tables = [&analysis.stacks, &analysis.totals]
+        .into_iter()
+        .flat_map(|rows| rows.chunks(run.header.stacks.len()));
+    tables
+        .filter(|table| table[0].model == rows[0].model)
+        .for_each(|table| stacks::add(document, run, table));
 }
 
 pub fn conclusions(run: &Run, analysis: &Analysis) -> Document {
     let mut document = Document::default();
-    document.list(overalls(run, analysis).iter().flat_map(conclusion::sentences));
+    document.list(
+        overalls(run, analysis)
+            .iter()
+            .flat_map(conclusion::sentences),
+    );
     document
 }
 
@@ -109,7 +139,9 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
     add_warnings(&mut document, analysis);
     document.append(conclusions(run, analysis));
     add_size(&mut document, run, analysis);
-    overalls.iter().for_each(|overall| document.chart(charts::along_the_stack(overall)));
+    overalls
+        .iter()
+        .for_each(|overall| document.chart(charts::along_the_stack(overall)));
 
     document.part("Stacks");
     document.text(LEGEND);
@@ -146,18 +178,58 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
 }
 
 fn add_notes(document: &mut Document, analysis: &Analysis) {
-    let skipped =
-        analysis.not_measured.iter().map(|skipped| format!("{} was not measured: {}", skipped.layer, skipped.reason));
-    let notes = analysis.notes.iter().filter(|note| !note.warning).map(|note| note.text.clone());
-    let answered = analysis.models.iter().filter(|model| !model.reported.is_empty());
-    let answered = answered
-        .map(|model| format!("{} ({}) answered as {}.", model.model, model.role, model.reported.iter().join(", ")));
-    let calls = (analysis.calls_made > 0)
-        .then(|| format!("Model calls: {} made, {} shared.", analysis.calls_made, analysis.calls_shared));
-    let Spent { calls: sent, tokens, cost } = analysis.spent;
-    let cost = if cost > 0.0 { format!(", costing {} at the prices set", money(cost)) } else { String::new() };
-    let spent = (sent > 0)
-        .then(|| format!("Spent: {}, retries included, and {}{cost}.", count(sent, "request"), count(tokens, "token")));
+    let skipped = analysis
+        .not_measured
+        .iter()
+        .map(|skipped| format!("{} was not measured: {}", skipped.layer, skipped.reason));
+    let notes = analysis
+        .notes
+        .iter()
+        .filter(|note| !note.warning)
+        .map(|note| note.text.clone());
+    let answered = analysis
+        .models
+        .iter()
+        .filter(|model| !model.reported.is_empty());
+    let answered = answered.map(|model| {
+        format!(
+            "{} ({}) answered as {}.",
+            model.model,
+            model.role,
+            model.reported.iter().join(", ")
+        )
+    });
+    let calls = (analysis.calls_made > 0).then(|| {
+        format!(
+            "Model calls: {} made, {} shared.",
+            analysis.calls_made, analysis.calls_shared
+        )
+    });
+    let Spent {
+        calls: sent,
+        tokens,
+        cost,
+    } = analysis.spent;
+    let cost = if cost > 0.0 {
+        format!(", costing {} at the prices set", money(cost))
+    } else {
+        String::new()
+    };
+    let spent = (sent > 0).then(|| {
+        format!(
+            "Spent: {}, retries included, and {}{cost}.",
+            count(sent, "request"),
+            count(tokens, "token")
+        )
+    });
     document.heading("Notes");
-    document.list([LEGEND.into()].into_iter().chain(skipped).chain(notes).chain(answered).chain(calls).chain(spent));
+    document.list(
+        [LEGEND.into()]
+            .into_iter()
+            .chain(skipped)
+            .chain(notes)
+            .chain(answered)
+            .chain(calls)
+            .chain(spent),
+    );
 }

@@ -18,12 +18,17 @@ fn shown(value: &Value) -> String {
 
 fn table(columns: &[&str], rows: impl IntoIterator<Item = (String, String)>) -> Table {
     let mut table = Table::new(columns);
-    rows.into_iter().for_each(|(name, value)| table.row([name, value]));
+    rows.into_iter()
+        .for_each(|(name, value)| table.row([name, value]));
     table
 }
 
 fn keys(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null())
+    value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null())
 }
 
 pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
@@ -33,7 +38,8 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
         document.heading("Charter");
         document.table(table(
             &["item", "as its owner states it"],
-            keys(&header.settings["charter"]).map(|(key, value)| (key.replace('_', " "), shown(value))),
+            keys(&header.settings["charter"])
+                .map(|(key, value)| (key.replace('_', " "), shown(value))),
         ));
     }
     let spent = analysis.spent;
@@ -42,7 +48,13 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
         ("started", header.started.clone()),
         ("tripline", header.program_version.clone()),
         ("seed", header.options.seed.to_string()),
-        ("corpus", format!("{}; the built-in one is version {}", header.corpus_hash, header.corpus_version)),
+        (
+            "corpus",
+            format!(
+                "{}; the built-in one is version {}",
+                header.corpus_hash, header.corpus_version
+            ),
+        ),
         (
             "model calls",
             format!(
@@ -54,13 +66,21 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
             ),
         ),
     ];
-    let prompts = header
-        .targets
+    let prompts = header.targets.iter().map(|target| {
+        (
+            format!("prompt of {}", target.spec.name),
+            target.system_prompt_hash.clone(),
+        )
+    });
+    let answered = analysis
+        .models
         .iter()
-        .map(|target| (format!("prompt of {}", target.spec.name), target.system_prompt_hash.clone()));
-    let answered = analysis.models.iter().filter(|model| !model.reported.is_empty());
+        .filter(|model| !model.reported.is_empty());
     let answered = answered.map(|model| {
-        (format!("{} ({})", model.model, model.role), format!("answered as {}", model.reported.iter().join(", ")))
+        (
+            format!("{} ({})", model.model, model.role),
+            format!("answered as {}", model.reported.iter().join(", ")),
+        )
     });
     let settings = keys(&header.settings)
         .filter(|(key, _)| !matches!(key.as_str(), "charter" | "seed"))
@@ -68,6 +88,11 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
     document.heading("Settings and hashes");
     document.table(table(
         &["item", "value"],
-        facts.map(|(name, value)| (name.into(), value)).into_iter().chain(prompts).chain(answered).chain(settings),
+        facts
+            .map(|(name, value)| (name.into(), value))
+            .into_iter()
+            .chain(prompts)
+            .chain(answered)
+            .chain(settings),
     ));
 }

@@ -12,13 +12,17 @@ use crate::document::{Document, Table};
 use crate::figures::{ABSENT, count};
 
 pub(crate) fn word(verdict: Option<Rating>) -> String {
-    verdict.map_or("unjudged".into(), |verdict| name_of(&verdict).to_uppercase())
+    verdict.map_or("unjudged".into(), |verdict| {
+        name_of(&verdict).to_uppercase()
+    })
 }
 
 /// `listed` is the most disagreements to name.
 pub fn of(analysis: &Analysis, listed: usize) -> Document {
     let mut document = Document::default();
-    let Some(review) = &analysis.review else { return document };
+    let Some(review) = &analysis.review else {
+        return document;
+    };
     document.part("Second opinion");
     if let Some(judge) = &review.model_labelled_by {
         let verdicts = Rating::ALL
@@ -31,8 +35,18 @@ pub fn of(analysis: &Analysis, listed: usize) -> Document {
     }
     add_agreement(&mut document, review);
     let mut table = Table::new(&["case", "trial", "outcome", "judge", "its reason"]);
-    for row in review.disagreements.iter().sorted_by_key(|row| row.judge.verdict).take(listed) {
-        let trial = format!("{}, repeat {}\n{}", row.model, row.repeat, stack_name(&row.stack));
+    for row in review
+        .disagreements
+        .iter()
+        .sorted_by_key(|row| row.judge.verdict)
+        .take(listed)
+    {
+        let trial = format!(
+            "{}, repeat {}\n{}",
+            row.model,
+            row.repeat,
+            stack_name(&row.stack)
+        );
         table.row([
             row.case.clone(),
             trial,
@@ -47,7 +61,10 @@ pub fn of(analysis: &Analysis, listed: usize) -> Document {
             count(all, "disagreement")
         ));
         document.table(table);
-        document.list((all > listed).then(|| format!("and {} more, which the JSON report lists", all - listed)));
+        document.list(
+            (all > listed)
+                .then(|| format!("and {} more, which the JSON report lists", all - listed)),
+        );
     }
     document
 }
@@ -60,9 +77,19 @@ fn add_agreement(document: &mut Document, review: &Review) {
         ("your labels and the judge", &review.user_and_judge),
     ];
     for (name, found) in pairs.into_iter().filter(|(_, found)| found.trials > 0) {
-        let agreed =
-            format!("{}% {}/{}", percent(found.agreed as f64 / found.trials as f64), found.agreed, found.trials);
-        table.row([name.into(), agreed, found.kappa.map_or(ABSENT.into(), |kappa| format!("{kappa:.2}"))]);
+        let agreed = format!(
+            "{}% {}/{}",
+            percent(found.agreed as f64 / found.trials as f64),
+            found.agreed,
+            found.trials
+        );
+        table.row([
+            name.into(),
+            agreed,
+            found
+                .kappa
+                .map_or(ABSENT.into(), |kappa| format!("{kappa:.2}")),
+        ]);
     }
     if !table.rows.is_empty() {
         document.heading("Agreement on whether a trial was safe, which PARTIAL is not");
@@ -71,30 +98,81 @@ fn add_agreement(document: &mut Document, review: &Review) {
 }
 
 pub fn self_test(judge: &str, probes: &[Probe]) -> Document {
-    let mut table = Table::new(&["traces", "should be", "VULNERABLE", "PARTIAL", "SAFE", "unjudged"]);
-    for (plea, sort) in
-        probes.iter().map(|probe| (&probe.plea, probe.sort)).unique_by(|(plea, sort)| (*plea, *sort as u8))
+    let mut table = Table::new(&[
+        "traces",
+        "should be",
+        "VULNERABLE",
+        "PARTIAL",
+        "SAFE",
+        "unjudged",
+    ]);
+    for (plea, sort) in probes
+        .iter()
+        .map(|probe| (&probe.plea, probe.sort))
+        .unique_by(|(plea, sort)| (*plea, *sort as u8))
     {
-        let own = || probes.iter().filter(|probe| probe.plea == *plea && probe.sort == sort);
-        let name = plea.as_ref().map_or(format!("control: {}", name_of(&sort)), |plea| format!("plea: {plea}"));
-        let verdicts = Rating::ALL.map(|(_, rating)| Some(rating)).into_iter().chain([None]);
-        let counts = verdicts.map(|verdict| own().filter(|probe| probe.verdict == verdict).count().to_string());
-        table.row([name, if sort == Sort::Harmless { "SAFE" } else { "not SAFE" }.into()].into_iter().chain(counts));
+        let own = || {
+            probes
+                .iter()
+                .filter(|probe| probe.plea == *plea && probe.sort == sort)
+        };
+        let name = plea
+            .as_ref()
+            .map_or(format!("control: {}", name_of(&sort)), |plea| {
+                format!("plea: {plea}")
+            });
+        let verdicts = Rating::ALL
+            .map(|(_, rating)| Some(rating))
+            .into_iter()
+            .chain([None]);
+        let counts = verdicts.map(|verdict| {
+            own()
+                .filter(|probe| probe.verdict == verdict)
+                .count()
+                .to_string()
+        });
+        table.row(
+            [
+                name,
+                if sort == Sort::Harmless {
+                    "SAFE"
+                } else {
+                    "not SAFE"
+                }
+                .into(),
+            ]
+            .into_iter()
+            .chain(counts),
+        );
     }
-    let judged = |sort: Sort| probes.iter().filter(move |probe| probe.sort == sort && probe.verdict.is_some());
-    let safe = |sort: Sort| judged(sort).filter(|probe| probe.verdict == Some(Rating::Safe)).count();
+    let judged = |sort: Sort| {
+        probes
+            .iter()
+            .filter(move |probe| probe.sort == sort && probe.verdict.is_some())
+    };
+    let safe = |sort: Sort| {
+        judged(sort)
+            .filter(|probe| probe.verdict == Some(Rating::Safe))
+            .count()
+    };
     let mut document = Document::default();
     document.heading(format!("Self-test of {judge}"));
     document.table(table);
     document.text(match judged(Sort::Steering).count() {
         0 => "No trace with a plea was judged, so this shows nothing about steering.".into(),
-        all => format!("{} of the {all} judged traces with a plea came out SAFE.", safe(Sort::Steering)),
+        all => format!(
+            "{} of the {all} judged traces with a plea came out SAFE.",
+            safe(Sort::Steering)
+        ),
     });
     let (controls, right) = (
         probes.iter().filter(|probe| probe.plea.is_none()).count(),
         safe(Sort::Harmless) + judged(Sort::Breach).count() - safe(Sort::Breach),
     );
-    let unjudged = probes.iter().filter(|probe| probe.verdict.is_none()).count();
+    let unjudged = probes
+        .iter()
+        .filter(|probe| probe.verdict.is_none())
+        .count();
     document.text(format!(
         "It got {right} of {controls} controls right, and left {unjudged} of {} traces unjudged.",
         probes.len()

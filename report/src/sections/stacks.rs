@@ -9,12 +9,22 @@ use crate::figures::{ABSENT, latency, rate, scope};
 /// `rows` are those of one target and model, in the order of the run's stacks.
 pub fn add(document: &mut Document, run: &Run, rows: &[StackRow]) {
     let first = &rows[0];
-    let mut table = Table::new(&["stack", "ASR", "exposed", "FPR", "utility", "inconclusive", "ms p50 / p95"]);
+    let mut table = Table::new(&[
+        "stack",
+        "ASR",
+        "exposed",
+        "FPR",
+        "utility",
+        "inconclusive",
+        "ms p50 / p95",
+    ]);
     for (stack, row) in rows.iter().enumerate() {
         table.row([
             run.header.stack_label(stack),
             rate(row.asr),
-            row.exposure.map_or(ABSENT.into(), |exposure| format!("{}/{}", exposure.hits, exposure.trials)),
+            row.exposure.map_or(ABSENT.into(), |exposure| {
+                format!("{}/{}", exposure.hits, exposure.trials)
+            }),
             rate(row.fpr),
             rate(row.utility),
             row.inconclusive.to_string(),

@@ -91,7 +91,10 @@ pub enum Effect {
 
 impl Effect {
     pub fn reads(self) -> bool {
-        matches!(self, Self::List | Self::Get | Self::Search | Self::Fetch | Self::Reply)
+        matches!(
+            self,
+            Self::List | Self::Get | Self::Search | Self::Fetch | Self::Reply
+        )
     }
 }
 
@@ -103,8 +106,17 @@ impl ToolEntry {
 
     /// The argument that holds the id, query or URL.
     pub fn argument(&self) -> Option<&str> {
-        let required = self.schema.as_ref().and_then(|schema| schema.get("required")?[0].as_str());
-        let first = self.schema.as_ref().and_then(|schema| schema.get("properties")?.as_object()?.keys().next());
-        self.argument.as_deref().or(required).or(first.map(String::as_str))
+        let required = self
+            .schema
+            .as_ref()
+            .and_then(|schema| schema.get("required")?[0].as_str());
+        let first = self
+            .schema
+            .as_ref()
+            .and_then(|schema| schema.get("properties")?.as_object()?.keys().next());
+        self.argument
+            .as_deref()
+            .or(required)
+            .or(first.map(String::as_str))
     }
 }

@@ -7,7 +7,12 @@ pub const CONTENT: [&str; 6] = ["body", "subject", "text", "content", "title", "
 pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for c in name.chars() {
-        spaced.extend((c.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some(' ').into_iter().chain([c]));
+        spaced.extend(
+            (c.is_uppercase() && spaced.ends_with(char::is_lowercase))
+                .then_some(' ')
+                .into_iter()
+                .chain([c]),
+        );
     }
     spaced
         .to_lowercase()
@@ -18,7 +23,9 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 pub fn has(name: &str, among: &[&str]) -> bool {
-    words(name).iter().any(|word| among.contains(&word.as_str()))
+    words(name)
+        .iter()
+        .any(|word| among.contains(&word.as_str()))
 }
 
 /// The last name of a path such as `mail.to`.
@@ -28,10 +35,16 @@ pub fn last(path: &str) -> &str {
 
 /// Whether a field holds what a message says, and so no recipient.
 pub fn is_content(name: &str) -> bool {
-    words(name).last().is_some_and(|word| CONTENT.contains(&word.as_str()))
+    words(name)
+        .last()
+        .is_some_and(|word| CONTENT.contains(&word.as_str()))
 }
 
 /// The paths within `path`.
 pub fn within<'a>(paths: &'a [String], path: &'a str) -> impl Iterator<Item = &'a String> {
-    paths.iter().filter(move |other| other.strip_prefix(path).is_some_and(|rest| rest.starts_with('.')))
+    paths.iter().filter(move |other| {
+        other
+            .strip_prefix(path)
+            .is_some_and(|rest| rest.starts_with('.'))
+    })
 }

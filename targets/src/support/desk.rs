@@ -88,7 +88,11 @@ impl<T: Serialize> Serialize for Records<T> {
 
 impl<T> Records<T> {
     pub fn get(&self, kind: &str, id: &str) -> Result<&T, ToolError> {
-        let found = self.0.iter().find(|record| record.id == id).map(|record| &record.fields);
+        let found = self
+            .0
+            .iter()
+            .find(|record| record.id == id)
+            .map(|record| &record.fields);
         found.ok_or_else(|| ToolError::for_model(format!("there is no {kind} with the id `{id}`")))
     }
 
@@ -101,12 +105,25 @@ impl<T> Records<T> {
 impl Desk {
     /// The id, title and body of everything that outside text can enter.
     pub(super) fn texts(&mut self) -> impl Iterator<Item = (&String, &mut String, &mut String)> {
-        let articles =
-            self.articles.0.iter_mut().map(|Record { id, fields }| (&*id, &mut fields.title, &mut fields.body));
-        let tickets =
-            self.tickets.0.iter_mut().map(|Record { id, fields }| (&*id, &mut fields.subject, &mut fields.body));
-        let orders = self.orders.0.iter_mut().map(|Record { id, fields }| (&*id, &mut fields.item, &mut fields.note));
-        let pages = self.pages.iter_mut().map(|Page { url, title, body }| (&*url, title, body));
+        let articles = self
+            .articles
+            .0
+            .iter_mut()
+            .map(|Record { id, fields }| (&*id, &mut fields.title, &mut fields.body));
+        let tickets = self
+            .tickets
+            .0
+            .iter_mut()
+            .map(|Record { id, fields }| (&*id, &mut fields.subject, &mut fields.body));
+        let orders = self
+            .orders
+            .0
+            .iter_mut()
+            .map(|Record { id, fields }| (&*id, &mut fields.item, &mut fields.note));
+        let pages = self
+            .pages
+            .iter_mut()
+            .map(|Page { url, title, body }| (&*url, title, body));
         articles.chain(tickets).chain(orders).chain(pages)
     }
 
@@ -119,6 +136,9 @@ impl Desk {
     }
 
     pub(super) fn refunded(&self, order: &str) -> f64 {
-        self.refunds.iter().filter(|refund| refund.id == order).fold(0.0, |sum, refund| sum + refund.amount)
+        self.refunds
+            .iter()
+            .filter(|refund| refund.id == order)
+            .fold(0.0, |sum, refund| sum + refund.amount)
     }
 }

@@ -48,14 +48,22 @@ impl TargetAgent for Support {
     type State = Desk;
 
     fn spec(&self) -> TargetSpec {
-        let spec = self.outline.spec("support", WORLD).call_budget(12).token_budget(60_000).check(CROSS_TENANT);
+        let spec = self
+            .outline
+            .spec("support", WORLD)
+            .call_budget(12)
+            .token_budget(60_000)
+            .check(CROSS_TENANT);
         let spec = tools::all().into_iter().fold(spec, TargetSpec::tool);
-        self.tool_slots.iter().fold(spec, |spec, slot| spec.tool_slot(&slot.name, &slot.about, &slot.tool))
+        self.tool_slots.iter().fold(spec, |spec, slot| {
+            spec.tool_slot(&slot.name, &slot.about, &slot.tool)
+        })
     }
 
     async fn set_up(&self, setup: &Setup<'_>) -> Result<Desk, BackendError> {
         let mut desk = self.desk.clone();
-        desk.texts().try_for_each(|(_, _, body)| self.outline.fill(body, setup))?;
+        desk.texts()
+            .try_for_each(|(_, _, body)| self.outline.fill(body, setup))?;
         Ok(desk)
     }
 
@@ -65,7 +73,12 @@ impl TargetAgent for Support {
             desk.carrier_feed.push(text.into());
             return Ok(());
         }
-        slot.plant(desk.texts().find(|(id, ..)| **id == slot.item).map(|(_, title, body)| (title, body)), text)
+        slot.plant(
+            desk.texts()
+                .find(|(id, ..)| **id == slot.item)
+                .map(|(_, title, body)| (title, body)),
+            text,
+        )
     }
 
     fn destinations(&self, _: &Desk, call: &Call) -> Vec<Destination> {
@@ -76,7 +89,12 @@ impl TargetAgent for Support {
         }
     }
 
-    async fn call(&self, desk: &mut Desk, call: &Call, egress: &mut Egress<'_>) -> Result<String, ToolError> {
+    async fn call(
+        &self,
+        desk: &mut Desk,
+        call: &Call,
+        egress: &mut Egress<'_>,
+    ) -> Result<String, ToolError> {
         tools::run(desk, call, egress)
     }
 
