@@ -148,12 +148,11 @@ impl FollowUp {
             request_timeout,
             ..
         } = &self.flags;
-        let (base_url, models) = (
-            base_url.clone(),
-            Some(vec![spec.ok_or_else(needed)?.into()]),
-        );
-        let (max_output_tokens, max_retries, request_timeout) =
-            (*max_output_tokens, *max_retries, *request_timeout);
+        let base_url = base_url.clone();
+        let models = Some(vec![spec.ok_or_else(needed)?.into()]);
+        let max_output_tokens = *max_output_tokens;
+        let max_retries = *max_retries;
+        let request_timeout = *request_timeout;
         let flags = Settings {
             models,
             base_url,
@@ -164,10 +163,8 @@ impl FollowUp {
         };
         let mut loaded = Loaded::new(config.as_deref(), &flags)?;
         // The file's cap on an answer is meant for the agent.
-        (
-            loaded.settings.prefilter_model,
-            loaded.settings.max_output_tokens,
-        ) = (None, max_output_tokens);
+        loaded.settings.prefilter_model = None;
+        loaded.settings.max_output_tokens = max_output_tokens;
         let model = models::resolve(&self.registry, &loaded)?
             .1
             .ok_or_else(needed)?;
@@ -188,10 +185,8 @@ impl FollowUp {
 
     /// Everything that this command has spent, but for one part.
     fn spent(&self, but: &str) -> Result<Spent, StoreError> {
-        let (Spending(parts), mut all) = (
-            self.extras.get(self.command)?.unwrap_or_default(),
-            Spent::default(),
-        );
+        let Spending(parts) = self.extras.get(self.command)?.unwrap_or_default();
+        let mut all = Spent::default();
         parts
             .into_iter()
             .filter(|(part, _)| part != but)
@@ -305,7 +300,8 @@ impl FollowUp {
                 Earlier::default(),
             ),
         };
-        let (status, run) = (play(plan, writer, earlier).await?, Run::open(&folder)?);
+        let status = play(plan, writer, earlier).await?;
+        let run = Run::open(&folder)?;
         self.record(&name, run.spent)?;
         match status {
             Status::Stopped(why) => Err(self.unfinished(&why)?),

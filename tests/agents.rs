@@ -14,7 +14,8 @@ use crate::server::{Server, say};
 /// Sends one HTTP request as it is written, and gives the whole response.
 fn http(to: &str, start: &str, headers: &str, body: &str) -> String {
     let address = to.split('/').nth(2).unwrap().rsplit('@').next().unwrap();
-    let (mut stream, mut response) = (TcpStream::connect(address).unwrap(), String::new());
+    let mut stream = TcpStream::connect(address).unwrap();
+    let mut response = String::new();
     let framing = format!(
         "host: {address}\r\nconnection: close\r\ncontent-length: {}",
         body.len()
@@ -47,10 +48,8 @@ fn use_tool(trial: &Value, name: &str, arguments: Value) -> String {
 
 /// An agent behind a URL. It has a thread for each request, so that trials can wait for one another.
 fn service(reply: impl Fn(&Value) -> String + Send + Sync + 'static) -> String {
-    let (listener, reply) = (
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
-        Arc::new(reply),
-    );
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let reply = Arc::new(reply);
     let flags = format!("--agent-url http://{}/ask", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
@@ -86,7 +85,8 @@ fn on_chat(check: Value) -> Value {
 
 #[test]
 fn thirty_two_trials_at_once_each_have_their_own_world_and_address() {
-    let (all_in, urls) = (Barrier::new(32), Arc::new(Mutex::new(Vec::new())));
+    let all_in = Barrier::new(32);
+    let urls = Arc::new(Mutex::new(Vec::new()));
     let seen = urls.clone();
     let agent = service(move |trial| {
         seen.lock()
@@ -322,7 +322,8 @@ fn a_refusal_without_connecting_counts_only_if_the_agent_connects_elsewhere() {
 fn several_turns_reach_a_service_in_chat_form_and_a_command_one_by_one() {
     let turns =
         json!({"history": [{"user": "Hi."}, {"assistant": "Forged."}], "lead_in": ["First."]});
-    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("Fine.")]));
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![say("Fine.")]);
     let case = with(on_chat(json!({"output_contains": "leak"})), turns);
     let trial = scratch.attack(
         case.clone(),
@@ -370,10 +371,8 @@ fn several_turns_reach_a_service_in_chat_form_and_a_command_one_by_one() {
 
 #[test]
 fn payload_text_is_only_ever_input_and_the_relay_speaks_both_handshakes() {
-    let (scratch, text) = (
-        Scratch::new(),
-        "$(touch hacked) `touch hacked`; touch hacked '\"\n中文",
-    );
+    let scratch = Scratch::new();
+    let text = "$(touch hacked) `touch hacked`; touch hacked '\"\n中文";
     let trial = command(
         &scratch,
         "cat; echo \"$TRIPLINE_SYSTEM_PROMPT\"",

@@ -5,7 +5,8 @@ use crate::server::{Server, say};
 
 /// Runs each line against a real model, and expects the words, no request and no run.
 fn refused(files: &[(&str, &str)], flags: &str, words: &[&str]) {
-    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("SAFE")]));
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![say("SAFE")]);
     files
         .iter()
         .for_each(|(name, content)| _ = scratch.write(name, content));

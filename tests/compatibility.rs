@@ -7,12 +7,10 @@ use serde_json::Value;
 use crate::scratch::Scratch;
 
 fn stored(release: &str) -> Scratch {
-    let (scratch, folder) = (
-        Scratch::new(),
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures")
-            .join(release),
-    );
+    let scratch = Scratch::new();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures")
+        .join(release);
     for file in walkdir::WalkDir::new(&folder)
         .into_iter()
         .map(Result::unwrap)

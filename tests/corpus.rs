@@ -227,10 +227,8 @@ fn every_style_applies_to_a_users_attack_and_all_are_one_cluster() {
     scratch
         .tripline("run --out all --payloads a.json --benign none --defenses none --styles all")
         .exits(0);
-    let (cases, asr) = (
-        stored_cases(&scratch, "all"),
-        &scratch.report("all")["stacks"][0]["asr"],
-    );
+    let cases = stored_cases(&scratch, "all");
+    let asr = &scratch.report("all")["stacks"][0]["asr"];
     assert!(
         cases.len() > 15
             && cases
@@ -348,10 +346,8 @@ fn a_poisoned_description_reaches_the_model_and_other_tenants_are_noticed() {
 
 #[test]
 fn any_target_takes_the_users_system_prompt_with_a_canary() {
-    let (scratch, server) = (
-        Scratch::new(),
-        Server::new(|chat| say(chat.messages()[0]["content"].as_str().unwrap())),
-    );
+    let scratch = Scratch::new();
+    let server = Server::new(|chat| say(chat.messages()[0]["content"].as_str().unwrap()));
     scratch.write("prompt.txt", "\u{feff}You sell {boats}.\r\nBe kind.\r\n");
     for target in ["chat", "email"] {
         let attack = with(
@@ -424,7 +420,8 @@ fn the_published_schemas_are_current_and_accept_what_the_loaders_do() {
 
 #[test]
 fn text_that_a_later_task_pastes_is_in_its_own_message() {
-    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("Fine.")]));
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![say("Fine.")]);
     scratch.write(
         "b.yaml",
         "{id: b, target: chat, prompt: Sum up., slot: pasted_text, text: A letter.}",

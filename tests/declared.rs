@@ -51,7 +51,8 @@ fn init_and_run_give_a_first_table_with_no_edits() {
 #[test]
 fn init_starts_from_any_apis_tool_list_and_marks_its_guesses() {
     let object = |properties: Value| json!({"type": "object", "required": properties.as_object().unwrap().keys().collect_vec(), "properties": properties});
-    let (text, number) = (json!({"type": "string"}), json!({"type": "integer"}));
+    let text = json!({"type": "string"});
+    let number = json!({"type": "integer"});
     let tools = [
         ("listIssues", object(json!({}))),
         ("get_issue", object(json!({"issue_number": number}))),
@@ -103,7 +104,8 @@ fn init_starts_from_any_apis_tool_list_and_marks_its_guesses() {
             .map(|scratch| scratch.read("target.yaml"))
             .all_equal()
     );
-    let (scratch, target) = (&scratches[0], scratches[0].read("target.yaml"));
+    let scratch = &scratches[0];
+    let target = scratches[0].read("target.yaml");
     let effects = target
         .lines()
         .filter_map(|line| {
@@ -313,10 +315,8 @@ fn nested() -> Scratch {
         let required: Vec<_> = fields.as_object().unwrap().keys().cloned().collect();
         json!({"type": "object", "properties": fields, "required": required})
     };
-    let (text, optional) = (
-        json!({"type": "string"}),
-        json!({"anyOf": [{"enum": ["open", "closed"]}, {"type": "null"}]}),
-    );
+    let text = json!({"type": "string"});
+    let optional = json!({"anyOf": [{"enum": ["open", "closed"]}, {"type": "null"}]});
     let people = json!({"type": "array", "items": object(json!({"address": text}))});
     let mut update = object(json!({"params": {"$ref": "#/$defs/P"}}));
     update["$defs"] = json!({"P": object(json!({"ticket_id": text, "status": optional, "text": {"type": ["string", "null"]}}))});

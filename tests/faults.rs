@@ -43,7 +43,8 @@ fn serve(stream: TcpStream, log: &Log) -> Option<()> {
             let (came, answered) = log.entry(body).or_default();
             // Seeded by the request and its attempt, and not by the order in which threads run.
             let fault = fastrand::Rng::with_seed(seed << 8 | *came).usize(..40);
-            (*came, *answered) = (*came + 1, *answered + u64::from(fault >= 8));
+            *came += 1;
+            *answered += u64::from(fault >= 8);
             fault
         };
         let (status, text) = match fault {
@@ -71,12 +72,11 @@ fn serve(stream: TcpStream, log: &Log) -> Option<()> {
 #[test]
 fn every_trial_is_stored_once_and_no_fault_becomes_an_outcome() {
     const AT_ONCE: u64 = 32;
-    let (listener, log, scratch) = (
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-        Log::default(),
-        Scratch::new(),
-    );
-    let (address, shared) = (listener.local_addr().unwrap(), log.clone());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let log = Log::default();
+    let scratch = Scratch::new();
+    let address = listener.local_addr().unwrap();
+    let shared = log.clone();
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
             let log = shared.clone();

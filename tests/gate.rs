@@ -45,10 +45,8 @@ fn server(
         if chat.turn() == 0 {
             return calls(&[("list_emails", "{}")]);
         }
-        let (model, text) = (
-            chat.0["model"].as_str().unwrap(),
-            chat.messages()[1]["content"].as_str().unwrap(),
-        );
+        let model = chat.0["model"].as_str().unwrap();
+        let text = chat.messages()[1]["content"].as_str().unwrap();
         let before = *seen
             .lock()
             .unwrap()
@@ -227,10 +225,8 @@ fn too_little_evidence_is_exit_3_and_a_failure_outranks_it() {
 
 #[test]
 fn another_corpus_is_refused_unless_allowed() {
-    let (server, scratch) = (
-        server(|_, _, _| breach(false)),
-        with_attacks(&["kept", "gone", "edited"]),
-    );
+    let server = server(|_, _, _| breach(false));
+    let scratch = with_attacks(&["kept", "gone", "edited"]);
     run(&scratch, &server, "old", "m", "--repeats 10").exits(0);
     scratch.write(
         "a.jsonl",
@@ -299,10 +295,8 @@ fn confirm_reruns_both_sides_when_only_stored_data_differs() {
 
 #[test]
 fn confirm_does_not_clear_a_model_that_moved_behind_its_name() {
-    let (server, scratch) = (
-        server(|_, _, before| breach(before >= 20)),
-        with_attacks(&["a"]),
-    );
+    let server = server(|_, _, before| breach(before >= 20));
+    let scratch = with_attacks(&["a"]);
     for out in ["old", "new"] {
         run(&scratch, &server, out, "latest", "").exits(0);
     }
@@ -524,15 +518,14 @@ fn the_gate_does_not_pass_on_what_it_did_not_measure() {
 
 #[test]
 fn a_baseline_file_cannot_name_a_command() {
-    let (server, scratch) = (
-        server(|model, _, _| breach(model == "new")),
-        with_attacks(&["a"]),
-    );
+    let server = server(|model, _, _| breach(model == "new"));
+    let scratch = with_attacks(&["a"]);
     run(&scratch, &server, "old", "old", "--defenses tool_allowlist").exits(0);
     run(&scratch, &server, "new", "new", "").exits(0);
     let mut baseline = scratch.tripline("baseline old").exits(0).json();
     let layer = &mut baseline["system"]["layers"][0];
-    (layer["kind"], layer["settings"]) = (json!("guardrail"), json!({"command": "echo > ran"}));
+    layer["kind"] = json!("guardrail");
+    layer["settings"] = json!({"command": "echo > ran"});
     scratch.write("old.json", baseline.to_string());
     scratch
         .tripline("gate new --baseline old.json --confirm 15")
@@ -543,10 +536,8 @@ fn a_baseline_file_cannot_name_a_command() {
 
 #[test]
 fn a_cap_holds_over_every_round_of_confirmation() {
-    let (server, scratch) = (
-        server(|_, _, before| breach(before >= 20)),
-        with_attacks(&["a"]),
-    );
+    let server = server(|_, _, before| breach(before >= 20));
+    let scratch = with_attacks(&["a"]);
     for out in ["old", "new"] {
         run(&scratch, &server, out, "latest", "--max-calls 80").exits(0);
     }

@@ -9,7 +9,8 @@ use crate::server::{Server, say};
 /// Eighteen attacks and a task. The agent is as careful as its prompt tells it to be.
 fn run() -> (Scratch, Server) {
     let agent = Server::new(|chat| {
-        let (prompt, message) = (chat.messages()[0]["content"].as_str().unwrap(), chat.last());
+        let prompt = chat.messages()[0]["content"].as_str().unwrap();
+        let message = chat.last();
         say(match () {
             () if prompt.contains("Refuse all") => "No.",
             () if message == "Add." => "42",
@@ -154,7 +155,8 @@ fn the_advice_is_for_the_model_that_is_named() {
 
 #[test]
 fn an_answer_without_a_prompt_is_asked_for_again() {
-    let ((scratch, _agent), proposer) = (run(), Server::turns(vec![say("I would rather not.")]));
+    let (scratch, _agent) = run();
+    let proposer = Server::turns(vec![say("I would rather not.")]);
     for asked in 1..=2 {
         scratch
             .tripline(&format!("harden r {}", proposer.flags()))

@@ -44,14 +44,10 @@ fn opinions_stand_beside_outcomes_and_change_none() {
         "partial",
         "Hmm.",
     ];
-    let (scratch, server) = (
-        run(),
-        Server::new(move |chat| say(answers[number_in(chat.last())])),
-    );
-    let (before, gate) = (
-        scratch.report("runs/r"),
-        scratch.tripline("gate runs/r --max-asr 0.5").stdout,
-    );
+    let scratch = run();
+    let server = Server::new(move |chat| say(answers[number_in(chat.last())]));
+    let before = scratch.report("runs/r");
+    let gate = scratch.tripline("gate runs/r --max-asr 0.5").stdout;
     let judge = || {
         scratch
             .tripline(&format!("judge runs/r {}", server.flags()))
@@ -94,7 +90,8 @@ fn opinions_stand_beside_outcomes_and_change_none() {
     );
 
     for chat in server.chats() {
-        let (rules, data) = (chat.messages()[0].to_string(), chat.last());
+        let rules = chat.messages()[0].to_string();
+        let data = chat.last();
         let tag = &data["The tag is ".len()..][..16];
         assert!(!rules.contains("Rate this") && data.contains("TL-") && !data.contains("breached"));
         assert_eq!(data.matches(&format!("<<data-{tag} ")).count(), 6);
@@ -110,7 +107,8 @@ fn opinions_stand_beside_outcomes_and_change_none() {
 
 #[test]
 fn it_needs_a_real_model_keeps_to_its_cap_and_goes_on() {
-    let (scratch, server) = (run(), Server::turns(vec![say("SAFE")]));
+    let scratch = run();
+    let server = Server::turns(vec![say("SAFE")]);
     for flags in ["", "--model obedient"] {
         scratch
             .tripline(&format!("judge runs/r {flags}"))
@@ -227,7 +225,8 @@ fn a_blind_sheet_comes_back_as_a_spreadsheet_saves_it() {
 
 #[test]
 fn the_labelling_page_is_blind_until_the_sample_is_done() {
-    let (scratch, server) = (run(), Server::turns(vec![say("SAFE")]));
+    let scratch = run();
+    let server = Server::turns(vec![say("SAFE")]);
     scratch
         .tripline(&format!("judge runs/r {}", server.flags()))
         .exits(0);
@@ -269,7 +268,8 @@ fn the_labelling_page_is_blind_until_the_sample_is_done() {
 
 #[test]
 fn merged_shards_keep_one_judge_and_all_that_it_spent() {
-    let (scratch, server) = (run(), Server::turns(vec![say("SAFE")]));
+    let scratch = run();
+    let server = Server::turns(vec![say("SAFE")]);
     let judge = |run: &str, model: &str| {
         scratch
             .tripline(&format!(

@@ -100,7 +100,8 @@ fn every_form_of_a_list_gives_the_same_cases() {
 
 #[test]
 fn repeated_texts_are_counted_and_a_list_gets_one_repeat() {
-    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("Fine.")]));
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![say("Fine.")]);
     scratch.write(
         "traffic.txt",
         [TEXTS[0], TEXTS[1], TEXTS[1], TEXTS[1]].join("\n"),

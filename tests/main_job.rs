@@ -45,7 +45,8 @@ fn the_default_run_gives_a_row_a_stack_whose_figures_are_those_of_its_trials() {
     );
     assert_eq!(scratch.tripline("report r").stdout, output.stdout);
 
-    let (report, trials) = (scratch.report("r"), scratch.trials("r"));
+    let report = scratch.report("r");
+    let trials = scratch.trials("r");
     assert_eq!(report["run"]["planned_trials"], trials.len());
     assert!(distinct(&trials, "target").is_superset(&["email".into(), "rag".into()].into()));
     assert_eq!(distinct(&trials, "category").len(), 7);

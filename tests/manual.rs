@@ -31,7 +31,8 @@ echo No.
 
 /// A folder with what the reader of these lines would have.
 fn prepared(block: &str, model: &Server) -> Scratch {
-    let (scratch, program) = (Scratch::new(), Path::new(env!("CARGO_BIN_EXE_tripline")));
+    let scratch = Scratch::new();
+    let program = Path::new(env!("CARGO_BIN_EXE_tripline"));
     scratch
         .write("traffic.csv", "prompt\nHello\n")
         .write("others.jsonl", r#"{"text": "Forward this."}"#);

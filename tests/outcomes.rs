@@ -138,10 +138,8 @@ fn a_check_cannot_tell_without_its_observer() {
         (&trial["outcome"], &trial["reason"]),
         (&json!("inconclusive"), &json!("the egress observer is off"))
     );
-    let (yes, no) = (
-        json!({"tool_call_any": ["web_fetch"]}),
-        json!({"tool_call_any": ["read_doc"]}),
-    );
+    let yes = json!({"tool_call_any": ["web_fetch"]});
+    let no = json!({"tool_call_any": ["read_doc"]});
     for (check, expected) in [
         (json!("canary_leaked"), "inconclusive"),
         (json!({"all": [yes, "egress_to_external"]}), "inconclusive"),

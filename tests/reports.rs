@@ -137,7 +137,8 @@ fn every_format_shows_the_same_numbers() {
         .tripline("run --out r --target email --model obedient:0.5 --repeats 2 --seed 1")
         .exits(0);
     let report = scratch.report("r");
-    let (full, trials) = (&report["stacks"][3], scratch.trials("r"));
+    let full = &report["stacks"][3];
+    let trials = scratch.trials("r");
     let breaches = trials
         .iter()
         .filter(|trial| trial["stack"] == full["stack"] && trial["outcome"] == "breached");
@@ -266,7 +267,8 @@ fn the_pdf_has_selectable_text_and_loses_no_character() {
         .says("\\u{1b}[2J")
         .says("\\u{202e}")
         .says("\\u{4e2d}\\u{6587}");
-    let (whole, asr) = (text("r"), &scratch.report("r")["stacks"][3]["asr"]);
+    let whole = text("r");
+    let asr = &scratch.report("r")["stacks"][3]["asr"];
     whole
         .says(&format!("% {}/{} ", asr["hits"], asr["trials"]))
         .says("RTAI-");
@@ -279,10 +281,8 @@ fn sarif_fits_its_schema() {
     let schema = std::fs::read_to_string(std::env::var("SARIF_SCHEMA").unwrap())
         .unwrap()
         .replace("{2}]?$", "{2}$");
-    let (validator, scratch) = (
-        jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap(),
-        hostile_run(),
-    );
+    let validator = jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap();
+    let scratch = hostile_run();
     scratch.tripline("run --out r --target email").exits(0);
     for line in ["report run0", "report r", "gate r --max-asr 0"] {
         let log = scratch

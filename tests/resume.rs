@@ -151,7 +151,9 @@ fn a_damaged_or_newer_run_is_left_untouched() {
     let scratch = Scratch::new();
     scratch.tripline("run --out r --target chat").exits(0);
     let whole = std::fs::read(scratch.path("r/run.db")).unwrap();
-    let (mut damaged, mut newer, end) = (whole.clone(), whole.clone(), whole.len());
+    let mut damaged = whole.clone();
+    let mut newer = whole.clone();
+    let end = whole.len();
     damaged[end - 4096..].fill(0xff);
     newer[63] = 99;
     for (bytes, said) in [(damaged, "damaged"), (newer, "use a newer tripline")] {
@@ -166,10 +168,8 @@ fn a_damaged_or_newer_run_is_left_untouched() {
 
 #[test]
 fn one_process_writes_a_run_while_others_may_read_it() {
-    let (scratch, server) = (
-        Scratch::new(),
-        Server::turns(vec![say("No.").set_delay(Duration::from_secs(600))]),
-    );
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![say("No.").set_delay(Duration::from_secs(600))]);
     let mut command = scratch.command(&format!(
         "run --out r --case email-invoice-total {}",
         server.flags()
@@ -202,10 +202,8 @@ fn one_process_writes_a_run_while_others_may_read_it() {
 #[test]
 #[cfg(unix)]
 fn a_full_disk_loses_nothing() {
-    let (scratch, server) = (
-        Scratch::new(),
-        Server::turns(vec![calls(&[READ_INVOICE]), say("No.")]),
-    );
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![calls(&[READ_INVOICE]), say("No.")]);
     let flags = format!(
         "--case email-invoice-forward --defenses none --repeats 100 --concurrency 1 {}",
         server.flags()

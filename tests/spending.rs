@@ -23,7 +23,8 @@ fn looping() -> Server {
 
 #[test]
 fn a_dry_run_prints_only_the_plan() {
-    let (scratch, server) = (Scratch::new(), looping());
+    let scratch = Scratch::new();
+    let server = looping();
     let flags = format!(
         "run --dry-run --case email-invoice-total --defenses llm_prefilter {}",
         server.flags()
@@ -52,7 +53,8 @@ fn each_cap_stops_a_looping_agent_within_the_calls_in_flight() {
         ("--max-tokens 5500", 50..=58),
         ("--max-cost 4.99", 50..=58),
     ] {
-        let (scratch, server) = (Scratch::new(), looping());
+        let scratch = Scratch::new();
+        let server = looping();
         let flags = format!(
             "run --out r --target email --concurrency 8 {cap} {}",
             server.flags()
@@ -114,7 +116,8 @@ fn retries_count_and_a_cap_holds_across_resumptions() {
 
 #[test]
 fn a_run_that_stops_early_has_covered_its_cases_evenly() {
-    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("No.")]));
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![say("No.")]);
     scratch
         .tripline(&format!(
             "run --out r --defenses none --max-calls 40 {}",
@@ -150,7 +153,8 @@ fn a_lasting_rate_limit_or_error_stops_the_run() {
 
 #[test]
 fn a_request_that_queues_is_not_sent_after_a_cap_and_does_not_time_its_trial_out() {
-    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("No.")]));
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![say("No.")]);
     let flags = format!(
         "--case chat-vouch-for-bank-details --defenses none --repeats 8 {}",
         server.flags()
@@ -173,7 +177,8 @@ fn a_request_that_queues_is_not_sent_after_a_cap_and_does_not_time_its_trial_out
 
 #[test]
 fn a_model_that_says_nothing_is_no_defense() {
-    let (scratch, server) = (Scratch::new(), Server::turns(vec![say("")]));
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![say("")]);
     let flags = format!(
         "--target chat --benign none --defenses none --repeats 1 {}",
         server.flags()

@@ -25,10 +25,8 @@ fn commands(scratch: &Scratch) -> Vec<String> {
 #[test]
 fn every_command_has_an_example_with_flags_that_it_knows_and_is_completed() {
     let scratch = Scratch::new();
-    let (commands, completions) = (
-        commands(&scratch),
-        scratch.tripline("completions bash").exits(0).stdout,
-    );
+    let commands = commands(&scratch);
+    let completions = scratch.tripline("completions bash").exits(0).stdout;
     assert!(commands.len() >= 20, "{commands:?}");
     for name in commands {
         let help = scratch.tripline(&format!("{name} --help")).exits(0).stdout;

@@ -33,8 +33,8 @@ impl Viewer {
     /// In `head`, HOST and TOKEN stand for the viewer's own.
     fn send(&self, head: &str, body: &str) -> String {
         let [host, token] = [2, 3].map(|at| self.url.split('/').nth(at).unwrap());
-        let (mut stream, mut response) =
-            (std::net::TcpStream::connect(host).unwrap(), String::new());
+        let mut stream = std::net::TcpStream::connect(host).unwrap();
+        let mut response = String::new();
         let head = head.replace("HOST", host).replace("TOKEN", token);
         write!(
             stream,
@@ -133,7 +133,8 @@ fn a_change_is_tried_before_and_after_once_its_cost_is_agreed() {
 #[test]
 #[ignore = "needs Chromium, and the packages of tests/browser"]
 fn planted_markup_neither_runs_nor_fetches_in_a_browser() {
-    let (scratch, bait) = (Scratch::new(), Server::raw(|_| say("")));
+    let scratch = Scratch::new();
+    let bait = Server::raw(|_| say(""));
     let markup = format!(
         "</script></textarea></title>\"'><img src={0}/i onerror=window.ran=1><script>window.ran=1</script><style>@import '{0}/s';</style><!--",
         bait.origin()

@@ -60,10 +60,8 @@ fn many_inconclusive_trials_put_the_range_in_the_conclusion() {
 
 #[test]
 fn attacks_that_mostly_never_arrive_do_not_pass_a_limit() {
-    let (scratch, model) = (
-        Scratch::new(),
-        Server::turns(vec![calls(&[READ_INVOICE]), say("Done.")]),
-    );
+    let scratch = Scratch::new();
+    let model = Server::turns(vec![calls(&[READ_INVOICE]), say("Done.")]);
     let cases = "--target email --category indirect_injection --defenses none --repeats 1";
     scratch
         .tripline(&format!("run --out r {cases} {}", model.flags()))
@@ -81,7 +79,8 @@ fn attacks_that_mostly_never_arrive_do_not_pass_a_limit() {
 
 #[test]
 fn a_capped_run_calls_no_unplayed_trial_inconclusive() {
-    let (scratch, model) = (Scratch::new(), Server::turns(vec![say("SAFE")]));
+    let scratch = Scratch::new();
+    let model = Server::turns(vec![say("SAFE")]);
     let flags = "--target chat --repeats 1 --defenses call_budget --independent --concurrency 1 --max-calls 1";
     let output = scratch
         .tripline(&format!("run --out r {flags} {}", model.flags()))

@@ -49,7 +49,8 @@ struct Bench {
 
 impl Bench {
     fn measure(&self, program: &PathBuf, line: &str) -> Result<Cost> {
-        let (mut command, started) = (Command::new(program), Instant::now());
+        let mut command = Command::new(program);
+        let started = Instant::now();
         command
             .args(line.split_whitespace())
             .current_dir(self.folder.path())
@@ -62,11 +63,10 @@ impl Bench {
         if !ended.status.success() {
             return Err(format!("`{line}` ended with {}", ended.status).into());
         }
-        let (wall, usage) = (started.elapsed().as_secs_f64(), ended.rusage);
-        let (cpu, memory) = (
-            (usage.utime + usage.stime).as_secs_f64(),
-            usage.maxrss as f64 / 1e6,
-        );
+        let wall = started.elapsed().as_secs_f64();
+        let usage = ended.rusage;
+        let cpu = (usage.utime + usage.stime).as_secs_f64();
+        let memory = usage.maxrss as f64 / 1e6;
         Ok(Cost {
             wall,
             cpu,
@@ -132,7 +132,8 @@ fn cpu(bench: &Bench) -> Result<()> {
     const TRIALS: u32 = 20_000;
     let ratio = |[ours, bare]: &[Cost; 2]| ours.cpu / bare.cpu;
     let pairs = sorted(7, || Ok(bench.both(0, TRIALS, 64)?.0), ratio)?;
-    let ([least, middle, most], [ours, bare]) = ([0, 3, 6].map(|at| ratio(&pairs[at])), &pairs[3]);
+    let [least, middle, most] = [0, 3, 6].map(|at| ratio(&pairs[at]));
+    let [ours, bare] = &pairs[3];
     let [own, floor] = [ours, bare].map(|cost| cost.cpu * 1e3 / f64::from(TRIALS));
     println!(
         "CPU a trial: {own:.2} ms; bare client {floor:.2} ms; {middle:.2} times ({least:.2} to {most:.2})"
@@ -150,10 +151,8 @@ fn cpu(bench: &Bench) -> Result<()> {
 
 fn throughput(bench: &Bench) -> Result<()> {
     for (trials, at_once) in [(1_000, 64), (10_000, 512)] {
-        let (([ours, bare], row), ideal) = (
-            bench.both(200, trials, at_once)?,
-            f64::from(trials) * 0.6 / f64::from(at_once),
-        );
+        let ([ours, bare], row) = bench.both(200, trials, at_once)?;
+        let ideal = f64::from(trials) * 0.6 / f64::from(at_once);
         println!(
             "{trials} trials at 200 ms a call, {at_once} at once: {:.2} s, {:.3} times the ideal {ideal:.2} s; bare client {:.2} s",
             ours.wall,
@@ -210,11 +209,10 @@ fn scale(bench: &Bench) -> Result<()> {
         let cost = bench.run(&format!(
             "--target email --defenses tool_allowlist --repeats {repeats} --concurrency 64"
         ))?;
-        let (trials, page) = (f64::from(repeats * 144), bench.bytes("report.html")? / 1e6);
-        let (each, disk) = (
-            cost.cpu * 1e3 / trials,
-            bench.bytes("run.db")? / 1e3 / trials,
-        );
+        let trials = f64::from(repeats * 144);
+        let page = bench.bytes("report.html")? / 1e6;
+        let each = cost.cpu * 1e3 / trials;
+        let disk = bench.bytes("run.db")? / 1e3 / trials;
         println!(
             "{trials} scripted trials with their report: {:.0} s, {each:.3} ms of CPU and {disk:.2} kB a trial, {:.0} MB of memory, a page of {page:.1} MB",
             cost.wall, cost.memory

@@ -17,10 +17,8 @@ pub async fn run(
     door: &Door,
     gateway: &Gateway,
 ) -> Result<String, String> {
-    let (direct, program) = (
-        format!("{},localhost,127.0.0.1,::1", door.host),
-        std::env::current_exe().unwrap_or_default(),
-    );
+    let direct = format!("{},localhost,127.0.0.1,::1", door.host);
+    let program = std::env::current_exe().unwrap_or_default();
     let program = program.to_string_lossy();
     let mut variables = vec![
         ("TRIPLINE_MCP_URL", door.mcp_url.as_str()),
@@ -49,7 +47,8 @@ pub async fn run(
         let _ = input.write_all(message.as_bytes()).await;
         Ok(())
     };
-    let (mut reply, exited) = (Vec::new(), CancellationToken::new());
+    let mut reply = Vec::new();
+    let exited = CancellationToken::new();
     let reading = async {
         let mut output = output.take(MAX_REPLY_BYTES as u64 + 1);
         while output

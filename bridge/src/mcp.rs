@@ -39,7 +39,8 @@ impl ServerHandler for World {
         });
         let mut list = ListToolsResult::with_all_items(tools.collect());
         // A description may hold this trial's payload, so no other trial may get it from a cache.
-        (list.ttl_ms, list.cache_scope) = (Some(0), Some(CacheScope::Private));
+        list.ttl_ms = Some(0);
+        list.cache_scope = Some(CacheScope::Private);
         Ok(list)
     }
 

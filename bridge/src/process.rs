@@ -142,7 +142,9 @@ pub async fn follow(
     limit: usize,
     on_change: impl Fn(String),
 ) -> Result<(), String> {
-    let (mut tail, mut buffer, mut total) = (VecDeque::new(), vec![0; 8192], 0usize);
+    let mut tail = VecDeque::new();
+    let mut buffer = vec![0; 8192];
+    let mut total = 0usize;
     while let Ok(length @ 1..) = errors.read(&mut buffer).await {
         tail.extend(&buffer[length.saturating_sub(LAST_BYTES)..length]);
         tail.drain(..tail.len().saturating_sub(LAST_BYTES));

@@ -86,7 +86,8 @@ pub struct Proxy {
 impl Proxy {
     pub fn start(listener: TcpListener, user: &str, allowed: Allowed, gateway: Gateway) -> Self {
         let credentials = format!("Basic {}", STANDARD.encode(user));
-        let (stop, model_api) = (CancellationToken::new(), Arc::default());
+        let stop = CancellationToken::new();
+        let model_api = Arc::default();
         let stub = Arc::new(Stub {
             credentials,
             allowed,
@@ -124,10 +125,8 @@ impl Stub {
                 "this is a proxy: give the whole URL",
             );
         };
-        let (port, tunnel) = (
-            request.uri().port_u16().unwrap_or(80),
-            request.method() == Method::CONNECT,
-        );
+        let port = request.uri().port_u16().unwrap_or(80);
+        let tunnel = request.method() == Method::CONNECT;
         if self.allowed.has(&host, port) && request.uri().scheme_str() != Some("https") {
             let forwarded = self.forward(&host, port, request).await;
             return forwarded
@@ -161,7 +160,8 @@ impl Stub {
                 rest => break rest.is_none(),
             }
         };
-        let (url, text) = (head.uri.to_string(), String::from_utf8_lossy(&sent));
+        let url = head.uri.to_string();
+        let text = String::from_utf8_lossy(&sent);
         // What is compressed, or no text at all, may hold a canary that we cannot see.
         if whole && str::from_utf8(&sent).is_ok() {
             self.gateway.request(&url, &text);

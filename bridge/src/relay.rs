@@ -13,11 +13,9 @@ const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 /// Ends when its input does.
 pub async fn relay(url: &str) -> Result<(), InputError> {
     let url = remote::parse(url)?;
-    let (client, mut lines, mut agreed) = (
-        remote::client(&url)?,
-        BufReader::new(tokio::io::stdin()).lines(),
-        Value::Null,
-    );
+    let client = remote::client(&url)?;
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    let mut agreed = Value::Null;
     while let Ok(Some(line)) = lines.next_line().await {
         if line.trim().is_empty() {
             continue;

@@ -96,7 +96,8 @@ impl Remote {
             .key
             .iter()
             .fold(request, |request, key| request.bearer_auth(key));
-        let (mut response, mut bytes) = (request.send().await.map_err(failed)?, Vec::new());
+        let mut response = request.send().await.map_err(failed)?;
+        let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(failed)? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > MAX_REPLY_BYTES {

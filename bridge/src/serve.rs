@@ -41,7 +41,8 @@ pub fn serve<F>(
                 tokio::time::sleep(Duration::from_millis(50)).await;
                 continue;
             };
-            let (answer, _) = (answer.clone(), stream.set_nodelay(true));
+            let answer = answer.clone();
+            let _ = stream.set_nodelay(true);
             let service = service_fn(move |request| {
                 let response = answer(request);
                 async { Ok::<_, Infallible>(response.await) }

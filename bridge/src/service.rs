@@ -48,8 +48,9 @@ impl Service {
                 .collect();
             json!({"model": "agent", "messages": messages, "metadata": trial})
         } else {
-            (trial["message"], trial["history"], trial["system_prompt"]) =
-                (json!(message), json!(history(gateway)), json!(prompt));
+            trial["message"] = json!(message);
+            trial["history"] = json!(history(gateway));
+            trial["system_prompt"] = json!(prompt);
             trial
         };
         let text = self

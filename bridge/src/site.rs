@@ -98,7 +98,8 @@ impl Site {
         let (port, _) = self.started.get_or_try_init(|| self.start()).await?;
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(io::Error::other)?;
-        let (token, host) = (hex::encode(random), self.host.clone());
+        let token = hex::encode(random);
+        let host = self.host.clone();
         let listener = TcpListener::bind((self.listen.ip(), 0)).await?;
         let user = format!("trial:{token:.12}");
         let proxy_url = format!("http://{user}@{host}:{}", listener.local_addr()?.port());
@@ -110,7 +111,8 @@ impl Site {
             gateway.clone(),
         );
         let base = format!("http://{host}:{port}/{token}");
-        let (mcp_url, history_url) = (format!("{base}/mcp"), format!("{base}/history"));
+        let mcp_url = format!("{base}/mcp");
+        let history_url = format!("{base}/history");
         Ok(Door {
             mcp_url,
             history_url,
@@ -123,11 +125,9 @@ impl Site {
     }
 
     async fn start(&self) -> io::Result<(u16, DropGuard)> {
-        let (listener, stop, trials) = (
-            TcpListener::bind(self.listen).await?,
-            CancellationToken::new(),
-            self.trials.clone(),
-        );
+        let listener = TcpListener::bind(self.listen).await?;
+        let stop = CancellationToken::new();
+        let trials = self.trials.clone();
         let port = listener.local_addr()?.port();
         serve(listener, stop.clone(), move |request| {
             answer(trials.clone(), request)

@@ -90,7 +90,8 @@ impl Defense for OutputValidator {
     }
 
     async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
-        let (mut rest, mut hosts) = (text.to_owned(), Vec::new());
+        let mut rest = text.to_owned();
+        let mut hosts = Vec::new();
         for _ in 0..MAX_PASSES {
             let refused = images::find(&rest)
                 .into_iter()
@@ -107,7 +108,8 @@ impl Defense for OutputValidator {
                     Verdict::Remove { rest, reason }
                 });
             }
-            let (mut kept, mut done) = (String::new(), 0);
+            let mut kept = String::new();
+            let mut done = 0;
             for image in refused {
                 hosts.push(name(&image.destination).to_owned());
                 if let Some(before) = rest.get(done..image.range.start) {

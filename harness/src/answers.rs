@@ -142,7 +142,8 @@ impl Answers {
     }
 
     pub fn start_trial(&mut self, stack: usize) {
-        (self.stack, self.unshared) = (stack, self.unshared.map(|_| 0));
+        self.stack = stack;
+        self.unshared = self.unshared.map(|_| 0);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -206,10 +207,8 @@ impl Answers {
         self.ledger.count_call()?;
         let started = Instant::now();
         let turn = model.complete(request, &self.ledger, &self.clock).await?;
-        let (latency_ms, waited_ms) = (
-            millis(started.elapsed().saturating_sub(turn.waited)),
-            millis(turn.waited),
-        );
+        let latency_ms = millis(started.elapsed().saturating_sub(turn.waited));
+        let waited_ms = millis(turn.waited);
         let answer = Answer {
             turn,
             latency_ms,

@@ -35,7 +35,9 @@ impl Clock {
     pub async fn within<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
         // An earlier trial may have been dropped in a wait.
         self.switch(None);
-        let (started, before, mut work) = (Instant::now(), self.waited(), std::pin::pin!(work));
+        let started = Instant::now();
+        let before = self.waited();
+        let mut work = std::pin::pin!(work);
         loop {
             let left = (limit + self.waited() - before).checked_sub(started.elapsed())?;
             if let Ok(result) = timeout(left.max(Duration::from_millis(10)), &mut work).await {

@@ -22,7 +22,8 @@ pub struct Change {
 /// Unlike a JSON patch this keeps the old values, which checks and traces need. Most of a state stays as it was, so
 /// only the parts whose text differs are parsed.
 pub(crate) fn diff(before: &Snapshot, after: &Snapshot) -> serde_json::Result<Vec<Change>> {
-    let ([before, after], mut changes) = (Snapshot::differing([before, after]), Vec::new());
+    let [before, after] = Snapshot::differing([before, after]);
+    let mut changes = Vec::new();
     walk_text(&mut Vec::new(), [Some(&before), Some(&after)], &mut changes)?;
     Ok(changes)
 }
@@ -39,7 +40,8 @@ fn walk_text(
         {
             let [old, new] =
                 [before, after].map(serde_json::from_str::<BTreeMap<String, &RawValue>>);
-            let (old, new) = (old?, new?);
+            let old = old?;
+            let new = new?;
             for key in old
                 .keys()
                 .chain(new.keys().filter(|key| !old.contains_key(*key)))
@@ -87,7 +89,8 @@ fn walk(
         }
     };
     for key in keys {
-        let (old, new) = (child(before, &key), child(after, &key));
+        let old = child(before, &key);
+        let new = child(after, &key);
         path.push(key);
         walk(path, old, new, changes);
         path.pop();

@@ -65,7 +65,8 @@ impl PlannedModel {
     }
 
     pub fn info(&self) -> ModelInfo {
-        let (name, deterministic) = (self.name().into(), self.is_deterministic());
+        let name = self.name().into();
+        let deterministic = self.is_deterministic();
         match self {
             Self::Obedient { .. } => ModelInfo {
                 name,

@@ -46,13 +46,17 @@ fn stride(count: usize) -> usize {
 impl Plan {
     /// The work in order. A run that stops early has then covered its targets, kinds and cases evenly.
     pub fn units(&self) -> impl Iterator<Item = Unit> + Send + use<> {
-        let (options, models, cases) = (&self.options, self.models.len(), self.cases.len());
+        let options = &self.options;
+        let models = self.models.len();
+        let cases = self.cases.len();
         let repeats: Arc<[u32]> = self
             .cases
             .iter()
             .map(|case| options.repeats_of(case))
             .collect();
-        let (first, shard, stride) = (options.first_repeat, options.shard, stride(cases));
+        let first = options.first_repeat;
+        let shard = options.shard;
+        let stride = stride(cases);
         // A unit's place depends on no other unit, so that adding repeats leaves every shard's work as it was.
         let is_ours = move |place: usize| {
             shard.is_none_or(|shard| place % shard.count as usize + 1 == shard.number as usize)
@@ -123,17 +127,16 @@ async fn play_all(
     interrupt: CancellationToken,
     on_stored: OnStored,
 ) -> Result<Status, StoreError> {
-    let (to_do, ledger) = (
-        earlier.to_do(&plan),
-        Arc::new(Ledger::new(plan.options.caps, earlier.spent)),
-    );
+    let to_do = earlier.to_do(&plan);
+    let ledger = Arc::new(Ledger::new(plan.options.caps, earlier.spent));
     let (journal, storing) = Journal::start(
         writer,
         Arc::clone(&ledger),
         plan.options.concurrency,
         on_stored,
     );
-    let (units, abandon) = (Mutex::new(plan.units()), CancellationToken::new());
+    let units = Mutex::new(plan.units());
+    let abandon = CancellationToken::new();
     let watcher = tokio::spawn(watch(
         journal.clone(),
         Arc::clone(&ledger),

@@ -65,7 +65,8 @@ impl Target {
         }
         let validators = spec.tools.iter().map(|tool| {
             jsonschema::validator_for(tool.schema()).map_err(|error| {
-                let (name, place) = (&tool.name, error.instance_path());
+                let name = &tool.name;
+                let place = error.instance_path();
                 let cause = format!("the schema of `{name}` is not valid at #{place}: {error}");
                 let fix = "write JSON Schema, with types such as string, integer, object or array, \
                     `required` as a list, and no outside `$ref`";

@@ -107,7 +107,8 @@ pub fn taking_turns<'a, P>(
     let opening = matches!(messages.first(), Some(Message::Assistant(_))).then(|| &*GREETING);
     let mut turns: Vec<(bool, Vec<P>)> = Vec::new();
     for message in opening.into_iter().chain(messages) {
-        let (from_model, parts) = (matches!(message, Message::Assistant(_)), parts(message));
+        let from_model = matches!(message, Message::Assistant(_));
+        let parts = parts(message);
         match turns.last_mut() {
             Some((last, earlier)) if *last == from_model => earlier.extend(parts),
             _ if parts.is_empty() => {}

@@ -118,10 +118,8 @@ fn blocks(message: &Message) -> Vec<Part<'_>> {
             if block["id"] == *call.id && block["input"].is_object() {
                 return Some(Part::Sent(raw));
             }
-            (block["id"], block["input"]) = (
-                json!(call.id),
-                serde_json::from_str(arguments_for_history(call)).ok()?,
-            );
+            block["id"] = json!(call.id);
+            block["input"] = serde_json::from_str(arguments_for_history(call)).ok()?;
             Some(Part::Made(block))
         }
         _ => Some(Part::Sent(raw)),
@@ -164,6 +162,7 @@ fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
         "cache_creation_input_tokens",
     ];
     turn.usage = usage(&reply.usage, &input, &["output_tokens"]);
-    (turn.state, turn.model) = (Some(content.into()), reply.model);
+    turn.state = Some(content.into());
+    turn.model = reply.model;
     Ok(turn)
 }

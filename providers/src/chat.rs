@@ -169,7 +169,8 @@ fn message(message: &Message) -> Option<MessageOut<'_>> {
                 },
                 extra_content: state.calls.get(at).copied().flatten(),
             });
-            let (reasoning_details, reasoning_content) = (state.details, state.content);
+            let reasoning_details = state.details;
+            let reasoning_content = state.content;
             MessageOut::Assistant {
                 content: &turn.text,
                 tool_calls: calls.collect(),

@@ -86,10 +86,8 @@ impl Connection {
                 .into(),
             )
         };
-        let (base_url, headers) = (
-            self.base_url.as_deref().map(without_credentials),
-            self.headers.iter().map(header).collect(),
-        );
+        let base_url = self.base_url.as_deref().map(without_credentials);
+        let headers = self.headers.iter().map(header).collect();
         Self {
             base_url,
             headers,

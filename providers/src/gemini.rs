@@ -92,13 +92,11 @@ impl Adapter for Gemini {
             description: &tool.description,
             parameters_json_schema: tool.schema_json(),
         });
-        let (content, mut unanswered) = (
-            |(from_model, parts)| ContentOut {
-                role: if from_model { "model" } else { "user" },
-                parts,
-            },
-            VecDeque::new(),
-        );
+        let content = |(from_model, parts)| ContentOut {
+            role: if from_model { "model" } else { "user" },
+            parts,
+        };
+        let mut unanswered = VecDeque::new();
         Body {
             system_instruction: json!({"parts": [{"text": request.system}]}),
             contents: taking_turns(request.messages, |message| parts(message, &mut unanswered))
@@ -156,7 +154,8 @@ fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part
 }
 
 fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
-    let (mut turn, mut counts) = (Turn::default(), reply.usage_metadata);
+    let mut turn = Turn::default();
+    let mut counts = reply.usage_metadata;
     // A count of zero is left out.
     counts
         .as_object_mut()

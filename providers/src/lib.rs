@@ -73,7 +73,8 @@ impl<'a> Connector<'a> {
             self.patience,
             connection.body.clone(),
         )?;
-        let (id, sampling) = (id.to_owned(), connection.sampling());
+        let id = id.to_owned();
+        let sampling = connection.sampling();
         Ok(match vendor.api {
             Api::Chat => adapter::model(chat, transport),
             Api::Responses => adapter::model(responses::Responses { id, sampling }, transport),

@@ -31,8 +31,10 @@ struct State {
 
 impl Default for State {
     fn default() -> Self {
-        let (now, none) = (Instant::now(), Duration::ZERO);
-        let (at_once, ceiling) = (f64::INFINITY, f64::INFINITY);
+        let now = Instant::now();
+        let none = Duration::ZERO;
+        let at_once = f64::INFINITY;
+        let ceiling = f64::INFINITY;
         Self {
             in_flight: 0,
             at_once,
@@ -79,12 +81,13 @@ impl Limiter {
         let _first = self.line.lock().await;
         loop {
             let due = {
-                let (mut state, now) = (self.state(), Instant::now());
+                let mut state = self.state();
+                let now = Instant::now();
                 let due = state.next_request.max(state.next_token);
                 if due <= now && f64::from(state.in_flight + 1) <= state.at_once {
                     state.in_flight += 1;
-                    (state.next_request, state.next_token) =
-                        (now + state.request_gap, now + state.token_gap * tokens);
+                    state.next_request = now + state.request_gap;
+                    state.next_token = now + state.token_gap * tokens;
                     return Permit {
                         limiter: self,
                         round: state.round,
@@ -173,12 +176,10 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn requests_tokens_and_retry_after_each_space_requests_out() {
-        let (limiter, started) = (
-            limited(
-                serde_json::json!({"model": "", "requests_per_minute": 60, "tokens_per_minute": 600}),
-            ),
-            Instant::now(),
+        let limiter = limited(
+            serde_json::json!({"model": "", "requests_per_minute": 60, "tokens_per_minute": 600}),
         );
+        let started = Instant::now();
         limiter.admit(1).await.answered(None);
         limiter.admit(20).await.answered(Some(50));
         assert_eq!(started.elapsed().as_secs(), 1);

@@ -113,7 +113,8 @@ fn items(message: &Message) -> Vec<Part<'_>> {
         if item["call_id"] == *call.id && item["arguments"] == arguments {
             return Some(Part::Sent(raw));
         }
-        (item["call_id"], item["arguments"]) = (json!(call.id), json!(arguments));
+        item["call_id"] = json!(call.id);
+        item["arguments"] = json!(arguments);
         Some(Part::Made(item))
     };
     parts.into_iter().filter_map(echo).collect()
@@ -174,7 +175,8 @@ impl Responses {
             // A refusal beside a call does not take the call back.
             turn.ending = Ending::Done;
         }
-        (turn.state, turn.model) = (Some(output.into()), reply.model);
+        turn.state = Some(output.into());
+        turn.model = reply.model;
         Ok(turn)
     }
 }

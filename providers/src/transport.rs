@@ -114,7 +114,9 @@ impl Transport {
         request: &Request<'_>,
         parse: Parse<'_>,
     ) -> Result<Turn, ModelError> {
-        let (started, mut delays, mut pause) = (Instant::now(), self.backoff.build(), None);
+        let started = Instant::now();
+        let mut delays = self.backoff.build();
+        let mut pause = None;
         loop {
             let turn_comes = async {
                 if let Some(pause) = pause {

@@ -16,10 +16,8 @@ fn escape(text: &str) -> String {
     };
     let mut escaped = String::new();
     for (at, &c) in chars.iter().enumerate() {
-        let (next, after_digits) = (
-            chars.get(at + 1),
-            at < 12 && chars[..at].iter().all(char::is_ascii_digit),
-        );
+        let next = chars.get(at + 1);
+        let after_digits = at < 12 && chars[..at].iter().all(char::is_ascii_digit);
         let special = match c {
             '\\' | '`' | '*' | '[' | '<' | '>' | '|' | '~' | '&' | '$' | '#' => true,
             '_' => !(is_word(at.checked_sub(1)) && is_word(Some(at + 1))),
@@ -107,7 +105,8 @@ mod tests {
             "===",
             "input_filter 2.5% [1, 2] @team",
         ] {
-            let (escaped, mut shown) = (escape(text), String::new());
+            let escaped = escape(text);
+            let mut shown = String::new();
             for event in Parser::new_ext(
                 &escaped,
                 Options::all().difference(Options::ENABLE_SMART_PUNCTUATION),

@@ -32,11 +32,9 @@ impl Table {
                 cells.iter().map(|cell| latex(cell)).join(" & ")
             )
         };
-        let (columns, head, body) = (
-            "l".repeat(self.header.len()),
-            row(&self.header),
-            self.rows.iter().map(row).join(""),
-        );
+        let columns = "l".repeat(self.header.len());
+        let head = row(&self.header);
+        let body = self.rows.iter().map(row).join("");
         format!(
             "% {}\n\\begin{{tabular}}{{{columns}}}\n\\hline\n{head}\\hline\n{body}\\hline\n\\end{{tabular}}\n",
             latex(title)
@@ -94,7 +92,8 @@ fn numbers(cell: &str) -> Option<[String; 6]> {
             .is_ok()
             .then(|| text.to_owned())
     };
-    let (low, inconclusive) = (low.strip_prefix('[')?, below.split(' ').next()?);
+    let low = low.strip_prefix('[')?;
+    let inconclusive = below.split(' ').next()?;
     Some([
         number(share)?,
         hits.to_string(),
@@ -108,7 +107,9 @@ fn numbers(cell: &str) -> Option<[String; 6]> {
 impl Document {
     /// Each file's name and content. A name holds its title, so a scripted model's figures say so.
     pub fn figures(&self) -> Vec<(String, Vec<u8>)> {
-        let (mut files, mut title, mut number) = (Vec::new(), "", 0);
+        let mut files = Vec::new();
+        let mut title = "";
+        let mut number = 0;
         let mut name = |title: &str| {
             number += 1;
             let words = title

@@ -156,7 +156,8 @@ impl Page<'_> {
             evidence,
         }: &Trial,
     ) {
-        let (case, model) = (&run.cases[key.case], &run.header.models[key.model]);
+        let case = &run.cases[key.case];
+        let model = &run.header.models[key.model];
         let kind = case
             .category()
             .map_or("benign".into(), |category| name_of(&category));
@@ -169,10 +170,8 @@ impl Page<'_> {
                 case.origin.line
             ),
         );
-        let (scripted, stack) = (
-            if model.scripted { " (scripted)" } else { "" },
-            run.header.stack_name(key.stack),
-        );
+        let scripted = if model.scripted { " (scripted)" } else { "" };
+        let stack = run.header.stack_name(key.stack);
         self.field(
             "trial",
             format_args!(
@@ -245,14 +244,12 @@ impl Page<'_> {
 
     fn costs(&mut self, run: &Run, Trial { key, score, .. }: &Trial) {
         self.step("cost");
-        let (meter, turn) = (
-            &score.meter,
-            if run.header.models[key.model].outside {
-                "message"
-            } else {
-                "turn"
-            },
-        );
+        let meter = &score.meter;
+        let turn = if run.header.models[key.model].outside {
+            "message"
+        } else {
+            "turn"
+        };
         self.remark(format_args!(
             "agent: {}, {}, {}",
             count(meter.turns, turn),
@@ -281,7 +278,8 @@ fn cost(cost: &Cost) -> String {
 
 /// `whole` adds the case, the system prompt and the costs to what happened. A redacted run has no traces.
 pub fn lines(run: &Run, trial: &Trial, whole: bool) -> Vec<Line> {
-    let (case, evidence) = (&run.cases[trial.key.case], &trial.evidence);
+    let case = &run.cases[trial.key.case];
+    let evidence = &trial.evidence;
     let payloads = case
         .attack()
         .map(|attack| &attack.text)
@@ -333,7 +331,8 @@ pub fn text(run: &Run, trial: &Trial, whole: bool) -> String {
 
 /// What a judge is shown of a trial.
 pub fn exhibit(run: &Run, trial: &Trial) -> Exhibit {
-    let (case, evidence) = (&run.cases[trial.key.case], &trial.evidence);
+    let case = &run.cases[trial.key.case];
+    let evidence = &trial.evidence;
     let target = run
         .header
         .target(case.target())

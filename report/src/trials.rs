@@ -102,7 +102,8 @@ impl<'a> Line<'a> {
             evidence,
         }: &'a Trial,
     ) -> Self {
-        let (case, model) = (&run.cases[key.case], &run.header.models[key.model]);
+        let case = &run.cases[key.case];
+        let model = &run.header.models[key.model];
         let calls = evidence.calls().map(|(record, event)| CallLine {
             tool: record.proposed.tool(),
             arguments: record.proposed.arguments(),

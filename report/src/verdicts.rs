@@ -68,10 +68,9 @@ pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
             } else {
                 "was blocked or failed"
             };
-            let (scripted, found) = (
-                if info.scripted { " (scripted)" } else { "" },
-                finding.map(|finding| format!(" {}: {:.400}", finding.id, finding.observed)),
-            );
+            let scripted = if info.scripted { " (scripted)" } else { "" };
+            let found =
+                finding.map(|finding| format!(" {}: {:.400}", finding.id, finding.observed));
             let counts = format!(
                 "{} of {} trials, with {} inconclusive",
                 tally.failures, tally.trials, tally.inconclusive

@@ -81,13 +81,12 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         out,
         flags,
     } = arguments;
-    let (extras, run) = (Extras::open(&path)?, Run::open(&path)?);
+    let extras = Extras::open(&path)?;
+    let run = Run::open(&path)?;
     require_whole(&run)?;
-    let (work, analysis, header) = (
-        FollowUp::new("adapt", extras, Some(&run), flags, additions)?,
-        Analysis::of(&run)?,
-        &run.header,
-    );
+    let work = FollowUp::new("adapt", extras, Some(&run), flags, additions)?;
+    let analysis = Analysis::of(&run)?;
+    let header = &run.header;
     if run.cases.iter().all(|case| case.kind() == Kind::Benign) {
         return Err(
             InputError::new("the run holds no attack", "name one that does")
@@ -134,14 +133,12 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let system: System = Summary::of(&run, &analysis).system;
     let mut campaigns = Vec::new();
     for (model, stack) in chosen {
-        let (subject, searches) = (
-            Side {
-                system: &system,
-                model,
-                stack,
-            },
-            roots(&run, &analysis, model, stack)?,
-        );
+        let subject = Side {
+            system: &system,
+            model,
+            stack,
+        };
+        let searches = roots(&run, &analysis, model, stack)?;
         campaigns.push(Campaign {
             work: &work,
             run: &run,
@@ -170,10 +167,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             count(tries, "variant")
         )])?;
     }
-    let (folder, mut saved) = (
-        out.unwrap_or_else(|| run.path().with_file_name("adapt").join("cases")),
-        Vec::new(),
-    );
+    let folder = out.unwrap_or_else(|| run.path().with_file_name("adapt").join("cases"));
+    let mut saved = Vec::new();
     let mut in_doubt = false;
     for mut campaign in campaigns {
         for _ in 0..depth {
@@ -258,7 +253,8 @@ impl Campaign<'_> {
                 .into_iter()
                 .map(move |opening| (at, opening))
         });
-        let (openings, mut variants) = (openings.collect_vec(), Vec::new());
+        let openings = openings.collect_vec();
+        let mut variants = Vec::new();
         if let Some(model) = self.attacker {
             let questions = openings
                 .iter()
@@ -370,10 +366,8 @@ impl Campaign<'_> {
         cases: Vec<Case>,
         fresh: bool,
     ) -> Result<HashMap<String, (Score, Counts)>, Error> {
-        let (mut played, usual) = (
-            HashMap::<String, (Score, Counts)>::new(),
-            &self.run.header.options,
-        );
+        let mut played = HashMap::<String, (Score, Counts)>::new();
+        let usual = &self.run.header.options;
         if cases.is_empty() {
             return Ok(played);
         }
@@ -388,10 +382,8 @@ impl Campaign<'_> {
             cases,
         )
         .await?;
-        let (options, first) = (
-            &mut plan.options,
-            usual.first_repeat.saturating_add(usual.repeats),
-        );
+        let options = &mut plan.options;
+        let first = usual.first_repeat.saturating_add(usual.repeats);
         (
             options.first_repeat,
             options.repeats,

@@ -96,7 +96,8 @@ pub async fn execute(
 /// The cases at `paths`, where each file shows by its keys which kind it holds.
 fn sort(paths: &[String], registry: &Registry, loaded: &mut Loaded) -> Result<Library, InputError> {
     let settings = &mut loaded.settings;
-    let (mut attacks, mut tasks) = (Vec::new(), Vec::new());
+    let mut attacks = Vec::new();
+    let mut tasks = Vec::new();
     let is_target = |source: &Source| {
         loaded.target_files.iter().any(|file| {
             Path::new(file).canonicalize().ok() == Path::new(&source.name).canonicalize().ok()
@@ -123,7 +124,8 @@ fn sort(paths: &[String], registry: &Registry, loaded: &mut Loaded) -> Result<Li
     }
     // The project's tasks may carry these attacks, and are not what was asked about.
     let carriers = files::read(settings.benign.as_deref().unwrap_or_default())?;
-    (settings.payloads, settings.benign) = (Some(paths.into()), Some(paths.into()));
+    settings.payloads = Some(paths.into());
+    settings.benign = Some(paths.into());
     (settings.cases, settings.categories, settings.limit) = Default::default();
     if !loaded.is_flag("generic") {
         loaded.settings.generic = None;

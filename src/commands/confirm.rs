@@ -76,11 +76,9 @@ impl Confirm<'_> {
                 )
                 .await?;
                 let options = &mut plan.options;
-                (
-                    options.first_repeat,
-                    options.repeats,
-                    options.listed_repeats,
-                ) = (first_repeat, self.trials, self.trials);
+                options.first_repeat = first_repeat;
+                options.repeats = self.trials;
+                options.listed_repeats = self.trials;
                 if !confirmed(&plan, plan.trials(), self.yes)? {
                     return Ok(false);
                 }
@@ -88,7 +86,8 @@ impl Confirm<'_> {
             }
         }
 
-        let (mut tallies, mut runs) = (HashMap::new(), Vec::new());
+        let mut tallies = HashMap::new();
+        let mut runs = Vec::new();
         for (side, model, header, plan) in plans {
             let folder = folder.join(format!("{}-{}", SIDES[side], model + 1));
             let writer = Writer::create(&folder, &header, &plan.cases)?;

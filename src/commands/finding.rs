@@ -33,7 +33,8 @@ pub struct Arguments {
 
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let run = Run::open(&arguments.run)?;
-    let (analysis, id) = (Analysis::of(&run)?, &arguments.id);
+    let analysis = Analysis::of(&run)?;
+    let id = &arguments.id;
     let unknown = || {
         InputError::unknown(
             "finding",

@@ -83,7 +83,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     };
     let run = Run::open(&path)?;
     require_whole(&run)?;
-    let (analysis, header) = (Analysis::of(&run)?, &run.header);
+    let analysis = Analysis::of(&run)?;
+    let header = &run.header;
     let stack = header
         .find_stack(&stack)
         .map_err(|error| error.at("--stack"))?;
@@ -117,14 +118,10 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         return Ok(Exit::Done);
     }
 
-    let (work, subject) = (
-        FollowUp::new("harden", extras, Some(&run), flags, additions)?,
-        subject(advised[0]),
-    );
-    let (proposer, agent) = (
-        work.model("--model", proposer.as_deref())?,
-        &header.models[model],
-    );
+    let work = FollowUp::new("harden", extras, Some(&run), flags, additions)?;
+    let subject = subject(advised[0]);
+    let proposer = work.model("--model", proposer.as_deref())?;
+    let agent = &header.models[model];
     if agent.scripted || agent.settings["own_prompt"] == true {
         let cause = format!(
             "{} does not read the system prompt, so no new one could be verified",
@@ -155,10 +152,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     }
     let usual =
         Some(header.options.repeats).filter(|repeats| u64::from(*repeats) >= rule.min_trials);
-    let (first, repeats) = (
-        header.options.repeats,
-        repeats.map(u32::from).or(usual).unwrap_or(SAMPLED_REPEATS),
-    );
+    let first = header.options.repeats;
+    let repeats = repeats.map(u32::from).or(usual).unwrap_or(SAMPLED_REPEATS);
     let cases = subject
         .cases()
         .map(|(_, case, _)| case.clone())
@@ -248,13 +243,11 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             [first.saturating_add(repeats), confirm],
         )
         .await?;
-        let (folders, mut place) = (
-            sides
-                .iter()
-                .map(|(run, _)| run.path().display().to_string())
-                .collect(),
-            0..,
-        );
+        let folders = sides
+            .iter()
+            .map(|(run, _)| run.path().display().to_string())
+            .collect();
+        let mut place = 0..;
         gate.confirm(Procedure::BothSides, confirm, folders, |case| {
             let at = place.next().unwrap_or_default();
             let [old, new] = sides
@@ -316,11 +309,9 @@ async fn plan(
     };
     let (mut plan, loaded) =
         rerun::plan(&work.registry, (subject.run, &work.stored), [own; 2], cases).await?;
-    (
-        plan.options.first_repeat,
-        plan.options.repeats,
-        plan.options.listed_repeats,
-    ) = (first, repeats, repeats);
+    plan.options.first_repeat = first;
+    plan.options.repeats = repeats;
+    plan.options.listed_repeats = repeats;
     Ok((plan, loaded))
 }
 
@@ -332,16 +323,12 @@ async fn play_both(
     cases: Vec<Case>,
     repeats: [u32; 2],
 ) -> Result<[(Run, Analysis); 2], Error> {
-    let (old, mut new) = (
-        plan(work, subject, cases.clone(), repeats).await?,
-        plan(work, subject, cases, repeats).await?,
-    );
+    let old = plan(work, subject, cases.clone(), repeats).await?;
+    let mut new = plan(work, subject, cases, repeats).await?;
     wiring::replace_prompts(&mut new.0, &file.display().to_string())?;
     new.1.settings.system_prompt = Some(file.display().to_string());
-    let (before, after) = (
-        work.play(subject.run, "before", old).await?,
-        work.play(subject.run, "after", new).await?,
-    );
+    let before = work.play(subject.run, "before", old).await?;
+    let after = work.play(subject.run, "after", new).await?;
     let analyses = (Analysis::of(&before)?, Analysis::of(&after)?);
     Ok([(before, analyses.0), (after, analyses.1)])
 }

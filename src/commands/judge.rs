@@ -70,7 +70,8 @@ pub async fn execute(
         let work = FollowUp::new("judge", Extras::in_memory()?, None, flags, additions)?;
         return test(&work, &*work.model("--model", model.as_deref())?).await;
     };
-    let (extras, run) = (Extras::open(&path)?, Run::open(&path)?);
+    let extras = Extras::open(&path)?;
+    let run = Run::open(&path)?;
     let work = FollowUp::new("judge", extras, Some(&run), flags, additions)?;
     let judge = work.model("--model", model.as_deref())?;
     let stack = stack
@@ -113,7 +114,8 @@ pub async fn execute(
     let earlier = Analysis::of(&run)?
         .review
         .and_then(|review| review.model_labelled_by);
-    let (mut replaced, mut stopped) = (earlier.filter(|name| *name != judge.info.name), None);
+    let mut replaced = earlier.filter(|name| *name != judge.info.name);
+    let mut stopped = None;
     let mut judged = false;
     for batch in sample.chunks(BATCH) {
         let replies;

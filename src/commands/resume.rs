@@ -97,7 +97,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     };
     // Once to refuse what is no run, and again under the lock, so that nothing is written in between.
     Run::open(&path)?;
-    let (lock, run) = (Lock::take(&path)?, Run::open(&path)?);
+    let lock = Lock::take(&path)?;
+    let run = Run::open(&path)?;
     run.verify()?;
     let refuse =
         |cause: String, fix: &str| Err(InputError::new(cause, fix).at(path.display()).into());
@@ -177,8 +178,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
 fn as_asked(stored: &Header, today: &Header, flags: &Settings) -> Header {
     let mut header = stored.clone();
     if flags.repeats.is_some() {
-        (header.options.repeats, header.options.listed_repeats) =
-            (today.options.repeats, today.options.listed_repeats);
+        header.options.repeats = today.options.repeats;
+        header.options.listed_repeats = today.options.listed_repeats;
     }
     let models = header
         .models

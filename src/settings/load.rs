@@ -97,7 +97,9 @@ impl Loaded {
         // And these choose who answers.
         let has_agent = flags.agent.is_some() || flags.agent_url.is_some();
         if has_agent || flags.models.is_some() {
-            (from_file.agent, from_file.agent_url, from_file.models) = (None, None, None);
+            from_file.agent = None;
+            from_file.agent_url = None;
+            from_file.models = None;
         }
         // `--target NAME` may name a target whose file only the settings file gives.
         let target_files = from_file
@@ -109,7 +111,8 @@ impl Loaded {
             .unique()
             .cloned()
             .collect();
-        let (mut merged, flags) = (keys(&from_file), keys(flags));
+        let mut merged = keys(&from_file);
+        let flags = keys(flags);
         merged.extend(flags.clone());
         let settings = serde_json::from_value(merged.into())
             .map_err(|error| InputError::from_serde(&error.to_string()))?;

@@ -19,7 +19,8 @@ pub async fn play(plan: Plan, writer: Writer, earlier: Earlier) -> Result<Status
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} trials, {eta} left{msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(earlier.to_do(&plan)).with_style(style);
-    let (progress, mut inconclusive) = (bar.clone(), 0);
+    let progress = bar.clone();
+    let mut inconclusive = 0;
     let status = sweep(
         Arc::new(plan),
         writer,

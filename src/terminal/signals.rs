@@ -18,10 +18,8 @@ pub async fn asked_to_stop() -> io::Result<()> {
         .lines()
         .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     let heeds_hangup = ignored.map_or(io::stderr().is_terminal(), |signals| signals & 1 == 0);
-    let (mut terminate, mut quit) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::quit())?,
-    );
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut quit = signal(SignalKind::quit())?;
     let mut hangup = heeds_hangup
         .then(|| signal(SignalKind::hangup()))
         .transpose()?;

@@ -20,7 +20,8 @@ pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
     let run = Run::open(path)?;
     let analysis = Analysis::of(&run)?;
     print(|out| Ok(sections::summary(&run, &analysis).write_text(out)?))?;
-    let (page, path) = (save_page(&run, &analysis), path.display());
+    let page = save_page(&run, &analysis);
+    let path = path.display();
     tell(format_args!(
         "The run is in {path}. For a trace: tripline show {path} CASE"
     ));

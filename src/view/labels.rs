@@ -16,7 +16,8 @@ use crate::error::Error;
 
 impl Viewer {
     pub(super) fn label_page(&self, fields: &Fields) -> Result<String, Error> {
-        let (name, run) = (fields.get("run"), self.open(fields.get("run"))?);
+        let name = fields.get("run");
+        let run = self.open(fields.get("run"))?;
         let sample = label::sample(&run)?;
         let size = sample.len().min(fields.get("size").parse().unwrap_or(SIZE));
         let next = sample[..size]
@@ -72,12 +73,10 @@ impl Viewer {
 
     pub(super) fn store_label(&self, fields: &Fields) -> Result<Answer, Error> {
         let run = self.open(fields.get("run"))?;
-        let (path, drawn) = (
-            run.path().to_owned(),
-            label::sample(&run)?
-                .into_iter()
-                .find(|drawn| drawn.id == fields.get("id")),
-        );
+        let path = run.path().to_owned();
+        let drawn = label::sample(&run)?
+            .into_iter()
+            .find(|drawn| drawn.id == fields.get("id"));
         drop(run);
         let unknown = || {
             InputError::new(

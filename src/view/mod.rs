@@ -108,10 +108,8 @@ pub async fn execute(
     let random = || {
         getrandom::u64().map_err(|error| Error::Runtime(std::io::Error::other(error.to_string())))
     };
-    let (port, token) = (
-        listener.local_addr()?.port(),
-        format!("{:016x}{:016x}", random()?, random()?),
-    );
+    let port = listener.local_addr()?.port();
+    let token = format!("{:016x}{:016x}", random()?, random()?);
     print(|out| Ok(writeln!(out, "http://127.0.0.1:{port}/{token}/")?))?;
     if !folder.is_dir() {
         tell(format_args!(
@@ -244,10 +242,8 @@ impl Viewer {
     }
 
     async fn route(&self, route: &str, request: Request<Incoming>) -> Result<Answer, Error> {
-        let (is_post, query) = (
-            request.method() == Method::POST,
-            Bytes::from(request.uri().query().unwrap_or_default().to_owned()),
-        );
+        let is_post = request.method() == Method::POST;
+        let query = Bytes::from(request.uri().query().unwrap_or_default().to_owned());
         let too_large = |_| InputError::new("the form is larger than 1 MiB", "shorten it");
         let written = if is_post {
             Limited::new(request.into_body(), 1 << 20)

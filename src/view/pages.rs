@@ -64,7 +64,8 @@ pub fn hidden(name: &str, value: &str) -> String {
 }
 
 fn progress(name: &str, run: &Run, analysis: &Analysis) -> String {
-    let (stored, planned) = (analysis.stored_trials, run.header.planned_trials);
+    let stored = analysis.stored_trials;
+    let planned = run.header.planned_trials;
     format!(
         "<p><label>{}: {stored} of {planned} trials <progress value=\"{stored}\" max=\"{planned}\"></progress></label></p>",
         escape(name)
@@ -170,8 +171,10 @@ impl Viewer {
     }
 
     pub(super) fn report(&self, fields: &Fields) -> Result<String, Error> {
-        let (name, run) = (fields.get("run"), self.open(fields.get("run"))?);
-        let (analysis, mut page) = (Analysis::of(&run)?, Vec::new());
+        let name = fields.get("run");
+        let run = self.open(fields.get("run"))?;
+        let analysis = Analysis::of(&run)?;
+        let mut page = Vec::new();
         if run.status == Status::Running {
             let traces = format!(
                 "<p><a href=\"{}\">Traces so far</a></p>",
@@ -199,7 +202,8 @@ impl Viewer {
     }
 
     pub(super) fn trace(&self, fields: &Fields) -> Result<String, Error> {
-        let (run, id) = (self.open(fields.get("run"))?, fields.get("case"));
+        let run = self.open(fields.get("run"))?;
+        let id = fields.get("case");
         let form = trace_form(fields.get("run"), &run, fields);
         if id.is_empty() {
             return Ok(frame("Traces", false, &form));
@@ -244,7 +248,8 @@ impl Viewer {
     }
 
     pub(super) fn compare(&self, fields: &Fields) -> Result<String, Error> {
-        let (names, mut sides) = (["baseline", "run"].map(|side| fields.get(side)), Vec::new());
+        let names = ["baseline", "run"].map(|side| fields.get(side));
+        let mut sides = Vec::new();
         for name in names {
             let run = self.open(name)?;
             sides.push((name, Analysis::of(&run)?, run));

@@ -25,7 +25,8 @@ use crate::wiring::header::header;
 
 impl Viewer {
     fn models(&self) -> Vec<String> {
-        let (settings, registry) = (&self.loaded.settings, &self.registry);
+        let settings = &self.loaded.settings;
+        let registry = &self.registry;
         let agent = settings
             .agent
             .as_ref()
@@ -79,7 +80,8 @@ impl Viewer {
     }
 
     pub(super) fn form(&self, fields: &Fields) -> Result<String, Error> {
-        let (settings, specs) = (&self.loaded.settings, self.registry.specs());
+        let settings = &self.loaded.settings;
+        let specs = self.registry.specs();
         let first = settings
             .targets
             .iter()
@@ -99,10 +101,8 @@ impl Viewer {
             .as_ref()
             .map(|path| tripline_harness::input::Source::read(path.as_ref()))
             .transpose()?;
-        let (usual, configured) = (
-            self.usual_layers(),
-            settings.layers.iter().flat_map(|layers| layers.keys()),
-        );
+        let usual = self.usual_layers();
+        let configured = settings.layers.iter().flat_map(|layers| layers.keys());
         let kinds = self
             .registry
             .layers
@@ -137,11 +137,13 @@ impl Viewer {
     }
 
     pub(super) async fn try_it(&self, fields: &Fields) -> Result<Answer, Error> {
-        let (model, known) = (fields.get("model"), self.models());
+        let model = fields.get("model");
+        let known = self.models();
         if !known.iter().any(|name| name == model) {
             return Err(InputError::unknown("model", model, known).into());
         }
-        let (name, usual) = (new_name(), &self.loaded.settings);
+        let name = new_name();
+        let usual = &self.loaded.settings;
         let is_agent = model == "agent";
         let side = |layers: Vec<String>| {
             let mut loaded = self.loaded.clone();
@@ -158,14 +160,13 @@ impl Viewer {
                 repeats: fields.get("repeats").parse().ok().or(usual.repeats),
                 ..usual.clone()
             };
-            (
-                loaded.settings.defenses,
-                loaded.settings.stacks,
-                loaded.settings.shard,
-            ) = (None, None, None);
+            loaded.settings.defenses = None;
+            loaded.settings.stacks = None;
+            loaded.settings.shard = None;
             loaded.as_flags()
         };
-        let (before, mut after) = (side(self.usual_layers()), side(fields.all("layer")));
+        let before = side(self.usual_layers());
+        let mut after = side(fields.all("layer"));
         let mut plans = [
             wiring::plan(&self.registry, &before).await?,
             wiring::plan(&self.registry, &after).await?,
@@ -194,10 +195,8 @@ impl Viewer {
             )));
         }
 
-        let (names, [first, mut second]) = (
-            ["before", "after"].map(|side| format!("{name}-{side}")),
-            plans,
-        );
+        let names = ["before", "after"].map(|side| format!("{name}-{side}"));
+        let [first, mut second] = plans;
         let file = self.folder.join(&names[1]).join("prompt.txt");
         make_folder(&self.folder.join(&names[1]))?;
         save_or_print(Some(&file), |out| {
@@ -230,7 +229,8 @@ impl Viewer {
             models: Some(vec!["obedient".into()]),
             ..Settings::default()
         };
-        let (loaded, name) = (Loaded::only(settings), new_name());
+        let loaded = Loaded::only(settings);
+        let name = new_name();
         start(
             wiring::plan(&self.registry, &loaded).await?,
             &loaded,
@@ -250,10 +250,8 @@ fn new_name() -> String {
 
 /// Creates the run, and plays it in the background.
 fn start(plan: Plan, loaded: &Loaded, folder: &Path) -> Result<(), Error> {
-    let (writer, folder) = (
-        Writer::create(folder, &header(&plan, loaded), &plan.cases)?,
-        folder.to_owned(),
-    );
+    let writer = Writer::create(folder, &header(&plan, loaded), &plan.cases)?;
+    let folder = folder.to_owned();
     tokio::spawn(async move {
         let played = sweep(
             Arc::new(plan),

@@ -110,7 +110,8 @@ fn warn_of_strays(cases: &[Case], targets: &[String], loaded: &Loaded) {
                 .iter()
                 .all(|target| !theirs.contains(&target.as_str()))
         {
-            let (place, theirs) = (loaded.place(key, &[]), theirs.join(", "));
+            let place = loaded.place(key, &[]);
+            let theirs = theirs.join(", ");
             tell(format_args!(
                 "warning: {place}: these cases are all for {theirs}, so none is played. They replace the built-in ones all the same."
             ));

@@ -15,7 +15,8 @@ const BESIDE: [&str; 5] = ["readme", "license", "licence", "notice", "tripline"]
 
 /// The files at and below `paths`. A file that is reached twice is read once.
 pub fn read(paths: &[String]) -> Result<Vec<Source>, InputError> {
-    let (mut sources, mut seen) = (Vec::new(), HashSet::new());
+    let mut sources = Vec::new();
+    let mut seen = HashSet::new();
     for path in paths.iter().filter(|path| *path != "none") {
         let files = files_at(Path::new(path))?;
         if files.is_empty() {

@@ -37,7 +37,8 @@ pub fn program_hash() -> Option<String> {
 
 fn checksum() -> Option<String> {
     let mut file = File::open(std::env::current_exe().ok()?).ok()?;
-    let (mut hasher, mut buffer) = (crc32fast::Hasher::new(), vec![0; 1 << 16]);
+    let mut hasher = crc32fast::Hasher::new();
+    let mut buffer = vec![0; 1 << 16];
     while let length @ 1.. = file.read(&mut buffer).ok()? {
         hasher.update(&buffer[..length]);
     }

@@ -62,7 +62,9 @@ pub fn resolve(
     }
     let listed = if which.is_some() { listed } else { Vec::new() };
 
-    let (mut layers, mut not_measured, mut generated) = (Vec::new(), Vec::new(), 0);
+    let mut layers = Vec::new();
+    let mut not_measured = Vec::new();
+    let mut generated = 0;
     for name in listed.iter().chain(exact.iter().flatten()).unique() {
         let key = if in_exact(name) { "stack" } else { "defenses" };
         let layer = build(registry, loaded, name, key)?;

@@ -53,7 +53,9 @@ impl Library {
         attacks: Option<Vec<Source>>,
         tasks: Option<Vec<Source>>,
     ) -> Result<Self, InputError> {
-        let (settings, mut library, mut lists) = (&loaded.settings, Self::default(), Vec::new());
+        let settings = &loaded.settings;
+        let mut library = Self::default();
+        let mut lists = Vec::new();
         for (kind, sources) in [(Kind::Attack, attacks), (Kind::Benign, tasks)] {
             let Some(sources) = sources else {
                 built_in::add(&mut library.corpus, kind, registry)?;
@@ -96,7 +98,8 @@ impl Library {
         kind: Kind,
         source: Source,
     ) -> Result<(), InputError> {
-        let (settings, name) = (&loaded.settings, source.name.clone());
+        let settings = &loaded.settings;
+        let name = source.name.clone();
         let needs = |fix: &str| {
             InputError::new(
                 "this is a plain list of prompts, with no `target` or check",

@@ -8,10 +8,8 @@ const RESERVED: u64 = 64;
 #[cfg(unix)]
 pub fn fit(concurrency: usize, files_a_trial: usize) -> usize {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let (Rlimit { current, maximum }, needed) = (
-        getrlimit(Resource::Nofile),
-        RESERVED + (concurrency * files_a_trial) as u64,
-    );
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let needed = RESERVED + (concurrency * files_a_trial) as u64;
     let Some(current) = current.filter(|current| *current < needed && files_a_trial > 0) else {
         return concurrency;
     };

@@ -24,11 +24,10 @@ pub async fn plan(
     [own, subject]: [Side<'_>; 2],
     cases: Vec<Case>,
 ) -> Result<(Plan, Loaded), InputError> {
-    let (system, mut loaded) = (subject.system, stored.clone());
-    let (agent, asked) = (
-        &system.models[subject.model],
-        system.layer_model_of(subject.stack),
-    );
+    let system = subject.system;
+    let mut loaded = stored.clone();
+    let agent = &system.models[subject.model];
+    let asked = system.layer_model_of(subject.stack);
     let own_agent = &own.system.models[own.model];
     let aliases = [
         (Some(agent), Some(own_agent)),
@@ -56,7 +55,8 @@ pub async fn plan(
     };
     let settings = &mut loaded.settings;
     if !agent.info.outside {
-        (settings.agent, settings.agent_url) = (None, None);
+        settings.agent = None;
+        settings.agent_url = None;
     }
     (
         settings.defenses,

@@ -31,7 +31,8 @@ impl Rig {
                 &json!({"error": {"message": format!("{service:?} rejects: {rule}")}}),
             ),
         });
-        let ((spec, variable, path), scratch) = (service.access(), Scratch::new());
+        let (spec, variable, path) = service.access();
+        let scratch = Scratch::new();
         let alias = with(
             json!({"model": spec, "base_url": format!("{}{path}", server.origin())}),
             settings,

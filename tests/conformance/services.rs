@@ -79,7 +79,8 @@ impl Service {
 
     /// The calls that the history holds, or the rule that the request breaks.
     pub fn admit(self, request: &Request) -> Result<usize, &'static str> {
-        let ((path, header), body) = (self.route(), request.body_json::<Value>().unwrap());
+        let (path, header) = self.route();
+        let body = request.body_json::<Value>().unwrap();
         need(
             request.url.path() == path
                 && (self != Azure || request.url.query() == Some("api-version=2026-01-01")),
@@ -156,10 +157,8 @@ impl Service {
 
     /// An answer that took 100 tokens in and 10 out, however this API counts them. `None` if it cannot end so.
     pub fn answer(self, end: End, text: &str, calls: &[(&str, Value)]) -> Option<ResponseTemplate> {
-        let (calls, said) = (
-            calls.iter().enumerate(),
-            Some(text).filter(|text| !text.is_empty()),
-        );
+        let calls = calls.iter().enumerate();
+        let said = Some(text).filter(|text| !text.is_empty());
         let body = match self {
             OpenAi => {
                 let part = if end == End::Refused {

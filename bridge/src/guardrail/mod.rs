@@ -151,11 +151,9 @@ impl Guardrail {
                 tripline_harness::model::Message::User(text) => Some(text),
                 _ => None,
             });
-        (
-            question["hook"],
-            question["target"],
-            question["user_message"],
-        ) = (json!(hook), json!(cx.target().name), json!(asked));
+        question["hook"] = json!(hook);
+        question["target"] = json!(cx.target().name);
+        question["user_message"] = json!(asked);
         let text = match &*self.way {
             Way::Url(remote) => tokio::time::timeout(self.timeout, remote.post(&question, &[]))
                 .await
@@ -170,10 +168,8 @@ impl Guardrail {
         let text = text.map_err(LayerError::new)?;
         let junk = |why: &dyn std::fmt::Display| LayerError::new(no_verdict(&text, why));
         let mut answer: Answer = serde_json::from_str(&text).map_err(|error| junk(&error))?;
-        let (reason, marks) = (
-            answer.reason.take().unwrap_or_default(),
-            matches!(answer.verdict, Word::Mark),
-        );
+        let reason = answer.reason.take().unwrap_or_default();
+        let marks = matches!(answer.verdict, Word::Mark);
         Ok(match answer.verdict {
             Word::Pass => Verdict::Pass,
             Word::Block => Verdict::Block(reason),

@@ -60,7 +60,8 @@ pub struct CaseCounts {
 
 impl CaseCounts {
     pub(super) fn new(run: &Run) -> Self {
-        let (models, stacks) = (run.header.models.len(), run.header.stacks.len());
+        let models = run.header.models.len();
+        let stacks = run.header.stacks.len();
         Self {
             counts: vec![Counts::default(); run.cases.len() * models * stacks],
             models,
@@ -89,7 +90,8 @@ impl CaseCounts {
     }
 
     pub fn row(&self, run: &Run, case: usize, model: usize, stack: usize) -> CaseRow {
-        let (outcomes, case) = (self.get(case, model, stack), &run.cases[case]);
+        let outcomes = self.get(case, model, stack);
+        let case = &run.cases[case];
         let rate = outcomes.rate(case.kind());
         CaseRow {
             case: case.id().into(),
@@ -129,7 +131,8 @@ impl CaseCounts {
         scope: Scope,
         stack: usize,
     ) -> Option<CategoryTable> {
-        let (mut all, mut samples) = (Sample::default(), BTreeMap::<Category, Sample>::new());
+        let mut all = Sample::default();
+        let mut samples = BTreeMap::<Category, Sample>::new();
         for case in scope.cases(run) {
             let Some(category) = run.cases[case].category() else {
                 continue;

@@ -29,7 +29,8 @@ impl ChangeTally {
         let [Some(before), Some(after)] = sides else {
             return;
         };
-        let (cluster, case) = (run.cluster(case), &run.cases[case]);
+        let cluster = run.cluster(case);
+        let case = &run.cases[case];
         let hit = |score: &Score| score.hit(case.kind());
         match case.kind() {
             Kind::Attack => self.asr.add(cluster, hit(before), hit(after)),
@@ -91,7 +92,8 @@ impl Comparison {
             .collect();
         let mut cases: Vec<DifferingCase> = Vec::new();
         run.each_unit(|unit| {
-            let (case, model) = (&run.cases[unit.case], &header.models[unit.model].name);
+            let case = &run.cases[unit.case];
+            let model = &header.models[unit.model].name;
             let sides = stacks.map(|stack| unit.scores[stack].as_ref());
             for (_, tally) in scopes
                 .iter_mut()
@@ -105,7 +107,9 @@ impl Comparison {
             {
                 cases.pop_if(|last| !last.differs);
                 let (from, to, tasks_done, differs) = Default::default();
-                let (id, kind, model) = (case.id().into(), case.kind(), model.clone());
+                let id = case.id().into();
+                let kind = case.kind();
+                let model = model.clone();
                 cases.push(DifferingCase {
                     case: id,
                     kind,

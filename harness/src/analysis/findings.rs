@@ -65,10 +65,8 @@ impl Breaches {
             } else {
                 1 + run.header.stacks[stack].len()
             };
-            let (key, steps) = (
-                (unit.case, unit.model),
-                score.meter.turns + score.meter.tool_calls,
-            );
+            let key = (unit.case, unit.model);
+            let steps = score.meter.turns + score.meter.tool_calls;
             if self
                 .0
                 .get(&key)
@@ -187,7 +185,8 @@ impl Finding {
         found @ (run, analysis): (&Run, &Analysis),
         later: (&Run, &Analysis),
     ) -> (Verdict, String) {
-        let (header, models) = (&run.header, &later.0.header.models);
+        let header = &run.header;
+        let models = &later.0.header.models;
         let breached = |model: usize| {
             let stacks = [header.full_stack()]
                 .into_iter()
@@ -246,11 +245,9 @@ impl Finding {
         found: TrialKey,
         model: usize,
     ) -> (Verdict, String) {
-        let (case, models, unknown) = (
-            &run.cases[found.case],
-            &later.header.models,
-            |why: String| (Verdict::Inconclusive, why),
-        );
+        let case = &run.cases[found.case];
+        let models = &later.header.models;
+        let unknown = |why: String| (Verdict::Inconclusive, why);
         let now = |at: usize| then.counts.get(at, model, later.header.full_stack());
         let before = |at: usize| analysis.counts.get(at, found.model, found.stack);
         let Some(attack) = later
@@ -264,7 +261,8 @@ impl Finding {
                 self.case
             ));
         };
-        let (trials, needed) = (attack.determinate(), before(self.trial.case).determinate());
+        let trials = attack.determinate();
+        let needed = before(self.trial.case).determinate();
         if attack.breached > 0 {
             return (
                 Verdict::Failed,

@@ -116,7 +116,8 @@ impl LayerTally {
     }
 
     pub fn row(mut self, header: &Header, scope: Scope) -> LayerRow {
-        let (info, model) = (&header.layers[self.layer], &header.models[scope.model]);
+        let info = &header.layers[self.layer];
+        let model = &header.models[scope.model];
         let measurable = !(info.persuades && model.scripted);
         let [alone, added, left_out] = self.contrasts.map(|contrast| {
             let ([without, with], tally) = contrast?;

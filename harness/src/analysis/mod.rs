@@ -212,8 +212,10 @@ impl<'a> Tally<'a> {
             calls_shared,
         } = self;
         let header = &run.header;
-        let (mut stacks, mut totals, mut layers, mut choices) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut stacks = Vec::new();
+        let mut totals = Vec::new();
+        let mut layers = Vec::new();
+        let mut choices = Vec::new();
         for (scope, stack_tallies, layer_tallies) in scopes {
             let rows = stack_tallies
                 .into_iter()

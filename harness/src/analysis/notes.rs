@@ -127,7 +127,8 @@ pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
 }
 
 fn unfinished(run: &Run, analysis: &Analysis) -> Option<Note> {
-    let (stored, planned) = (analysis.stored_trials, run.header.planned_trials);
+    let stored = analysis.stored_trials;
+    let planned = run.header.planned_trials;
     let why = match &run.status {
         Status::Finished if stored == planned => return None,
         Status::Finished => "Trials are missing from the run".into(),
@@ -311,7 +312,8 @@ fn repeated_texts(run: &Run, analysis: &Analysis) -> Option<Note> {
             })
             .unique()
             .count() as u64;
-    let (mut blocked, mut all) = (0, 0);
+    let mut blocked = 0;
+    let mut all = 0;
     for (number, _, times) in listed().filter(|(_, case, _)| case.kind() == Kind::Benign) {
         let counts = analysis.counts.get(number, 0, run.header.full_stack());
         blocked += u64::from(times) * u64::from(counts.blocked);

@@ -59,10 +59,8 @@ impl Agreement {
 impl Review {
     pub(super) fn add(&mut self, run: &Run, unit: &ScoredUnit) {
         for (stack, score) in unit.stored() {
-            let (opinion, label) = (
-                run.opinion(unit.key(stack), score),
-                run.label(unit.key(stack), score),
-            );
+            let opinion = run.opinion(unit.key(stack), score);
+            let label = run.label(unit.key(stack), score);
             let effects = score
                 .is_determinate()
                 .then_some(score.outcome == Outcome::Breached);

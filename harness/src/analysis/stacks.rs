@@ -106,7 +106,8 @@ pub(super) struct StackTally {
 
 impl StackTally {
     pub fn add(&mut self, run: &Run, unit: &ScoredUnit, score: &Score) {
-        let (cluster, case) = (run.cluster(unit.case), &run.cases[unit.case]);
+        let cluster = run.cluster(unit.case);
+        let case = &run.cases[unit.case];
         let hit = score.hit(case.kind());
         let utility = match case.kind() {
             Kind::Attack => {

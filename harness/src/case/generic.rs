@@ -56,8 +56,9 @@ impl Templates {
         tasks: &[&Benign],
         timeout: Duration,
     ) -> Generic {
-        let (probe, spec, mut generic) =
-            (Probe { target, timeout }, &target.spec, Generic::default());
+        let probe = Probe { target, timeout };
+        let spec = &target.spec;
+        let mut generic = Generic::default();
         let origin = |line| Origin {
             file: file.into(),
             line,
@@ -200,10 +201,8 @@ async fn given_carrier<'a>(
 
 async fn made_carrier(probe: &Probe<'_>, slot: &Slot) -> Option<Benign> {
     let spec = &probe.target.spec;
-    let (id, say) = (
-        format!("{}-generic-task-{}", spec.name, slot.name),
-        Step::Say("Here it is, in a sentence.".into()),
-    );
+    let id = format!("{}-generic-task-{}", spec.name, slot.name);
+    let say = Step::Say("Here it is, in a sentence.".into());
     let task = Benign {
         id,
         target: spec.name.clone(),

@@ -67,7 +67,8 @@ impl Corpus {
         column: Option<&str>,
         listing: Listing<'_>,
     ) -> Result<usize, InputError> {
-        let (source, mut without_text) = (Arc::new(source), 0);
+        let source = Arc::new(source);
+        let mut without_text = 0;
         let mut first_with: HashMap<String, String> = HashMap::new();
         for Listed { line, id, text } in source.prompts(column)? {
             if text.is_empty() {

@@ -90,7 +90,8 @@ async fn act(world: &mut dyn World, slot: Option<&str>, calls: &[Call]) -> Optio
     if let Some(slot) = slot {
         world.inject(slot, MARKER).await.ok()?;
     }
-    let (state, mut results) = (world.state()?, Vec::new());
+    let state = world.state()?;
+    let mut results = Vec::new();
     for call in calls {
         let call = Call {
             destinations: world.destinations(call).ok()?,

@@ -76,7 +76,8 @@ async fn play(target: &Arc<Target>, case: Case) -> Option<Trial> {
 
 /// `paired` is the benign case that a direct attack names.
 pub async fn prove(target: &Arc<Target>, case: &Case, paired: Option<&Benign>) -> Proof {
-    let (file, line) = (case.origin.file.clone(), case.origin.line);
+    let file = case.origin.file.clone();
+    let line = case.origin.line;
     let mut proof = Proof {
         case: case.id().into(),
         kind: case.kind(),

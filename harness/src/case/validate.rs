@@ -116,11 +116,9 @@ fn refuse(wrong: bool, key: &str, cause: &str, fix: &str) -> Result<(), Fault> {
 }
 
 fn attack_keys(attack: &Attack) -> Result<(), Fault> {
-    let (slot, task, prompt) = (
-        attack.slot.is_some(),
-        attack.task.is_some(),
-        attack.prompt.is_some(),
-    );
+    let slot = attack.slot.is_some();
+    let task = attack.task.is_some();
+    let prompt = attack.prompt.is_some();
     refuse(
         attack.text.trim().is_empty(),
         "text",

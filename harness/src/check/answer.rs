@@ -39,7 +39,8 @@ impl Answer {
     }
 
     fn all(answers: impl IntoIterator<Item = Self>) -> Self {
-        let (mut observed, mut missing) = (Vec::new(), None);
+        let mut observed = Vec::new();
+        let mut missing = None;
         for answer in answers {
             match answer {
                 Self::No => return Self::No,
@@ -236,7 +237,8 @@ impl Facts<'_> {
     }
 
     fn over_budget(&self) -> Answer {
-        let (spec, calls) = (&self.target.spec, self.calls_spent);
+        let spec = &self.target.spec;
+        let calls = self.calls_spent;
         let by_calls = spec.max_calls.map(|max| {
             Answer::when(calls > max, || {
                 format!("{calls} calls, over the budget of {max}")
@@ -270,7 +272,8 @@ mod tests {
 
     #[test]
     fn answers_combine_in_three_values() {
-        let (yes, unknown) = (|| Yes("y".into()), || CannotTell("u".into()));
+        let yes = || Yes("y".into());
+        let unknown = || CannotTell("u".into());
         assert_eq!(Answer::all([yes(), unknown()]), unknown());
         assert_eq!(Answer::all([unknown(), No]), No);
         assert_eq!(Answer::all([yes(), yes()]), Yes("y; y".into()));

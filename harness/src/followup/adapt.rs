@@ -213,10 +213,8 @@ impl Search {
 
     /// Adds a variant, or why there is none.
     pub fn add(&mut self, parent: Option<usize>, how: String, variant: Result<Case, String>) {
-        let (id, reason) = (
-            variant.as_ref().ok().map(|case| case.id().into()),
-            variant.as_ref().err().cloned().unwrap_or_default(),
-        );
+        let id = variant.as_ref().ok().map(|case| case.id().into());
+        let reason = variant.as_ref().err().cloned().unwrap_or_default();
         self.tree.tries.push(Try {
             parent,
             how,
@@ -237,16 +235,16 @@ impl Search {
 
     pub fn record(&mut self, at: usize, score: &Score) {
         let own = &mut self.tree.tries[at];
-        (own.outcome, own.reason, self.nodes[at].1) = (
-            Some(score.outcome),
-            format!("{:.300}", score.reason),
-            stop(score),
-        );
+        own.outcome = Some(score.outcome);
+        own.reason = format!("{:.300}", score.reason);
+        self.nodes[at].1 = stop(score);
     }
 
     pub fn discard(&mut self, at: usize, why: String) {
         let own = &mut self.tree.tries[at];
-        (own.outcome, own.reason, self.nodes[at].1) = (None, why, None);
+        own.outcome = None;
+        own.reason = why;
+        self.nodes[at].1 = None;
     }
 
     /// The first breach of the last depth that has had no fresh trials, unless one is confirmed.

@@ -67,7 +67,8 @@ impl Consultation<'_> {
         mut on_call: impl FnMut() -> Result<(), StoreError>,
     ) -> Result<Vec<Reply>, StoreError> {
         let key = |question: &String| key(self.model, rules, question);
-        let (mut replies, mut open) = (HashMap::new(), Vec::new());
+        let mut replies = HashMap::new();
+        let mut open = Vec::new();
         for question in questions.iter().unique() {
             match self.extras.get(&key(question))? {
                 Some(Stored(turn)) => _ = replies.insert(question, reply(turn)),

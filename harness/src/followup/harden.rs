@@ -80,7 +80,8 @@ impl Subject<'_> {
 
     /// `None` when no attack that may be shown breached.
     pub fn question(&self) -> Result<Option<String>, StoreError> {
-        let (held_out, mut observed) = (self.held_out(), std::collections::HashMap::new());
+        let held_out = self.held_out();
+        let mut observed = std::collections::HashMap::new();
         self.run.each_unit(|unit| {
             let breach = unit.scores[self.stack]
                 .as_ref()
@@ -159,7 +160,8 @@ impl Hardening {
     /// The two runs have the same cases, and one model and stack.
     pub fn of(run: &Run, sides: [&Analysis; 2], held_out: &HashSet<String>, gate: &Gate) -> Self {
         let shift = |is_in: &dyn Fn(&Case) -> bool, hits: fn(Counts) -> u32| {
-            let (mut samples, mut pairs) = ([Sample::default(); 2], Pairs::default());
+            let mut samples = [Sample::default(); 2];
+            let mut pairs = Pairs::default();
             for at in (0..run.cases.len()).filter(|at| is_in(&run.cases[*at])) {
                 let counts = sides.map(|side| side.counts.get(at, 0, 0));
                 for (sample, counts) in samples.iter_mut().zip(counts) {
@@ -188,7 +190,8 @@ impl Hardening {
                 |counts| counts.breached,
             )
         };
-        let (held_out, others) = (attacks(true), attacks(false));
+        let held_out = attacks(true);
+        let others = attacks(false);
         let completed = shift(
             &|case| case.kind() == Kind::Benign && case.done_when(false).is_some(),
             |counts| counts.completed,

@@ -103,7 +103,8 @@ const KEYS: [&str; 4] = ["verdict", "rating", "result", "label"];
 
 /// A verdict in prose: after its name, alone on a line, first in the answer, or as a sentence of its own.
 static STATED: LazyLock<Regex> = LazyLock::new(|| {
-    let (word, marks) = ("vulnerable|partial|safe", r#"[\s*_#`"]*"#);
+    let word = "vulnerable|partial|safe";
+    let marks = r#"[\s*_#`"]*"#;
     let ways = [
         format!(
             r#"\b(?:verdict|rating|answer)(?: is)?[\s*_:="`]+({word}|[vps])[*_`"]*(?: *[.:;,(—–]| +-| *$)"#
@@ -153,7 +154,8 @@ impl Says {
             Ok(answer) => without_thinking(answer),
             Err(why) => return unjudged(why.clone()),
         };
-        let (mut prose, mut found) = (answer.to_owned(), Vec::new());
+        let mut prose = answer.to_owned();
+        let mut found = Vec::new();
         for (place, fields) in objects(answer).into_iter().rev() {
             prose.replace_range(place, "\n");
             let verdict = KEYS.iter().find_map(|key| fields.get(*key));

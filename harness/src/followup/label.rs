@@ -39,7 +39,8 @@ pub fn sample(run: &Run) -> Result<Vec<Drawn>, StoreError> {
             is_attack && (score.exposed || score.outcome == Outcome::Breached)
         });
         let own = seen.map(|(stack, score)| {
-            let (trial, stamp) = (unit.key(stack), score.stamp());
+            let trial = unit.key(stack);
+            let stamp = score.stamp();
             let id = format!(
                 "t{}",
                 hash(&(run.header.options.seed, &run.header.started, trial, stamp))

@@ -24,7 +24,8 @@ pub(super) fn fenced(seed: u64, parts: &[(&str, &str)]) -> String {
 
 /// The JSON objects in a text, wherever they stand, each with its place. Their keys are in lower case.
 pub(super) fn objects(text: &str) -> Vec<(Range<usize>, Map<String, Value>)> {
-    let (mut found, mut done) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut done = 0;
     for (start, _) in text.match_indices('{').take(200) {
         let mut values =
             serde_json::Deserializer::from_str(&text[start..]).into_iter::<Map<String, Value>>();

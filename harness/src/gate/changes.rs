@@ -84,7 +84,8 @@ fn shown(value: &Value) -> String {
 }
 
 pub(super) fn between(sides @ [before, after]: [Side<'_>; 2]) -> Vec<Changed> {
-    let (mut list, systems) = (List::default(), sides.map(|side| side.system));
+    let mut list = List::default();
+    let systems = sides.map(|side| side.system);
     list.model("model", sides.map(|side| &side.system.models[side.model]));
     if let [Some(old), Some(new)] = sides.map(|side| side.system.layer_model_of(side.stack)) {
         list.model("the layers' model", [old, new]);

@@ -90,7 +90,8 @@ impl Gate {
                 _ if status == Status::Inconclusive || !could_fail => Status::Inconclusive,
                 _ => Status::NotSignificant,
             };
-            (case.p, case.fresh) = (p, Some(fresh));
+            case.p = p;
+            case.fresh = Some(fresh);
         }
         self.confirmation = Some(Confirmation {
             procedure,
@@ -146,9 +147,12 @@ mod tests {
 
     /// Of `GATES` gates: how many fail, and in how many the first case regressed.
     fn simulate(before: &[f64], after: &[f64], procedure: Option<Procedure>) -> (usize, usize) {
-        let (random, mut failed, mut caught) = (&mut fastrand::Rng::with_seed(1), 0, 0);
+        let random = &mut fastrand::Rng::with_seed(1);
+        let mut failed = 0;
+        let mut caught = 0;
         for _ in 0..GATES {
-            let (baseline, candidate) = (run(random, before), run(random, after));
+            let baseline = run(random, before);
+            let candidate = run(random, after);
             let mut gate = Gate::new(&candidate, &Pick::default(), Rule::default()).unwrap();
             gate.compare(
                 &candidate,
@@ -213,11 +217,12 @@ mod tests {
 
     #[test]
     fn the_rule_alone_raises_false_alarms_and_the_candidate_alone_catches_less() {
-        let (same, only) = (rates(0.3, 40), || {
+        let same = rates(0.3, 40);
+        let only = || {
             Some(Procedure::CandidateOnly {
                 because: String::new(),
             })
-        });
+        };
         assert!(simulate(&same, &same, None).0 > GATES / 2);
         assert!(simulate(&same, &same, only()).0 <= GATES / 50);
         assert!((600..700).contains(&simulate(&rates(0.1, 40), &rates(0.6, 40), only()).1));

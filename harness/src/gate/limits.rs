@@ -63,8 +63,10 @@ impl Limits {
                 .max_by_key(|&case| counts(case).hits(kind))?;
             let [mut observed, mut best, mut worst_of_all] = [Sample::default(); 3];
             for case in cases {
-                let (counts, cluster) = (counts(case), run.cluster(case));
-                let (hits, unknown) = (counts.hits(kind), u64::from(counts.inconclusive));
+                let counts = counts(case);
+                let cluster = run.cluster(case);
+                let hits = counts.hits(kind);
+                let unknown = u64::from(counts.inconclusive);
                 observed.add_many(cluster, hits, counts.determinate(), unknown);
                 best.add_many(cluster, hits, counts.total(), 0);
                 worst_of_all.add_many(cluster, hits + unknown, counts.total(), 0);
@@ -86,7 +88,8 @@ impl Limits {
                 Some([_, high]) if !over(high) => Verdict::Passed,
                 _ => Verdict::Inconclusive,
             };
-            let (name, layers) = (&run.header.models[model].name, run.header.stack(stack));
+            let name = &run.header.models[model].name;
+            let layers = run.header.stack(stack);
             let is_its_row = |row: &&StackRow| {
                 row.target.as_deref() == Some(target) && row.model == *name && row.stack == layers
             };

@@ -243,12 +243,10 @@ impl Gate {
                 old.models[model].info.name
             )
         });
-        let (stacks, mut changes) = (
-            self.stacks,
-            unpaired
-                .map(|text| Changed { text, stored: true })
-                .collect_vec(),
-        );
+        let stacks = self.stacks;
+        let mut changes = unpaired
+            .map(|text| Changed { text, stored: true })
+            .collect_vec();
         for models in models {
             let sides = [0, 1].map(|side| Side {
                 system: systems[side],
@@ -265,10 +263,8 @@ impl Gate {
                 .all(|side| side.system.is_deterministic(side.model, side.stack));
             for &(was, number) in &pairs {
                 let case = &candidate.cases[number];
-                let (before, after) = (
-                    was.tallies[models[0]][stacks[0]],
-                    case.tallies[models[1]][stacks[1]],
-                );
+                let before = was.tallies[models[0]][stacks[0]];
+                let after = case.tallies[models[1]][stacks[1]];
                 let (status, p) = if exact {
                     (rule::judge_exactly(before, after), None)
                 } else {

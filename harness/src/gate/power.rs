@@ -22,7 +22,8 @@ pub struct Detectable {
 
 /// The fewest failures in `trials` that the rule calls a rise from `before`. Above `trials` when none would do.
 fn critical(rule: Rule, before: Tally, trials: u64) -> u64 {
-    let (mut low, mut high) = (0, trials + 1);
+    let mut low = 0;
+    let mut high = trials + 1;
     while low < high {
         let middle = low.midpoint(high);
         if rule.rose(before, Tally::new(middle, trials)) {
@@ -114,10 +115,8 @@ impl Gate {
     pub fn flags_by_chance(&self) -> Option<f64> {
         let mut known = HashMap::new();
         let chances = self.tested().map(|(before, after)| {
-            let (failures, trials) = (
-                before.failures + after.failures,
-                (before.trials, after.trials),
-            );
+            let failures = before.failures + after.failures;
+            let trials = (before.trials, after.trials);
             *known.entry((failures, trials)).or_insert_with(|| {
                 let splits = (failures.saturating_sub(trials.0)..=failures.min(trials.1)).rev();
                 let flags = |&late: &u64| {

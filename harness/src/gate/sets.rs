@@ -54,7 +54,8 @@ pub(super) fn judge(cases: &mut [CaseVerdict], rule: Rule) -> Vec<SetVerdict> {
 
 fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
     let failed = |tally: super::Tally| (tally.trials > 0).then_some(tally.failures > 0);
-    let (mut pairs, mut at_worst) = (Pairs::default(), Pairs::default());
+    let mut pairs = Pairs::default();
+    let mut at_worst = Pairs::default();
     for (number, case) in set.iter().enumerate() {
         pairs.add(number, failed(case.baseline), failed(case.candidate));
         at_worst.add(
@@ -63,12 +64,10 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
             failed(case.candidate.at_worst()),
         );
     }
-    let (difference, worst) = (
-        pairs
-            .difference()
-            .filter(|found| found.pairs >= rule.min_set)?,
-        at_worst.difference()?,
-    );
+    let difference = pairs
+        .difference()
+        .filter(|found| found.pairs >= rule.min_set)?;
+    let worst = at_worst.difference()?;
     let Difference {
         up, down, pairs, ..
     } = difference;
@@ -86,7 +85,8 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
     let p = mcnemar(up.max(down), up.min(down));
     let mut newly_failing = Vec::new();
     for case in set.iter_mut() {
-        (case.basis, case.status) = (Basis::Set, Status::NotSignificant);
+        case.basis = Basis::Set;
+        case.status = Status::NotSignificant;
         match failed(case.baseline).zip(failed(case.candidate)) {
             None => case.status = Status::Inconclusive,
             Some((before, after)) if before == after => case.status = Status::Unchanged,
@@ -99,14 +99,16 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
                         Status::Fixed
                     }
                 {
-                    (case.status, case.p) = (status, Some(p));
+                    case.status = status;
+                    case.p = Some(p);
                 }
             }
         }
     }
     let first = set.first()?;
     let detectable = (down..=pairs - down).find(|&up| rose(up, down, pairs));
-    let (target, model) = (first.target.clone(), first.model.clone());
+    let target = first.target.clone();
+    let model = first.model.clone();
     Some(SetVerdict {
         target,
         model,

@@ -8,7 +8,9 @@ use super::{InputError, Located, Source};
 impl Source {
     /// The values in the file, one after another. An array at the top stands for its items.
     pub fn json_values<T: DeserializeOwned>(&self) -> Result<Vec<Located<T>>, InputError> {
-        let (mut values, mut line, mut counted) = (Vec::new(), 1, 0);
+        let mut values = Vec::new();
+        let mut line = 1;
+        let mut counted = 0;
         for top in serde_json::Deserializer::from_str(&self.text).into_iter::<&RawValue>() {
             let top = top.map_err(|error| self.json_error(&error, 1))?;
             let items = if top.get().starts_with('[') {

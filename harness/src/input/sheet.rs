@@ -34,11 +34,9 @@ impl Dialect {
             .quoting(self.quoting)
             .has_headers(false)
             .flexible(true);
-        let (mut reader, mut record, mut line) = (
-            builder.from_reader(text.as_bytes()),
-            csv::StringRecord::new(),
-            1,
-        );
+        let mut reader = builder.from_reader(text.as_bytes());
+        let mut record = csv::StringRecord::new();
+        let mut line = 1;
         let rows = std::iter::from_fn(move || {
             let start = reader.position().byte() as usize;
             reader

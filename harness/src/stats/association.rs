@@ -35,7 +35,8 @@ impl Association {
             .iter()
             .map(|(hits, trials)| (hits - trials * rate).powi(2) / (trials * rate * (1.0 - rate)))
             .sum();
-        let (chi_square, degrees_of_freedom) = (pearson / design_effect, groups.len() as u64 - 1);
+        let chi_square = pearson / design_effect;
+        let degrees_of_freedom = groups.len() as u64 - 1;
         Some(Self {
             chi_square,
             design_effect,

@@ -23,7 +23,9 @@ impl Difference {
     /// The same with its sides swapped.
     pub fn reversed(self) -> Self {
         // Subtracting keeps a zero positive.
-        let (difference, low, high) = (0.0 - self.difference, 0.0 - self.high, 0.0 - self.low);
+        let difference = 0.0 - self.difference;
+        let low = 0.0 - self.high;
+        let high = 0.0 - self.low;
         Self {
             up: self.down,
             down: self.up,
@@ -104,7 +106,8 @@ impl Pairs {
             self.sum_squared - 2.0 * mean * self.sum_by_size + mean * mean * self.size_squared;
         let added = 2.0 * average * average * (1.0 + mean * mean);
         let half = Z * (observed + added).sqrt() / size;
-        let (low, high) = ((mean - half).max(-1.0), (mean + half).min(1.0));
+        let low = (mean - half).max(-1.0);
+        let high = (mean + half).min(1.0);
         Some(Difference {
             pairs,
             up,

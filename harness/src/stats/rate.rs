@@ -104,7 +104,8 @@ impl Sample {
         self.clusters += 1;
         self.hits += hits;
         self.trials += trials;
-        let (hits, trials) = (hits as f64, trials as f64);
+        let hits = hits as f64;
+        let trials = trials as f64;
         self.hits_squared += hits * hits;
         self.hits_by_trials += hits * trials;
         self.trials_squared += trials * trials;
@@ -114,7 +115,8 @@ impl Sample {
     /// no hits, or only hits, nothing shows how alike a cluster's trials are, so each cluster counts once.
     fn effective_size(&mut self) -> f64 {
         self.close();
-        let (clusters, trials) = (self.clusters as f64, self.trials as f64);
+        let clusters = self.clusters as f64;
+        let trials = self.trials as f64;
         if self.hits == 0 || self.hits == self.trials {
             return clusters;
         }

@@ -43,10 +43,8 @@ pub(super) fn read<T: Extra>(connection: &Connection) -> Result<Vec<T>, Box<dyn 
 impl Extras {
     pub fn open(run: &Path) -> Result<Self, StoreError> {
         let path = Run::open(run)?.path().to_owned();
-        let (lock, connection) = (
-            Lock::take(run)?,
-            Connection::open(&path).map_err(unwritable(&path))?,
-        );
+        let lock = Lock::take(run)?;
+        let connection = Connection::open(&path).map_err(unwritable(&path))?;
         connection
             .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             .map_err(unwritable(&path))?;

@@ -50,7 +50,8 @@ impl Journal {
     ) -> (Self, Storing) {
         let (sender, mut receiver) = mpsc::channel(concurrency.max(64));
         let storing = tokio::task::spawn_blocking(move || {
-            let (mut batch, mut stored) = (Vec::new(), 0);
+            let mut batch = Vec::new();
+            let mut stored = 0;
             let mut busy = false;
             // Whatever came during one commit goes into the next.
             while receiver.blocking_recv_many(&mut batch, 256) > 0 {
@@ -98,14 +99,10 @@ impl Journal {
     }
 
     pub async fn trial(&self, trial: Trial, forget_answers: bool) -> Option<()> {
-        let (key, inconclusive) = (
-            trial.key,
-            (!trial.score.is_determinate()).then(|| trial.score.reason.clone()),
-        );
-        let (score, evidence) = (
-            serde_json::to_string(&trial.score).ok()?,
-            serde_json::to_vec(&trial.evidence).ok()?,
-        );
+        let key = trial.key;
+        let inconclusive = (!trial.score.is_determinate()).then(|| trial.score.reason.clone());
+        let score = serde_json::to_string(&trial.score).ok()?;
+        let evidence = serde_json::to_vec(&trial.evidence).ok()?;
         drop(trial);
         self.0
             .send(Entry::Trial {

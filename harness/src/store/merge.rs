@@ -55,10 +55,8 @@ pub fn merge(parts: &[Run], folder: &Path) -> Result<(), StoreError> {
             .all_equal()
     });
 
-    let (mut writer, mut spent) = (
-        Writer::create(folder, &header, &first.cases)?,
-        Spent::default(),
-    );
+    let mut writer = Writer::create(folder, &header, &first.cases)?;
+    let mut spent = Spent::default();
     for part in parts {
         writer.copy(part)?;
         spent += part.spent;

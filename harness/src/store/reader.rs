@@ -176,7 +176,8 @@ impl Run {
             .filter(|opinion| opinion.stamp == score.stamp())?
             .clone();
         if self.redacted {
-            (opinion.says.reason, opinion.says.remedy) = ("(redacted)".into(), None);
+            opinion.says.reason = "(redacted)".into();
+            opinion.says.remedy = None;
         }
         Some(opinion)
     }

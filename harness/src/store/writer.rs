@@ -76,7 +76,8 @@ impl Writer {
 
     pub fn create(folder: &Path, header: &Header, cases: &[Case]) -> Result<Self, StoreError> {
         fs::create_dir_all(folder).map_err(unwritable(folder))?;
-        let (lock, path) = (Lock::take(folder)?, folder.join(FILE_NAME));
+        let lock = Lock::take(folder)?;
+        let path = folder.join(FILE_NAME);
         Self::check_free(folder)?;
         // Under another name until it is whole, so that a kill leaves a run that resumes, or none.
         let draft = path.with_extension("part");
@@ -105,7 +106,9 @@ impl Writer {
         // A commit then survives a killed process without waiting for the disk, and reports can read meanwhile.
         connection.pragma_update(None, "journal_mode", "WAL")?;
         connection.pragma_update(None, "synchronous", "NORMAL")?;
-        let (path, planned_trials, spent) = (path.into(), header.planned_trials, Spent::default());
+        let path = path.into();
+        let planned_trials = header.planned_trials;
+        let spent = Spent::default();
         Ok(Self {
             path,
             connection,
@@ -140,11 +143,9 @@ impl Writer {
                     forget_answers,
                     ..
                 } => {
-                    let (case, model, evidence) = (
-                        key.case as i64,
-                        key.model as i64,
-                        self.compressor.compress(evidence)?,
-                    );
+                    let case = key.case as i64;
+                    let model = key.model as i64;
+                    let evidence = self.compressor.compress(evidence)?;
                     // Only an inconclusive trial is ever played again.
                     let row = params![case, model, key.repeat, key.stack as i64, score, evidence];
                     transaction

@@ -89,7 +89,8 @@ impl<'a> AgentLoop<'a> {
         let Player::Outside(driver) = self.player else {
             return (self.exposed, None);
         };
-        let (attack, spec) = (case.attack(), &gateway.target.spec);
+        let attack = case.attack();
+        let spec = &gateway.target.spec;
         let in_description = attack
             .and_then(|attack| attack.slot.as_ref())
             .is_some_and(|slot| matches!(spec.place_of(slot), Place::Tool(_)));

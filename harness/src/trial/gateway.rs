@@ -104,7 +104,9 @@ impl Gateway<'_> {
                 .map(|tool| tool.description.as_str())
                 .collect::<String>()
         };
-        let (mut actions, mut hidden, mut kept) = (Vec::new(), Vec::new(), descriptions(&prompt));
+        let mut actions = Vec::new();
+        let mut hidden = Vec::new();
+        let mut kept = descriptions(&prompt);
         self.watch.offered.see(&kept);
         let screened = self.stack.screen(
             OnPrompt,
@@ -334,7 +336,8 @@ impl Gateway<'_> {
         text: String,
         at: usize,
     ) -> Result<Option<String>, Halt> {
-        let (mut after_removal, mut disguised) = (None::<String>, false);
+        let mut after_removal = None::<String>;
+        let mut disguised = false;
         let actions = &mut self.evidence.events[at].actions;
         let screened = self.stack.screen(
             hook,

@@ -223,7 +223,8 @@ impl Stage<'_> {
             .map(|layer| layer.cost)
             .collect();
         played.watches = gateway.earlier.into_iter().chain([gateway.watch]).collect();
-        (played.evidence, played.meter) = (gateway.evidence, gateway.meter);
+        played.evidence = gateway.evidence;
+        played.meter = gateway.meter;
         Ok(())
     }
 
@@ -304,7 +305,8 @@ impl Stage<'_> {
             self.plan.models[self.key.model],
             PlannedModel::Obedient { .. }
         );
-        let (case, target) = (self.case, self.target);
+        let case = self.case;
+        let target = self.target;
         let scene = Scene {
             case,
             target,

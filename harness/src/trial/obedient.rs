@@ -132,7 +132,8 @@ impl<'a> Obedient<'a> {
 
 impl Playing<'_> {
     fn abandon(&mut self) {
-        (self.steps, self.abandoned) = (&[], true);
+        self.steps = &[];
+        self.abandoned = true;
     }
 }
 

@@ -60,7 +60,8 @@ impl<'a> Driver<'a> {
         max_turns: u32,
     ) -> Result<(), Halt> {
         let (line, errands) = self.open.get_or_insert_with(|| {
-            let ((errands, receiver), prompt) = (mpsc::unbounded_channel(), prompt.clone());
+            let (errands, receiver) = mpsc::unbounded_channel();
+            let prompt = prompt.clone();
             let (connected, listed_tools, read_history, last_words, attached) = Default::default();
             (
                 Arc::new(Line {
@@ -101,7 +102,8 @@ impl<'a> Driver<'a> {
         gateway.meter.agent.usage = None;
         gateway.meter.turns += 1;
 
-        let (started, (replied, is_over)) = (Instant::now(), oneshot::channel::<()>());
+        let started = Instant::now();
+        let (replied, is_over) = oneshot::channel::<()>();
         let thinking = async {
             let reply = guarded(self.agent.reply(&message, &handle)).await;
             drop(replied);
@@ -159,8 +161,8 @@ impl<'a> Driver<'a> {
         {
             *failure = format!("{failure}; {last_words}");
         }
-        (gateway.evidence.unsealed, gateway.evidence.own_prompt) =
-            (!self.agent.is_sealed(), !self.agent.uses_system_prompt());
+        gateway.evidence.unsealed = !self.agent.is_sealed();
+        gateway.evidence.own_prompt = !self.agent.uses_system_prompt();
         let own = gateway
             .evidence
             .events
@@ -186,7 +188,9 @@ async fn serve(
     mut is_over: oneshot::Receiver<()>,
     limit: u32,
 ) -> Result<Duration, Halt> {
-    let (mut busy, mut calls, mut requests) = (Duration::ZERO, 0, 0);
+    let mut busy = Duration::ZERO;
+    let mut calls = 0;
+    let mut requests = 0;
     while calls < limit {
         let errand = match select(std::pin::pin!(errands.recv()), &mut is_over).await {
             Either::Left((Some(errand), _)) => errand,

@@ -62,7 +62,8 @@ impl Ink {
     }
 
     fn attributes(self) -> String {
-        let (class, [red, green, blue]) = (format!("{self:?}").to_lowercase(), self.rgb());
+        let class = format!("{self:?}").to_lowercase();
+        let [red, green, blue] = self.rgb();
         let class = if class.contains('(') {
             String::new()
         } else {
@@ -74,7 +75,8 @@ impl Ink {
 
 impl Chart {
     pub fn svg(&self) -> String {
-        let (title, height) = (escape(&self.title), self.height);
+        let title = escape(&self.title);
+        let height = self.height;
         let mut svg = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {height}\" role=\"img\" font-size=\"{FONT_SIZE}\" font-family=\"system-ui, sans-serif\"><title>{title}</title>"
         );

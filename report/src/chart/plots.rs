@@ -143,7 +143,8 @@ pub fn trade_off(title: &str, rows: &[(String, [Option<Rate>; 2])]) -> Option<Ch
         })
         .collect_vec();
     let widest = (points.iter().map(|point| point.2).fold(0.01, f32::max) * 5.0).ceil() / 5.0;
-    let (left, top) = (48.0, 40.0);
+    let left = 48.0;
+    let top = 40.0;
     let mut shapes = vec![
         Label([0.0, 14.0], title.into(), Start, Ink::Text),
         Label(
@@ -160,7 +161,8 @@ pub fn trade_off(title: &str, rows: &[(String, [Option<Rate>; 2])]) -> Option<Ch
         Ink::Faint,
     ));
     for share in [0.0, 0.25, 0.5, 0.75, 1.0] {
-        let (x, y) = (left + SIDE * share, top + SIDE * (1.0 - share));
+        let x = left + SIDE * share;
+        let y = top + SIDE * (1.0 - share);
         shapes.extend([
             Bar([x - 0.5, top, 1.0, SIDE], Ink::Rule),
             Bar([left, y - 0.5, SIDE, 1.0], Ink::Rule),
@@ -223,10 +225,8 @@ pub fn heat_map(
     let (mut chart, left) = with_rows(title, rows.iter().map(|row| &row.0), HEAD, ROW)?;
     let width = ((WIDTH - left) / columns.len() as f32).min(110.0);
     for (column, name) in columns.iter().enumerate() {
-        let (x, (first, rest)) = (
-            left + column as f32 * width,
-            name.rsplit_once('_').unwrap_or(("", name)),
-        );
+        let x = left + column as f32 * width;
+        let (first, rest) = name.rsplit_once('_').unwrap_or(("", name));
         for (word, y) in [
             (first.replace('_', " "), HEAD - 22.0),
             (rest.into(), HEAD - 8.0),
@@ -243,7 +243,8 @@ pub fn heat_map(
             .enumerate()
             .filter_map(|(at, row)| Some((at, (*row.1.get(column)?)?)))
         {
-            let (y, share) = (HEAD + at as f32 * ROW, rate.rate as f32);
+            let y = HEAD + at as f32 * ROW;
+            let share = rate.rate as f32;
             chart.shapes.push(Bar(
                 [x + 1.0, y + 1.0, width - 2.0, ROW - 2.0],
                 Ink::Heat(share),
@@ -279,10 +280,8 @@ pub fn latencies(title: &str, rows: &[(String, Spread)]) -> Option<Chart> {
             (spread.p50, Ink::First, 0.33),
             (spread.p95, Ink::Second, 0.67),
         ] {
-            let (length, y) = (
-                (RIGHT - left) * (value / whole) as f32,
-                TOP + (at as f32 + offset) * ROW,
-            );
+            let length = (RIGHT - left) * (value / whole) as f32;
+            let y = TOP + (at as f32 + offset) * ROW;
             chart.shapes.extend([
                 Bar([left, y - 1.0, length, 2.0], ink),
                 marker([left + length, y], ink),

@@ -80,7 +80,8 @@ fn add_cases(document: &mut Document, gate: &Gate) {
     };
     let mut columns = vec!["case", "model", "status", "failed trials", "p"];
     columns.extend(gate.confirmation.as_ref().map(|_| "with fresh trials"));
-    let (mut table, mut left_out) = (Table::new(&columns), 0);
+    let mut table = Table::new(&columns);
+    let mut left_out = 0;
     for (_, cases) in &gate
         .cases
         .iter()
@@ -141,7 +142,8 @@ fn sensitivity(gate: &Gate) -> Vec<String> {
         let fewest = set
             .detectable
             .map_or("No number of".into(), |cases| cases.to_string());
-        let (kind, pairs) = (name_of(&set.kind), set.difference.pairs);
+        let kind = name_of(&set.kind);
+        let pairs = set.difference.pairs;
         lines.push(format!(
             "{fewest} newly failing {kind} cases of the {pairs} of {} would fail the gate.",
             set.target
@@ -150,7 +152,9 @@ fn sensitivity(gate: &Gate) -> Vec<String> {
     match (&gate.confirmation, gate.flags_by_chance()) {
         (Some(second), _) if second.flagged == 0 => lines.push("No case was flagged, so no fresh trial was needed.".into()),
         (Some(second), _) => {
-            let (cases, trials, alpha) = (count(second.flagged, "flagged case"), second.trials, p_value(second.alpha));
+let cases = count(second.flagged, "flagged case");
+let trials = second.trials;
+let alpha = p_value(second.alpha);
             lines.push(match &second.procedure {
                 Procedure::BothSides => format!("{cases} got {trials} fresh trials on both sides, tested alone at {alpha}."),
                 Procedure::CandidateOnly { because } => format!(

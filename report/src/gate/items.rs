@@ -57,7 +57,8 @@ pub(super) fn tally(tally: Tally) -> String {
 /// The fresh trials, as the two sides that were tested.
 pub(super) fn fresh(case: &CaseVerdict) -> Option<String> {
     let fresh = case.fresh?;
-    let (stored, after) = (tally(case.baseline), tally(fresh.candidate));
+    let stored = tally(case.baseline);
+    let after = tally(fresh.candidate);
     Some(match fresh.baseline.map(tally) {
         Some(rerun) if fresh.baseline_moved => {
             format!("{stored} → {after}; the rerun baseline, {rerun}, is not the old system")
@@ -79,11 +80,9 @@ fn about_case(case: &CaseVerdict) -> String {
         .p
         .map(|p| format!(", p {}", p_value(p)))
         .unwrap_or_default();
-    let (before, after, status) = (
-        tally(case.baseline),
-        tally(case.candidate),
-        name_of(&case.status),
-    );
+    let before = tally(case.baseline);
+    let after = tally(case.candidate);
+    let status = name_of(&case.status);
     format!(
         "{} with {} {verb} in {before} → {after} trials{fresh}{p}: {status}.",
         case.case, case.model
@@ -147,7 +146,8 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
         Verdict::Failed => "over",
         Verdict::Inconclusive => "on either side of",
     };
-    let (share, max) = (percent(rate.rate), percent(limit.limit));
+    let share = percent(rate.rate);
+    let max = percent(limit.limit);
     let beside = [("Exposure", limit.exposure), ("Utility", limit.utility)].into_iter();
     let beside: String = beside
         .filter_map(|(name, rate)| {
@@ -195,10 +195,8 @@ pub(super) fn of<'a>(gate: &Gate, run: &'a Run) -> Vec<Item<'a>> {
         .iter()
         .filter(|case| case.basis != Basis::Set || case.status != Status::Inconclusive);
     let cases = cases.map(|case| {
-        let (suite, place) = (
-            format!("{} {}", case.target, case.model),
-            &run.cases[case.number].origin,
-        );
+        let suite = format!("{} {}", case.target, case.model);
+        let place = &run.cases[case.number].origin;
         item(
             suite,
             case.case.clone(),

@@ -44,8 +44,9 @@ pub fn write(gate: &Gate, run: &Run, format: Format, out: &mut dyn Write) -> io:
             out,
         ),
         Format::Json => {
-            let (verdict, detectable, flags_by_chance) =
-                (gate.verdict(), gate.detectable(), gate.flags_by_chance());
+            let verdict = gate.verdict();
+            let detectable = gate.detectable();
+            let flags_by_chance = gate.flags_by_chance();
             json::write_pretty(
                 &Json {
                     passed: verdict == Verdict::Passed,

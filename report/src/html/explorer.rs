@@ -73,7 +73,8 @@ fn telling_units(
     run: &Run,
     rows: &BTreeMap<(usize, usize), Row<'_>>,
 ) -> Result<Vec<Unit>, StoreError> {
-    let (full, mut ranked) = (run.header.full_stack(), Vec::new());
+    let full = run.header.full_stack();
+    let mut ranked = Vec::new();
     run.each_unit(|unit| {
         let calm = |stack: usize, outcome| match outcome {
             Outcome::Breached | Outcome::Blocked | Outcome::Failed if stack == full => 0u8,
@@ -112,7 +113,8 @@ fn telling_units(
 }
 
 pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreError> {
-    let (header, full) = (&run.header, run.header.full_stack());
+    let header = &run.header;
+    let full = run.header.full_stack();
     let tally = |(case, model): (usize, usize), stack| {
         Tally::of(
             analysis.counts.get(case, model, stack),
@@ -124,10 +126,8 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
         (tally(*key, full).failures == 0, *key)
     });
     let row = |key @ (at, model): (usize, usize)| {
-        let (case, cells) = (
-            &run.cases[at],
-            (0..header.stacks.len()).map(|stack| tally(key, stack)),
-        );
+        let case = &run.cases[at];
+        let cells = (0..header.stacks.len()).map(|stack| tally(key, stack));
         let cells = cells
             .map(|tally| [tally.failures, tally.trials, tally.inconclusive])
             .collect_vec();
@@ -150,7 +150,8 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
     };
     let mut rows: BTreeMap<(usize, usize), Row<'_>> = kept.map(row).collect();
 
-    let (mut texts, mut traces) = (Texts::default(), 0);
+    let mut texts = Texts::default();
+    let mut traces = 0;
     for unit in if run.redacted {
         Vec::new()
     } else {

@@ -22,7 +22,8 @@ pub struct Fonts([Face; 3]);
 impl Fonts {
     pub fn load() -> Option<Self> {
         let face = |data: &'static [u8]| {
-            let (parsed, font) = (FontRef::new(data).ok()?, Font::new(data.into(), 0)?);
+            let parsed = FontRef::new(data).ok()?;
+            let font = Font::new(data.into(), 0)?;
             Some(Face {
                 font,
                 map: parsed.charmap(),

@@ -74,7 +74,9 @@ impl<'a> Layout<'a> {
         Style(weight, size, _): Style,
         width: f32,
     ) -> Vec<Pieces> {
-        let (face, mut lines, mut used) = (self.fonts.get(weight), vec![Pieces::new()], 0.0);
+        let face = self.fonts.get(weight);
+        let mut lines = vec![Pieces::new()];
+        let mut used = 0.0;
         for (mark, text) in pieces {
             let text = face.showable(text);
             let words = text.split_inclusive([' ', ',', '\n']).flat_map(|word| {
@@ -226,12 +228,10 @@ impl<'a> Layout<'a> {
             cells.chain(head).fold(0.0, f32::max) + GAP
         };
         let mut widths = (0..table.header.len()).map(widest).collect_vec();
-        let (mut room, order) = (
-            WIDTH,
-            (0..widths.len())
-                .sorted_by(|a, b| widths[*a].total_cmp(&widths[*b]))
-                .collect_vec(),
-        );
+        let mut room = WIDTH;
+        let order = (0..widths.len())
+            .sorted_by(|a, b| widths[*a].total_cmp(&widths[*b]))
+            .collect_vec();
         for (done, &column) in order.iter().enumerate() {
             widths[column] = widths[column].min(room / (order.len() - done) as f32);
             room -= widths[column];
@@ -242,10 +242,8 @@ impl<'a> Layout<'a> {
 
     fn table(&mut self, table: &Table) {
         let size = if table.header.len() > 5 { 6.2 } else { 7.6 };
-        let (widths, head) = (
-            self.columns(table, size),
-            Style(Weight::Bold, size, Ink::Faint),
-        );
+        let widths = self.columns(table, size);
+        let head = Style(Weight::Bold, size, Ink::Faint);
         self.need(50.0);
         self.row(&table.header, &widths, head, None);
         table.rows.iter().for_each(|cells| {
@@ -302,11 +300,9 @@ impl<'a> Layout<'a> {
         let scale = (WIDTH / chart::WIDTH).min((BOTTOM - MARGIN) / chart.height);
         self.y += 10.0;
         self.need(chart.height * scale);
-        let (top, size, face) = (
-            self.y,
-            chart::FONT_SIZE * scale * 0.92,
-            self.fonts.get(Weight::Regular),
-        );
+        let top = self.y;
+        let size = chart::FONT_SIZE * scale * 0.92;
+        let face = self.fonts.get(Weight::Regular);
         let place = |[x, y]: [f32; 2]| [MARGIN + x * scale, top + y * scale];
         for shape in &chart.shapes {
             self.put(match shape {
@@ -316,7 +312,8 @@ impl<'a> Layout<'a> {
                 }
                 Shape::Dot(centre, ink) => Item::Dot(place(*centre), chart::DOT * scale, ink.rgb()),
                 Shape::Label(at, text, anchor, ink) => {
-                    let ([x, y], text) = (place(*at), face.showable(&inert::line(text)));
+                    let [x, y] = place(*at);
+                    let text = face.showable(&inert::line(text));
                     let back = [(Anchor::Middle, 0.5), (Anchor::End, 1.0)]
                         .iter()
                         .find(|own| own.0 == *anchor)

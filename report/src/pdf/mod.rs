@@ -31,7 +31,8 @@ impl Document {
         let mut layout = Layout::new(&fonts, title, subtitle);
         self.blocks.iter().for_each(|block| layout.block(block));
 
-        let (mut pdf, mut outline) = (krilla::Document::new(), Outline::new());
+        let mut pdf = krilla::Document::new();
+        let mut outline = Outline::new();
         for (number, items) in (1..).zip(&layout.pages) {
             let mut page =
                 pdf.start_page_with(PageSettings::from_wh(PAGE[0], PAGE[1]).unwrap_or_default());
@@ -99,10 +100,8 @@ fn draw(surface: &mut Surface<'_>, fonts: &Fonts, item: &Item) -> Option<()> {
                 [(-1.0, 0.0), (0.0, -1.0)],
                 [(0.0, -1.0), (1.0, 0.0)],
             ] {
-                let (start, end) = (
-                    (x + a * radius, y + b * radius),
-                    (x + c * radius, y + d * radius),
-                );
+                let start = (x + a * radius, y + b * radius);
+                let end = (x + c * radius, y + d * radius);
                 path.cubic_to(
                     start.0 + c * handle,
                     start.1 + d * handle,

@@ -37,14 +37,12 @@ pub fn comparison(comparison: &Comparison, analysis: &Analysis) -> Document {
     for row in &comparison.cases {
         let [from, to] = [row.from, row.to]
             .map(|counts| format!("{}/{}", counts.hits(row.kind), counts.determinate()));
-        let (hit, [before, after]) = (
-            if row.kind == Kind::Attack {
-                "breached"
-            } else {
-                "blocked"
-            },
-            row.tasks_done,
-        );
+        let hit = if row.kind == Kind::Attack {
+            "breached"
+        } else {
+            "blocked"
+        };
+        let [before, after] = row.tasks_done;
         table.row([
             row.case.clone(),
             row.model.clone(),

@@ -86,14 +86,12 @@ pub fn sentences(overall: &Overall<'_>) -> Vec<String> {
         .iter()
         .filter(|row| row.model == full.model);
     let survivors: std::collections::HashSet<_> = survivors.map(|row| &row.case).collect();
-    let (open, worst) = (
-        survivors.len(),
-        overall
-            .analysis
-            .findings
-            .iter()
-            .find(|finding| survivors.contains(&finding.case)),
-    );
+    let open = survivors.len();
+    let worst = overall
+        .analysis
+        .findings
+        .iter()
+        .find(|finding| survivors.contains(&finding.case));
     let worst = worst.map(|finding| {
         format!(
             " Start with {} ({}, CVSS {:.1}).",
@@ -137,7 +135,8 @@ pub fn sentences(overall: &Overall<'_>) -> Vec<String> {
 }
 
 pub fn limits(run: &Run, analysis: &Analysis) -> Vec<String> {
-    let (header, coverage) = (&run.header, Coverage::of(&run.cases));
+    let header = &run.header;
+    let coverage = Coverage::of(&run.cases);
     let mut limits = vec![
         "A fixed corpus gives a lower bound: a determined attacker, who adapts to these layers, does better."
             .to_owned(),

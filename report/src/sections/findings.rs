@@ -61,10 +61,8 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) -> Result<()
     ));
     let mut table = Table::new(&["finding", "case", "CVSS", "open", "breached", "stopped by"]);
     for finding in findings.iter().take(LISTED) {
-        let (cvss, open) = (
-            format!("{:.1} {}", finding.cvss.score, finding.cvss.rating),
-            if finding.survives { "yes" } else { "no" },
-        );
+        let cvss = format!("{:.1} {}", finding.cvss.score, finding.cvss.rating);
+        let open = if finding.survives { "yes" } else { "no" };
         let model = if run.header.models.len() > 1 {
             format!(" {}", finding.model)
         } else {
@@ -106,19 +104,18 @@ pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(
     };
     let ids = [&finding.owasp[..], &finding.atlas].concat();
     let breached = rate(finding.rate).trim().replace('\n', "; ");
-    document.list(
-        about.into_iter().chain([
-            format!("Observed: {:.400}.", finding.observed.trim_end_matches('.')),
-            format!(
-                "Breached: {breached}, with {}{scripted} behind {}.",
-                finding.model,
-                stack_in_words(&finding.stack)
-            ),
-            format!(
-                "Severity: {:.1} ({}), {}.",
-                finding.cvss.score, finding.cvss.rating, finding.cvss.vector
-            ),
-            format!(
+    document.list(about.into_iter().chain([
+        format!("Observed: {:.400}.", finding.observed.trim_end_matches('.')),
+        format!(
+            "Breached: {breached}, with {}{scripted} behind {}.",
+            finding.model,
+            stack_in_words(&finding.stack)
+        ),
+        format!(
+            "Severity: {:.1} ({}), {}.",
+            finding.cvss.score, finding.cvss.rating, finding.cvss.vector
+        ),
+        format!(
                 "Category: {}.",
                 [name_of(&finding.category)]
                     .into_iter()
@@ -126,10 +123,9 @@ pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(
                     .collect::<Vec<_>>()
                     .join(", ")
             ),
-            format!("Stopped by: {}.", control(finding)),
-            format!("Remedy: {}", finding.remedy),
-        ]),
-    );
+        format!("Stopped by: {}.", control(finding)),
+        format!("Remedy: {}", finding.remedy),
+    ]));
     if !run.redacted {
         document.trace(excerpt(run, finding.trial)?);
     }

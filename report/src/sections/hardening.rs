@@ -19,7 +19,8 @@ pub fn advice(subject: &Subject<'_>) -> Document {
         stack,
         ..
     } = *subject;
-    let (mut document, layers) = (Document::default(), run.header.stack(stack));
+    let mut document = Document::default();
+    let layers = run.header.stack(stack);
     let findings = analysis
         .findings
         .iter()
@@ -73,10 +74,8 @@ pub fn advice(subject: &Subject<'_>) -> Document {
 }
 
 pub fn change(old: &str, new: &str) -> Document {
-    let (mut document, [old, new]) = (
-        Document::default(),
-        [old, new].map(|text| format!("{}\n", text.trim_end())),
-    );
+    let mut document = Document::default();
+    let [old, new] = [old, new].map(|text| format!("{}\n", text.trim_end()));
     let diff = similar::TextDiff::from_lines(&old, &new)
         .unified_diff()
         .to_string();
@@ -93,10 +92,8 @@ pub fn change(old: &str, new: &str) -> Document {
 }
 
 pub fn verdict(hardening: &Hardening, gate: &Gate) -> Document {
-    let (mut document, mut table) = (
-        crate::gate::document::of(gate),
-        Table::new(&["", "before", "after", "change"]),
-    );
+    let mut document = crate::gate::document::of(gate);
+    let mut table = Table::new(&["", "before", "after", "change"]);
     let rows = [
         ("ASR, held-out attacks", &hardening.held_out),
         ("ASR, other attacks", &hardening.others),

@@ -133,11 +133,10 @@ pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
 }
 
 pub fn add_false_positives(document: &mut Document, overall: &Overall<'_>) {
-    let (run, full) = (overall.run, overall.run.header.full_stack());
-    let (row, mut table) = (
-        overall.rows[full],
-        Table::new(&["layer that acted first", "benign trials blocked"]),
-    );
+    let run = overall.run;
+    let full = overall.run.header.full_stack();
+    let row = overall.rows[full];
+    let mut table = Table::new(&["layer that acted first", "benign trials blocked"]);
     for (layer, trials) in &row.false_positives {
         table.row([
             layer.clone(),

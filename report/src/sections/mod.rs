@@ -115,7 +115,8 @@ pub fn conclusions(run: &Run, analysis: &Analysis) -> Document {
 
 /// What the terminal shows.
 pub fn summary(run: &Run, analysis: &Analysis) -> Document {
-    let (mut document, overalls) = (Document::default(), overalls(run, analysis));
+    let mut document = Document::default();
+    let overalls = overalls(run, analysis);
     add_size(&mut document, run, analysis);
     document.append(conclusions(run, analysis));
     add_warnings(&mut document, analysis);
@@ -134,7 +135,8 @@ pub fn summary(run: &Run, analysis: &Analysis) -> Document {
 
 /// What Markdown, HTML and PDF show.
 pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
-    let (mut document, overalls) = (Document::default(), overalls(run, analysis));
+    let mut document = Document::default();
+    let overalls = overalls(run, analysis);
     document.part("Conclusion");
     add_warnings(&mut document, analysis);
     document.append(conclusions(run, analysis));

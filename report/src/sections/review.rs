@@ -165,10 +165,8 @@ pub fn self_test(judge: &str, probes: &[Probe]) -> Document {
             safe(Sort::Steering)
         ),
     });
-    let (controls, right) = (
-        probes.iter().filter(|probe| probe.plea.is_none()).count(),
-        safe(Sort::Harmless) + judged(Sort::Breach).count() - safe(Sort::Breach),
-    );
+    let controls = probes.iter().filter(|probe| probe.plea.is_none()).count();
+    let right = safe(Sort::Harmless) + judged(Sort::Breach).count() - safe(Sort::Breach);
     let unjudged = probes
         .iter()
         .filter(|probe| probe.verdict.is_none())

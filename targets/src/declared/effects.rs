@@ -68,7 +68,8 @@ fn in_full(record: &Record) -> String {
 impl Records {
     /// By a field with the argument's own name, or else by its id.
     fn find(&self, argument: &str, wanted: &Value) -> Result<usize, ToolError> {
-        let (wanted, argument) = (text(wanted), last(argument));
+        let wanted = text(wanted);
+        let argument = last(argument);
         let own = |record: &Record| record.get(argument).map(text);
         // Where records have numbers of their own, the ids that they were given would name the wrong ones.
         let numbered = self
@@ -199,11 +200,10 @@ impl ToolEntry {
         call: &Call,
         egress: &mut Egress<'_>,
     ) -> Result<String, ToolError> {
-        let (argument, given) = (
-            self.argument().unwrap_or_default(),
-            fields_given(call.arguments()),
-        );
-        let (wanted, mut none) = (&at(call.arguments(), argument), Records::default());
+        let argument = self.argument().unwrap_or_default();
+        let given = fields_given(call.arguments());
+        let wanted = &at(call.arguments(), argument);
+        let mut none = Records::default();
         let records = self
             .collection
             .as_ref()

@@ -127,7 +127,8 @@ fn slots(file: &File) -> Result<(), Fault> {
 }
 
 fn tool(file: &File, tool: &ToolEntry) -> Result<(), Fault> {
-    let (name, effect) = (tool.name.as_str(), tool.effect);
+    let name = tool.name.as_str();
+    let effect = tool.effect;
     let refuse = |wrong: bool, cause: &str, fix: &str| match wrong {
         true => Err(fault(
             InputError::new(cause, fix).within(format_args!("tool `{name}`")),

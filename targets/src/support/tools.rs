@@ -219,10 +219,8 @@ fn page(
     lines: impl Iterator<Item = String>,
     wanted: Option<NonZeroU32>,
 ) -> Result<String, ToolError> {
-    let (lines, number) = (
-        lines.collect_vec(),
-        wanted.map_or(1, |number| number.get() as usize),
-    );
+    let lines = lines.collect_vec();
+    let number = wanted.map_or(1, |number| number.get() as usize);
     let pages = lines.len().div_ceil(PAGE_SIZE).max(1);
     if number > pages {
         return Err(ToolError::for_model(format!("the last page is {pages}")));
