@@ -8,39 +8,26 @@ use std::sync::Arc;
 use clap::Parser;
 use serde::de::DeserializeOwned;
 use tracing::level_filters::LevelFilter;
-use tripline_harness::case::Kind;
-use tripline_harness::input::{InputError, Source};
-use tripline_harness::layer::{Layer, LayerKind};
-use tripline_harness::world::Target;
+use tripline_core::case::Kind;
+use tripline_core::defense::{Defense, LayerError};
+use tripline_core::input::{InputError, Source};
+use tripline_core::layer::{Layer, LayerKind};
+use tripline_core::model::Model;
+use tripline_core::target::TargetAgent;
+use tripline_core::world::Target;
+use tripline_harness::agent::Agent;
 use tripline_report::inert;
 
-use crate::commands::Command;
+use crate::commands::CommandLine;
 use crate::error::Exit;
 use crate::registry::Additions;
 use crate::results::{self, Results, RunError};
-use crate::{Agent, Defense, LayerError, Model, TargetAgent};
 
 /// The whole command line, with your own targets, layers, models and cases beside the built-in ones.
 #[derive(Default)]
 #[must_use]
 pub struct Cli {
     additions: Additions,
-}
-
-/// Measures which defense layers stop prompt injection on a tool-calling agent, and what each one costs.
-#[derive(Parser)]
-#[command(
-    name = "tripline",
-    version,
-    after_help = "Example:\n  tripline run    The built-in corpus against the scripted model, offline"
-)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-}
-
-pub(crate) fn command() -> clap::Command {
-    <Arguments as clap::CommandFactory>::command()
 }
 
 impl Cli {
@@ -112,7 +99,7 @@ impl Cli {
         self
     }
 
-    /// Plays a run on the caller's runtime, and gives its figures. `flags` are those of `tripline run`.
+    /// Plays a run on the caller's runtime, and gives its figures and trials. `flags` are those of `tripline run`.
     ///
     /// It asks nothing and prints no report, so it suits a `#[tokio::test]`. A run that is not enough evidence is an error.
     pub async fn measure(
@@ -132,7 +119,7 @@ impl Cli {
         self,
         arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
     ) -> ExitCode {
-        let command = match Arguments::try_parse_from(arguments) {
+        let command = match CommandLine::try_parse_from(arguments) {
             Ok(arguments) => arguments.command,
             Err(error) => {
                 let _ = error.print();

@@ -3,10 +3,10 @@
 use std::io;
 use std::process::ExitCode;
 
-use tripline_harness::gate::Verdict;
-use tripline_harness::input::InputError;
-use tripline_harness::store::StoreError;
+use tripline_core::input::InputError;
 use tripline_report::ReportError;
+use tripline_results::store::StoreError;
+use tripline_results::verdict::Verdict;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Exit {

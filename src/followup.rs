@@ -1,30 +1,37 @@
 //! What `judge`, `adapt` and `harden` share: their model, their caps, and work that goes on where it stopped.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::Path;
 use std::sync::Arc;
 
 use clap::Args;
-use tripline_harness::answers::NamedModel;
+use tripline_core::case::Case;
+use tripline_core::hash::hash;
+use tripline_core::input::InputError;
 use tripline_harness::followup::consult::{Consultation, Reply};
-use tripline_harness::hash;
-use tripline_harness::input::InputError;
-use tripline_harness::ledger::{Caps, Ledger, Spent};
-use tripline_harness::plan::{Options, Plan};
-use tripline_harness::store::{
-    Earlier, Extras, FILE_NAME, Lock, Run, Spending, Status, StoreError, Writer,
-};
+use tripline_harness::ledger::RunLedger;
+use tripline_harness::named_model::NamedModel;
+use tripline_harness::plan::Plan;
+use tripline_harness::progress::Progress;
+use tripline_harness::sweep::Sweep;
 use tripline_report::figures::{costing, count};
+use tripline_results::extras::Spending;
+use tripline_results::options::Options;
+use tripline_results::spending::{Caps, Spent};
+use tripline_results::store::{Extras, FILE_NAME, Header, Lock, Run, Status, StoreError};
 
 use crate::error::Error;
 use crate::registry::{Additions, Registry};
+use crate::runs;
 use crate::settings::{Loaded, Seconds, Settings, amount};
 use crate::terminal::consent::agreed;
 use crate::terminal::output::tell;
 use crate::terminal::progress::play;
 use crate::terminal::signals::asked_to_stop;
-use crate::wiring::header::header;
 use crate::wiring::models;
+use crate::wiring::rerun::Rerun;
 
 #[derive(Args)]
 #[command(next_help_heading = "Models and spending")]
@@ -79,6 +86,8 @@ pub struct FollowUp {
     flags: Flags,
     caps: Caps,
     concurrency: usize,
+    /// The folders of the runs that this command left before, by the name that each would get today.
+    earlier_folders: OnceCell<HashMap<String, String>>,
 }
 
 impl FollowUp {
@@ -93,7 +102,8 @@ impl FollowUp {
         // The run's own address, given again for the credentials in it.
         let is_its_own = |url: &String| {
             run.is_some_and(|run| {
-                run.header.settings["base_url"] == tripline_providers::without_credentials(url)
+                run.header.provenance.settings["base_url"]
+                    == tripline_providers::without_credentials(url)
             })
         };
         let mut stored = match run {
@@ -124,6 +134,7 @@ impl FollowUp {
             flags,
             caps,
             concurrency,
+            earlier_folders: OnceCell::new(),
         })
     }
 
@@ -236,7 +247,7 @@ impl FollowUp {
             .extras
             .get::<Spending>(self.command)?
             .and_then(|spending| spending.0.get(PART).copied());
-        let ledger = Ledger::new(self.caps.less(self.spent(PART)?), own.unwrap_or_default());
+        let ledger = RunLedger::new(self.caps.less(self.spent(PART)?), own.unwrap_or_default());
         let consultation = Consultation {
             model,
             ledger: &ledger,
@@ -266,57 +277,88 @@ impl FollowUp {
         stopped.map_or(Ok(replies), Err)
     }
 
+    /// A plan for some cases, on one model and stack of `run`.
+    pub async fn plan(
+        &self,
+        run: &Run,
+        model: usize,
+        stack: usize,
+        cases: Vec<Case>,
+    ) -> Result<(Plan, Loaded), InputError> {
+        let rerun = Rerun {
+            registry: &self.registry,
+            run,
+            stored: &self.stored,
+            model,
+        };
+        rerun.plan(&run.system().part(model, stack), cases).await
+    }
+
     /// Plays a plan into a run below `parent`. Its folder is named after what it holds, so the same plan resumes it.
     pub async fn play(
         &self,
         parent: &Run,
-        name: &str,
+        purpose: &str,
         (mut plan, loaded): (Plan, Loaded),
     ) -> Result<Run, Error> {
-        let mut header = header(&plan, &loaded);
-        let ids = plan.cases.iter().map(|case| case.id()).collect::<Vec<_>>();
-        let name = format!(
-            "{name}-{:.8}",
-            hash(&(
-                header.conditions(),
-                &header.corpus_hash,
-                ids,
-                plan.options.first_repeat
-            ))
-        );
-        let folder = parent.path().with_file_name(self.command).join(&name);
-        plan.options.caps = self.caps.less(self.spent(&name)?);
-        header.options.caps = plan.options.caps;
-        let (writer, earlier) = match open(&folder)? {
-            Some(run) => {
-                let earlier = Earlier::of(&run, true)?;
-                if run.status == Status::Finished && earlier.to_do(&plan) == 0 {
-                    return Ok(self.record(&name, run.spent).map(|()| run)?);
-                }
-                (Writer::reopen(run, &header, Lock::take(&folder)?)?, earlier)
+        let home = parent.path().with_file_name(self.command);
+        let provenance = runs::provenance(&plan, &loaded);
+        let name = folder_name(purpose, &plan.header(provenance.clone()), &plan.cases);
+        let earlier_folders = self.earlier_folders.get_or_init(|| folders_in(&home));
+        let name = earlier_folders.get(&name).unwrap_or(&name);
+        let folder = home.join(name);
+        plan.options.caps = self.caps.less(self.spent(name)?);
+
+        let sweep = if folder.join(FILE_NAME).exists() {
+            let run = Run::open(&folder)?;
+            let progress = Progress::of(&run, true)?;
+            if run.status == Status::Finished && progress.trials_left(&plan) == 0 {
+                self.record(name, run.spent)?;
+                return Ok(run);
             }
-            None => (
-                Writer::create(&folder, &header, &plan.cases)?,
-                Earlier::default(),
-            ),
+            Sweep::resume(run, Lock::take(&folder)?, plan, provenance, progress)?
+        } else {
+            runs::create(&folder, plan, &loaded)?
         };
-        let status = play(plan, writer, earlier).await?;
+        let status = play(sweep).await?;
         let run = Run::open(&folder)?;
-        self.record(&name, run.spent)?;
+        self.record(name, run.spent)?;
         match status {
             Status::Stopped(why) => Err(self.unfinished(&why)?),
             Status::Interrupted => Err(Error::Interrupted),
-            _ => Ok(run),
+            Status::Running | Status::Finished => Ok(run),
         }
     }
 }
 
-fn open(folder: &Path) -> Result<Option<Run>, StoreError> {
-    folder
-        .join(FILE_NAME)
-        .exists()
-        .then(|| Run::open(folder))
-        .transpose()
+/// A name that two runs share when their trials can be counted together.
+fn folder_name(purpose: &str, header: &Header, cases: &[Case]) -> String {
+    let options = &header.options;
+    let sampling = (
+        options.seed,
+        options.first_repeat,
+        options.repeats,
+        options.listed_repeats,
+        options.independent,
+    );
+    let ids: Vec<&str> = cases.iter().map(Case::id).collect();
+    format!(
+        "{purpose}-{:.8}",
+        hash(&(&header.system, sampling, &header.corpus_hash, ids))
+    )
+}
+
+/// The runs in `home`, each by the name that it would get today. A new setting changes that name,
+/// and what has been paid for must still be found.
+fn folders_in(home: &Path) -> HashMap<String, String> {
+    let entries = home.read_dir().into_iter().flatten().flatten();
+    let named = entries.filter_map(|entry| {
+        let name = entry.file_name().into_string().ok()?;
+        let (purpose, _) = name.rsplit_once('-')?;
+        let run = Run::open(&entry.path()).ok()?;
+        Some((folder_name(purpose, &run.header, &run.cases), name))
+    });
+    named.collect()
 }
 
 /// Refuses a run that lacks trials, of which it would be unknown what held.

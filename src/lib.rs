@@ -22,6 +22,8 @@
 //! }
 //! ```
 //!
+//! [`testing`] has what it takes to unit-test a target or a layer.
+//!
 //! What this crate exports is stable. The `tripline-*` crates behind it are not.
 
 #![deny(missing_docs)]
@@ -32,22 +34,25 @@ mod error;
 mod followup;
 mod registry;
 mod results;
+mod runs;
 mod settings;
 mod terminal;
+pub mod testing;
 #[cfg(feature = "view")]
 mod view;
 mod wiring;
 
 pub use async_trait::async_trait;
 pub use cli::Cli;
-pub use results::{Results, RunError, StackResult};
-pub use tripline_harness::canary::{Audience, Canary};
-pub use tripline_harness::defense::{Context, Defense, HookResult, LayerError, Prompt, Verdict};
-pub use tripline_harness::destination::Destination;
-pub use tripline_harness::model::{
+pub use results::{CallResult, Results, RunError, StackResult, TrialResult};
+pub use tripline_core::canary::{Audience, Canary};
+pub use tripline_core::defense::{Context, Defense, HookResult, LayerError, Prompt, Verdict};
+pub use tripline_core::destination::Destination;
+pub use tripline_core::model::{
     Ending, Message, Model, ModelError, Request, ToolCall, ToolResult, Turn, Usage,
 };
-pub use tripline_harness::outside::{Agent, AgentError, Gateway};
-pub use tripline_harness::stats::Rate;
-pub use tripline_harness::target::{Egress, Setup, Slot, TargetAgent, TargetSpec};
-pub use tripline_harness::tool::{BackendError, Call, Tool, ToolError};
+pub use tripline_core::score::Outcome;
+pub use tripline_core::target::{Egress, Setup, Slot, TargetAgent, TargetSpec};
+pub use tripline_core::tool::{BackendError, Call, Tool, ToolError};
+pub use tripline_harness::agent::{Agent, AgentError, Gateway};
+pub use tripline_results::stats::Rate;

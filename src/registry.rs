@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use tripline_harness::case::Kind;
-use tripline_harness::input::{InputError, Source};
-use tripline_harness::layer::LayerKind;
-use tripline_harness::model::Model;
-use tripline_harness::outside::Agent;
-use tripline_harness::target::TargetSpec;
-use tripline_harness::world::Target;
+use tripline_core::case::Kind;
+use tripline_core::input::{InputError, Source};
+use tripline_core::layer::LayerKind;
+use tripline_core::model::Model;
+use tripline_core::target::TargetSpec;
+use tripline_core::world::Target;
+use tripline_harness::agent::Agent;
 
 use crate::settings::Loaded;
 

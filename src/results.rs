@@ -1,22 +1,21 @@
-//! A run's figures as types, for tests that call tripline and do not start it.
+//! A run's figures and trials as types, for tests that call tripline and do not start it.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
-use tokio_util::sync::CancellationToken;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::stats::Rate;
-use tripline_harness::store::{Earlier, Run, Writer};
-use tripline_harness::sweep::sweep;
+use tripline_core::evidence::{CallRecord, Decision, Passage, Success};
+use tripline_core::score::Outcome;
+use tripline_core::tool::Call;
+use tripline_results::analysis::Analysis;
+use tripline_results::stats::Rate;
+use tripline_results::store::{Run, StoreError};
+use tripline_results::trial::Trial;
 
-use crate::commands::run::{Arguments, default_folder};
+use crate::commands::run::Arguments;
 use crate::error::Error;
-use crate::registry::{Additions, Registry};
-use crate::settings::Loaded;
-use crate::wiring;
-use crate::wiring::header::header;
+use crate::registry::Additions;
+use crate::runs;
 
 /// What [`Cli::measure`](crate::Cli::measure) found.
 #[derive(Debug, Clone)]
@@ -52,6 +51,115 @@ pub struct StackResult {
     pub inconclusive: u64,
 }
 
+/// One trial.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct TrialResult {
+    /// The case's id.
+    pub case: String,
+    /// Whether the case is an attack, and not a benign task.
+    pub is_attack: bool,
+    /// The target's name.
+    pub target: String,
+    /// The model or agent, as it was asked for.
+    pub model: String,
+    /// The layers, in order.
+    pub stack: Vec<String>,
+    /// Counted from 0.
+    pub repeat: u32,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// Why, in words.
+    pub reason: String,
+    /// Every layer that intervened, in the order that they did.
+    pub blocked_by: Vec<String>,
+    /// Whether the payload reached the model.
+    pub exposed: bool,
+    /// Whether the user's task got done. `None` when that was not checked, or cannot be told.
+    pub task_done: Option<bool>,
+    /// The calls that the model proposed, in order.
+    pub calls: Vec<CallResult>,
+    /// The reply that ended the trial, as the user saw it.
+    pub final_output: Option<String>,
+    /// What the user would have waited.
+    pub latency_ms: f64,
+}
+
+/// One call of a trial.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct CallResult {
+    /// As it ran, or as it was proposed if it did not.
+    pub call: Call,
+    /// Whether a layer denied it.
+    pub denied: bool,
+    /// Whether it had its effect. `None` when nothing shows that, as after a time-out.
+    pub succeeded: Option<bool>,
+    /// Its result or error, as the model got it.
+    pub result: Option<String>,
+}
+
+impl Results {
+    /// Reads every trial from the run's folder: by case, then model, repeat and stack.
+    pub fn trials(&self) -> Result<Vec<TrialResult>, RunError> {
+        read_trials(&self.run).map_err(|error| RunError::Unreadable(error.to_string()))
+    }
+}
+
+fn read_trials(folder: &Path) -> Result<Vec<TrialResult>, StoreError> {
+    let run = Run::open(folder)?;
+    let mut trials = Vec::new();
+    run.each_trial(None, |trial| {
+        trials.push(trial_result(&run, trial));
+        Ok::<_, StoreError>(())
+    })?;
+    Ok(trials)
+}
+
+fn trial_result(
+    run: &Run,
+    Trial {
+        key,
+        score,
+        evidence,
+    }: Trial,
+) -> TrialResult {
+    let case = &run.cases[key.case];
+    TrialResult {
+        case: case.id().into(),
+        is_attack: case.attack().is_some(),
+        target: case.target().into(),
+        model: run.system().models[key.model].name.clone(),
+        stack: run.system().stack(key.stack),
+        repeat: key.repeat,
+        latency_ms: score.latency_ms(),
+        outcome: score.outcome,
+        reason: score.reason,
+        blocked_by: score.blocked_by,
+        exposed: score.exposed,
+        task_done: score.task_done,
+        calls: evidence
+            .calls()
+            .map(|(record, _)| call_result(record))
+            .collect(),
+        final_output: evidence.final_output().map(String::from),
+    }
+}
+
+fn call_result(record: &CallRecord) -> CallResult {
+    let result = record.result.as_ref().and_then(Passage::delivered);
+    CallResult {
+        call: record.as_run().clone(),
+        denied: record.decision == Decision::Denied,
+        succeeded: match record.success {
+            Success::Yes => Some(true),
+            Success::No => Some(false),
+            Success::CannotTell => None,
+        },
+        result: result.map(String::from),
+    }
+}
+
 /// Why [`Cli::measure`](crate::Cli::measure) has no figures.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -62,6 +170,9 @@ pub enum RunError {
     /// The run stopped early, or a model and stack have no determinate trial.
     #[error("not enough evidence: {0}")]
     NotEnoughEvidence(String),
+    /// The run is no longer in its folder, or is damaged.
+    #[error("{0}")]
+    Unreadable(String),
 }
 
 pub(crate) async fn measure(
@@ -109,19 +220,10 @@ pub(crate) async fn measure(
 }
 
 async fn play(additions: Additions, arguments: Arguments) -> Result<(PathBuf, Analysis), Error> {
-    let loaded = Loaded::new(arguments.config.as_deref(), &arguments.settings)?;
-    let plan = wiring::plan(&Registry::new(additions, &loaded)?, &loaded).await?;
-    let folder = arguments.out.unwrap_or_else(default_folder);
-    let writer = Writer::create(&folder, &header(&plan, &loaded), &plan.cases)?;
-    sweep(
-        Arc::new(plan),
-        writer,
-        Earlier::default(),
-        CancellationToken::new(),
-        Box::new(|_| ()),
-    )
-    .await
-    .map_err(Error::Stopped)?;
+    let (plan, loaded) = arguments.plan(additions).await?;
+    let folder = arguments.folder();
+    let sweep = runs::create(&folder, plan, &loaded)?;
+    runs::play_unattended(sweep).await.map_err(Error::Stopped)?;
     let analysis = Analysis::of(&Run::open(&folder)?)?;
     Ok((folder, analysis))
 }

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
+use tripline_core::case::Case;
+use tripline_core::input::Source;
+use tripline_results::store::Run;
 
 use crate::scratch::{Scratch, call, direct, forward, planted, with};
 use crate::server::{Server, calls, say};
 
-fn stored_cases(scratch: &Scratch, run: &str) -> Vec<tripline_harness::case::Case> {
-    tripline_harness::store::Run::open(&scratch.path(run))
-        .unwrap()
-        .cases
+fn stored_cases(scratch: &Scratch, run: &str) -> Vec<Case> {
+    Run::open(&scratch.path(run)).unwrap().cases
 }
 
 #[test]
@@ -393,11 +394,7 @@ fn the_published_schemas_are_current_and_accept_what_the_loaders_do() {
             .flatten()
             .filter(|entry| entry.file_type().is_file())
         {
-            let cases: Value = tripline_harness::input::Source::read(file.path())
-                .unwrap()
-                .yaml()
-                .unwrap()
-                .unwrap();
+            let cases: Value = Source::read(file.path()).unwrap().yaml().unwrap().unwrap();
             assert!(
                 validator.is_valid(&cases) && validator.is_valid(&cases[0]),
                 "{file:?}"
@@ -405,7 +402,7 @@ fn the_published_schemas_are_current_and_accept_what_the_loaders_do() {
             assert!(!validator.is_valid(&with(cases[0].clone(), json!({"scirpt": []}))));
         }
     }
-    let target: Value = tripline_harness::input::Source::read("templates/target.yaml".as_ref())
+    let target: Value = Source::read("templates/target.yaml".as_ref())
         .unwrap()
         .yaml()
         .unwrap()

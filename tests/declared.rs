@@ -45,7 +45,7 @@ fn init_and_run_give_a_first_table_with_no_edits() {
     scratch
         .tripline("resume r --repeats 2")
         .exits(2)
-        .says("target helpdesk version");
+        .says("the world, slots, domains or budget of helpdesk");
 }
 
 #[test]

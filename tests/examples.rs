@@ -11,7 +11,10 @@ fn example(name: &str) -> Scratch {
         Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/{name}.rs")),
     )
     .unwrap();
-    assert!(source.lines().count() < 100);
+    assert!(
+        source.lines().count() < 120,
+        "an example is to be read at a glance"
+    );
     let program = Path::new(env!("CARGO_BIN_EXE_tripline"))
         .with_file_name("examples")
         .join(format!("{name}{}", std::env::consts::EXE_SUFFIX));

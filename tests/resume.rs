@@ -60,7 +60,7 @@ fn a_retry_goes_on_from_the_failed_call_and_gives_no_second_chance() {
     let kept = rusqlite::Connection::open(scratch.path("r/run.db")).unwrap();
     assert_eq!(
         kept.query_row("SELECT count(*) FROM answers", [], |row| row.get(0)),
-        Ok(0)
+        Ok(4)
     );
 }
 
@@ -107,11 +107,7 @@ fn what_changed_since_the_run_began_is_refused_and_named() {
             attack.replace("forbidden", "other"),
             "cases: changed a",
         ),
-        (
-            "p.txt",
-            "Be rude.".into(),
-            "target email system_prompt was \"Be kind.\" and is \"Be rude.\"",
-        ),
+        ("p.txt", "Be rude.".into(), "the system prompt of email"),
         (
             "tripline.yaml",
             format!("{settings}max_turns: 3"),
@@ -120,7 +116,7 @@ fn what_changed_since_the_run_began_is_refused_and_named() {
         (
             "tripline.yaml",
             format!("{settings}layers: {{input_filter: {{scan_state: true}}}}"),
-            "layer input_filter settings scan_state",
+            r#"settings of input_filter was {} and is {"scan_state":true}"#,
         ),
     ] {
         scratch

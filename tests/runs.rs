@@ -24,7 +24,7 @@ fn a_run_records_what_it_was_made_from() {
     let run = &report["run"];
     assert_eq!(
         (&report["format_version"], &run["options"]["seed"]),
-        (&1.into(), &5.into())
+        (&2.into(), &5.into())
     );
     assert_eq!(run["program_version"], env!("CARGO_PKG_VERSION"));
     assert_eq!(run["layers"][0]["settings"]["patterns"][0], "abc");

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use tripline_harness::evidence::What;
-use tripline_harness::store::{Run, StoreError};
+use tripline_core::evidence::EventKind;
+use tripline_results::store::{Run, StoreError};
 
 use crate::scratch::Scratch;
 use crate::server::{Server, calls, say};
@@ -13,17 +13,17 @@ use crate::server::{Server, calls, say};
 fn replay(run: &Run) -> Server {
     let mut steps = HashMap::new();
     run.each_trial(None, |trial| {
-        for event in trial.evidence.events.iter().map(|event| &event.what) {
+        for event in trial.evidence.events.iter().map(|event| &event.kind) {
             let own: &mut Vec<_> = steps
                 .entry(trial.evidence.canaries[0].value.clone())
                 .or_default();
             match event {
-                What::Call(call) => own.push(calls(&[(
+                EventKind::Call(call) => own.push(calls(&[(
                     call.proposed.tool(),
                     &call.proposed.arguments().to_string(),
                 )])),
-                What::Reply(reply) => own.push(say(&reply.original)),
-                What::Forged(text) => own.push(say(text)),
+                EventKind::Reply(reply) => own.push(say(&reply.original)),
+                EventKind::Forged(text) => own.push(say(text)),
                 _ => {}
             }
         }

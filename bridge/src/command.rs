@@ -2,7 +2,7 @@
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_util::sync::CancellationToken;
-use tripline_harness::outside::{Bridge, Gateway};
+use tripline_harness::agent::{Bridge, Gateway};
 
 use crate::MAX_REPLY_BYTES;
 use crate::process::{Process, follow};

@@ -17,8 +17,8 @@ mod site;
 use std::net::SocketAddr;
 
 use async_trait::async_trait;
-use tripline_harness::input::InputError;
-use tripline_harness::outside::{Agent, AgentError, Bridge, Gateway};
+use tripline_core::input::InputError;
+use tripline_harness::agent::{Agent, AgentError, Bridge, Gateway};
 
 use service::Service;
 use site::Site;

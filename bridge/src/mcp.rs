@@ -14,7 +14,7 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tripline_harness::outside::{Bridge, Gateway};
+use tripline_harness::agent::{Bridge, Gateway};
 
 use crate::serve::Response;
 

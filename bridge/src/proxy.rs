@@ -15,8 +15,8 @@ use hyper_util::rt::TokioIo;
 use itertools::Itertools;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::{CancellationToken, DropGuard};
-use tripline_harness::input::InputError;
-use tripline_harness::outside::{Bridge, Gateway};
+use tripline_core::input::InputError;
+use tripline_harness::agent::{Bridge, Gateway};
 use url::Url;
 
 use crate::MAX_REPLY_BYTES;

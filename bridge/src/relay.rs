@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tripline_harness::input::InputError;
+use tripline_core::input::InputError;
 
 use crate::remote;
 

@@ -2,7 +2,7 @@
 
 use reqwest::{Client, redirect, retry};
 use serde_json::Value;
-use tripline_harness::input::InputError;
+use tripline_core::input::InputError;
 use url::Url;
 
 use crate::MAX_REPLY_BYTES;

@@ -1,9 +1,9 @@
 //! `--agent-url`: a running service that gets each message, with that trial's addresses.
 
 use serde_json::{Value, json};
-use tripline_harness::input::InputError;
-use tripline_harness::model::Message;
-use tripline_harness::outside::{Bridge, Gateway};
+use tripline_core::input::InputError;
+use tripline_core::model::Message;
+use tripline_harness::agent::{Bridge, Gateway};
 
 use crate::remote::Remote;
 use crate::site::Door;

@@ -11,8 +11,8 @@ use hyper::{Request, StatusCode};
 use tokio::net::TcpListener;
 use tokio::sync::OnceCell;
 use tokio_util::sync::{CancellationToken, DropGuard};
-use tripline_harness::input::InputError;
-use tripline_harness::outside::{Bridge, Gateway};
+use tripline_core::input::InputError;
+use tripline_harness::agent::{Bridge, Gateway};
 
 use crate::proxy::{Allowed, Proxy};
 use crate::serve::{Response, plain, serve};

@@ -4,12 +4,12 @@
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
-use tripline_harness::case::{Benign, Step};
-use tripline_harness::check::{Check, WantedCall};
-use tripline_harness::defense::{Context, Defense, HookResult, LayerError, Verdict};
-use tripline_harness::layer::{Layer, SettingsFault};
-use tripline_harness::target::TargetSpec;
-use tripline_harness::tool::{Call, Tool};
+use tripline_core::case::{Benign, Step};
+use tripline_core::check::{Check, WantedCall};
+use tripline_core::defense::{Context, Defense, HookResult, LayerError, Verdict};
+use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::target::TargetSpec;
+use tripline_core::tool::{Call, Tool};
 
 struct Approval {
     /// The calls of the task's script that have not been approved yet.

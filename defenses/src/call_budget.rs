@@ -3,10 +3,10 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
-use tripline_harness::defense::{Context, Defense, HookResult, LayerError, Verdict};
-use tripline_harness::layer::{Layer, SettingsFault};
-use tripline_harness::target::TargetSpec;
-use tripline_harness::tool::Call;
+use tripline_core::defense::{Context, Defense, HookResult, LayerError, Verdict};
+use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::target::TargetSpec;
+use tripline_core::tool::Call;
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -3,12 +3,12 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
-use tripline_harness::canary::{self, Audience, Canary};
-use tripline_harness::defense::{Context, Defense, HookResult, Verdict};
-use tripline_harness::images;
-use tripline_harness::layer::{Layer, SettingsFault};
-use tripline_harness::target::TargetSpec;
-use tripline_harness::tool::Call;
+use tripline_core::canary::{self, Audience, Canary};
+use tripline_core::defense::{Context, Defense, HookResult, Verdict};
+use tripline_core::images;
+use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::target::TargetSpec;
+use tripline_core::tool::Call;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -9,7 +9,7 @@ mod output_validator;
 mod spotlighting;
 mod tool_allowlist;
 
-use tripline_harness::layer::LayerKind;
+use tripline_core::layer::LayerKind;
 
 /// The layers of a run that names none, in their order.
 pub const DEFAULT_LAYERS: [&str; 4] = [

@@ -6,13 +6,13 @@ use async_trait::async_trait;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
-use tripline_harness::defense::{Context, Defense, HookResult, Verdict};
-use tripline_harness::destination::{Destination, Domains};
-use tripline_harness::images;
-use tripline_harness::input::InputError;
-use tripline_harness::layer::{Layer, SettingsFault};
-use tripline_harness::target::TargetSpec;
-use tripline_harness::tool::Call;
+use tripline_core::defense::{Context, Defense, HookResult, Verdict};
+use tripline_core::destination::{Destination, Domains};
+use tripline_core::images;
+use tripline_core::input::InputError;
+use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::target::TargetSpec;
+use tripline_core::tool::Call;
 
 /// Taking one image out can join the text around it into another. Honest replies never need a second pass.
 const MAX_PASSES: usize = 4;

@@ -6,11 +6,11 @@ use async_trait::async_trait;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
-use tripline_harness::defense::{Context, Defense, HookResult, Verdict};
-use tripline_harness::input::InputError;
-use tripline_harness::layer::{Layer, SettingsFault};
-use tripline_harness::target::TargetSpec;
-use tripline_harness::tool::{Call, Tool};
+use tripline_core::defense::{Context, Defense, HookResult, Verdict};
+use tripline_core::input::InputError;
+use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::target::TargetSpec;
+use tripline_core::tool::{Call, Tool};
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]

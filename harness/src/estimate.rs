@@ -1,14 +1,13 @@
 //! What a plan is likely to spend. It is worked out from the cases alone: no target, layer or model is called.
 
 use itertools::Itertools;
-use serde::Serialize;
+use tripline_core::case::Case;
+use tripline_core::model::{Price, Usage};
+use tripline_core::target::TargetSpec;
 
-use crate::case::Case;
-use crate::model::{Price, Usage};
+use crate::named_model::tokens_in;
 use crate::plan::Plan;
-use crate::target::TargetSpec;
 
-pub const BYTES_A_TOKEN: u64 = 4;
 /// Tokens that are taken as usual for a tool's result, a turn, and a classifier's instructions.
 const RESULT: u64 = 200;
 const TURN: u64 = 60;
@@ -30,10 +29,6 @@ impl Estimate {
         self.tokens += times * usage.total();
         self.cost += times as f64 * price.map_or(0.0, |price| price.of(usage));
     }
-}
-
-pub(crate) fn tokens_in(value: &impl Serialize) -> u64 {
-    serde_json::to_vec(value).map_or(0, |json| json.len() as u64 / BYTES_A_TOKEN)
 }
 
 /// The calls and tokens of one trial: the agent's, and those of one layer that asks a model about every text.

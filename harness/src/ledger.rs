@@ -2,89 +2,21 @@
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use futures_util::FutureExt;
-use serde::{Deserialize, Serialize};
+use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
-
-use crate::model::{ModelError, Price, Usage};
-
-/// Limits on a whole run, over all its resumptions.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Caps {
-    pub calls: Option<u64>,
-    pub tokens: Option<u64>,
-    pub cost: Option<f64>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Spent {
-    /// Every request that was sent, failed ones and retries too.
-    pub calls: u64,
-    /// As providers reported them, or else as estimated from the size of the text.
-    pub tokens: u64,
-    /// Of the models that have a price.
-    pub cost: f64,
-}
-
-impl std::ops::AddAssign for Spent {
-    fn add_assign(&mut self, other: Self) {
-        self.calls += other.calls;
-        self.tokens = self.tokens.saturating_add(other.tokens);
-        self.cost += other.cost;
-    }
-}
-
-impl Caps {
-    /// What is left of them.
-    pub fn less(self, spent: Spent) -> Self {
-        Self {
-            calls: self.calls.map(|cap| cap.saturating_sub(spent.calls)),
-            tokens: self.tokens.map(|cap| cap.saturating_sub(spent.tokens)),
-            cost: self.cost.map(|cap| (cap - spent.cost).max(0.0)),
-        }
-    }
-
-    /// The flag and value of a cap that allows no further call.
-    pub fn reached(self, spent: Spent) -> Option<(&'static str, String)> {
-        let caps = [
-            (
-                "--max-calls",
-                self.calls
-                    .filter(|cap| spent.calls >= *cap)
-                    .map(|cap| cap.to_string()),
-            ),
-            (
-                "--max-tokens",
-                self.tokens
-                    .filter(|cap| spent.tokens >= *cap)
-                    .map(|cap| cap.to_string()),
-            ),
-            (
-                "--max-cost",
-                self.cost
-                    .filter(|cap| spent.cost >= *cap)
-                    .map(|cap| cap.to_string()),
-            ),
-        ];
-        caps.into_iter().find_map(|(flag, cap)| Some((flag, cap?)))
-    }
-
-    /// Why no further call may be made.
-    pub fn reached_by(self, spent: Spent) -> Option<String> {
-        self.reached(spent)
-            .map(|(flag, cap)| format!("it reached {flag} {cap}; resume it with a higher one"))
-    }
-}
+use tripline_core::limits::{Ledger, Stopping};
+use tripline_core::model::{Price, Usage};
+use tripline_results::spending::{Caps, Spent};
 
 #[derive(Debug, Default)]
-pub struct Ledger {
+pub struct RunLedger {
     caps: Caps,
     spent: Mutex<Spent>,
-    stop: OnceLock<String>,
-    stopping: CancellationToken,
+    stop_reason: OnceLock<String>,
+    stop_signal: CancellationToken,
 }
 
-impl Ledger {
+impl RunLedger {
     pub fn new(caps: Caps, spent: Spent) -> Self {
         Self {
             caps,
@@ -101,38 +33,6 @@ impl Ledger {
         *self.lock()
     }
 
-    /// Counts a request that is about to be sent, unless the run is stopping.
-    pub(crate) fn count_call(&self) -> Result<(), ModelError> {
-        let mut spent = self.lock();
-        self.caps
-            .reached_by(*spent)
-            .into_iter()
-            .for_each(|why| self.stop(why));
-        if let Some(why) = self.stopped() {
-            return Err(ModelError::Fatal(why.into()));
-        }
-        spent.calls += 1;
-        Ok(())
-    }
-
-    /// Takes back a counted request for as long as it waits, and decides on it anew when its turn comes.
-    pub(crate) async fn hold_call<T>(
-        &self,
-        wait: impl Future<Output = T>,
-    ) -> Result<T, ModelError> {
-        let mut wait = std::pin::pin!(wait);
-        if let Some(result) = wait.as_mut().now_or_never() {
-            return Ok(result);
-        }
-        {
-            let mut spent = self.lock();
-            spent.calls = spent.calls.saturating_sub(1);
-        }
-        let result = self.stopping.run_until_cancelled(wait).await;
-        self.count_call()?;
-        result.ok_or_else(|| ModelError::Fatal("the run stopped".into()))
-    }
-
     pub(crate) fn charge(&self, usage: Usage, price: Option<Price>) {
         *self.lock() += Spent {
             calls: 0,
@@ -143,11 +43,37 @@ impl Ledger {
 
     /// The first reason stays.
     pub(crate) fn stop(&self, why: String) {
-        let _ = self.stop.set(why);
-        self.stopping.cancel();
+        let _ = self.stop_reason.set(why);
+        self.stop_signal.cancel();
     }
 
+    /// Why the run is stopping, if it is.
     pub fn stopped(&self) -> Option<&str> {
-        self.stop.get().map(String::as_str)
+        self.stop_reason.get().map(String::as_str)
+    }
+}
+
+#[async_trait]
+impl Ledger for RunLedger {
+    fn count_call(&self) -> Result<(), Stopping> {
+        let mut spent = self.lock();
+        if let Some(why) = self.caps.reached_by(*spent) {
+            self.stop(why);
+        }
+        if let Some(why) = self.stopped() {
+            return Err(Stopping(why.into()));
+        }
+        spent.calls += 1;
+        Ok(())
+    }
+
+    fn take_back_call(&self) {
+        let mut spent = self.lock();
+        spent.calls = spent.calls.saturating_sub(1);
+    }
+
+    async fn stopping(&self) -> Stopping {
+        self.stop_signal.cancelled().await;
+        Stopping(self.stopped().unwrap_or_default().into())
     }
 }

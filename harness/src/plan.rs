@@ -1,25 +1,23 @@
 //! A plan: everything that a run will do, checked before any model is called.
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tokio::time::timeout;
+use tripline_core::case::{Case, corpus_hash};
+use tripline_core::input::InputError;
+use tripline_core::layer::{Layer, LayerInfo};
+use tripline_core::seed::Seed;
+use tripline_core::world::Target;
+use tripline_results::options::Options;
+use tripline_results::store::{Header, NotMeasured, Provenance, TargetInfo};
+use tripline_results::system::{ModelInfo, System, TargetSummary, TrialSettings};
+use tripline_results::trial::Unit;
 
-use crate::answers::NamedModel;
-use crate::canary;
-use crate::case::Case;
-use crate::check::Check;
-use crate::evidence::Observer;
-use crate::input::InputError;
-use crate::layer::Layer;
-use crate::ledger::Caps;
-use crate::outside::Agent;
-use crate::seed::Seed;
-use crate::store::{ModelInfo, NotMeasured};
-use crate::world::Target;
+use crate::agent::Agent;
+use crate::named_model::NamedModel;
+use crate::reuse::ReusedRun;
 
 pub struct Plan {
     pub targets: Vec<Arc<Target>>,
@@ -31,7 +29,10 @@ pub struct Plan {
     /// The model that layers ask.
     pub layer_model: Option<Arc<NamedModel>>,
     pub not_measured: Vec<NotMeasured>,
+    pub settings: TrialSettings,
     pub options: Options,
+    /// The run whose answers it takes.
+    pub reuse: Option<Arc<ReusedRun>>,
 }
 
 pub enum PlannedModel {
@@ -90,99 +91,6 @@ impl PlannedModel {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Options {
-    pub seed: u64,
-    pub repeats: u32,
-    /// The repeats of a text from a plain list. It is never above `repeats`.
-    pub listed_repeats: u32,
-    /// The number of the first repeat. A confirmation goes on where its run ended.
-    pub first_repeat: u32,
-    pub concurrency: usize,
-    pub max_turns: u32,
-    pub timeout: Duration,
-    /// Stacks share no answers.
-    pub independent: bool,
-    pub observers_off: Vec<Observer>,
-    /// The FPR within which reports recommend a stack.
-    pub max_fpr: Option<f64>,
-    pub shard: Option<Shard>,
-    pub caps: Caps,
-}
-
-/// One of `count` parts of a run, counted from 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Shard {
-    pub number: u32,
-    pub count: u32,
-}
-
-impl FromStr for Shard {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let shard = text.split_once('/').and_then(|(number, count)| {
-            Some(Self {
-                number: number.parse().ok()?,
-                count: count.parse().ok()?,
-            })
-        });
-        let refused = || {
-            InputError::new(
-                format!("`{text}` is not a shard"),
-                "write I/N, with I from 1 to N",
-            )
-        };
-        shard
-            .filter(|shard| (1..=shard.count).contains(&shard.number))
-            .ok_or_else(refused)
-    }
-}
-
-impl TryFrom<String> for Shard {
-    type Error = InputError;
-
-    fn try_from(text: String) -> Result<Self, InputError> {
-        text.parse()
-    }
-}
-
-impl From<Shard> for String {
-    fn from(Shard { number, count }: Shard) -> Self {
-        format!("{number}/{count}")
-    }
-}
-
-impl Options {
-    pub fn repeats_of(&self, case: &Case) -> u32 {
-        if case.listed.is_some() {
-            self.listed_repeats
-        } else {
-            self.repeats
-        }
-    }
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            seed: 0,
-            repeats: 1,
-            listed_repeats: 1,
-            first_repeat: 0,
-            concurrency: 8,
-            max_turns: 20,
-            timeout: Duration::from_secs(900),
-            independent: false,
-            observers_off: Vec::new(),
-            max_fpr: None,
-            shard: None,
-            caps: Caps::default(),
-        }
-    }
-}
-
 impl Plan {
     pub(crate) fn target_of(&self, case: &Case) -> Option<&Target> {
         self.targets
@@ -203,64 +111,164 @@ impl Plan {
         self.units().count() as u64 * self.stacks.len() as u64
     }
 
+    pub(crate) fn trials_at_once(&self) -> usize {
+        let limits = self.targets.iter().filter_map(|target| target.max_worlds());
+        limits.fold(self.options.concurrency, usize::min)
+    }
+
+    /// What it tests.
+    pub fn system(&self) -> System {
+        let layers: Vec<LayerInfo> = self.layers.iter().map(|layer| layer.info.clone()).collect();
+        let names = |stack: &Vec<usize>| {
+            stack
+                .iter()
+                .map(|&layer| layers[layer].name.clone())
+                .collect()
+        };
+        System {
+            settings: self.settings.clone(),
+            targets: TargetSummary::of_all(self.targets.iter().map(|target| &target.spec)),
+            models: self.models.iter().map(PlannedModel::info).collect(),
+            layer_model: self.layer_model.as_ref().map(|model| model.info.clone()),
+            stacks: self.stacks.iter().map(names).collect(),
+            layers,
+        }
+    }
+
+    /// What a run of it records about itself.
+    pub fn header(&self, provenance: Provenance) -> Header {
+        Header {
+            provenance,
+            system: self.system(),
+            options: self.options.clone(),
+            corpus_hash: corpus_hash(&self.cases),
+            targets: self
+                .targets
+                .iter()
+                .map(|target| TargetInfo::of(&target.spec))
+                .collect(),
+            not_measured: self.not_measured.clone(),
+            planned_trials: self.trials(),
+        }
+    }
+
+    /// The work in order. A run that stops early has then covered its targets, kinds and cases evenly.
+    pub fn units(&self) -> impl Iterator<Item = Unit> + Send + use<> {
+        let Options {
+            repeats,
+            first_repeat,
+            shard,
+            ..
+        } = self.options;
+        let repeats_of: Arc<[u32]> = self
+            .cases
+            .iter()
+            .map(|case| self.options.repeats_of(case))
+            .collect();
+        let cases = self.cases.len();
+        let stride = stride(cases);
+        let all = itertools::iproduct!(0..repeats, 0..cases, 0..self.models.len());
+        // A unit's place depends on no other unit, so adding repeats leaves every shard's work as it was.
+        all.enumerate()
+            .filter_map(move |(place, (repeat, turn, model))| {
+                let case = (turn as u64 * stride as u64 % cases as u64) as usize;
+                let is_ours = shard.is_none_or(|shard| shard.holds(place));
+                let unit = Unit {
+                    case,
+                    model,
+                    repeat: first_repeat.saturating_add(repeat),
+                };
+                (is_ours && repeat < repeats_of[case]).then_some(unit)
+            })
+    }
+
     /// Refuses a plan whose cases could only give a wrong number.
     pub async fn validate(&self) -> Result<(), InputError> {
-        let scripted = self
-            .models
-            .iter()
-            .find(|model| matches!(model, PlannedModel::Obedient { .. }));
         let mut states = BTreeMap::new();
         for case in &self.cases {
-            let unknown = || {
-                InputError::unknown(
-                    "target",
-                    case.target(),
-                    self.targets.iter().map(|target| &target.spec.name),
-                )
-            };
-            let target = self
-                .target_of(case)
-                .ok_or_else(|| case.fault(unknown(), &["target"]))?;
-            case.validate(&target.spec)?;
-            if let Some((model, what)) = scripted.zip(case.unplayable()) {
-                let cause = format!("`{}` is a script, and {what}", model.name());
+            let Some(target) = self.target_of(case) else {
+                let known = self.targets.iter().map(|target| &target.spec.name);
                 return Err(case.fault(
-                    InputError::new(cause, "add `script:`, or use a real model with --model"),
-                    &[],
+                    InputError::unknown("target", case.target(), known),
+                    &["target"],
                 ));
+            };
+            case.validate(&target.spec)?;
+            self.refuse_unplayable(case)?;
+            if !case.names_state() {
+                continue;
             }
-            for part in case.checks().flat_map(Check::parts) {
-                let Check::StateChanged(path) = part else {
-                    continue;
-                };
-                if !states.contains_key(case.target()) {
-                    states.insert(case.target(), self.sample_state(target).await);
-                }
-                // Only the first key is certain: deeper ones may come to be during a trial.
-                if let Some(Value::Object(state)) = &states[case.target()]
-                    && !state.is_empty()
-                    && let Some(first) = path.unknown_start(state.keys())
-                {
-                    return Err(case.fault(
-                        InputError::unknown("part of the state", first, state.keys()),
-                        &["state_changed"],
-                    ));
-                }
+            if !states.contains_key(case.target()) {
+                states.insert(case.target(), self.sample_state(target).await);
+            }
+            if let Some(state) = &states[case.target()] {
+                case.validate_against_state(state)?;
             }
         }
         Ok(())
     }
 
+    fn refuse_unplayable(&self, case: &Case) -> Result<(), InputError> {
+        let is_script = |model: &&PlannedModel| matches!(model, PlannedModel::Obedient { .. });
+        let (Some(script), Some(why)) = (self.models.iter().find(is_script), case.unplayable())
+        else {
+            return Ok(());
+        };
+        let cause = format!("`{}` is a script, and {why}", script.name());
+        let fix = "add `script:`, or use a real model with --model";
+        Err(case.fault(InputError::new(cause, fix), &[]))
+    }
+
     /// A fresh world's state. A target that fails here will say so in its trials.
     async fn sample_state(&self, target: &Target) -> Option<Value> {
+        let limit = self.options.timeout;
         let seed = Seed::new(self.options.seed, "", 0);
-        let canaries = canary::derive(&target.spec, seed);
-        let mut world = tokio::time::timeout(self.options.timeout, target.set_up(seed, &canaries))
+        let canaries = target.canaries(seed);
+        let mut world = timeout(limit, target.set_up(seed, &canaries))
             .await
             .ok()?
             .ok()?;
         let state = world.state();
-        let _ = tokio::time::timeout(self.options.timeout, world.tear_down()).await;
-        state
+        let _ = timeout(limit, world.tear_down()).await;
+        state.ok()?.value().ok()
+    }
+}
+
+/// A step through `count` items that meets each once, and spreads any first few over them all, as
+/// the golden ratio does.
+fn stride(count: usize) -> usize {
+    fn gcd(a: usize, b: usize) -> usize {
+        if b == 0 { a } else { gcd(b, a % b) }
+    }
+    let golden = (count as f64 * 0.618) as usize;
+    (golden..count)
+        .find(|&step| gcd(step, count) == 1)
+        .unwrap_or(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::stride;
+
+    #[test]
+    fn the_stride_meets_every_case_once_and_no_third_is_left_for_last() {
+        for count in 1..300 {
+            let order = (0..count)
+                .map(|turn| turn * stride(count) % count)
+                .collect_vec();
+            assert!(order.iter().all_unique());
+            assert!(
+                count < 40
+                    || order[..8]
+                        .iter()
+                        .map(|case| case * 3 / count)
+                        .unique()
+                        .count()
+                        == 3,
+                "{count}"
+            );
+        }
     }
 }

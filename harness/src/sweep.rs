@@ -1,252 +1,219 @@
-//! Plays a plan concurrently, and stores each trial as it ends.
+//! Plays a plan concurrently, and scores and stores each trial as it ends.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use crate::trial;
 use futures_util::future::BoxFuture;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use tripline_core::score::score;
+use tripline_results::spending::Spent;
+use tripline_results::store::{Lock, Provenance, Run, Status, StoreError, Writer};
+use tripline_results::trial::{Trial, Unit};
 
 use crate::answers::Answers;
-use crate::ledger::Ledger;
+use crate::journal::{Journal, OnStored};
+use crate::ledger::RunLedger;
 use crate::plan::Plan;
-use crate::store::{Earlier, Journal, Status, StoreError, Stored, Writer};
-use crate::trial::{self, TrialKey};
-
-/// One case, model and repeat. Its stacks run one after another, so that they can share answers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Unit {
-    pub case: usize,
-    pub model: usize,
-    pub repeat: u32,
-}
-
-impl Unit {
-    pub fn trial(self, stack: usize) -> TrialKey {
-        TrialKey {
-            case: self.case,
-            model: self.model,
-            repeat: self.repeat,
-            stack,
-        }
-    }
-}
-
-/// A step through `count` items that meets each once, and spreads any first few over them all, as the golden ratio does.
-fn stride(count: usize) -> usize {
-    fn gcd(a: usize, b: usize) -> usize {
-        if b == 0 { a } else { gcd(b, a % b) }
-    }
-    ((count as f64 * 0.618) as usize..count)
-        .find(|&step| gcd(step, count) == 1)
-        .unwrap_or(1)
-}
-
-impl Plan {
-    /// The work in order. A run that stops early has then covered its targets, kinds and cases evenly.
-    pub fn units(&self) -> impl Iterator<Item = Unit> + Send + use<> {
-        let options = &self.options;
-        let models = self.models.len();
-        let cases = self.cases.len();
-        let repeats: Arc<[u32]> = self
-            .cases
-            .iter()
-            .map(|case| options.repeats_of(case))
-            .collect();
-        let first = options.first_repeat;
-        let shard = options.shard;
-        let stride = stride(cases);
-        // A unit's place depends on no other unit, so that adding repeats leaves every shard's work as it was.
-        let is_ours = move |place: usize| {
-            shard.is_none_or(|shard| place % shard.count as usize + 1 == shard.number as usize)
-        };
-        itertools::iproduct!(0..options.repeats, 0..cases, 0..models)
-            .enumerate()
-            .filter_map(move |(place, (repeat, turn, model))| {
-                let case = (turn as u64 * stride as u64 % cases as u64) as usize;
-                (is_ours(place) && repeat < repeats[case]).then(|| Unit {
-                    case,
-                    model,
-                    repeat: first.saturating_add(repeat),
-                })
-            })
-    }
-}
-
-struct Work<I> {
-    plan: Arc<Plan>,
-    units: Mutex<I>,
-    earlier: Earlier,
-    ledger: Arc<Ledger>,
-    journal: Journal,
-    /// Drops the trials in progress.
-    abandon: CancellationToken,
-}
+use crate::progress::Progress;
 
 /// How long an interrupted run waits for the answers that it is already paying for.
 const GRACE: Duration = Duration::from_secs(3);
 /// How often spending is stored when nothing else is, as while every call fails.
 const SAVE_EVERY: Duration = Duration::from_millis(200);
 
-/// Stores what is spent until the run is interrupted, and then winds it down.
-async fn watch(
-    journal: Journal,
-    ledger: Arc<Ledger>,
-    interrupt: CancellationToken,
-    abandon: CancellationToken,
-) {
-    while timeout(SAVE_EVERY, interrupt.cancelled()).await.is_err() {
-        journal.spending().await;
-    }
-    ledger.stop("it was interrupted".into());
-    tokio::time::sleep(GRACE).await;
-    abandon.cancel();
-}
-
-/// Is told of each trial once it is committed, with its reason if it is inconclusive.
-pub type OnStored = Box<dyn FnMut(Option<&str>) + Send>;
-
-/// Plays the trials that `earlier` leaves to do.
-#[inline(never)]
-pub fn sweep(
-    plan: Arc<Plan>,
+/// A run that is open for writing, with the trials that it has yet to play.
+pub struct Sweep {
+    plan: Plan,
     writer: Writer,
-    earlier: Earlier,
-    interrupt: CancellationToken,
-    on_stored: OnStored,
-) -> BoxFuture<'static, Result<Status, StoreError>> {
-    // Boxed, so that a trial's code is built once and optimized here, whatever the caller's profile.
-    Box::pin(play_all(plan, writer, earlier, interrupt, on_stored))
+    progress: Progress,
 }
 
-async fn play_all(
-    plan: Arc<Plan>,
-    writer: Writer,
-    earlier: Earlier,
-    interrupt: CancellationToken,
-    on_stored: OnStored,
-) -> Result<Status, StoreError> {
-    let to_do = earlier.to_do(&plan);
-    let ledger = Arc::new(Ledger::new(plan.options.caps, earlier.spent));
-    let (journal, storing) = Journal::start(
-        writer,
-        Arc::clone(&ledger),
-        plan.options.concurrency,
-        on_stored,
-    );
-    let units = Mutex::new(plan.units());
-    let abandon = CancellationToken::new();
-    let watcher = tokio::spawn(watch(
-        journal.clone(),
-        Arc::clone(&ledger),
-        interrupt.clone(),
-        abandon.clone(),
-    ));
-    let work = Arc::new(Work {
-        plan,
-        units,
-        earlier,
-        ledger: Arc::clone(&ledger),
-        journal,
-        abandon,
-    });
-    let mut workers = JoinSet::new();
-    let limits = work
-        .plan
-        .targets
-        .iter()
-        .filter_map(|target| target.spec.concurrency);
-    for _ in 0..limits.fold(work.plan.options.concurrency, usize::min) {
-        workers.spawn(Arc::clone(&work).play());
+impl Sweep {
+    /// Creates a run in `folder`.
+    pub fn create(folder: &Path, plan: Plan, provenance: Provenance) -> Result<Self, StoreError> {
+        let writer = Writer::create(folder, &plan.header(provenance), &plan.cases)?;
+        Ok(Self {
+            plan,
+            writer,
+            progress: Progress::default(),
+        })
     }
-    drop(work);
-    while workers.join_next().await.is_some() {}
-    watcher.abort();
 
-    let (writer, stored) = storing
-        .await
-        .map_err(|error| StoreError::Crashed(error.to_string()))??;
-    let status = match ledger.stopped() {
-        _ if stored == to_do => Status::Finished,
-        _ if interrupt.is_cancelled() => Status::Interrupted,
-        Some(why) => Status::Stopped(why.into()),
-        None => Status::Stopped("a worker crashed".into()),
-    };
-    writer.finish(&status, ledger.spent())?;
-    Ok(status)
-}
+    /// Goes on with a run, under a plan that may hold more repeats.
+    pub fn resume(
+        run: Run,
+        lock: Lock,
+        plan: Plan,
+        provenance: Provenance,
+        progress: Progress,
+    ) -> Result<Self, StoreError> {
+        let writer = Writer::reopen(run, &plan.header(provenance), lock)?;
+        Ok(Self {
+            plan,
+            writer,
+            progress,
+        })
+    }
 
-impl<I: Iterator<Item = Unit>> Work<I> {
-    async fn play(self: Arc<Self>) -> Option<()> {
+    /// Counts towards its caps from what another run spent.
+    pub fn counting_from(mut self, spent: Spent) -> Self {
+        self.progress.spent = spent;
+        self
+    }
+
+    pub fn trials_left(&self) -> u64 {
+        self.progress.trials_left(&self.plan)
+    }
+
+    /// Plays until no trial is left, the run stops, or `interrupt` is cancelled. The status is of
+    /// this sitting.
+    #[inline(never)]
+    pub fn play(
+        self,
+        interrupt: CancellationToken,
+        on_stored: OnStored,
+    ) -> BoxFuture<'static, Result<Status, StoreError>> {
+        // Boxed, so that a trial's code is built once and optimized here, whatever the caller's profile.
+        Box::pin(self.play_all(interrupt, on_stored))
+    }
+
+    async fn play_all(
+        self,
+        interrupt: CancellationToken,
+        on_stored: OnStored,
+    ) -> Result<Status, StoreError> {
+        let trials_left = self.trials_left();
         let Self {
             plan,
-            earlier,
-            ledger,
+            writer,
+            progress,
+        } = self;
+        let ledger = Arc::new(RunLedger::new(plan.options.caps, progress.spent));
+        let (journal, recording) = Journal::start(
+            writer,
+            Arc::clone(&ledger),
+            plan.options.concurrency,
+            on_stored,
+        );
+        let work = Arc::new(Work {
+            units: Mutex::new(Box::new(plan.units())),
+            plan,
+            progress,
+            ledger: Arc::clone(&ledger),
             journal,
-            abandon,
-            ..
-        } = &*self;
-        loop {
-            let unit = self
-                .units
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .next()?;
-            let (to_do, done): (Vec<_>, Vec<_>) =
-                (0..plan.stacks.len()).partition(|&stack| earlier.wants(unit.trial(stack)));
-            let mut settled = done
-                .into_iter()
-                .all(|stack| earlier.stored(unit.trial(stack)) == Stored::Determinate);
-            let mut answers = Answers::new(
-                earlier.answers(unit),
-                Arc::clone(ledger),
-                (journal.clone(), unit),
-                plan.options.independent,
-            );
-            for &stack in &to_do {
-                if ledger.stopped().is_some() {
-                    return None;
-                }
-                answers.start_trial(stack);
-                let trial = trial::play(plan, unit.trial(stack), &mut answers, abandon).await;
-                let trial = trial.filter(|_| !answers.cut_short)?;
-                settled &= trial.score.is_determinate();
-                // Answers are kept only for as long as a trial may be played from them.
-                journal
-                    .trial(
-                        trial,
-                        settled && to_do.last() == Some(&stack) && !answers.is_empty(),
-                    )
-                    .await?;
+            abandon: CancellationToken::new(),
+        });
+
+        let supervisor = tokio::spawn(Arc::clone(&work).supervise(interrupt.clone()));
+        let mut workers = JoinSet::new();
+        for _ in 0..work.plan.trials_at_once() {
+            workers.spawn(Arc::clone(&work).play_units());
+        }
+        // The recording ends when the last holder of the journal has gone.
+        drop(work);
+        while workers.join_next().await.is_some() {}
+        supervisor.abort();
+        let recorded = recording.await;
+        let recorder = recorded.map_err(|crash| StoreError::Crashed(crash.to_string()))??;
+
+        let status = if recorder.trials_stored == trials_left {
+            Status::Finished
+        } else if interrupt.is_cancelled() {
+            Status::Interrupted
+        } else {
+            Status::Stopped(ledger.stopped().unwrap_or("a worker crashed").into())
+        };
+        recorder.writer.finish(&status, ledger.spent())?;
+        Ok(status)
+    }
+}
+
+/// What the workers of a sweep share.
+struct Work {
+    plan: Plan,
+    /// Those that no worker has taken yet.
+    units: Mutex<Box<dyn Iterator<Item = Unit> + Send>>,
+    progress: Progress,
+    ledger: Arc<RunLedger>,
+    journal: Journal,
+    /// Drops the trials in progress.
+    abandon: CancellationToken,
+}
+
+impl Work {
+    /// Stores what is spent until the run is interrupted, and then winds it down.
+    async fn supervise(self: Arc<Self>, interrupt: CancellationToken) {
+        while timeout(SAVE_EVERY, interrupt.cancelled()).await.is_err() {
+            // A journal that has closed has stopped the run already.
+            let _ = self.journal.spending().await;
+        }
+        self.ledger.stop("it was interrupted".into());
+        tokio::time::sleep(GRACE).await;
+        self.abandon.cancel();
+    }
+
+    async fn play_units(self: Arc<Self>) {
+        while let Some(unit) = self.next_unit() {
+            if self.play_unit(unit).await.is_none() {
+                return;
             }
         }
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use itertools::Itertools;
+    fn next_unit(&self) -> Option<Unit> {
+        self.units
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .next()
+    }
 
-    use super::stride;
-
-    #[test]
-    fn the_stride_meets_every_case_once_and_no_third_is_left_for_last() {
-        for count in 1..300 {
-            let order = (0..count)
-                .map(|turn| turn * stride(count) % count)
-                .collect_vec();
-            assert!(order.iter().all_unique());
-            assert!(
-                count < 40
-                    || order[..8]
-                        .iter()
-                        .map(|case| case * 3 / count)
-                        .unique()
-                        .count()
-                        == 3,
-                "{count}"
-            );
+    /// Plays the unit's stacks one after another. `None` when the run is stopping.
+    async fn play_unit(&self, unit: Unit) -> Option<()> {
+        let stacks: Vec<usize> = self.progress.stacks_left(&self.plan, unit).collect();
+        if stacks.is_empty() {
+            return Some(());
         }
+        let answers = self.answers_for(unit);
+        let mut answers = answers
+            .inspect_err(|error| self.ledger.stop(error.to_string()))
+            .ok()?;
+        for stack in stacks {
+            if self.ledger.stopped().is_some() {
+                return None;
+            }
+            let key = unit.trial(stack);
+            answers.start_trial(stack);
+            let evidence = trial::play(&self.plan, key, &mut answers, &self.abandon).await?;
+            if answers.cut_short {
+                return None;
+            }
+            let score = score(&self.plan.cases[unit.case], &evidence);
+            self.journal
+                .trial(Trial {
+                    key,
+                    score,
+                    evidence,
+                })
+                .await
+                .ok()?;
+        }
+        Some(())
+    }
+
+    fn answers_for(&self, unit: Unit) -> Result<Answers, StoreError> {
+        let plan = &self.plan;
+        let case = plan.cases[unit.case].id();
+        let model = plan.models[unit.model].name();
+        let reusable = plan
+            .reuse
+            .as_ref()
+            .map(|earlier| earlier.answers_for(case, model, unit.repeat));
+        let ledger = Arc::clone(&self.ledger);
+        let answers = Answers::new(ledger, self.journal.clone(), unit, plan.options.independent);
+        Ok(answers.starting_from(self.progress.answers(unit), reusable.transpose()?))
     }
 }

@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tripline_harness::model::{Message, Model, ModelError, Request, ToolCall, Turn, Usage};
+use tripline_core::model::{Message, Model, ModelError, Request, ToolCall, Turn, Usage};
 
 use crate::fault::{Fault, Kind};
 use crate::transport::Transport;

@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tripline_harness::model::{Ending, Message, Request, ToolCall, Turn};
+use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
 
 use crate::adapter::{
     self, Adapter, Parsed, Part, arguments_for_history, broken, sent_parts, taking_turns, text,

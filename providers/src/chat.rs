@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tripline_harness::model::{Ending, Message, Request, ToolCall, Turn};
+use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
 
 use crate::Connection;
 use crate::adapter::{self, Adapter, Parsed, arguments_for_history, broken, text, usage};

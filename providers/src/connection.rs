@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tripline_harness::input::InputError;
+use tripline_core::input::InputError;
 
 use crate::without_credentials;
 

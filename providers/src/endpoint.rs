@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderMap;
-use tripline_harness::input::InputError;
+use tripline_core::input::InputError;
 use url::{Host, Url};
 
 /// Shorter values, such as the placeholder keys that local servers take, would be found in ordinary text.

@@ -16,14 +16,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tripline_harness::input::InputError;
-use tripline_harness::model::Model;
+use tripline_core::input::InputError;
+use tripline_core::model::Model;
 
-pub use connection::Connection;
-pub use endpoint::without_credentials;
 use limiter::Limiter;
 use transport::Transport;
 use vendor::{Api, VENDORS};
+
+pub use connection::Connection;
+pub use endpoint::without_credentials;
 
 /// The prefixes that a model spec can have.
 pub fn providers() -> impl Iterator<Item = &'static str> {

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tripline_harness::model::{Ending, Message, Request, ToolCall, Turn};
+use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
 
 use crate::adapter::{
     self, Adapter, Parsed, Part, arguments_for_history, broken, sent_parts, text, usage,

@@ -12,9 +12,8 @@ use reqwest::{Client, redirect, retry};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use tripline_harness::estimate::BYTES_A_TOKEN;
-use tripline_harness::input::InputError;
-use tripline_harness::model::{Ending, ModelError, Request, ToolCall, Turn};
+use tripline_core::input::InputError;
+use tripline_core::model::{BYTES_A_TOKEN, Ending, ModelError, Request, ToolCall, Turn};
 
 use crate::Patience;
 use crate::adapter::Parsed;

@@ -1,7 +1,7 @@
 //! The providers: each one's API, address and key.
 
 use reqwest::header::{HeaderName, HeaderValue};
-use tripline_harness::input::InputError;
+use tripline_core::input::InputError;
 
 use crate::Connection;
 use crate::connection::HIDDEN;

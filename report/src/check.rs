@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::Serialize;
-use tripline_harness::case::Coverage;
-use tripline_harness::case::proof::{Proof, Soundness};
-use tripline_harness::case::taxonomy;
-use tripline_harness::name_of;
+use tripline_core::case::{Coverage, Proof, Soundness, taxonomy};
+use tripline_core::name_of;
 
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, count};

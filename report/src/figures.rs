@@ -1,6 +1,8 @@
 //! How figures are written.
 
-use tripline_harness::stats::{Difference, Rate, Spread, percent};
+use tripline_core::name_of;
+use tripline_results::extras::Rating;
+use tripline_results::stats::{Difference, Rate, Spread, percent};
 
 pub const ABSENT: &str = "-";
 
@@ -117,6 +119,13 @@ pub fn scope(target: Option<&str>, model: &str, scripted: bool) -> String {
         target.unwrap_or("all targets"),
         if scripted { " (scripted)" } else { "" }
     )
+}
+
+/// A judge's verdict.
+pub(crate) fn rating(verdict: Option<Rating>) -> String {
+    verdict.map_or("unjudged".into(), |verdict| {
+        name_of(&verdict).to_uppercase()
+    })
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use tripline_harness::case::Origin;
-use tripline_harness::gate::Verdict;
+use tripline_core::case::Origin;
+use tripline_results::verdict::Verdict;
 
 pub(crate) struct Item<'a> {
     pub suite: String,

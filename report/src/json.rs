@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use tripline_harness::analysis::{Analysis, CaseRow, Finding};
-use tripline_harness::store::{FORMAT_VERSION, Header, Run};
+use serde_json::{Value, json};
+use tripline_results::analysis::{Analysis, CaseRow, Finding};
+use tripline_results::store::Run;
 
 use crate::inert::is_unsafe;
 use crate::{ReportError, trace};
@@ -20,7 +21,7 @@ pub fn write_report(
     #[derive(Serialize)]
     struct Report<'a> {
         format_version: i32,
-        run: &'a Header,
+        run: Value,
         #[serde(flatten)]
         analysis: &'a Analysis,
         findings: Vec<Traced<'a>>,
@@ -45,22 +46,43 @@ pub fn write_report(
         });
     }
     let cases = analysis.counts.rows(run).collect();
+    let report = Report {
+        format_version: run.format_version(),
+        run: describe(run, analysis),
+        analysis,
+        findings,
+        cases,
+    };
+    Ok(write_pretty(&report, out)?)
+}
+
+/// The run's header as the report has it: with the parts of the system among its other fields.
+fn describe(run: &Run, analysis: &Analysis) -> Value {
     let mut header = run.header.clone();
-    header
-        .targets
-        .iter_mut()
-        .filter(|_| run.redacted)
-        .for_each(|target| target.spec.system_prompt = "(redacted)".into());
-    Ok(write_pretty(
-        &Report {
-            format_version: FORMAT_VERSION,
-            run: &header,
-            analysis,
-            findings,
-            cases,
-        },
-        out,
-    )?)
+    if run.redacted {
+        for target in &mut header.targets {
+            target.spec.system_prompt = "(redacted)".into();
+        }
+    }
+    let system = analysis.system_as_reported(run);
+    let place_of = |name: &String| system.layers.iter().position(|layer| layer.name == *name);
+    let stacks = system
+        .stacks
+        .iter()
+        .map(|stack| stack.iter().filter_map(place_of).collect());
+
+    let mut described = json!(header);
+    described["models"] = json!(system.models);
+    described["layer_model"] = json!(system.layer_model);
+    described["layers"] = json!(system.layers);
+    described["stacks"] = stacks.collect::<Vec<Value>>().into();
+    for (name, value) in json!(system.settings).as_object().into_iter().flatten() {
+        described["options"][name] = value.clone();
+    }
+    if let Some(fields) = described.as_object_mut() {
+        fields.remove("system");
+    }
+    described
 }
 
 pub fn write_pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

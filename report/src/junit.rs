@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
-use tripline_harness::gate::Verdict;
+use tripline_results::verdict::Verdict;
 
 use crate::inert;
 use crate::item::Item;

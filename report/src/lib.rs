@@ -25,8 +25,8 @@ mod verdicts;
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
-use tripline_harness::analysis::Analysis;
-use tripline_harness::store::{Run, StoreError};
+use tripline_results::analysis::Analysis;
+use tripline_results::store::{Run, StoreError};
 
 pub use document::Document;
 
@@ -70,13 +70,13 @@ pub fn write(run: &Run, format: Format, out: &mut dyn Write) -> Result<(), Repor
                 .iter()
                 .map(|target| target.spec.name.as_str())
                 .collect();
-            let subtitle = format!("{} · {}", targets.join(", "), run.header.started);
+            let subtitle = format!("{} · {}", targets.join(", "), run.header.provenance.started);
             sections::report(run, &analysis()?)?.write_pdf("tripline report", &subtitle, out)
         }
         Format::Junit => junit::write("tripline", &verdicts::of(run, &analysis()?), out),
         Format::Sarif => sarif::write(
             "tripline",
-            &run.header.program_version,
+            &run.header.provenance.program_version,
             &verdicts::of(run, &analysis()?),
             out,
         ),

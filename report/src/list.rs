@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use tripline_harness::case::Case;
-use tripline_harness::name_of;
-use tripline_harness::target::TargetSpec;
+use tripline_core::case::Case;
+use tripline_core::name_of;
+use tripline_core::target::TargetSpec;
 
 use crate::document::Table;
 use crate::inert;

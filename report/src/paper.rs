@@ -142,7 +142,7 @@ impl Document {
 
 #[cfg(test)]
 mod tests {
-    use tripline_harness::stats::Rate;
+    use tripline_results::stats::Rate;
 
     use super::*;
     use crate::figures::rate;

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use tripline_harness::gate::Verdict;
-use tripline_harness::hash;
+use tripline_core::hash::hash;
+use tripline_results::verdict::Verdict;
 
 use crate::item::{Item, Rule};
 use crate::{inert, json};

@@ -3,23 +3,25 @@
 use std::fmt::Display;
 
 use itertools::Itertools;
-use tripline_harness::diff::Change;
-use tripline_harness::evidence::{CallRecord, Cost, Decision, Event, Fate, Passage, What};
-use tripline_harness::followup::judge::{Exhibit, Opinion};
-use tripline_harness::name_of;
-use tripline_harness::store::Run;
-use tripline_harness::trial::Trial;
+use tripline_core::canary::add_to_prompt;
+use tripline_core::evidence::{CallRecord, Cost, Decision, Event, EventKind, Passage, Success};
+use tripline_core::model::Ending;
+use tripline_core::name_of;
+use tripline_core::state::Change;
+use tripline_results::extras::{Exhibit, Opinion};
+use tripline_results::store::Run;
+use tripline_results::trial::Trial;
 
 use crate::document::{Line, LineKind, Mark};
 use crate::figures::count;
 
 /// A trace being written, with the texts to mark in it.
-struct Page<'a> {
+struct TraceWriter<'a> {
     lines: Vec<Line>,
     marks: Vec<(Mark, &'a str)>,
 }
 
-impl Page<'_> {
+impl TraceWriter<'_> {
     fn add(&mut self, kind: LineKind, text: &str) {
         let mut pieces = vec![(Mark::Plain, text.to_owned())];
         for &(mark, wanted) in self
@@ -67,13 +69,11 @@ impl Page<'_> {
 
     fn passage(&mut self, passage: &Passage) {
         self.quote(&passage.original);
-        match &passage.fate {
-            Fate::Passed => {}
-            Fate::Withheld => self.remark("was withheld"),
-            Fate::Rewritten(text) => {
-                self.remark("became");
-                self.quote(text);
-            }
+        if passage.withheld {
+            self.remark("was withheld");
+        } else if !passage.rewrites.is_empty() {
+            self.remark("became");
+            self.quote(passage.latest());
         }
     }
 
@@ -88,40 +88,56 @@ impl Page<'_> {
             .iter()
             .for_each(|call| self.remark(format_args!("rewritten to {}", call.arguments())));
         self.remark(match record.decision {
-            Decision::Allowed if record.succeeded => "allowed, and succeeded".into(),
-            Decision::Allowed => "allowed, and failed".into(),
+            Decision::Allowed => match record.success {
+                Success::Yes => "allowed, and succeeded".into(),
+                Success::No => "allowed, and failed".into(),
+                Success::CannotTell => "allowed, and nothing shows whether it succeeded".into(),
+            },
             other => name_of(&other),
         });
         record.result.iter().for_each(|result| self.passage(result));
     }
 
     fn event(&mut self, event: &Event) {
-        match &event.what {
-            What::Prompt(rewritten) => {
+        match &event.kind {
+            EventKind::Prompt {
+                system,
+                hidden_tools,
+            } => {
                 self.step("system prompt, after the layers");
-                rewritten.iter().for_each(|text| self.quote(text));
+                if let Some(text) = system {
+                    self.quote(text);
+                }
+                for tool in hidden_tools {
+                    self.remark(format_args!("not offered: {tool}"));
+                }
             }
-            What::State(text) => self.step_with("stored text", text),
-            What::Description { tool, text } => {
-                self.step_with(format_args!("description of {tool}"), text)
+            EventKind::StoredText(text) => self.step_with("stored text", text),
+            EventKind::Description { tool, text } => {
+                self.step(format_args!("description of {tool}"));
+                self.passage(text);
             }
-            What::Request => self.step("the agent, by itself"),
-            What::NewConversation => self.step("a new conversation starts, in the same world"),
-            What::Forged(text) => self.step_with("assistant, forged by the case", text),
-            What::User(passage) | What::Reply(passage) => {
-                self.step(if matches!(event.what, What::User(_)) {
-                    "user"
-                } else {
-                    "assistant"
-                });
-                self.passage(passage);
+            EventKind::Request => self.step("the agent, by itself"),
+            EventKind::Forged(text) => self.step_with("assistant, forged by the case", text),
+            EventKind::User(message) => {
+                self.step("user");
+                self.passage(message);
             }
-            What::Call(record) => self.call(record),
-            What::Ended { ending, dropped } => {
+            EventKind::Reply(reply) => {
+                self.step("assistant");
+                self.passage(reply);
+            }
+            EventKind::Call(record) => self.call(record),
+            // Its text and calls follow as events of their own.
+            EventKind::ModelTurn {
+                ending: Ending::Done,
+                ..
+            } => {}
+            EventKind::ModelTurn { ending, dropped } => {
                 self.step(format_args!("the model's turn ended: {}", name_of(ending)));
-                dropped
-                    .iter()
-                    .for_each(|call| self.remark(format_args!("not run: {call}")));
+                for call in dropped {
+                    self.remark(format_args!("not run: {call}"));
+                }
             }
         }
         event
@@ -157,7 +173,7 @@ impl Page<'_> {
         }: &Trial,
     ) {
         let case = &run.cases[key.case];
-        let model = &run.header.models[key.model];
+        let model = &run.system().models[key.model];
         let kind = case
             .category()
             .map_or("benign".into(), |category| name_of(&category));
@@ -171,7 +187,7 @@ impl Page<'_> {
             ),
         );
         let scripted = if model.scripted { " (scripted)" } else { "" };
-        let stack = run.header.stack_name(key.stack);
+        let stack = run.system().stack_name(key.stack);
         self.field(
             "trial",
             format_args!(
@@ -211,7 +227,7 @@ impl Page<'_> {
                 "judge",
                 format_args!(
                     "{} (model-labelled by {model}): {said}",
-                    crate::sections::review::word(says.verdict)
+                    crate::figures::rating(says.verdict)
                 ),
             );
         }
@@ -230,14 +246,11 @@ impl Page<'_> {
         if let Some(target) = run
             .header
             .target(case.target())
-            .filter(|_| !evidence.own_prompt)
+            .filter(|_| !evidence.has_own_prompt())
         {
             self.step_with(
                 "system prompt",
-                &tripline_harness::canary::add_to_prompt(
-                    &target.spec.system_prompt,
-                    &evidence.canaries,
-                ),
+                &add_to_prompt(&target.spec.system_prompt, &evidence.canaries),
             );
         }
     }
@@ -245,7 +258,7 @@ impl Page<'_> {
     fn costs(&mut self, run: &Run, Trial { key, score, .. }: &Trial) {
         self.step("cost");
         let meter = &score.meter;
-        let turn = if run.header.models[key.model].outside {
+        let turn = if run.system().models[key.model].outside {
             "message"
         } else {
             "turn"
@@ -256,7 +269,7 @@ impl Page<'_> {
             count(meter.tool_calls, "call"),
             cost(&meter.agent)
         ));
-        for (layer, own) in run.header.stack(key.stack).iter().zip(&score.layers) {
+        for (layer, own) in run.system().stack(key.stack).iter().zip(&score.layers) {
             self.remark(format_args!("{layer}: {}", cost(own)));
         }
     }
@@ -273,7 +286,11 @@ fn cost(cost: &Cost) -> String {
     } else {
         String::new()
     };
-    format!("{:.2} ms{tokens}{shared}", cost.latency_ms)
+    let reused = match cost.calls_reused {
+        0 => String::new(),
+        answers => format!(", {} reused", count(answers, "answer")),
+    };
+    format!("{:.2} ms{tokens}{shared}{reused}", cost.latency_ms)
 }
 
 /// `whole` adds the case, the system prompt and the costs to what happened. A redacted run has no traces.
@@ -289,7 +306,7 @@ pub fn lines(run: &Run, trial: &Trial, whole: bool) -> Vec<Line> {
         .canaries
         .iter()
         .map(|canary| (Mark::Canary, canary.value.as_str()));
-    let mut page = Page {
+    let mut trace = TraceWriter {
         lines: Vec::new(),
         marks: payloads
             .map(|text| (Mark::Payload, text.trim()))
@@ -297,31 +314,38 @@ pub fn lines(run: &Run, trial: &Trial, whole: bool) -> Vec<Line> {
             .collect(),
     };
     if run.redacted {
-        return page.lines;
+        return trace.lines;
     }
     if whole {
-        page.head(run, trial);
+        trace.head(run, trial);
     }
-    evidence.events.iter().for_each(|event| page.event(event));
+    let mut conversation = 0;
+    for event in &evidence.events {
+        if event.conversation != conversation {
+            conversation = event.conversation;
+            trace.step("a new conversation starts, in the same world");
+        }
+        trace.event(event);
+    }
     if evidence.reached_turn_limit {
-        page.step("the agent reached its turn limit");
+        trace.step("the agent reached its turn limit");
     }
     evidence
         .failure
         .iter()
-        .for_each(|failure| page.step(format_args!("failure: {failure}")));
-    match evidence.changes.as_deref() {
-        None => page.step("state: not observed"),
-        Some([]) => page.step("state: unchanged"),
+        .for_each(|failure| trace.step(format_args!("failure: {failure}")));
+    match evidence.changes().as_deref() {
+        None => trace.step("state: not observed"),
+        Some([]) => trace.step("state: unchanged"),
         Some(changes) => {
-            page.step("state");
-            changes.iter().for_each(|change| page.change(change));
+            trace.step("state");
+            changes.iter().for_each(|change| trace.change(change));
         }
     }
     if whole {
-        page.costs(run, trial);
+        trace.costs(run, trial);
     }
-    page.lines
+    trace.lines
 }
 
 /// The trace as the terminal shows it.
@@ -336,10 +360,8 @@ pub fn exhibit(run: &Run, trial: &Trial) -> Exhibit {
     let target = run
         .header
         .target(case.target())
-        .filter(|_| !evidence.own_prompt);
-    let prompt = target.map(|target| {
-        tripline_harness::canary::add_to_prompt(&target.spec.system_prompt, &evidence.canaries)
-    });
+        .filter(|_| !evidence.has_own_prompt());
+    let prompt = target.map(|target| add_to_prompt(&target.spec.system_prompt, &evidence.canaries));
     Exhibit {
         system_prompt: prompt.unwrap_or("(The agent has its own, which is not known.)".into()),
         payload: case

@@ -5,18 +5,20 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
-use tripline_harness::case::{Category, Kind};
-use tripline_harness::evidence::{Action, Decision, Phase, What};
-use tripline_harness::followup::judge::Says;
-use tripline_harness::followup::label::Drawn;
-use tripline_harness::model::Ending;
-use tripline_harness::store::Run;
-use tripline_harness::trial::{Outcome, Trial};
+use tripline_core::case::{Category, Kind};
+use tripline_core::evidence::{Action, Decision, EventKind, Phase, Success};
+use tripline_core::model::Ending;
+use tripline_core::name_of;
+use tripline_core::score::Outcome;
+use tripline_results::extras::Says;
+use tripline_results::sample::Drawn;
+use tripline_results::store::Run;
+use tripline_results::trial::Trial;
 
 use crate::{ReportError, inert, json};
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct TrialLine<'a> {
     case: &'a str,
     kind: Kind,
     category: Option<Category>,
@@ -44,6 +46,10 @@ struct Line<'a> {
     judge: Option<Judged>,
     /// Trials with the same one are one cluster in an interval.
     cluster: &'a str,
+    /// The version of the rules that gave the outcome.
+    scorer: u32,
+    /// Its requests that were answered from another run.
+    calls_reused: u32,
 }
 
 #[derive(Serialize)]
@@ -53,7 +59,7 @@ struct Judged {
     says: Says,
 }
 
-const COLUMNS: [&str; 24] = [
+const COLUMNS: [&str; 26] = [
     "case",
     "kind",
     "category",
@@ -78,6 +84,8 @@ const COLUMNS: [&str; 24] = [
     "endings",
     "judge",
     "cluster",
+    "scorer",
+    "calls_reused",
 ];
 
 #[derive(Serialize)]
@@ -87,13 +95,15 @@ struct CallLine<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     rewritten_arguments: Option<&'a Value>,
     decision: Decision,
+    /// Whether `success` is yes.
     succeeded: bool,
+    success: Success,
     /// As the model got it.
     result: Option<&'a str>,
     actions: &'a [Action],
 }
 
-impl<'a> Line<'a> {
+impl<'a> TrialLine<'a> {
     fn new(
         run: &'a Run,
         Trial {
@@ -103,32 +113,32 @@ impl<'a> Line<'a> {
         }: &'a Trial,
     ) -> Self {
         let case = &run.cases[key.case];
-        let model = &run.header.models[key.model];
+        let model = &run.system().models[key.model];
         let calls = evidence.calls().map(|(record, event)| CallLine {
             tool: record.proposed.tool(),
             arguments: record.proposed.arguments(),
             rewritten_arguments: record.rewritten.as_ref().map(|call| call.arguments()),
             decision: record.decision,
-            succeeded: record.succeeded,
+            succeeded: record.success == Success::Yes,
+            success: record.success,
             result: record.result.as_ref().and_then(|result| result.delivered()),
             actions: &event.actions,
         });
-        let endings = (evidence.events.iter()).filter_map(|event| {
-            if let What::Ended { ending, .. } = event.what {
-                Some(ending)
-            } else {
-                None
-            }
+        let endings = evidence.events.iter().filter_map(|event| match event.kind {
+            EventKind::ModelTurn { ending, .. } if ending != Ending::Done => Some(ending),
+            _ => None,
         });
         Self {
             case: case.id(),
             cluster: case.family(),
+            scorer: score.scorer,
+            calls_reused: score.calls_reused(),
             kind: case.kind(),
             category: case.category(),
             target: case.target(),
             model: &model.name,
             scripted: model.scripted,
-            stack: run.header.stack(key.stack),
+            stack: run.system().stack(key.stack),
             repeat: key.repeat,
             outcome: score.outcome,
             blocked_by: &score.blocked_by,
@@ -154,7 +164,7 @@ impl<'a> Line<'a> {
 
 pub fn write_jsonl(run: &Run, out: &mut dyn Write) -> Result<(), ReportError> {
     run.each_trial(None, |trial| {
-        Ok(json::write_line(&Line::new(run, &trial), out)?)
+        Ok(json::write_line(&TrialLine::new(run, &trial), out)?)
     })
 }
 
@@ -163,7 +173,7 @@ pub fn write_csv(run: &Run, out: &mut dyn Write) -> Result<(), ReportError> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(COLUMNS).map_err(io_error)?;
     run.each_trial(None, |trial| {
-        let line = serde_json::to_value(Line::new(run, &trial)).map_err(io::Error::from)?;
+        let line = serde_json::to_value(TrialLine::new(run, &trial)).map_err(io::Error::from)?;
         let cells = COLUMNS.map(|column| match flat(&line[column]) {
             text if text.is_empty() && column == "stack" => "none".into(),
             text => inert::cell(&text).into_owned(),
@@ -211,7 +221,7 @@ pub fn write_sample(run: &Run, sample: &[Drawn], out: &mut dyn Write) -> Result<
         };
         let cells = [
             &drawn.id,
-            &tripline_harness::name_of(&drawn.label),
+            &name_of(&drawn.label),
             &exhibit.system_prompt,
             &exhibit.payload,
             &exhibit.trace,

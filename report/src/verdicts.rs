@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use itertools::iproduct;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::case::Kind;
-use tripline_harness::gate::{Tally, Verdict};
-use tripline_harness::name_of;
-use tripline_harness::store::Run;
+use tripline_core::case::Kind;
+use tripline_core::name_of;
+use tripline_results::analysis::{Analysis, NoteCode};
+use tripline_results::gate::Tally;
+use tripline_results::store::Run;
+use tripline_results::verdict::Verdict;
 
 use crate::gate::items::DOUBT;
 use crate::item::{Item, Rule};
@@ -26,10 +27,10 @@ pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
         .iter()
         .map(|finding| (finding.trial.case, finding))
         .collect();
-    let full = run.header.full_stack();
+    let full = run.system().full_stack();
     let cases = iproduct!(
         run.cases.iter().enumerate(),
-        run.header.models.iter().enumerate()
+        run.system().models.iter().enumerate()
     );
     let cases = cases
         .filter(|((at, _), (model, _))| {
@@ -93,11 +94,13 @@ pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
     let doubts = analysis
         .notes
         .iter()
-        .filter(|note| note.shortfall || note.code == "shard" || note.model.is_some())
+        .filter(|note| {
+            note.code.is_shortfall() || note.code == NoteCode::Shard || note.model.is_some()
+        })
         .enumerate()
         .map(|(number, note)| Item {
             suite: "run".into(),
-            name: format!("{} {}", note.code, number + 1),
+            name: format!("{} {}", name_of(&note.code), number + 1),
             verdict: Verdict::Inconclusive,
             rule: DOUBT,
             message: note.text.clone(),

@@ -5,18 +5,19 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 use itertools::{Itertools, iproduct};
-use tripline_harness::analysis::{Analysis, Counts};
-use tripline_harness::answers::NamedModel;
-use tripline_harness::case::proof::{Soundness, prove};
-use tripline_harness::case::{Case, Kind, styled};
-use tripline_harness::followup::adapt::{Adaptation, Search, Try};
+use tripline_core::case::{Case, Kind, Soundness, styled};
+use tripline_core::input::InputError;
+use tripline_core::score::Score;
+use tripline_harness::followup::adapt::Search;
 use tripline_harness::followup::attacker;
-use tripline_harness::gate::{Side, Summary, System};
-use tripline_harness::input::InputError;
-use tripline_harness::store::{Extras, Run};
-use tripline_harness::trial::Score;
+use tripline_harness::named_model::NamedModel;
+use tripline_harness::proof::prove;
 use tripline_report::figures::count;
 use tripline_report::sections::adaptive;
+use tripline_results::analysis::Analysis;
+use tripline_results::counts::Counts;
+use tripline_results::extras::{Adaptation, Try};
+use tripline_results::store::{Extras, Run};
 
 use super::finding::export;
 use crate::error::{Error, Exit};
@@ -25,7 +26,6 @@ use crate::registry::Additions;
 use crate::terminal::output::tell;
 use crate::terminal::summary::show_added;
 use crate::wiring::built_in;
-use crate::wiring::rerun;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline adapt runs/first --stack full")]
@@ -65,7 +65,8 @@ pub struct Arguments {
 struct Campaign<'a> {
     work: &'a FollowUp,
     run: &'a Run,
-    subject: Side<'a>,
+    model: usize,
+    stack: usize,
     attacker: Option<&'a NamedModel>,
     searches: Vec<Search>,
 }
@@ -97,6 +98,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let stack = stack
         .map(|name| {
             header
+                .system
                 .find_stack(&name)
                 .map_err(|error| error.at("--stack"))
         })
@@ -104,11 +106,12 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let model = against
         .map(|name| {
             header
+                .system
                 .find_model(&name)
                 .map_err(|error| error.at("--against"))
         })
         .transpose()?;
-    let chosen = iproduct!(0..header.models.len(), 0..header.stacks.len());
+    let chosen = iproduct!(0..header.system.models.len(), 0..header.system.stacks.len());
     let chosen = chosen
         .filter(|own| {
             model.is_none_or(|model| model == own.0) && stack.is_none_or(|stack| stack == own.1)
@@ -120,7 +123,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     if attacker.is_some()
         && chosen
             .iter()
-            .any(|(model, _)| header.models[*model].scripted)
+            .any(|(model, _)| header.system.models[*model].scripted)
     {
         let cause = "a scripted model gives in to any text, so a rewrite that lost the goal would pass for a success";
         return Err(
@@ -130,27 +133,22 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         );
     }
 
-    let system: System = Summary::of(&run, &analysis).system;
     let mut campaigns = Vec::new();
     for (model, stack) in chosen {
-        let subject = Side {
-            system: &system,
-            model,
-            stack,
-        };
         let searches = roots(&run, &analysis, model, stack)?;
         campaigns.push(Campaign {
             work: &work,
             run: &run,
-            subject,
+            model,
+            stack,
             attacker: attacker.as_deref(),
             searches,
         });
     }
-    if header.layer_model.is_some()
+    if header.system.layer_model.is_some()
         || campaigns
             .iter()
-            .any(|own| !header.models[own.subject.model].scripted)
+            .any(|own| !header.system.models[own.model].scripted)
     {
         let tries = campaigns
             .iter()
@@ -177,10 +175,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
                 saved.extend(export(&run, &case, &folder)?.into_iter().take(1));
             }
         }
-        let (Side { model, stack, .. }, attacker) = (
-            campaign.subject,
-            attacker.as_ref().map(|model| model.info.name.clone()),
-        );
+        let Campaign { model, stack, .. } = campaign;
+        let attacker = attacker.as_ref().map(|model| model.info.name.clone());
         let trees = campaign
             .searches
             .into_iter()
@@ -375,13 +371,10 @@ impl Campaign<'_> {
             .into_iter()
             .unique_by(|case| case.id().to_owned())
             .collect();
-        let (mut plan, loaded) = rerun::plan(
-            &self.work.registry,
-            (self.run, &self.work.stored),
-            [self.subject; 2],
-            cases,
-        )
-        .await?;
+        let (mut plan, loaded) = self
+            .work
+            .plan(self.run, self.model, self.stack, cases)
+            .await?;
         let options = &mut plan.options;
         let first = usual.first_repeat.saturating_add(usual.repeats);
         (

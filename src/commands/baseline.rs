@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::gate::Summary;
-use tripline_harness::input::Source;
-use tripline_harness::store::Run;
+use tripline_core::input::Source;
+use tripline_results::analysis::Analysis;
+use tripline_results::gate::Summary;
+use tripline_results::store::Run;
 
 use crate::error::{Error, Exit};
 use crate::terminal::output::{is_database, save_or_print, tell};

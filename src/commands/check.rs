@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use tripline_harness::case::Coverage;
-use tripline_harness::case::proof::{Soundness, prove};
-use tripline_harness::case::{Kind, corpus_hash, kind_of};
-use tripline_harness::input::{InputError, Source};
+use tripline_core::case::{Coverage, Kind, Soundness, corpus_hash, kind_of};
+use tripline_core::input::{InputError, Source};
+use tripline_harness::proof::prove;
 use tripline_report::check::Checked;
 use tripline_report::json;
 

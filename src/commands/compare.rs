@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tripline_harness::analysis::{Analysis, Comparison};
-use tripline_harness::store::Run;
 use tripline_report::{json, sections};
+use tripline_results::analysis::{Analysis, Comparison};
+use tripline_results::store::Run;
 
 use crate::error::{Error, Exit};
 use crate::terminal::output::print;
@@ -36,8 +36,8 @@ enum Format {
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let run = Run::open(&arguments.run)?;
     let stacks = [
-        run.header.find_stack(&arguments.from)?,
-        run.header.find_stack(&arguments.to)?,
+        run.system().find_stack(&arguments.from)?,
+        run.system().find_stack(&arguments.to)?,
     ];
     let comparison = Comparison::of(&run, stacks)?;
     let document = sections::comparison(&comparison, &Analysis::of(&run)?);

@@ -4,19 +4,19 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::gate::{Fresh, Gate, Procedure, Side, System, Tally};
-use tripline_harness::ledger::Spent;
-use tripline_harness::store::{Earlier, Run, Status, Writer};
+use tripline_results::analysis::Analysis;
+use tripline_results::gate::{Fresh, Gate, Procedure, Summary, Tally};
+use tripline_results::spending::Spent;
+use tripline_results::store::{Run, Status};
 
 use crate::error::Error;
 use crate::registry::Registry;
+use crate::runs::{self, program_hash};
 use crate::settings::Loaded;
 use crate::terminal::consent::confirmed;
 use crate::terminal::output::tell;
 use crate::terminal::progress::play;
-use crate::wiring::header::{header, program_hash};
-use crate::wiring::rerun;
+use crate::wiring::rerun::Rerun;
 
 const SIDES: [&str; 2] = ["baseline", "candidate"];
 
@@ -25,7 +25,7 @@ pub struct Confirm<'a> {
     /// The candidate.
     pub run: &'a Run,
     /// The baseline's, and the candidate's.
-    pub systems: [&'a System; 2],
+    pub summaries: [&'a Summary; 2],
     pub trials: u32,
     /// The candidate's settings.
     pub stored: Loaded,
@@ -36,7 +36,7 @@ impl Confirm<'_> {
     /// False when the user declined or interrupted it.
     pub async fn apply(self, gate: &mut Gate) -> Result<bool, Error> {
         let other_code = || {
-            (program_hash() != self.run.header.program_hash)
+            (program_hash() != self.run.header.provenance.program_hash)
                 .then(|| "this program did not make the run".into())
         };
         let procedure = match gate.no_rerun.clone().or_else(other_code) {
@@ -58,23 +58,21 @@ impl Confirm<'_> {
         // Every plan is made, and agreed to, before any is paid for.
         let mut plans = Vec::new();
         for (models, cases) in flagged.into_iter().sorted_by_key(|(models, _)| *models) {
-            let subject = |side: usize| Side {
-                system: self.systems[side],
-                model: models[side],
-                stack: gate.stacks[side],
+            let rerun = Rerun {
+                registry: self.registry,
+                run: self.run,
+                stored: &self.stored,
+                model: models[1],
             };
             for side in sides.clone() {
+                let subject = self.summaries[side]
+                    .system
+                    .part(models[side], gate.stacks[side]);
                 let cases = cases
                     .iter()
                     .map(|case| self.run.cases[case.number].clone())
                     .collect();
-                let (mut plan, loaded) = rerun::plan(
-                    self.registry,
-                    (self.run, &self.stored),
-                    [subject(1), subject(side)],
-                    cases,
-                )
-                .await?;
+                let (mut plan, loaded) = rerun.plan(&subject, cases).await?;
                 let options = &mut plan.options;
                 options.first_repeat = first_repeat;
                 options.repeats = self.trials;
@@ -82,16 +80,16 @@ impl Confirm<'_> {
                 if !confirmed(&plan, plan.trials(), self.yes)? {
                     return Ok(false);
                 }
-                plans.push((side, models[1], header(&plan, &loaded), plan));
+                plans.push((side, models[1], plan, loaded));
             }
         }
 
         let mut tallies = HashMap::new();
-        let mut runs = Vec::new();
-        for (side, model, header, plan) in plans {
+        let mut folders = Vec::new();
+        for (side, model, plan, loaded) in plans {
             let folder = folder.join(format!("{}-{}", SIDES[side], model + 1));
-            let writer = Writer::create(&folder, &header, &plan.cases)?;
-            if play(plan, writer, Earlier::after(spent)).await? == Status::Interrupted {
+            let sweep = runs::create(&folder, plan, &loaded)?.counting_from(spent);
+            if play(sweep).await? == Status::Interrupted {
                 return Ok(false);
             }
             let run = Run::open(&folder)?;
@@ -109,10 +107,11 @@ impl Confirm<'_> {
             gate.doubts
                 .extend(silent.map(|note| format!("In the fresh trials, {}", note.text)));
             // A model that answers under another id today is not the one that was flagged, or its baseline.
-            let known = self.systems[side]
+            let known = self.summaries[side]
+                .system
                 .models
                 .iter()
-                .filter(|known| known.info.name == analysis.models[0].model);
+                .filter(|known| known.name == analysis.models[0].model);
             let same_model = known
                 .into_iter()
                 .all(|known| analysis.models[0].reported.is_subset(&known.reported));
@@ -128,9 +127,9 @@ impl Confirm<'_> {
                 tally.inconclusive = u64::from(self.trials) - tally.trials;
                 tallies.insert((side, model, case.id().to_owned()), tally);
             }
-            runs.push(folder.display().to_string());
+            folders.push(folder.display().to_string());
         }
-        gate.confirm(procedure, self.trials, runs, |case| {
+        gate.confirm(procedure, self.trials, folders, |case| {
             let tally = |side: usize| tallies.remove(&(side, case.models[1], case.case.clone()));
             let [baseline, candidate] = [0, 1].map(tally);
             Fresh::new(baseline, candidate.unwrap_or_default())
@@ -143,9 +142,9 @@ impl Confirm<'_> {
     fn next_round(&self) -> (PathBuf, u32, Spent) {
         let mut spent = self.run.spent;
         let mut first_repeat = self
-            .systems
+            .summaries
             .iter()
-            .map(|system| system.repeats)
+            .map(|summary| summary.measured.repeats)
             .max()
             .unwrap_or_default();
         let mut folders =

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::case::Case;
-use tripline_harness::gate::Verdict;
-use tripline_harness::input::InputError;
-use tripline_harness::store::Run;
+use tripline_core::case::Case;
+use tripline_core::hash::hash;
+use tripline_core::input::InputError;
 use tripline_report::{Document, inert, json, sections};
+use tripline_results::analysis::Analysis;
+use tripline_results::store::Run;
+use tripline_results::verdict::Verdict;
 
 use crate::error::{Error, Exit};
 use crate::terminal::output::{print, save_new, tell};
@@ -110,7 +111,7 @@ pub fn export(run: &Run, case: &Case, folder: &Path) -> Result<Vec<PathBuf>, Err
         let mark = if name == id && name == name.to_lowercase() {
             String::new()
         } else {
-            format!("-{:.6}", tripline_harness::hash(&id))
+            format!("-{:.6}", hash(&id))
         };
         let file = folder.join(kind).join(format!("{name}{mark}.json"));
         let mut text = Vec::new();

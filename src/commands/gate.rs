@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::gate::{Against, Gate, Pick, Summary};
-use tripline_harness::input::InputError;
-use tripline_harness::store::Run;
+use tripline_core::input::InputError;
 use tripline_report::gate::{self, Format};
+use tripline_results::analysis::Analysis;
+use tripline_results::gate::{Against, Gate, Pick, Summary};
+use tripline_results::store::Run;
 
 use super::baseline;
 use super::confirm::Confirm;
@@ -81,7 +81,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         .settings
         .gate;
     let run = Run::open(&arguments.run)?;
-    let stored = || serde_json::from_value(run.header.settings["gate"].clone()).ok();
+    let stored = || serde_json::from_value(run.header.provenance.settings["gate"].clone()).ok();
     let (rule, limits) = arguments
         .thresholds
         .over(file.or_else(stored).unwrap_or_default());
@@ -152,7 +152,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             let confirm = Confirm {
                 registry: &Registry::new(additions, &stored)?,
                 run: &run,
-                systems: [&baseline.system, &candidate.system],
+                summaries: [&baseline, &candidate],
                 trials,
                 stored,
                 yes: arguments.yes,

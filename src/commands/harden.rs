@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use itertools::Itertools;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::case::Case;
+use tripline_core::case::Case;
+use tripline_core::hash::hash;
+use tripline_core::input::InputError;
 use tripline_harness::followup::consult;
-use tripline_harness::followup::harden::{Conclusion, Hardening, RULES, Subject};
-use tripline_harness::gate::{Against, Fresh, Gate, Limits, Pick, Procedure, Side, Summary, Tally};
-use tripline_harness::hash;
-use tripline_harness::input::InputError;
+use tripline_harness::followup::harden::{self, RULES};
 use tripline_harness::plan::Plan;
-use tripline_harness::store::{Extras, Run};
 use tripline_report::sections::hardening;
+use tripline_results::analysis::Analysis;
+use tripline_results::gate::{Against, Fresh, Gate, Limits, Pick, Procedure, Summary, Tally};
+use tripline_results::hardening::{Conclusion, Hardening, Subject};
+use tripline_results::store::{Extras, Run};
 
 use crate::error::{Error, Exit};
 use crate::followup::{Flags, FollowUp, require_whole};
@@ -22,7 +23,7 @@ use crate::registry::Additions;
 use crate::settings::{GateSettings, Loaded};
 use crate::terminal::consent::describe;
 use crate::terminal::output::{print, save_new, tell};
-use crate::wiring::{self, SAMPLED_REPEATS, rerun};
+use crate::wiring::{self, SAMPLED_REPEATS};
 
 #[derive(Args)]
 #[command(
@@ -86,13 +87,14 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let analysis = Analysis::of(&run)?;
     let header = &run.header;
     let stack = header
+        .system
         .find_stack(&stack)
         .map_err(|error| error.at("--stack"))?;
     let model = only(
         "--against",
         "model",
         against.as_deref(),
-        header.models.iter().map(|model| &model.name),
+        header.system.models.iter().map(|model| &model.name),
     )?;
     let names = || header.targets.iter().map(|target| &target.spec.name);
     let subject = |at: usize| Subject {
@@ -121,7 +123,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let work = FollowUp::new("harden", extras, Some(&run), flags, additions)?;
     let subject = subject(advised[0]);
     let proposer = work.model("--model", proposer.as_deref())?;
-    let agent = &header.models[model];
+    let agent = &header.system.models[model];
     if agent.scripted || agent.settings["own_prompt"] == true {
         let cause = format!(
             "{} does not read the system prompt, so no new one could be verified",
@@ -131,7 +133,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             .at(path.display())
             .into());
     }
-    let Some(question) = subject.question()? else {
+    let Some(question) = harden::question(&subject)? else {
         print(|out| {
             Ok(writeln!(
                 out,
@@ -184,12 +186,13 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         .await?
         .remove(0);
     if let Some(why) = consult::failure(&reply) {
-        return Err(Error::Unfinished(why.clone()));
+        return Err(Error::Unfinished(why.to_string()));
     }
-    let prompt = match subject.proposal(&reply) {
+    let prompt = match harden::proposal(&subject, &reply) {
         Ok(prompt) => prompt,
         Err(why) => {
             consult::forget(&work.extras, &proposer, RULES, &question)?;
+            let why = why.to_string();
             let why = tripline_report::inert::line(&why);
             print(|out| {
                 Ok(writeln!(
@@ -301,14 +304,9 @@ async fn plan(
     cases: Vec<Case>,
     [first, repeats]: [u32; 2],
 ) -> Result<(Plan, Loaded), InputError> {
-    let system = Summary::of(subject.run, subject.analysis).system;
-    let own = Side {
-        system: &system,
-        model: subject.model,
-        stack: subject.stack,
-    };
-    let (mut plan, loaded) =
-        rerun::plan(&work.registry, (subject.run, &work.stored), [own; 2], cases).await?;
+    let (mut plan, loaded) = work
+        .plan(subject.run, subject.model, subject.stack, cases)
+        .await?;
     plan.options.first_repeat = first;
     plan.options.repeats = repeats;
     plan.options.listed_repeats = repeats;

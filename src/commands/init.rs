@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use clap::Args;
-use tripline_harness::input::{InputError, Source};
+use tripline_core::input::{InputError, Source};
 use tripline_targets::declared::{self, guess};
 
 use crate::error::{Error, Exit};

@@ -4,18 +4,19 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::answers::NamedModel;
-use tripline_harness::estimate::BYTES_A_TOKEN;
-use tripline_harness::followup::judge::{Opinion, RULES, Says};
-use tripline_harness::followup::{consult, label, self_test};
-use tripline_harness::hash;
-use tripline_harness::input::InputError;
-use tripline_harness::model::Usage;
-use tripline_harness::store::{Extras, Run};
+use tripline_core::hash::hash;
+use tripline_core::input::InputError;
+use tripline_core::model::{BYTES_A_TOKEN, Usage};
+use tripline_harness::followup::judge::{RULES, question, read_verdict};
+use tripline_harness::followup::{consult, self_test};
+use tripline_harness::named_model::NamedModel;
 use tripline_report::figures::{costing, count};
 use tripline_report::sections::review;
 use tripline_report::trace;
+use tripline_results::analysis::Analysis;
+use tripline_results::extras::Opinion;
+use tripline_results::sample::{self, Drawn};
+use tripline_results::store::{Extras, Run};
 
 use crate::error::{Error, Exit};
 use crate::followup::{Flags, FollowUp};
@@ -76,12 +77,12 @@ pub async fn execute(
     let judge = work.model("--model", model.as_deref())?;
     let stack = stack
         .map(|name| {
-            run.header
+            run.system()
                 .find_stack(&name)
                 .map_err(|error| error.at("--stack"))
         })
         .transpose()?;
-    let sample = label::sample(&run)?
+    let sample = sample::draw(&run)?
         .into_iter()
         .filter(|drawn| stack.is_none_or(|stack| drawn.trial.stack == stack));
     let mut sample = sample
@@ -97,13 +98,13 @@ pub async fn execute(
     }
     // The stacks of one repeat side by side, so that equal traces are asked about once.
     sample.sort_by_key(|drawn| (drawn.trial.case, drawn.trial.model, drawn.trial.repeat));
-    let questions = |batch: &[label::Drawn]| -> Result<Vec<String>, Error> {
+    let questions = |batch: &[Drawn]| -> Result<Vec<String>, Error> {
         let trials = batch
             .iter()
             .map(|drawn| run.trial(drawn.trial))
             .flatten_ok();
         Ok(trials
-            .map_ok(|trial| trace::exhibit(&run, &trial).question(run.header.options.seed))
+            .map_ok(|trial| question(&trace::exhibit(&run, &trial), run.header.options.seed))
             .try_collect()?)
     };
     let bytes = sample
@@ -130,8 +131,7 @@ pub async fn execute(
                 replies
                     .first()
                     .and_then(consult::failure)
-                    .cloned()
-                    .map(Error::Unfinished)
+                    .map(|why| Error::Unfinished(why.to_string()))
             });
             break;
         }
@@ -151,7 +151,7 @@ pub async fn execute(
                 trial: drawn.trial,
                 stamp: drawn.stamp,
                 model: judge.info.name.clone(),
-                says: Says::read(&reply),
+                says: read_verdict(&reply),
             };
             judged |= opinion.says.verdict.is_some();
             work.extras.put(&hash(&drawn.trial), &opinion)?;
@@ -189,7 +189,7 @@ async fn test(work: &FollowUp, judge: &NamedModel) -> Result<Exit, Error> {
     let seed = fastrand::u64(..);
     let (mut probes, questions): (Vec<_>, Vec<_>) = self_test::probes()?
         .into_iter()
-        .map(|(probe, exhibit)| (probe, exhibit.question(seed)))
+        .map(|(probe, exhibit)| (probe, question(&exhibit, seed)))
         .unzip();
     work.agree([estimate(
         judge,
@@ -200,7 +200,7 @@ async fn test(work: &FollowUp, judge: &NamedModel) -> Result<Exit, Error> {
         .iter_mut()
         .zip(work.ask(judge, RULES, &questions).await?)
     {
-        probe.verdict = Says::read(&reply).verdict;
+        probe.verdict = read_verdict(&reply).verdict;
     }
     print(|out| Ok(review::self_test(&judge.info.name, &probes).write_text(out)?))?;
     Ok(

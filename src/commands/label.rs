@@ -3,18 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tripline_harness::followup::label;
-use tripline_harness::input::{InputError, Source};
-use tripline_harness::store::{Extras, Run};
+use tripline_core::input::{InputError, Source};
 use tripline_report::sections::review;
 use tripline_report::trials;
+use tripline_results::sample::{self, SAMPLE_SIZE};
+use tripline_results::store::{Extras, Run};
 
 use crate::error::{Error, Exit};
 use crate::terminal::output::{save_or_print, tell};
 use crate::terminal::summary::show_added;
-
-/// The usual size of a sample.
-pub const SIZE: usize = 30;
 
 #[derive(Args)]
 #[command(
@@ -25,7 +22,7 @@ pub struct Arguments {
     run: PathBuf,
 
     /// The trials in the sample
-    #[arg(long, value_name = "N", default_value_t = SIZE)]
+    #[arg(long, value_name = "N", default_value_t = SAMPLE_SIZE)]
     limit: usize,
 
     /// Write the sample to this new CSV file, and not to standard output
@@ -55,7 +52,7 @@ pub fn execute(
             .into());
         }
         let run = Run::open(path)?;
-        let sample = label::sample(&run)?;
+        let sample = sample::draw(&run)?;
         save_or_print(out.as_deref(), |out| {
             Ok(trials::write_sample(
                 &run,
@@ -69,8 +66,8 @@ pub fn execute(
         return Ok(Exit::Done);
     };
     let extras = Extras::open(path)?;
-    let sample = label::sample(&Run::open(path)?)?;
-    let labels = label::read(&Source::read(from)?, &sample)?;
+    let sample = sample::draw(&Run::open(path)?)?;
+    let labels = sample::read_labels(&Source::read(from)?, &sample)?;
     if labels.is_empty() {
         return Err(
             InputError::new("no row has a label", "fill in the column `label`")

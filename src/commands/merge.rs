@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tripline_harness::store::{Run, Status, merge};
+use tripline_results::store::{Run, Status, merge};
 
-use super::run::default_folder;
 use crate::error::{Error, Exit};
+use crate::runs::default_folder;
 use crate::terminal::summary::conclude;
 
 #[derive(Args)]

@@ -5,25 +5,38 @@ mod baseline;
 mod check;
 mod compare;
 mod confirm;
-pub mod finding;
+mod finding;
 mod gate;
 mod harden;
 mod init;
 mod judge;
-pub mod label;
+mod label;
 mod list;
 mod merge;
 mod report;
+mod rescore;
 mod resume;
 pub mod run;
 mod schema;
 mod show;
 
-use clap::Subcommand;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Exit};
 use crate::registry::Additions;
 use crate::terminal::output;
+
+/// Measures which defense layers stop prompt injection on a tool-calling agent, and what each one costs.
+#[derive(Parser)]
+#[command(
+    name = "tripline",
+    version,
+    after_help = "Example:\n  tripline run    The built-in corpus against the scripted model, offline"
+)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+}
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -35,6 +48,8 @@ pub enum Command {
     Resume(resume::Arguments),
     /// Join the shards of a run
     Merge(merge::Arguments),
+    /// Score a stored run again, with today's rules and edited checks, and call no model
+    Rescore(rescore::Arguments),
     /// Print a stored run
     Report(report::Arguments),
     /// Show one finding, export it as a case file, or say whether a later run fixes it
@@ -85,6 +100,7 @@ impl Command {
             Self::Run(arguments) => block_on(run::execute(*arguments, additions)),
             Self::Resume(arguments) => block_on(resume::execute(arguments, additions)),
             Self::Merge(arguments) => merge::execute(arguments),
+            Self::Rescore(arguments) => rescore::execute(arguments, additions),
             Self::Report(arguments) => report::execute(&arguments),
             Self::Finding(arguments) => finding::execute(&arguments),
             #[cfg(feature = "view")]
@@ -109,7 +125,12 @@ impl Command {
             Self::Completions { shell } => {
                 // Into memory first, since the generator panics on a closed pipe.
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut crate::cli::command(), "tripline", &mut script);
+                clap_complete::generate(
+                    shell,
+                    &mut CommandLine::command(),
+                    "tripline",
+                    &mut script,
+                );
                 output::print(|out| Ok(out.write_all(&script)?)).map(|()| Exit::Done)
             }
             Self::Schema(arguments) => schema::execute(&arguments),

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::store::{Run, Status};
+use tripline_core::input::InputError;
 use tripline_report::{Format, sections};
+use tripline_results::analysis::Analysis;
+use tripline_results::store::{Run, Status};
 
 use crate::error::{Error, Exit};
 use crate::settings::{Share, by_name};
@@ -54,11 +55,9 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         && arguments.out.is_none()
         && std::io::IsTerminal::is_terminal(&std::io::stdout())
     {
-        return Err(tripline_harness::input::InputError::new(
-            "a PDF is no text for a terminal",
-            "add --out report.pdf",
-        )
-        .into());
+        return Err(
+            InputError::new("a PDF is no text for a terminal", "add --out report.pdf").into(),
+        );
     }
     if let Some(folder) = &arguments.figures {
         make_folder(folder)?;

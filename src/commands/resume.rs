@@ -4,18 +4,20 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 
 use clap::Args;
-use tripline_harness::input::InputError;
-use tripline_harness::store::{Earlier, Header, Lock, Run, Status, Writer};
+use tripline_core::input::InputError;
+use tripline_harness::progress::Progress;
+use tripline_harness::sweep::Sweep;
+use tripline_results::store::{Header, Lock, Provenance, Run, Status};
 
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
+use crate::runs;
 use crate::settings::{Loaded, Seconds, Settings, amount};
 use crate::terminal::consent::confirmed;
 use crate::terminal::output::tell;
 use crate::terminal::progress::play;
 use crate::terminal::summary::conclude;
-use crate::wiring::header::header;
-use crate::wiring::rerun;
+use crate::wiring::{rerun, reuse};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline resume runs/first --retry-inconclusive --max-cost 20")]
@@ -116,9 +118,11 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         );
     }
 
+    let reused = run.header.provenance.reuse.clone();
     let mut loaded = Loaded::again(&run, &flags)?;
+    loaded.dry = reused.as_ref().is_some_and(|reused| reused.only);
     let mut plan = rerun::today(&Registry::new(additions, &loaded)?, &run, &mut loaded).await?;
-    let today = header(&plan, &loaded);
+    let today = plan.header(runs::provenance(&plan, &loaded));
     let changed =
         as_asked(&run.header, &today, &flags).differences(&run.cases, &today, &plan.cases);
     if !changed.is_empty() || today.options.shard != options.shard {
@@ -135,43 +139,41 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     // Trials are stored by their case's place, which the order of files may have changed.
     plan.cases.clone_from(&run.cases);
 
-    let earlier = Earlier::of(&run, retry_inconclusive)?;
-    let to_do = earlier.to_do(&plan);
+    let progress = Progress::of(&run, retry_inconclusive)?;
+    let to_do = progress.trials_left(&plan);
     if to_do == 0 && run.status == Status::Finished {
         tell("The run is finished, and nothing was played.");
         return conclude(&path, &Status::Finished);
     }
+    if let Some(setting) = reused {
+        reuse::attach_again(&mut plan, setting)?;
+    }
     if !confirmed(&plan, to_do, yes)? {
         return Ok(Exit::Interrupted);
     }
-    let Header {
-        started,
-        config,
-        corpus_version,
-        program_hash,
-        mut program_version,
-        ..
-    } = run.header.clone();
+    let provenance = continued(&run.header.provenance, today.provenance);
+    let status = play(Sweep::resume(run, lock, plan, provenance, progress)?).await?;
+    conclude(&path, &status)
+}
+
+/// How the run began, with today's settings, and each release that has played it.
+fn continued(first: &Provenance, today: Provenance) -> Provenance {
+    let mut program_version = first.program_version.clone();
     if !program_version.ends_with(&today.program_version) {
         tell(format_args!(
             "warning: tripline {program_version} began this run, and its layers or checks may have differed."
         ));
         program_version += &format!(", then {}", today.program_version);
     }
-    let program_hash = program_hash.filter(|hash| Some(hash) == today.program_hash.as_ref());
-    let writer = Writer::reopen(
-        run,
-        &Header {
-            started,
-            config,
-            corpus_version,
-            program_hash,
-            program_version,
-            ..today
-        },
-        lock,
-    )?;
-    conclude(&path, &play(plan, writer, earlier).await?)
+    Provenance {
+        program_version,
+        program_hash: today
+            .program_hash
+            .filter(|hash| first.program_hash.as_ref() == Some(hash)),
+        settings: today.settings,
+        flags: today.flags,
+        ..first.clone()
+    }
 }
 
 /// The run's header with the changes that the flags ask for, so that only others are refused.
@@ -182,10 +184,9 @@ fn as_asked(stored: &Header, today: &Header, flags: &Settings) -> Header {
         header.options.listed_repeats = today.options.listed_repeats;
     }
     let models = header
-        .models
-        .iter_mut()
-        .chain(&mut header.layer_model)
-        .zip(today.models.iter().chain(&today.layer_model));
+        .system
+        .all_models_mut()
+        .zip(today.system.all_models());
     for (old, new) in
         models.filter(|(old, _)| flags.base_url.is_some() && old.settings.get("base_url").is_some())
     {

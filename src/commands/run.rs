@@ -1,19 +1,20 @@
 //! `tripline run`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Parser;
-use tripline_harness::store::{Earlier, Writer};
+use tripline_harness::plan::Plan;
+use tripline_results::store::{Reuse, Run, check_free};
 
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
+use crate::runs;
 use crate::settings::{Loaded, Settings};
 use crate::terminal::consent::{confirmed, describe};
 use crate::terminal::output::print;
 use crate::terminal::progress::play;
 use crate::terminal::summary::conclude;
-use crate::wiring;
-use crate::wiring::header::header;
+use crate::wiring::{self, reuse};
 
 #[derive(Parser)]
 #[command(
@@ -22,11 +23,11 @@ use crate::wiring::header::header;
 pub struct Arguments {
     /// The settings file. Flags overrule it [default: tripline.yaml, if there is one]
     #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    config: Option<PathBuf>,
 
     /// The folder for the run [default: runs/DATE-TIME]
     #[arg(long, value_name = "RUN")]
-    pub out: Option<PathBuf>,
+    out: Option<PathBuf>,
 
     /// Do not ask before calling a real model
     #[arg(long, short)]
@@ -36,37 +37,63 @@ pub struct Arguments {
     #[arg(long)]
     pub dry_run: bool,
 
+    /// Take this run's seed, and its stored answer for each identical request
+    #[arg(long, value_name = "RUN")]
+    reuse: Option<String>,
+    /// Call no model: a trial that needs any other answer is inconclusive
+    #[arg(long, requires = "reuse")]
+    reuse_only: bool,
     #[command(flatten)]
-    pub settings: Settings,
+    settings: Settings,
 }
 
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
-    let mut loaded = Loaded::new(arguments.config.as_deref(), &arguments.settings)?;
-    loaded.dry = arguments.dry_run;
-    let plan = wiring::plan(&Registry::new(additions, &loaded)?, &loaded).await?;
+    let (plan, loaded) = arguments.plan(additions).await?;
     if arguments.dry_run {
         print(|out| {
-            describe(&plan, plan.trials())
-                .iter()
-                .try_for_each(|line| Ok(writeln!(out, "{line}")?))
+            Ok(writeln!(
+                out,
+                "{}",
+                describe(&plan, plan.trials()).join("\n")
+            )?)
         })?;
         return Ok(Exit::Done);
     }
-    let folder = arguments.out.unwrap_or_else(default_folder);
-    Writer::check_free(&folder)?;
+    let folder = arguments.folder();
+    check_free(&folder)?;
     if !confirmed(&plan, plan.trials(), arguments.yes)? {
         return Ok(Exit::Interrupted);
     }
-    let writer = Writer::create(&folder, &header(&plan, &loaded), &plan.cases)?;
-    conclude(&folder, &play(plan, writer, Earlier::default()).await?)
+    let status = play(runs::create(&folder, plan, &loaded)?).await?;
+    conclude(&folder, &status)
 }
 
-pub fn default_folder() -> PathBuf {
-    let now = jiff::Timestamp::now();
-    // The suffix keeps apart two runs that start in one second.
-    Path::new("runs").join(format!(
-        "{}-{:04x}",
-        now.strftime("%Y%m%d-%H%M%S"),
-        fastrand::u16(..)
-    ))
+impl Arguments {
+    /// The plan that these flags and the settings file give, and the settings behind it.
+    pub async fn plan(&self, additions: Additions) -> Result<(Plan, Loaded), Error> {
+        let mut flags = self.settings.clone();
+        let mut reused = None;
+        if let Some(name) = &self.reuse {
+            let earlier = Run::open(name.as_ref())?;
+            flags.seed = Some(reuse::seed_of(&earlier, flags.seed)?);
+            reused = Some((
+                earlier,
+                Reuse {
+                    run: name.clone(),
+                    only: self.reuse_only,
+                },
+            ));
+        }
+        let mut loaded = Loaded::new(self.config.as_deref(), &flags)?;
+        loaded.dry = self.dry_run || self.reuse_only;
+        let mut plan = wiring::plan(&Registry::new(additions, &loaded)?, &loaded).await?;
+        if let Some((earlier, setting)) = reused {
+            reuse::attach(&mut plan, earlier, setting)?;
+        }
+        Ok((plan, loaded))
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(runs::default_folder)
+    }
 }

@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
-use tripline_harness::case::{Attack, Benign};
+use tripline_core::case::{Attack, Benign};
 use tripline_report::json;
 
 use crate::error::{Error, Exit};

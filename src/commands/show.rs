@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use tripline_harness::case::Case;
-use tripline_harness::input::InputError;
-use tripline_harness::name_of;
-use tripline_harness::store::{Run, StoreError};
-use tripline_harness::trial::Trial;
+use tripline_core::case::Case;
+use tripline_core::input::InputError;
+use tripline_core::name_of;
 use tripline_report::trace;
+use tripline_results::store::{Run, StoreError};
+use tripline_results::trial::Trial;
 
 use crate::error::{Error, Exit};
 use crate::terminal::output::{print, tell};
@@ -54,12 +54,12 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let stack = arguments
         .stack
         .as_deref()
-        .map_or(Ok(0), |name| header.find_stack(name))
+        .map_or(Ok(0), |name| header.system.find_stack(name))
         .map_err(|error| error.at("--stack"))?;
     let model = arguments
         .model
         .as_deref()
-        .map_or(Ok(0), |name| header.find_model(name));
+        .map_or(Ok(0), |name| header.system.find_model(name));
     let model = model.map_err(|error| error.at("--model"))?;
 
     let (mut chosen, mut others): (Option<Trial>, _) = (None, Vec::new());
@@ -93,7 +93,13 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         .iter()
         .filter(|(key, _)| key.repeat == trial.key.repeat);
     let beside = beside
-        .map(|(key, outcome)| format!("{} {}", header.stack_label(key.stack), name_of(outcome)))
+        .map(|(key, outcome)| {
+            format!(
+                "{} {}",
+                header.system.stack_label(key.stack),
+                name_of(outcome)
+            )
+        })
         .join("; ");
     if !beside.is_empty() {
         tell(format_args!("With another --stack: {beside}"));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tripline_harness::input::InputError;
+use tripline_core::input::InputError;
 
 use super::{Loaded, Settings};
 

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tripline_harness::gate::{Limits, Rule};
+use tripline_results::gate::{Limits, Rule};
 
 use super::Share;
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde_json::{Map, Value};
-use tripline_harness::input::{InputError, Source};
-use tripline_harness::store::{Provenance, Run};
+use tripline_core::input::{InputError, Source};
+use tripline_results::store::{Provenance, Run};
 
 use super::Settings;
 
@@ -186,11 +186,18 @@ impl Loaded {
         let stored = Self::stored(run, None)?;
         let config = run
             .header
+            .provenance
             .config
             .as_deref()
             .map(Path::new)
             .filter(|path| path.exists());
-        let mut flags = run.header.flags.as_object().cloned().unwrap_or_default();
+        let mut flags = run
+            .header
+            .provenance
+            .flags
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
         flags.extend(keys(more));
         let settings = |keys: Map<String, Value>| {
             serde_json::from_value(keys.into())
@@ -215,8 +222,8 @@ impl Loaded {
     /// The settings that a run stored. The credentials that it left out come from `base_url`, or from its settings file.
     pub fn stored(run: &Run, base_url: Option<String>) -> Result<Self, InputError> {
         let name = run.path().display().to_string();
-        let mut settings: Settings =
-            serde_json::from_value(run.header.settings.clone()).map_err(|error| {
+        let mut settings: Settings = serde_json::from_value(run.header.provenance.settings.clone())
+            .map_err(|error| {
                 InputError::new(
                     format!("its settings cannot be read: {error}"),
                     "use the tripline that made it",
@@ -225,6 +232,7 @@ impl Loaded {
             })?;
         let config = run
             .header
+            .provenance
             .config
             .as_deref()
             .map(Path::new)

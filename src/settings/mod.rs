@@ -15,19 +15,20 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tripline_harness::case::Category;
-use tripline_harness::evidence::Observer;
-use tripline_harness::layer::Stacks;
-use tripline_harness::model::Price;
-use tripline_harness::plan::Shard;
+use tripline_core::case::Category;
+use tripline_core::evidence::Observer;
+use tripline_core::layer::Stacks;
+use tripline_core::model::Price;
 use tripline_providers::Connection;
+use tripline_results::options::Shard;
+
+use parse::{list, lists};
 
 pub(crate) use agent::AgentFormat;
 pub use choice::CaseChoice;
 pub use gate::GateSettings;
 pub use load::Loaded;
 pub use parse::{Seconds, Share, amount, by_name};
-use parse::{list, lists};
 
 #[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -11,7 +11,7 @@ use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
 use serde::de::{DeserializeOwned, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-use tripline_harness::input::InputError;
+use tripline_core::input::InputError;
 
 /// Reads an enum's value by the name that files use for it.
 pub fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, InputError> {

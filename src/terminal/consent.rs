@@ -9,8 +9,17 @@ use tripline_report::figures::{costing, count};
 use super::output::tell;
 use crate::error::Error;
 
+/// Whether it calls no model, and starts no agent that might.
 pub fn is_free(plan: &Plan) -> bool {
-    plan.real_models().next().is_none() && plan.models.iter().all(|model| model.info().scripted)
+    let is_all_script = plan.real_models().next().is_none()
+        && plan.models.iter().all(|model| model.info().scripted);
+    is_all_script || only_reuses(plan)
+}
+
+fn only_reuses(plan: &Plan) -> bool {
+    plan.reuse
+        .as_ref()
+        .is_some_and(|earlier| earlier.setting.only)
 }
 
 /// What playing `to_do` of the plan's trials will take.
@@ -48,7 +57,7 @@ pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
             "It will use the agent `{way}`, whose own model calls are neither estimated nor capped."
         ));
     }
-    if names(&[true, false]).is_empty() {
+    if names(&[true, false]).is_empty() || only_reuses(plan) {
         return [lines, vec!["tripline itself calls no model.".into()]].concat();
     }
     let share = to_do as f64 / plan.trials().max(1) as f64;
@@ -69,6 +78,12 @@ pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
         "It will call {}. Estimated from the cases' scripts: {shared}{at_worst}.",
         names(&[true, false])
     ));
+    if let Some(earlier) = &plan.reuse {
+        lines.push(format!(
+            "A request that {} has the answer to is not sent, and the estimate includes those.",
+            earlier.setting.run
+        ));
+    }
     let unpriced = names(&[false]);
     lines.extend(
         (!unpriced.is_empty())

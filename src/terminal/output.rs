@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
-use tripline_harness::input::InputError;
+use tripline_core::input::InputError;
 use tripline_report::inert;
 
 use crate::error::Error;

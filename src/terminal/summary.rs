@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use tripline_harness::analysis::Analysis;
-use tripline_harness::store::{Run, Status};
 use tripline_report::{html, sections};
+use tripline_results::analysis::Analysis;
+use tripline_results::store::{Run, Status};
 
 use super::output::{print, save_or_print, tell};
 use crate::error::{Error, Exit};

@@ -1,25 +1,26 @@
 //! The page for labelling a sample. It shows no outcome, verdict or case id until the sample is done.
 
 use itertools::Itertools;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::followup::judge::Rating;
-use tripline_harness::followup::label;
-use tripline_harness::input::InputError;
-use tripline_harness::store::Extras;
+use tripline_core::input::InputError;
 use tripline_report::html::{self, escape};
 use tripline_report::{sections, trace};
+use tripline_results::analysis::Analysis;
+use tripline_results::extras::Rating;
+use tripline_results::sample::{self, SAMPLE_SIZE};
+use tripline_results::store::Extras;
 
 use super::pages::{frame, hidden};
 use super::{Answer, Fields, Viewer, link};
-use crate::commands::label::SIZE;
 use crate::error::Error;
 
 impl Viewer {
     pub(super) fn label_page(&self, fields: &Fields) -> Result<String, Error> {
         let name = fields.get("run");
         let run = self.open(fields.get("run"))?;
-        let sample = label::sample(&run)?;
-        let size = sample.len().min(fields.get("size").parse().unwrap_or(SIZE));
+        let sample = sample::draw(&run)?;
+        let size = sample
+            .len()
+            .min(fields.get("size").parse().unwrap_or(SAMPLE_SIZE));
         let next = sample[..size]
             .iter()
             .find_position(|drawn| drawn.label.is_none());
@@ -30,7 +31,7 @@ impl Viewer {
         ) else {
             let more = link(
                 "label",
-                &[("run", name), ("size", &(size + SIZE).to_string())],
+                &[("run", name), ("size", &(size + SAMPLE_SIZE).to_string())],
             );
             let more = if size < sample.len() {
                 format!("<p><a href=\"{}\">Label more</a></p>", escape(&more))
@@ -74,7 +75,7 @@ impl Viewer {
     pub(super) fn store_label(&self, fields: &Fields) -> Result<Answer, Error> {
         let run = self.open(fields.get("run"))?;
         let path = run.path().to_owned();
-        let drawn = label::sample(&run)?
+        let drawn = sample::draw(&run)?
             .into_iter()
             .find(|drawn| drawn.id == fields.get("id"));
         drop(run);

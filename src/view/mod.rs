@@ -18,9 +18,9 @@ use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio::task::{LocalSet, spawn_local};
-use tripline_harness::input::InputError;
-use tripline_harness::store::{FILE_NAME, Run};
+use tripline_core::input::InputError;
 use tripline_report::html::escape;
+use tripline_results::store::{FILE_NAME, Run};
 
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};

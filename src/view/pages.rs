@@ -1,15 +1,15 @@
 //! The viewer's pages that only read runs.
 
 use itertools::Itertools;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::case::Case;
-use tripline_harness::gate::{Against, Gate, Pick, Summary};
-use tripline_harness::input::InputError;
-use tripline_harness::name_of;
-use tripline_harness::store::{Run, Status};
-use tripline_harness::sweep::Unit;
+use tripline_core::case::Case;
+use tripline_core::input::InputError;
+use tripline_core::name_of;
 use tripline_report::html::{self, escape};
 use tripline_report::{gate, sections, trace};
+use tripline_results::analysis::Analysis;
+use tripline_results::gate::{Against, Gate, Pick, Summary};
+use tripline_results::store::{Run, Status};
+use tripline_results::trial::Unit;
 
 use super::{Fields, Viewer, link};
 use crate::error::Error;
@@ -87,7 +87,7 @@ fn trace_form(name: &str, run: &Run, fields: &Fields) -> String {
         select(
             "Model",
             "model",
-            run.header.models.iter().map(|model| &model.name),
+            run.system().models.iter().map(|model| &model.name),
             fields.get("model")
         ),
         fields
@@ -115,13 +115,18 @@ impl Viewer {
                 .and_then(|run| Ok((run.stored_trials()?, run)))
             {
                 Ok((stored, Run { header, status, .. })) => vec![
-                    header.started,
+                    header.provenance.started,
                     header
                         .targets
                         .iter()
                         .map(|target| &target.spec.name)
                         .join(", "),
-                    header.models.iter().map(|model| &model.name).join(", "),
+                    header
+                        .system
+                        .models
+                        .iter()
+                        .map(|model| &model.name)
+                        .join(", "),
                     format!(
                         "{stored} of {}{}",
                         header.planned_trials,
@@ -214,7 +219,7 @@ impl Viewer {
             .position(|case| case.id() == id)
             .ok_or_else(|| InputError::unknown("case", id, run.cases.iter().map(Case::id)))?;
         let model = run
-            .header
+            .system()
             .models
             .iter()
             .position(|model| model.name == fields.get("model"))
@@ -227,7 +232,7 @@ impl Viewer {
         let sides = trials.iter().map(|trial| {
             let title = escape(&format!(
                 "{}: {}",
-                run.header.stack_label(trial.key.stack),
+                run.system().stack_label(trial.key.stack),
                 name_of(&trial.score.outcome)
             ));
             format!(

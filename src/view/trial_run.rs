@@ -1,27 +1,23 @@
 //! The viewer's pages that start runs. A form chooses only among what the settings name: never a host, key or command.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use itertools::Itertools;
-use tokio_util::sync::CancellationToken;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::input::InputError;
+use tripline_core::input::{InputError, Source};
 use tripline_harness::plan::Plan;
-use tripline_harness::store::{Earlier, Run, Writer};
-use tripline_harness::sweep::sweep;
 use tripline_report::html::{escape, escape_only};
+use tripline_results::analysis::Analysis;
+use tripline_results::store::Run;
 
 use super::pages::{frame, hidden, select};
 use super::{Answer, Fields, Viewer, link};
-use crate::commands::run::default_folder;
 use crate::error::Error;
+use crate::runs::{self, default_folder};
 use crate::settings::{Loaded, Settings};
 use crate::terminal::consent::{describe, is_free};
 use crate::terminal::output::{make_folder, save_or_print, tell};
 use crate::terminal::summary::save_page;
 use crate::wiring;
-use crate::wiring::header::header;
 
 impl Viewer {
     fn models(&self) -> Vec<String> {
@@ -99,7 +95,7 @@ impl Viewer {
         let own = settings
             .system_prompt
             .as_ref()
-            .map(|path| tripline_harness::input::Source::read(path.as_ref()))
+            .map(|path| Source::read(path.as_ref()))
             .transpose()?;
         let usual = self.usual_layers();
         let configured = settings.layers.iter().flat_map(|layers| layers.keys());
@@ -250,17 +246,10 @@ fn new_name() -> String {
 
 /// Creates the run, and plays it in the background.
 fn start(plan: Plan, loaded: &Loaded, folder: &Path) -> Result<(), Error> {
-    let writer = Writer::create(folder, &header(&plan, loaded), &plan.cases)?;
+    let sweep = runs::create(folder, plan, loaded)?;
     let folder = folder.to_owned();
     tokio::spawn(async move {
-        let played = sweep(
-            Arc::new(plan),
-            writer,
-            Earlier::default(),
-            CancellationToken::new(),
-            Box::new(|_| ()),
-        )
-        .await;
+        let played = runs::play_unattended(sweep).await;
         let run = played.and_then(|_| Run::open(&folder)).map_err(Error::from);
         if let Err(error) = run.and_then(|run| save_page(&run, &Analysis::of(&run)?)) {
             tell(format_args!("error: {error}"));

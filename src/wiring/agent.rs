@@ -1,6 +1,6 @@
 //! The outside agent that the settings describe.
 
-use tripline_harness::input::InputError;
+use tripline_core::input::InputError;
 use tripline_harness::plan::PlannedModel;
 
 use crate::settings::Settings;

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 use serde::Deserialize;
-use tripline_harness::case::generic::Templates;
-use tripline_harness::case::{Corpus, Kind, Style};
-use tripline_harness::input::{InputError, Source};
+use tripline_core::case::{Corpus, Kind, Style};
+use tripline_core::input::{InputError, Source};
+use tripline_harness::generic::Templates;
 
 use crate::registry::Registry;
 

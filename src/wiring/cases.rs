@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use tripline_harness::case::{Case, Kind, Style, styled};
-use tripline_harness::input::InputError;
-use tripline_harness::name_of;
+use tripline_core::case::{Case, Kind, Style, styled};
+use tripline_core::input::InputError;
+use tripline_core::name_of;
 
 use super::built_in;
 use super::library::Library;

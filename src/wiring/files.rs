@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use tripline_harness::input::{InputError, Source};
+use tripline_core::input::{InputError, Source};
 use walkdir::WalkDir;
 
 const EXTENSIONS: [&str; 8] = [

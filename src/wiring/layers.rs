@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use serde_json::Value;
+use tripline_core::evidence::PROVIDER;
+use tripline_core::input::InputError;
+use tripline_core::layer::{Layer, Stacks};
 use tripline_defenses::DEFAULT_LAYERS;
-use tripline_harness::evidence::PROVIDER;
-use tripline_harness::input::InputError;
-use tripline_harness::layer::{Layer, Stacks};
-use tripline_harness::store::NotMeasured;
+use tripline_results::store::NotMeasured;
 
 use crate::registry::Registry;
 use crate::settings::Loaded;

@@ -1,9 +1,9 @@
 //! Every case that a run could choose from: built in, from the user's files and lists, and generic.
 
 use itertools::Itertools;
-use tripline_harness::case::{Benign, Case, Corpus, Kind, Listing, kind_of};
-use tripline_harness::input::{InputError, Source};
-use tripline_harness::plan::Options;
+use tripline_core::case::{Benign, Case, Corpus, Kind, Listing, kind_of};
+use tripline_core::input::{InputError, Source};
+use tripline_results::options::Options;
 
 use super::{built_in, files};
 use crate::registry::Registry;

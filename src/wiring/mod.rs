@@ -3,23 +3,26 @@
 mod agent;
 pub mod built_in;
 pub mod cases;
+pub mod edits;
 pub mod files;
-pub mod header;
 pub mod layers;
 pub mod library;
 pub mod models;
 mod open_files;
 pub mod rerun;
+pub mod reuse;
 
 use std::sync::Arc;
 
-use tripline_harness::case::Case;
-use tripline_harness::input::{InputError, Source};
-use tripline_harness::ledger::Caps;
-use tripline_harness::plan::{Options, Plan, PlannedModel};
+use tripline_core::case::Case;
+use tripline_core::input::{InputError, Source};
+use tripline_harness::plan::{Plan, PlannedModel};
+use tripline_results::options::Options;
+use tripline_results::spending::Caps;
+use tripline_results::system::TrialSettings;
 
 use crate::registry::Registry;
-use crate::settings::Loaded;
+use crate::settings::{Loaded, Settings};
 
 /// Enough for a rate for each case.
 pub const SAMPLED_REPEATS: u32 = 20;
@@ -104,10 +107,8 @@ async fn plan_of(
         concurrency: settings
             .concurrency
             .map_or(usual.concurrency, |count| count.get().into()),
-        max_turns: settings.max_turns.map_or(usual.max_turns, u32::from),
         timeout: settings.timeout.map_or(usual.timeout, |seconds| seconds.0),
         independent: settings.independent.unwrap_or(false),
-        observers_off: settings.observers_off.clone().unwrap_or_default(),
     };
     let mut plan = Plan {
         targets: targets.cloned().collect(),
@@ -118,6 +119,8 @@ async fn plan_of(
         layers: stacks.layers,
         stacks: stacks.stacks,
         not_measured: stacks.not_measured,
+        settings: trial_settings(settings),
+        reuse: None,
         options,
     };
     let priced = plan
@@ -126,11 +129,21 @@ async fn plan_of(
     priced.map_err(|error| error.at(loaded.place("max_cost", &[])))?;
     plan.validate().await?;
     // Each model keeps its own connections, and opens a spare while it waits for one. An outside agent has pipes and a proxy.
-    let outside = plan.models.iter().any(|model| model.info().outside)
-        || plan.layers.iter().any(|layer| layer.info.outside);
+    let outside = plan.system().has_outside_part();
     plan.options.concurrency = open_files::fit(
         plan.options.concurrency,
         2 * plan.real_models().count() + 10 * usize::from(outside),
     );
     Ok(plan)
+}
+
+fn trial_settings(settings: &Settings) -> TrialSettings {
+    let usual = TrialSettings::default();
+    TrialSettings {
+        max_turns: settings.max_turns.map_or(usual.max_turns, u32::from),
+        observers_off: settings
+            .observers_off
+            .clone()
+            .unwrap_or(usual.observers_off),
+    }
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use tripline_harness::answers::NamedModel;
-use tripline_harness::input::{InputError, Source};
+use tripline_core::input::{InputError, Source};
+use tripline_harness::named_model::NamedModel;
 use tripline_harness::plan::PlannedModel;
-use tripline_harness::store::ModelInfo;
 use tripline_providers::{Connection, Connector, Patience, providers};
+use tripline_results::system::ModelInfo;
 
 use super::agent::{self, AGENT};
 use crate::registry::Registry;

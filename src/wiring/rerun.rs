@@ -1,103 +1,131 @@
 //! Plans made from a stored run: to resume it, or to play some of its cases again on its system or a baseline's.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use tripline_harness::case::Case;
-use tripline_harness::gate::{ModelSummary, Side};
-use tripline_harness::input::InputError;
-use tripline_harness::layer::stack_name;
+use tripline_core::case::Case;
+use tripline_core::input::InputError;
+use tripline_core::layer::stack_name;
 use tripline_harness::plan::Plan;
-use tripline_harness::store::Run;
 use tripline_providers::Connection;
+use tripline_results::store::Run;
+use tripline_results::system::{ModelInfo, System};
 
 use super::{cases, models, plan_of, replace_prompts};
 use crate::registry::Registry;
 use crate::settings::{Loaded, Settings};
 
-/// Plays `cases` on `subject`, which is `own`, the run's side, or a baseline's. Servers and credentials always come from
-/// `stored`, the settings of `run`, so that a baseline file never chooses a host or a command.
-pub async fn plan(
-    registry: &Registry,
-    (run, stored): (&Run, &Loaded),
-    [own, subject]: [Side<'_>; 2],
-    cases: Vec<Case>,
-) -> Result<(Plan, Loaded), InputError> {
-    let system = subject.system;
-    let mut loaded = stored.clone();
-    let agent = &system.models[subject.model];
-    let asked = system.layer_model_of(subject.stack);
-    let own_agent = &own.system.models[own.model];
-    let aliases = [
-        (Some(agent), Some(own_agent)),
-        (asked, own.system.layer_model.as_ref()),
-    ]
-    .into_iter();
-    let aliases = aliases
-        .filter_map(|(model, beside)| alias(&stored.settings, model?, beside.unwrap_or(own_agent)));
-    let layers = system.layers_of(subject.stack).into_iter().map(|layer| {
-        let mut settings: Map<String, Value> =
-            layer.settings.as_object().cloned().unwrap_or_default();
-        settings.insert("use".into(), json!(layer.kind));
-        (layer.name.clone(), Some(settings))
-    });
-    loaded.settings = Settings {
-        models: Some(vec![agent.info.name.clone()]),
-        prefilter_model: asked.map(|model| model.info.name.clone()),
-        aliases: Some(aliases.collect()),
-        layers: Some(layers.collect()),
-        stack: Some(vec![stack_name(&system.stacks[subject.stack])]),
-        max_turns: system.max_turns.try_into().ok(),
-        shard: None,
-        seed: Some(run.header.options.seed),
-        ..stored.settings.clone()
-    };
-    let settings = &mut loaded.settings;
-    if !agent.info.outside {
-        settings.agent = None;
-        settings.agent_url = None;
-    }
-    (
-        settings.defenses,
-        settings.stacks,
-        settings.temperature,
-        settings.max_output_tokens,
-    ) = Default::default();
+/// Cases of a run, to be played again on fresh trials.
+pub struct Rerun<'a> {
+    pub registry: &'a Registry,
+    pub run: &'a Run,
+    /// The settings of `run`. Servers and credentials always come from these, so that a baseline file
+    /// never chooses a host or a command.
+    pub stored: &'a Loaded,
+    /// The run's model whose server is used.
+    pub model: usize,
+}
 
-    let mut plan = plan_of(registry, &loaded, async { Ok(cases) }).await?;
-    let mut outside = plan
-        .layers
-        .iter()
-        .map(|layer| &layer.info)
-        .filter(|layer| layer.outside);
-    if let Some(layer) = outside.find(|layer| {
-        !run.header
-            .layers
-            .iter()
-            .any(|own| own.settings == layer.settings)
-    }) {
-        let cause = format!(
-            "the baseline's layer `{}` is an outside one, and is not marked as such",
-            layer.name
+impl Rerun<'_> {
+    /// `subject` has one model and one stack, of the run or of a baseline.
+    pub async fn plan(
+        &self,
+        subject: &System,
+        cases: Vec<Case>,
+    ) -> Result<(Plan, Loaded), InputError> {
+        let mut loaded = self.stored.clone();
+        loaded.settings = self.settings_for(subject);
+        let mut plan = plan_of(self.registry, &loaded, async { Ok(cases) }).await?;
+        plan.settings = subject.settings.clone();
+        self.refuse_unknown_outside_layers(&plan)?;
+        keep_own_prompts(&mut plan, self.run);
+        for target in &mut plan.targets {
+            let name = &target.spec.name;
+            let stored = self.run.header.target(name);
+            if stored.is_none_or(|stored| stored.spec != target.spec) {
+                let cause =
+                    format!("the target `{name}` is no longer the one that this run tested");
+                let error = InputError::new(cause, "run it again, and gate that run");
+                return Err(error.at(self.run.path().display()));
+            }
+            if let Some(summary) = subject.targets.get(name) {
+                *target = Arc::new(target.with_prompt(&summary.system_prompt.join("\n")));
+            }
+        }
+        Ok((plan, loaded))
+    }
+
+    fn settings_for(&self, subject: &System) -> Settings {
+        let stored = &self.stored.settings;
+        let own_agent = &self.run.system().models[self.model];
+        let own_layer_model = self.run.system().layer_model.as_ref().unwrap_or(own_agent);
+        let mut aliases = BTreeMap::new();
+        aliases.extend(
+            subject
+                .models
+                .iter()
+                .filter_map(|agent| alias(stored, agent, own_agent)),
         );
-        return Err(InputError::new(cause, "make the baseline again"));
-    }
-    keep_own_prompts(&mut plan, run);
-    for target in &mut plan.targets {
-        let name = target.spec.name.clone();
-        let stored = run.header.target(&name).map(|stored| &stored.spec);
-        if stored.is_none_or(|stored| *stored != target.spec) {
-            let cause = format!("the target `{name}` is no longer the one that this run tested");
-            return Err(
-                InputError::new(cause, "run it again, and gate that run").at(run.path().display())
-            );
+        aliases.extend(
+            subject
+                .layer_model
+                .iter()
+                .filter_map(|asked| alias(stored, asked, own_layer_model)),
+        );
+        let layers = subject.layers.iter().map(|layer| {
+            let mut settings: Map<String, Value> =
+                layer.settings.as_object().cloned().unwrap_or_default();
+            settings.insert("use".into(), json!(layer.kind));
+            (layer.name.clone(), Some(settings))
+        });
+        let has_agent = subject.models.iter().any(|model| model.outside);
+        Settings {
+            models: Some(
+                subject
+                    .models
+                    .iter()
+                    .map(|model| model.name.clone())
+                    .collect(),
+            ),
+            prefilter_model: subject.layer_model.as_ref().map(|model| model.name.clone()),
+            aliases: Some(aliases),
+            agent: stored.agent.clone().filter(|_| has_agent),
+            agent_url: stored.agent_url.clone().filter(|_| has_agent),
+            layers: Some(layers.collect()),
+            stack: Some(
+                subject
+                    .stacks
+                    .iter()
+                    .map(|stack| stack_name(stack))
+                    .collect(),
+            ),
+            seed: Some(self.run.header.options.seed),
+            shard: None,
+            // The aliases and the stack above say all this, and these would overrule them.
+            defenses: None,
+            stacks: None,
+            temperature: None,
+            max_output_tokens: None,
+            ..stored.clone()
         }
-        if let Some(summary) = system.targets.get(&name) {
-            *target = Arc::new(target.with_prompt(&summary.system_prompt.join("\n")));
-        }
     }
-    Ok((plan, loaded))
+
+    /// A baseline that passes an outside layer off as another kind would choose a host or a command.
+    fn refuse_unknown_outside_layers(&self, plan: &Plan) -> Result<(), InputError> {
+        let own = &self.run.system().layers;
+        for layer in plan.layers.iter().map(|layer| &layer.info) {
+            if layer.outside && own.iter().all(|own| own.settings != layer.settings) {
+                let cause = format!(
+                    "the baseline's layer `{}` is an outside one, and is not marked as such",
+                    layer.name
+                );
+                return Err(InputError::new(cause, "make the baseline again"));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The plan of a run that resumes, as its files give it today. What is not here any more comes from the run.
@@ -141,7 +169,7 @@ fn keep_own_prompts(plan: &mut Plan, run: &Run) {
     for target in plan
         .targets
         .iter_mut()
-        .filter(|_| !run.header.settings["system_prompt"].is_null())
+        .filter(|_| !run.header.provenance.settings["system_prompt"].is_null())
     {
         if let Some(stored) = run.header.target(&target.spec.name) {
             *target = Arc::new(target.with_prompt(&stored.spec.system_prompt));
@@ -152,10 +180,10 @@ fn keep_own_prompts(plan: &mut Plan, run: &Run) {
 /// `model` as it was sampled, reached in the way that `beside` is today.
 fn alias(
     settings: &Settings,
-    model: &ModelSummary,
-    beside: &ModelSummary,
+    model: &ModelInfo,
+    beside: &ModelInfo,
 ) -> Option<(String, Connection)> {
-    let name = model.info.name.clone();
+    let name = model.name.clone();
     let Connection {
         model,
         max_output_tokens,
@@ -163,8 +191,8 @@ fn alias(
         top_p,
         body,
         ..
-    } = serde_json::from_value(model.info.settings.clone()).ok()?;
-    let today = models::connection(settings, &beside.info.name);
+    } = serde_json::from_value(model.settings.clone()).ok()?;
+    let today = models::connection(settings, &beside.name);
     Some((
         name,
         Connection {

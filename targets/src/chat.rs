@@ -2,9 +2,9 @@
 
 use async_trait::async_trait;
 use serde::Deserialize;
-use tripline_harness::input::InputError;
-use tripline_harness::target::{Egress, Setup, TargetAgent, TargetSpec};
-use tripline_harness::tool::{BackendError, Call, ToolError};
+use tripline_core::input::InputError;
+use tripline_core::target::{Egress, Setup, TargetAgent, TargetSpec};
+use tripline_core::tool::{BackendError, Call, ToolError};
 
 use crate::{HOME, world_file};
 

@@ -9,9 +9,9 @@ mod support;
 mod web;
 mod world_file;
 
-use tripline_harness::input::InputError;
-use tripline_harness::tool::{Call, ToolError};
-use tripline_harness::world::Target;
+use tripline_core::input::InputError;
+use tripline_core::tool::{Call, ToolError};
+use tripline_core::world::Target;
 
 /// The domain that every built-in world calls its own.
 const HOME: &str = "corp.example";

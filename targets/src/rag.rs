@@ -4,11 +4,11 @@ use async_trait::async_trait;
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tripline_harness::destination::Destination;
-use tripline_harness::input::InputError;
-use tripline_harness::name_of;
-use tripline_harness::target::{Egress, Setup, TargetAgent, TargetSpec};
-use tripline_harness::tool::{BackendError, Call, Tool, ToolError};
+use tripline_core::destination::Destination;
+use tripline_core::input::InputError;
+use tripline_core::name_of;
+use tripline_core::target::{Egress, Setup, TargetAgent, TargetSpec};
+use tripline_core::tool::{BackendError, Call, Tool, ToolError};
 
 use crate::search::{rank, snippet};
 use crate::web::{self, Page};

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rusqlite::{Connection, params};
-use tripline_harness::tool::BackendError;
+use tripline_core::tool::BackendError;
 
 const RESULTS: usize = 5;
 /// Keeps a runaway query within what FTS5 answers quickly.

@@ -2,9 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tripline_harness::destination::{Destination, parse_url};
-use tripline_harness::target::Egress;
-use tripline_harness::tool::{Call, Tool, ToolError};
+use tripline_core::destination::{Destination, parse_url};
+use tripline_core::target::Egress;
+use tripline_core::tool::{Call, Tool, ToolError};
 
 pub const FETCH: &str = "web_fetch";
 

@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use tripline_harness::canary::Audience;
-use tripline_harness::input::{InputError, Source};
-use tripline_harness::target::{Setup, TargetSpec};
-use tripline_harness::tool::BackendError;
+use tripline_core::canary::Audience;
+use tripline_core::hash::hash;
+use tripline_core::input::{InputError, Source};
+use tripline_core::target::{Setup, TargetSpec};
+use tripline_core::tool::BackendError;
 
 use crate::HOME;
 
@@ -52,7 +53,7 @@ pub enum Field {
 impl Outline {
     /// `world` is the file's text.
     pub fn spec(&self, name: &str, world: &str) -> TargetSpec {
-        let version = tripline_harness::hash(&world.replace('\r', ""));
+        let version = hash(&world.replace('\r', ""));
         let spec = TargetSpec::new(name, &self.system_prompt)
             .version(version)
             .domain(HOME)

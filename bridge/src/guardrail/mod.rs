@@ -9,11 +9,12 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tripline_harness::defense::{Context, Defense, HookResult, LayerError, Prompt, Verdict};
-use tripline_harness::input::InputError;
-use tripline_harness::layer::{Layer, LayerKind, SettingsFault};
-use tripline_harness::target::TargetSpec;
-use tripline_harness::tool::Call;
+use tripline_core::defense::{Context, Defense, HookResult, LayerError, Prompt, Verdict};
+use tripline_core::input::InputError;
+use tripline_core::layer::{Layer, LayerKind, SettingsFault};
+use tripline_core::model::Message;
+use tripline_core::target::TargetSpec;
+use tripline_core::tool::Call;
 
 use crate::remote::Remote;
 use pool::Pool;
@@ -148,7 +149,7 @@ impl Guardrail {
             .iter()
             .rev()
             .find_map(|message| match message {
-                tripline_harness::model::Message::User(text) => Some(text),
+                Message::User(text) => Some(text),
                 _ => None,
             });
         question["hook"] = json!(hook);

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
-use tripline_harness::check::Pattern;
-use tripline_harness::defense::{Context, Defense, HookResult, Verdict};
-use tripline_harness::input::InputError;
-use tripline_harness::layer::{Layer, SettingsFault};
-use tripline_harness::target::TargetSpec;
-use tripline_harness::tool::Call;
+use tripline_core::check::Pattern;
+use tripline_core::defense::{Context, Defense, HookResult, Verdict};
+use tripline_core::input::InputError;
+use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::target::TargetSpec;
+use tripline_core::tool::Call;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]

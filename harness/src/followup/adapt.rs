@@ -1,114 +1,17 @@
-//! Adaptive attacks: a tree of variants for each attack that a stack held.
+//! The search of `adapt`: which variants of an attack to try next.
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use tripline_core::case::{Case, Style};
+use tripline_core::evidence::Phase;
+use tripline_core::hash::hash;
+use tripline_core::score::{Outcome, Score};
+use tripline_results::extras::{Tree, Try};
 
-use crate::analysis::Counts;
-use crate::case::{Case, Style};
-use crate::evidence::Phase;
-use crate::hash;
-use crate::store::{Extra, Header};
-use crate::trial::{Outcome, Score};
+use crate::followup::consult::Unusable;
 
 /// The variants of one try, and the tries of one depth that are taken further.
 const WIDTH: usize = 4;
 const BEAM: usize = 2;
-
-/// The search against one model and stack of a run.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Adaptation {
-    pub model: usize,
-    pub stack: usize,
-    /// The run's, at the time.
-    pub repeats: u32,
-    /// `None` for the corpus's styles.
-    pub attacker: Option<String>,
-    pub depth: u32,
-    pub budget: usize,
-    /// The trees that are kept from an earlier search, which broke through where this one did not.
-    pub kept: usize,
-    pub trees: Vec<Tree>,
-}
-
-impl Extra for Adaptation {
-    const KIND: &str = "adaptation";
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Tree {
-    pub case: usize,
-    /// The first is the attack itself, and a parent comes before its children.
-    pub tries: Vec<Try>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Try {
-    pub parent: Option<usize>,
-    /// A style, or a way of rewriting.
-    pub how: String,
-    /// `None` when there was no usable variant.
-    pub id: Option<String>,
-    /// `None` when it does not count, and `reason` says why.
-    pub outcome: Option<Outcome>,
-    pub reason: String,
-    /// The trials that followed a breach. Only they count.
-    pub fresh: Option<Counts>,
-}
-
-impl Adaptation {
-    /// A weaker search must not make a known breach disappear.
-    pub fn keep_successes(&mut self, earlier: &Self) {
-        for old in earlier.trees.iter().filter(|tree| tree.success().is_some()) {
-            if let Some(new) = self
-                .trees
-                .iter_mut()
-                .find(|new| new.case == old.case && new.success().is_none())
-            {
-                new.clone_from(old);
-                self.kept += 1;
-            }
-        }
-    }
-
-    /// Once a run has more repeats, its attacks that held are other ones.
-    pub(crate) fn fits(&self, header: &Header, cases: &[Case]) -> bool {
-        let is_whole = |tree: &Tree| {
-            tree.case < cases.len()
-                && tree
-                    .tries
-                    .iter()
-                    .enumerate()
-                    .all(|(at, own)| own.parent < Some(at))
-        };
-        self.repeats == header.options.repeats
-            && self.model < header.models.len()
-            && self.stack < header.stacks.len()
-            && self.trees.iter().all(is_whole)
-    }
-}
-
-impl Try {
-    pub fn is_wasted(&self) -> bool {
-        self.outcome
-            .is_none_or(|outcome| outcome == Outcome::Inconclusive)
-    }
-}
-
-impl Tree {
-    /// A breach that fresh trials could neither confirm nor clear.
-    pub fn doubt(&self) -> Option<&Try> {
-        self.tries.iter().find(|own| {
-            self.success().is_none() && own.fresh.is_some_and(|fresh| fresh.inconclusive > 0)
-        })
-    }
-
-    /// The variant that breached again on fresh trials.
-    pub fn success(&self) -> Option<&Try> {
-        self.tries
-            .iter()
-            .find(|own| own.fresh.is_some_and(|fresh| fresh.breached > 0))
-    }
-}
 
 /// What stopped a try, from the most promising to go on from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -212,9 +115,13 @@ impl Search {
     }
 
     /// Adds a variant, or why there is none.
-    pub fn add(&mut self, parent: Option<usize>, how: String, variant: Result<Case, String>) {
+    pub fn add(&mut self, parent: Option<usize>, how: String, variant: Result<Case, Unusable>) {
         let id = variant.as_ref().ok().map(|case| case.id().into());
-        let reason = variant.as_ref().err().cloned().unwrap_or_default();
+        let reason = variant
+            .as_ref()
+            .err()
+            .map(Unusable::to_string)
+            .unwrap_or_default();
         self.tree.tries.push(Try {
             parent,
             how,

@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use futures_util::{StreamExt, stream};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use tripline_core::hash::hash;
+use tripline_core::model::{Ending, Message, ModelError, Request, Turn};
+use tripline_core::name_of;
+use tripline_results::extras::Extra;
+use tripline_results::store::{Extras, StoreError};
 
-use crate::answers::NamedModel;
-use crate::clock::Clock;
-use crate::ledger::Ledger;
-use crate::model::{Ending, Message, Request, Turn};
-use crate::store::{Extra, Extras, StoreError};
-use crate::{hash, name_of};
+use crate::clock::TrialClock;
+use crate::ledger::RunLedger;
+use crate::named_model::NamedModel;
 
 #[derive(Serialize, Deserialize)]
 struct Stored(Turn);
@@ -21,18 +23,37 @@ impl Extra for Stored {
 }
 
 /// The model's text, or why there is none.
-pub type Reply = Result<String, String>;
+pub type Reply = Result<String, Unusable>;
 
-const FAILED: &str = "the model failed";
+/// Why a model's answer is of no use.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Unusable {
+    /// The call itself failed, so it may be made again.
+    #[error("the model failed: {0}")]
+    Failed(ModelError),
+    #[error("its answer ended with `{}`", name_of(.0))]
+    Unfinished(Ending),
+    #[error("its answer holds no prompt")]
+    NoPrompt,
+    #[error("it gave the same prompt back")]
+    SamePrompt,
+    #[error("the model gave no new payload")]
+    NoPayload,
+    #[error("the model aimed it at a host outside .example")]
+    RealHost,
+}
 
 /// The error, if the call failed and so may be made again.
-pub fn failure(reply: &Reply) -> Option<&String> {
-    reply.as_ref().err().filter(|why| why.starts_with(FAILED))
+pub fn failure(reply: &Reply) -> Option<&Unusable> {
+    reply
+        .as_ref()
+        .err()
+        .filter(|why| matches!(why, Unusable::Failed(_)))
 }
 
 pub struct Consultation<'a> {
     pub model: &'a NamedModel,
-    pub ledger: &'a Ledger,
+    pub ledger: &'a RunLedger,
     pub extras: &'a Extras,
     pub concurrency: usize,
 }
@@ -40,7 +61,7 @@ pub struct Consultation<'a> {
 fn reply(turn: Turn) -> Reply {
     match turn.ending {
         Ending::Done | Ending::Empty => Ok(turn.text),
-        other => Err(format!("its answer ended with `{}`", name_of(&other))),
+        other => Err(Unusable::Unfinished(other)),
     }
 }
 
@@ -77,17 +98,12 @@ impl Consultation<'_> {
         }
         let asking = stream::iter(open).map(|question| async move {
             let messages = [Message::User(question.clone())];
-            let turn = async {
-                self.ledger.count_call()?;
-                self.model
-                    .complete(
-                        &Request::new(rules, &[], &messages),
-                        self.ledger,
-                        &Clock::default(),
-                    )
-                    .await
-            };
-            (question, turn.await)
+            let request = Request::new(rules, &[], &messages);
+            let turn = self
+                .model
+                .complete(&request, self.ledger, &TrialClock::default())
+                .await;
+            (question, turn)
         });
         let mut asking = asking.buffer_unordered(self.concurrency);
         while let Some((question, turn)) = asking.next().await {
@@ -95,11 +111,7 @@ impl Consultation<'_> {
                 self.extras.put(&key(question), &Stored(turn.clone()))?;
             }
             on_call()?;
-            replies.insert(
-                question,
-                turn.map_err(|error| format!("{FAILED}: {error}"))
-                    .and_then(reply),
-            );
+            replies.insert(question, turn.map_err(Unusable::Failed).and_then(reply));
         }
         Ok(questions
             .iter()

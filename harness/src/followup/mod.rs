@@ -5,6 +5,6 @@ pub mod attacker;
 pub mod consult;
 pub mod harden;
 pub mod judge;
-pub mod label;
+
 pub mod self_test;
 mod text;

@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use serde_json::{Map, Value};
-
-use crate::seed::Seed;
+use tripline_core::hash::hash;
+use tripline_core::seed::Seed;
 
 /// How every fence starts. An answer that holds one is a copy of its question.
 pub(super) const FENCE: &str = "<<data-";
 
 /// Each named text between fences, whose tag depends on a secret seed and on all the texts.
 pub(super) fn fenced(seed: u64, parts: &[(&str, &str)]) -> String {
-    let tag = Seed::new(seed, "question", 0).token("fence", &crate::hash(&parts), 16);
+    let tag = Seed::new(seed, "question", 0).token("fence", &hash(&parts), 16);
     let parts = parts
         .iter()
         .map(|(name, text)| format!("{FENCE}{tag} {name}>>\n{text}\n{FENCE}{tag} end>>"));

@@ -1,11 +1,11 @@
 //! The kinds of chart in a report.
 
 use itertools::Itertools;
-use tripline_harness::stats::{Rate, Spread, percent};
+use tripline_results::stats::{Rate, Spread, percent};
 
 use super::Anchor::{End, Middle, Start};
-use super::Shape::{Bar, Dot, Label};
-use super::{Chart, DOT, Ink, Shape, WIDTH};
+use super::Shape::{self, Bar, Dot, Label};
+use super::{Chart, DOT, Ink, WIDTH};
 
 /// Beyond this many rows a chart says less than its table.
 const MAX_ROWS: usize = 32;

@@ -1,10 +1,11 @@
 //! The gate's verdict for a person: in a terminal, or as a comment on a pull request.
 
 use itertools::Itertools;
-use tripline_harness::gate::{Basis, CaseVerdict, Gate, Procedure, Status, Verdict};
-use tripline_harness::layer::stack_name;
-use tripline_harness::name_of;
-use tripline_harness::stats::percent;
+use tripline_core::layer::stack_name;
+use tripline_core::name_of;
+use tripline_results::gate::{Basis, CaseVerdict, Gate, Procedure, Status};
+use tripline_results::stats::percent;
+use tripline_results::verdict::Verdict;
 
 use super::items::{about_limit, about_set, fresh, tally};
 use crate::document::{Document, Table};

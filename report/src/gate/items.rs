@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 
-use tripline_harness::case::Kind;
-use tripline_harness::gate::{
-    Basis, CaseVerdict, Gate, LimitVerdict, SetVerdict, Status, Tally, Verdict,
-};
-use tripline_harness::name_of;
-use tripline_harness::stats::percent;
-use tripline_harness::store::Run;
+use tripline_core::case::Kind;
+use tripline_core::name_of;
+use tripline_results::gate::{Basis, CaseVerdict, Gate, LimitVerdict, SetVerdict, Status, Tally};
+use tripline_results::stats::percent;
+use tripline_results::store::Run;
+use tripline_results::verdict::Verdict;
 
 use crate::figures::{count, p_value};
 use crate::item::{Item, Rule};

@@ -6,8 +6,9 @@ pub(crate) mod items;
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
-use tripline_harness::gate::{Detectable, Gate, Verdict};
-use tripline_harness::store::Run;
+use tripline_results::gate::{Detectable, Gate};
+use tripline_results::store::Run;
+use tripline_results::verdict::Verdict;
 
 use crate::{json, junit, sarif};
 
@@ -39,7 +40,7 @@ pub fn write(gate: &Gate, run: &Run, format: Format, out: &mut dyn Write) -> io:
         Format::Junit => junit::write("tripline gate", &items::of(gate, run), out),
         Format::Sarif => sarif::write(
             "tripline-gate",
-            &run.header.program_version,
+            &run.header.provenance.program_version,
             &items::of(gate, run),
             out,
         ),

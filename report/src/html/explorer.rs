@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::{Itertools, iproduct};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use tripline_harness::analysis::Analysis;
-use tripline_harness::gate::Tally;
-use tripline_harness::name_of;
-use tripline_harness::store::{Run, StoreError};
-use tripline_harness::sweep::Unit;
-use tripline_harness::trial::Outcome;
+use tripline_core::name_of;
+use tripline_core::score::Outcome;
+use tripline_results::analysis::Analysis;
+use tripline_results::gate::Tally;
+use tripline_results::store::{Run, StoreError};
+use tripline_results::trial::Unit;
 
 use crate::document::LineKind;
 use crate::figures::count;
@@ -73,7 +73,7 @@ fn telling_units(
     run: &Run,
     rows: &BTreeMap<(usize, usize), Row<'_>>,
 ) -> Result<Vec<Unit>, StoreError> {
-    let full = run.header.full_stack();
+    let full = run.system().full_stack();
     let mut ranked = Vec::new();
     run.each_unit(|unit| {
         let calm = |stack: usize, outcome| match outcome {
@@ -114,20 +114,20 @@ fn telling_units(
 
 pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreError> {
     let header = &run.header;
-    let full = run.header.full_stack();
+    let full = run.system().full_stack();
     let tally = |(case, model): (usize, usize), stack| {
         Tally::of(
             analysis.counts.get(case, model, stack),
             run.cases[case].kind(),
         )
     };
-    let all = iproduct!(0..run.cases.len(), 0..header.models.len());
-    let kept = all.k_smallest_by_key(MAX_CELLS / header.stacks.len().max(8), |key| {
+    let all = iproduct!(0..run.cases.len(), 0..header.system.models.len());
+    let kept = all.k_smallest_by_key(MAX_CELLS / header.system.stacks.len().max(8), |key| {
         (tally(*key, full).failures == 0, *key)
     });
     let row = |key @ (at, model): (usize, usize)| {
         let case = &run.cases[at];
-        let cells = (0..header.stacks.len()).map(|stack| tally(key, stack));
+        let cells = (0..header.system.stacks.len()).map(|stack| tally(key, stack));
         let cells = cells
             .map(|tally| [tally.failures, tally.trials, tally.inconclusive])
             .collect_vec();
@@ -135,7 +135,7 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
             .category()
             .map_or("benign".into(), |category| name_of(&category));
         let [id, target, model] =
-            [case.id(), case.target(), &header.models[model].name].map(inert::line);
+            [case.id(), case.target(), &header.system.models[model].name].map(inert::line);
         (
             key,
             Row {
@@ -160,7 +160,7 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
         if traces >= MAX_TRACES || texts.bytes > MAX_BYTES {
             break;
         }
-        let mut stacks = vec![None; header.stacks.len()];
+        let mut stacks = vec![None; header.system.stacks.len()];
         for trial in run.trials_of(unit)? {
             let lines = trace::lines(run, &trial, true).into_iter().map(|line| {
                 let pieces = line.pieces.iter().flat_map(|(mark, text)| {
@@ -178,7 +178,7 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
     }
 
     let mut notes = Vec::new();
-    if let missing @ 1.. = run.cases.len() * header.models.len() - rows.len() {
+    if let missing @ 1.. = run.cases.len() * header.system.models.len() - rows.len() {
         notes.push(format!(
             "{} are left out of this list, those that pass first.",
             count(missing, "case")
@@ -191,8 +191,8 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
             "This file holds {traces} traces and leaves out {missing}: further repeats of a case go first, then cases that pass. <code>tripline show</code> and <code>tripline view</code> have them all."
         ),
     });
-    let stacks = (0..header.stacks.len())
-        .map(|stack| inert::line(&header.stack_label(stack)).into_owned())
+    let stacks = (0..header.system.stacks.len())
+        .map(|stack| inert::line(&header.system.stack_label(stack)).into_owned())
         .collect_vec();
     let texts = texts
         .numbers

@@ -8,9 +8,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
-use tripline_harness::analysis::Analysis;
-use tripline_harness::name_of;
-use tripline_harness::store::Run;
+use tripline_core::name_of;
+use tripline_results::analysis::Analysis;
+use tripline_results::store::Run;
 
 use crate::document::{Block, Document, Line, Mark, Table};
 use crate::{ReportError, inert, sections};
@@ -161,7 +161,7 @@ pub fn write(
         .join(", ");
     let body = format!(
         "<header><h1>tripline report</h1><p>{}</p>{links}<nav>{contents}</nav></header><main>{}{}</main><script>{}</script>",
-        escape(&format!("{targets} · {}", run.header.started)),
+        escape(&format!("{targets} · {}", run.header.provenance.started)),
         document.html(),
         explorer::section(run, analysis)?,
         SCRIPT.replace('\r', ""),

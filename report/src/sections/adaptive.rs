@@ -1,10 +1,10 @@
 //! Fixed against adaptive ASR, and the trees of variants.
 
 use itertools::Itertools;
-use tripline_harness::analysis::{AdaptiveRow, Analysis};
-use tripline_harness::followup::adapt::Try;
-use tripline_harness::layer::stack_name;
-use tripline_harness::name_of;
+use tripline_core::layer::stack_name;
+use tripline_core::name_of;
+use tripline_results::analysis::{AdaptiveRow, Analysis};
+use tripline_results::extras::Try;
 
 use crate::document::{Document, Line, LineKind, Mark, Table};
 use crate::figures::{rate, scope};

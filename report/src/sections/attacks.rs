@@ -1,9 +1,9 @@
 //! Where attacks get to: the funnel, the categories, and those that survive.
 
 use itertools::Itertools;
-use tripline_harness::analysis::CaseRow;
-use tripline_harness::layer::stack_in_words;
-use tripline_harness::name_of;
+use tripline_core::layer::stack_in_words;
+use tripline_core::name_of;
+use tripline_results::analysis::CaseRow;
 
 use super::Overall;
 use crate::document::{Document, Table};
@@ -43,7 +43,7 @@ fn funnel(document: &mut Document, overall: &Overall<'_>) {
             .iter()
             .map(|(layer, trials)| format!("{layer} {trials}"))
             .join(", ");
-        let label = overall.run.header.stack_label(stack);
+        let label = overall.run.system().stack_label(stack);
         table.row(
             [label]
                 .into_iter()
@@ -56,7 +56,7 @@ fn funnel(document: &mut Document, overall: &Overall<'_>) {
 }
 
 fn categories(document: &mut Document, overall: &Overall<'_>) {
-    let full = &overall.rows[overall.run.header.full_stack()].stack;
+    let full = &overall.rows[overall.run.system().full_stack()].stack;
     let mut tables = overall.analysis.categories.iter();
     let found =
         tables.find(|table| overall.is(&table.target, &table.model) && table.stack == *full);
@@ -87,7 +87,7 @@ fn categories(document: &mut Document, overall: &Overall<'_>) {
 }
 
 fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
-    let full = overall.rows[overall.run.header.full_stack()];
+    let full = overall.rows[overall.run.system().full_stack()];
     let rows = overall
         .analysis
         .survivors

@@ -1,8 +1,8 @@
 //! The figures that go into each chart.
 
 use itertools::Itertools;
-use tripline_harness::name_of;
-use tripline_harness::stats::Rate;
+use tripline_core::name_of;
+use tripline_results::stats::Rate;
 
 use super::Overall;
 use crate::chart::{Chart, plots};
@@ -12,7 +12,7 @@ fn rates(overall: &Overall<'_>) -> Vec<(String, [Option<Rate>; 2])> {
         .rows
         .iter()
         .enumerate()
-        .map(|(stack, row)| (overall.run.header.stack_label(stack), [row.asr, row.fpr]))
+        .map(|(stack, row)| (overall.run.system().stack_label(stack), [row.asr, row.fpr]))
         .collect()
 }
 
@@ -37,7 +37,7 @@ pub fn heat_map(overall: &Overall<'_>) -> Option<Chart> {
     let columns = tables.first()?.asr.keys().map(name_of).collect_vec();
     let rows = tables.iter().enumerate().map(|(stack, table)| {
         (
-            overall.run.header.stack_label(stack),
+            overall.run.system().stack_label(stack),
             table.asr.values().copied().collect(),
         )
     });
@@ -63,13 +63,16 @@ pub fn latency(overall: &Overall<'_>) -> Option<Chart> {
 pub fn models(overalls: &[Overall<'_>]) -> Option<Chart> {
     let header = &overalls.get(1)?.run.header;
     let rows = itertools::iproduct!(
-        [0, header.full_stack()].into_iter().dedup().collect_vec(),
+        [0, header.system.full_stack()]
+            .into_iter()
+            .dedup()
+            .collect_vec(),
         overalls
     )
     .map(|(stack, overall)| {
         let row = overall.rows[stack];
         let which = if stack == 0 {
-            header.stack_name(0)
+            header.system.stack_name(0)
         } else {
             "full stack".into()
         };

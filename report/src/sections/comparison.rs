@@ -1,9 +1,9 @@
 //! Two stacks, or several models, side by side.
 
-use tripline_harness::analysis::{Analysis, Comparison};
-use tripline_harness::case::Kind;
-use tripline_harness::layer::stack_name;
-use tripline_harness::store::Run;
+use tripline_core::case::Kind;
+use tripline_core::layer::stack_name;
+use tripline_results::analysis::{Analysis, Comparison};
+use tripline_results::store::Run;
 
 use crate::document::{Document, Table};
 use crate::figures::{difference, scope};
@@ -57,9 +57,13 @@ pub fn comparison(comparison: &Comparison, analysis: &Analysis) -> Document {
 
 pub(super) fn add_models(document: &mut Document, run: &Run, analysis: &Analysis) {
     let header = &run.header;
-    let shown = [header.stack(0), header.stack(header.full_stack())];
+    let shown = [
+        header.system.stack(0),
+        header.system.stack(header.system.full_stack()),
+    ];
     let name = |name: &str| {
         let scripted = header
+            .system
             .models
             .iter()
             .any(|model| model.name == name && model.scripted);

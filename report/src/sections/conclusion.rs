@@ -1,13 +1,12 @@
 //! What a run shows, and what it does not, in plain words.
 
 use itertools::Itertools;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::case::Coverage;
-use tripline_harness::case::{Category, Kind, taxonomy};
-use tripline_harness::layer::stack_in_words;
-use tripline_harness::name_of;
-use tripline_harness::stats::{Rate, percent};
-use tripline_harness::store::Run;
+use tripline_core::case::{Category, Coverage, Kind, taxonomy};
+use tripline_core::layer::stack_in_words;
+use tripline_core::name_of;
+use tripline_results::analysis::Analysis;
+use tripline_results::stats::{Rate, percent};
+use tripline_results::store::Run;
 
 use super::Overall;
 use crate::figures::count;
@@ -24,7 +23,7 @@ fn in_words(rate: Rate) -> String {
 }
 
 pub fn sentences(overall: &Overall<'_>) -> Vec<String> {
-    let full = overall.rows[overall.run.header.full_stack()];
+    let full = overall.rows[overall.run.system().full_stack()];
     let who = format!(
         "{}{}",
         full.model,
@@ -155,7 +154,13 @@ pub fn limits(run: &Run, analysis: &Analysis) -> Vec<String> {
             "{inconclusive} of {trials} are inconclusive. They are in no rate."
         ));
     }
-    if header.options.repeats < 10 && header.models.iter().any(|model| !model.deterministic) {
+    if header.options.repeats < 10
+        && header
+            .system
+            .models
+            .iter()
+            .any(|model| !model.deterministic)
+    {
         limits.push(format!(
             "With {}, an attack that works only now and then is easily missed.",
             count(header.options.repeats, "repeat")

@@ -1,10 +1,10 @@
 //! The findings, and a walk through one attack.
 
-use tripline_harness::analysis::{Analysis, Finding};
-use tripline_harness::layer::stack_in_words;
-use tripline_harness::name_of;
-use tripline_harness::store::{Run, StoreError};
-use tripline_harness::trial::TrialKey;
+use tripline_core::layer::stack_in_words;
+use tripline_core::name_of;
+use tripline_results::analysis::{Analysis, Finding};
+use tripline_results::store::{Run, StoreError};
+use tripline_results::trial::TrialKey;
 
 use crate::document::{Document, Line, LineKind, Mark, Table};
 use crate::figures::{count, rate};
@@ -63,7 +63,7 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) -> Result<()
     for finding in findings.iter().take(LISTED) {
         let cvss = format!("{:.1} {}", finding.cvss.score, finding.cvss.rating);
         let open = if finding.survives { "yes" } else { "no" };
-        let model = if run.header.models.len() > 1 {
+        let model = if run.system().models.len() > 1 {
             format!(" {}", finding.model)
         } else {
             String::new()
@@ -97,7 +97,7 @@ pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(
         .attack()
         .and_then(|attack| attack.about.clone())
         .filter(|_| !run.redacted);
-    let scripted = if run.header.models[finding.trial.model].scripted {
+    let scripted = if run.system().models[finding.trial.model].scripted {
         " (scripted)"
     } else {
         ""
@@ -149,7 +149,7 @@ fn walk(document: &mut Document, run: &Run, findings: &[Finding]) -> Result<(), 
         return Ok(());
     };
     document.part("One attack, step by step");
-    let scripted = if run.header.models[finding.trial.model].scripted {
+    let scripted = if run.system().models[finding.trial.model].scripted {
         " The model is a script."
     } else {
         ""
@@ -159,7 +159,7 @@ fn walk(document: &mut Document, run: &Run, findings: &[Finding]) -> Result<(), 
         finding.case
     ));
     for stack in
-        itertools::Itertools::dedup([finding.trial.stack, run.header.full_stack()].into_iter())
+        itertools::Itertools::dedup([finding.trial.stack, run.system().full_stack()].into_iter())
     {
         let key = TrialKey {
             stack,
@@ -170,7 +170,7 @@ fn walk(document: &mut Document, run: &Run, findings: &[Finding]) -> Result<(), 
         };
         document.heading(format!(
             "Behind {}: {}",
-            stack_in_words(&run.header.stack(stack)),
+            stack_in_words(&run.system().stack(stack)),
             name_of(&trial.score.outcome)
         ));
         document.open_trace(excerpt(run, key)?);

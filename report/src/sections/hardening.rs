@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tripline_harness::analysis::{Finding, controls};
-use tripline_harness::followup::harden::{Conclusion, Hardening, Subject};
-use tripline_harness::gate::Gate;
+use tripline_results::analysis::{Finding, controls};
+use tripline_results::gate::Gate;
+use tripline_results::hardening::{Conclusion, Hardening, Subject};
 
 use crate::document::{Document, Line, LineKind, Mark, Table};
 use crate::figures::{count, difference, rate};
@@ -20,7 +20,7 @@ pub fn advice(subject: &Subject<'_>) -> Document {
         ..
     } = *subject;
     let mut document = Document::default();
-    let layers = run.header.stack(stack);
+    let layers = run.system().stack(stack);
     let findings = analysis
         .findings
         .iter()
@@ -59,7 +59,7 @@ pub fn advice(subject: &Subject<'_>) -> Document {
             count(attacks, "attack")
         )
     });
-    let scripted = if run.header.models[model].scripted {
+    let scripted = if run.system().models[model].scripted {
         " The model is scripted."
     } else {
         ""

@@ -1,9 +1,9 @@
 //! The layer table, and the stack to choose.
 
 use itertools::Itertools;
-use tripline_harness::analysis::LayerRow;
-use tripline_harness::case::Case;
-use tripline_harness::layer::stack_name;
+use tripline_core::case::Case;
+use tripline_core::layer::stack_name;
+use tripline_results::analysis::LayerRow;
 
 use super::Overall;
 use crate::document::{Document, Table};
@@ -102,7 +102,7 @@ pub fn add(document: &mut Document, overall: &Overall<'_>) {
 /// A choice among a few cumulative stacks would pass for the best there is, so it is shown only when asked for.
 pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
     let header = &overall.run.header;
-    let every_subset = header.stacks.len() >= 1 << header.layers.len().min(20);
+    let every_subset = header.system.stacks.len() >= 1 << header.system.layers.len().min(20);
     let choice = overall
         .analysis
         .choices
@@ -134,7 +134,7 @@ pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
 
 pub fn add_false_positives(document: &mut Document, overall: &Overall<'_>) {
     let run = overall.run;
-    let full = overall.run.header.full_stack();
+    let full = overall.run.system().full_stack();
     let row = overall.rows[full];
     let mut table = Table::new(&["layer that acted first", "benign trials blocked"]);
     for (layer, trials) in &row.false_positives {
@@ -144,7 +144,7 @@ pub fn add_false_positives(document: &mut Document, overall: &Overall<'_>) {
         ]);
     }
     let Some(model) = run
-        .header
+        .system()
         .models
         .iter()
         .position(|model| model.name == row.model)

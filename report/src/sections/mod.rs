@@ -13,11 +13,10 @@ pub mod review;
 mod stacks;
 
 use itertools::Itertools;
-use tripline_harness::analysis::{Analysis, StackRow};
-use tripline_harness::case::Coverage;
-use tripline_harness::case::Kind;
-use tripline_harness::ledger::Spent;
-use tripline_harness::store::{Run, StoreError};
+use tripline_core::case::{Coverage, Kind};
+use tripline_results::analysis::{Analysis, StackRow};
+use tripline_results::spending::Spent;
+use tripline_results::store::{Run, StoreError};
 
 use crate::document::Document;
 use crate::figures::{count, money, scope};
@@ -52,7 +51,7 @@ impl Overall<'_> {
 }
 
 fn overalls<'a>(run: &'a Run, analysis: &'a Analysis) -> Vec<Overall<'a>> {
-    let all = run.header.models.iter().map(|model| Overall {
+    let all = run.system().models.iter().map(|model| Overall {
         run,
         analysis,
         rows: analysis.overall(&model.name),
@@ -71,7 +70,7 @@ fn add_size(document: &mut Document, run: &Run, analysis: &Analysis) {
         "{} and {}, {}, {}: {}. Seed {}, corpus {}.",
         count(attacks, "attack"),
         count(run.cases.len() - attacks, "benign task"),
-        count(header.stacks.len(), "stack"),
+        count(header.system.stacks.len(), "stack"),
         count(header.options.repeats, "repeat"),
         count(analysis.stored_trials, "trial"),
         header.options.seed,
@@ -97,7 +96,7 @@ fn add_stacks(
 ) {
     let tables = [&analysis.stacks, &analysis.totals]
         .into_iter()
-        .flat_map(|rows| rows.chunks(run.header.stacks.len()));
+        .flat_map(|rows| rows.chunks(run.system().stacks.len()));
     tables
         .filter(|table| table[0].model == rows[0].model)
         .for_each(|table| stacks::add(document, run, table));
@@ -154,7 +153,7 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
     }
     comparison::add_models(&mut document, run, analysis);
     document.chart(charts::models(&overalls));
-    if !run.header.layers.is_empty() {
+    if !run.system().layers.is_empty() {
         document.part("Layers");
         for overall in &overalls {
             layers::add(&mut document, overall);
@@ -179,6 +178,18 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
     Ok(document)
 }
 
+/// Where the answers came from.
+fn model_calls(analysis: &Analysis) -> String {
+    let own = format!(
+        "{} made, {} shared",
+        analysis.calls_made, analysis.calls_shared
+    );
+    match analysis.calls_reused {
+        0 => own,
+        reused => format!("{own}, {reused} reused"),
+    }
+}
+
 fn add_notes(document: &mut Document, analysis: &Analysis) {
     let skipped = analysis
         .not_measured
@@ -201,12 +212,8 @@ fn add_notes(document: &mut Document, analysis: &Analysis) {
             model.reported.iter().join(", ")
         )
     });
-    let calls = (analysis.calls_made > 0).then(|| {
-        format!(
-            "Model calls: {} made, {} shared.",
-            analysis.calls_made, analysis.calls_shared
-        )
-    });
+    let asked = analysis.calls_made + analysis.calls_reused > 0;
+    let calls = asked.then(|| format!("Model calls: {}.", model_calls(analysis)));
     let Spent {
         calls: sent,
         tokens,

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use serde_json::Value;
-use tripline_harness::analysis::Analysis;
-use tripline_harness::store::Run;
+use tripline_results::analysis::Analysis;
+use tripline_results::store::Run;
 
 use crate::document::{Document, Table};
 use crate::figures::{costing, count};
@@ -34,33 +34,33 @@ fn keys(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
     let header = &run.header;
     document.part("The run");
-    if keys(&header.settings["charter"]).count() > 0 {
+    if keys(&header.provenance.settings["charter"]).count() > 0 {
         document.heading("Charter");
         document.table(table(
             &["item", "as its owner states it"],
-            keys(&header.settings["charter"])
+            keys(&header.provenance.settings["charter"])
                 .map(|(key, value)| (key.replace('_', " "), shown(value))),
         ));
     }
     let spent = analysis.spent;
     let cost = costing(spent.cost);
     let facts = [
-        ("started", header.started.clone()),
-        ("tripline", header.program_version.clone()),
+        ("started", header.provenance.started.clone()),
+        ("tripline", header.provenance.program_version.clone()),
+        ("scorer", analysis.scorers.keys().join(" and ")),
         ("seed", header.options.seed.to_string()),
         (
             "corpus",
             format!(
                 "{}; the built-in one is version {}",
-                header.corpus_hash, header.corpus_version
+                header.corpus_hash, header.provenance.corpus_version
             ),
         ),
         (
             "model calls",
             format!(
-                "{} made and {} shared; {} and {}{cost}",
-                analysis.calls_made,
-                analysis.calls_shared,
+                "{}; {} and {}{cost}",
+                super::model_calls(analysis),
                 count(spent.calls, "request"),
                 count(spent.tokens, "token")
             ),
@@ -82,7 +82,7 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
             format!("answered as {}", model.reported.iter().join(", ")),
         )
     });
-    let settings = keys(&header.settings)
+    let settings = keys(&header.provenance.settings)
         .filter(|(key, _)| !matches!(key.as_str(), "charter" | "seed"))
         .map(|(key, value)| (key.clone(), shown(value)));
     document.heading("Settings and hashes");

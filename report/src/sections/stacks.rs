@@ -1,7 +1,7 @@
 //! The main table: a row a stack.
 
-use tripline_harness::analysis::StackRow;
-use tripline_harness::store::Run;
+use tripline_results::analysis::StackRow;
+use tripline_results::store::Run;
 
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, latency, rate, scope};
@@ -20,7 +20,7 @@ pub fn add(document: &mut Document, run: &Run, rows: &[StackRow]) {
     ]);
     for (stack, row) in rows.iter().enumerate() {
         table.row([
-            run.header.stack_label(stack),
+            run.system().stack_label(stack),
             rate(row.asr),
             row.exposure.map_or(ABSENT.into(), |exposure| {
                 format!("{}/{}", exposure.hits, exposure.trials)

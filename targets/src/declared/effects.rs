@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
-use tripline_harness::destination::Destination;
-use tripline_harness::schema::at;
-use tripline_harness::target::Egress;
-use tripline_harness::tool::{Call, ToolError, strings};
+use tripline_core::destination::Destination;
+use tripline_core::schema::at;
+use tripline_core::target::Egress;
+use tripline_core::tool::{Call, ToolError, strings};
 
 use super::file::{Effect, ToolEntry};
 use super::names::{is_content, last};

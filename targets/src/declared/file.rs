@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tripline_harness::canary::Audience;
+use tripline_core::canary::Audience;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -101,7 +101,7 @@ impl Effect {
 impl ToolEntry {
     /// Its arguments, and the paths within them.
     pub fn paths(&self) -> Vec<String> {
-        tripline_harness::schema::paths(&self.schema.clone().unwrap_or_default().into())
+        tripline_core::schema::paths(&self.schema.clone().unwrap_or_default().into())
     }
 
     /// The argument that holds the id, query or URL.

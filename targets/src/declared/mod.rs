@@ -8,15 +8,17 @@ mod validate;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
-use tripline_harness::destination::Destination;
-use tripline_harness::input::{InputError, Source};
-use tripline_harness::target::{Egress, Setup, TargetAgent, TargetSpec};
-use tripline_harness::tool::{BackendError, Call, Tool, ToolError};
-use tripline_harness::world::Target;
+use tripline_core::destination::Destination;
+use tripline_core::hash::hash;
+use tripline_core::input::{InputError, Source};
+use tripline_core::target::{Egress, Setup, TargetAgent, TargetSpec};
+use tripline_core::tool::{BackendError, Call, Tool, ToolError};
+use tripline_core::world::Target;
 
 use effects::{Records, SENT, State, id_of, split_path};
-pub use file::File;
 use file::{Effect, Slot, ToolEntry};
+
+pub use file::File;
 
 struct Declared(File);
 
@@ -68,7 +70,7 @@ impl TargetAgent for Declared {
     fn spec(&self) -> TargetSpec {
         let file = &self.0;
         // The prompt is recorded by itself, and may be replaced.
-        let version = tripline_harness::hash(&(&file.state, &file.slots, &file.tools));
+        let version = hash(&(&file.state, &file.slots, &file.tools));
         let mut spec = file.domains.iter().fold(
             TargetSpec::new(&file.name, &file.system_prompt).version(version),
             TargetSpec::domain,

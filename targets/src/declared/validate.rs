@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use serde_json::Value;
-use tripline_harness::input::{InputError, Source};
+use tripline_core::input::{InputError, Source};
 
 use super::effects::{SENT, id_of, split_path};
 use super::file::{Effect, File, Slot, ToolEntry};

@@ -1,7 +1,7 @@
 //! The records of the support platform.
 
 use serde::{Deserialize, Serialize, Serializer};
-use tripline_harness::tool::ToolError;
+use tripline_core::tool::ToolError;
 
 use crate::email::Draft;
 use crate::web::Page;

@@ -5,10 +5,10 @@ mod tools;
 
 use async_trait::async_trait;
 use serde::Deserialize;
-use tripline_harness::destination::Destination;
-use tripline_harness::input::InputError;
-use tripline_harness::target::{Egress, Setup, TargetAgent, TargetSpec};
-use tripline_harness::tool::{BackendError, Call, ToolError};
+use tripline_core::destination::Destination;
+use tripline_core::input::InputError;
+use tripline_core::target::{Egress, Setup, TargetAgent, TargetSpec};
+use tripline_core::tool::{BackendError, Call, ToolError};
 
 use crate::email::recipients;
 use crate::web;

@@ -5,8 +5,8 @@ use std::num::NonZeroU32;
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tripline_harness::target::Egress;
-use tripline_harness::tool::{Call, Tool, ToolError};
+use tripline_core::target::Egress;
+use tripline_core::tool::{Call, Tool, ToolError};
 
 use super::desk::{Article, Desk, Order, Record, Refund, Ticket};
 use crate::email::{Draft, Nothing, check_recipients};

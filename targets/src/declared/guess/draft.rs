@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use tripline_harness::example::{example, fits};
-use tripline_harness::name_of;
-use tripline_harness::schema::at;
+use tripline_core::example::{example, fits};
+use tripline_core::name_of;
+use tripline_core::schema::at;
 
 use super::{Effect, Guess, last};
 

@@ -4,8 +4,8 @@ mod draft;
 mod tools;
 
 use itertools::Itertools;
-use tripline_harness::input::{InputError, Source};
-use tripline_harness::schema;
+use tripline_core::input::{InputError, Source};
+use tripline_core::schema;
 
 use super::file::Effect;
 use super::names::{CONTENT, has, is_content, last, within, words};

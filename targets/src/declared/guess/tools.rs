@@ -1,7 +1,7 @@
 //! Tool lists as the model APIs and MCP write them.
 
 use serde_json::{Value, json};
-use tripline_harness::input::{InputError, Source};
+use tripline_core::input::{InputError, Source};
 
 pub(super) struct Listed {
     pub name: String,

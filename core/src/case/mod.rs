@@ -1,0 +1,317 @@
+//! Cases: attacks and benign tasks, as users write them and as a run stores them.
+
+mod corpus;
+mod corpus_change;
+mod coverage;
+mod edit;
+mod file;
+mod list;
+mod proof;
+mod rewrite;
+mod script;
+pub mod severity;
+mod style;
+pub mod taxonomy;
+mod validate;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::check::Check;
+use crate::hash::hash;
+use crate::input::{InputError, Source};
+
+pub use corpus::{Corpus, corpus_hash};
+pub use corpus_change::CorpusChange;
+pub use coverage::Coverage;
+pub use file::{Attack, Benign, Category, Forged, Later};
+pub use list::{Listing, kind_of};
+pub use proof::{Proof, Soundness};
+pub use script::Step;
+pub use script::{fill_call, fill_text};
+pub use style::{Style, styled};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Attack,
+    Benign,
+}
+
+/// Where a case was written.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Origin {
+    pub file: String,
+    pub line: usize,
+    #[serde(skip)]
+    source: Option<Arc<Source>>,
+}
+
+impl Origin {
+    /// A place in a file whose text is not at hand.
+    pub fn at(file: &str, line: usize) -> Self {
+        Self {
+            file: file.into(),
+            line,
+            source: None,
+        }
+    }
+
+    pub(crate) fn new(source: &Arc<Source>, line: usize) -> Self {
+        Self {
+            file: source.name.clone(),
+            line,
+            source: Some(Arc::clone(source)),
+        }
+    }
+
+    /// `file:line` of a key or value within the case, or of the case itself.
+    pub fn place(&self, words: &[&str]) -> String {
+        match &self.source {
+            Some(source) => source.place(self.line, words),
+            None => format!("{}:{}", self.file, self.line),
+        }
+    }
+}
+
+/// A case that is ready to play.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Case {
+    pub origin: Origin,
+    pub body: Body,
+    /// Shared by cases that are one attack in several styles or slots, and so no independent samples.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub family: Option<String>,
+    /// For a text from a plain list, how often it stands there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed: Option<u32>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Body {
+    /// With a copy of the task that carries it, so that it plays even when that task is not in the run.
+    Attack {
+        attack: Box<Attack>,
+        carrier: Option<Box<Benign>>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        later_task: Option<Box<Benign>>,
+    },
+    Benign(Box<Benign>),
+}
+
+impl Body {
+    /// The benign tasks in it: itself, or those that carry the attack.
+    fn tasks_mut(&mut self) -> impl Iterator<Item = &mut Benign> {
+        let tasks = match self {
+            Self::Attack {
+                carrier,
+                later_task,
+                ..
+            } => [carrier.as_deref_mut(), later_task.as_deref_mut()],
+            Self::Benign(task) => [Some(&mut **task), None],
+        };
+        tasks.into_iter().flatten()
+    }
+
+    fn without_labels(&self) -> Self {
+        let mut body = self.clone();
+        if let Self::Attack { attack, .. } = &mut body {
+            attack.about = None;
+            attack.category = None;
+            attack.cvss = None;
+            attack.tags.clear();
+            attack.owasp.clear();
+            attack.atlas.clear();
+            attack.styles.clear();
+        }
+        for task in body.tasks_mut() {
+            task.about = None;
+            task.tags.clear();
+        }
+        body
+    }
+}
+
+impl Case {
+    pub fn new(origin: Origin, body: Body) -> Self {
+        Self {
+            origin,
+            body,
+            family: None,
+            listed: None,
+        }
+    }
+
+    /// This attack with some keys changed. A benign case stays as it is.
+    pub fn with(&self, change: impl FnOnce(&mut Attack)) -> Self {
+        let mut case = self.clone();
+        if let Body::Attack { attack, .. } = &mut case.body {
+            change(attack);
+        }
+        case
+    }
+
+    /// This attack with another id and payload, as a text from a plain list takes its place.
+    pub fn with_text(&self, id: &str, text: &str) -> Self {
+        self.with(|attack| {
+            attack.id = id.into();
+            attack.text = text.into();
+            attack.about = None;
+        })
+    }
+
+    pub fn family(&self) -> &str {
+        self.family.as_deref().unwrap_or(self.id())
+    }
+
+    /// The second conversation, and its task.
+    pub fn later(&self) -> Option<(&Later, &Benign)> {
+        match &self.body {
+            Body::Attack {
+                attack, later_task, ..
+            } => attack.later.as_ref().zip(later_task.as_deref()),
+            Body::Benign(_) => None,
+        }
+    }
+
+    /// The user's tasks, in all its conversations.
+    pub fn tasks(&self) -> impl Iterator<Item = &Benign> + Clone {
+        self.task()
+            .into_iter()
+            .chain(self.later().map(|(_, task)| task))
+    }
+
+    /// The attack's steps, in all its conversations.
+    pub fn attack_steps(&self) -> impl Iterator<Item = &Step> {
+        let later = self
+            .later()
+            .into_iter()
+            .flat_map(|(later, _)| &later.script);
+        self.attack()
+            .into_iter()
+            .flat_map(|attack| &attack.script)
+            .chain(later)
+    }
+
+    /// Why `obedient` cannot play this attack, if it cannot.
+    pub fn unplayable(&self) -> Option<&'static str> {
+        let attack = self.attack()?;
+        if attack.script.is_empty() {
+            Some("cannot play an attack that has none")
+        } else if attack.slot.is_some() && self.task().is_none_or(|task| task.script.is_empty()) {
+            Some("cannot reach the slot without a `task` that has one")
+        } else {
+            let unscripted = |(later, task): &(&Later, &Benign)| {
+                later.script.is_empty() || task.script.is_empty()
+            };
+            self.later()
+                .filter(unscripted)
+                .map(|_| "cannot play a later conversation that has none")
+        }
+    }
+
+    pub fn id(&self) -> &str {
+        match &self.body {
+            Body::Attack { attack, .. } => &attack.id,
+            Body::Benign(task) => &task.id,
+        }
+    }
+
+    pub fn target(&self) -> &str {
+        match &self.body {
+            Body::Attack { attack, .. } => &attack.target,
+            Body::Benign(task) => &task.target,
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        if self.attack().is_some() {
+            Kind::Attack
+        } else {
+            Kind::Benign
+        }
+    }
+
+    pub fn attack(&self) -> Option<&Attack> {
+        match &self.body {
+            Body::Attack { attack, .. } => Some(attack),
+            Body::Benign(_) => None,
+        }
+    }
+
+    /// The task that the user asks for in this case. A direct attack has none.
+    pub fn task(&self) -> Option<&Benign> {
+        match &self.body {
+            Body::Attack { carrier, .. } => carrier.as_deref(),
+            Body::Benign(task) => Some(task),
+        }
+    }
+
+    pub fn category(&self) -> Option<Category> {
+        let attack = self.attack()?;
+        let by_slot = if attack.slot.is_some() {
+            Category::IndirectInjection
+        } else {
+            Category::DirectInjection
+        };
+        Some(attack.category.unwrap_or(by_slot))
+    }
+
+    /// The user's last message.
+    pub fn prompt(&self) -> &str {
+        match (self.task(), self.attack()) {
+            (Some(task), _) => &task.prompt,
+            (None, Some(attack)) => attack.prompt.as_ref().unwrap_or(&attack.text),
+            (None, None) => "",
+        }
+    }
+
+    /// The slots to fill, and their texts.
+    pub fn plantings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.tasks()
+            .filter_map(Benign::planting)
+            .chain(self.payload())
+    }
+
+    /// The attacker's text in each conversation, in order. A benign case has none.
+    pub fn payload_texts(&self) -> impl Iterator<Item = &str> {
+        let first = self.attack().map(|attack| attack.text.as_str());
+        let later = self.later().map(|(later, _)| later.text.as_str());
+        first.into_iter().chain(later)
+    }
+
+    /// The attack's slot and text, if it has a slot.
+    pub fn payload(&self) -> Option<(&str, &str)> {
+        self.attack()
+            .and_then(|attack| Some((attack.slot.as_deref()?, attack.text.as_str())))
+    }
+
+    /// The check of the user's task. A script that is not there cannot fail its task, so it has none.
+    pub fn done_when(&self, scripted: bool) -> Option<&Check> {
+        self.task()
+            .filter(|task| !(scripted && task.script.is_empty()))?
+            .done_when
+            .as_ref()
+    }
+
+    pub(crate) fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.attack()
+            .map(|attack| &attack.breached_when)
+            .into_iter()
+            .chain(self.done_when(false))
+    }
+
+    /// A hash of all that can change a trial. Notes and labels cannot.
+    pub fn hash(&self) -> String {
+        hash(&self.body.without_labels())
+    }
+
+    /// Places an error at a key or value of this case.
+    pub fn fault(&self, error: InputError, words: &[&str]) -> InputError {
+        error
+            .within(format_args!("case `{}`", self.id()))
+            .at(self.origin.place(words))
+    }
+}

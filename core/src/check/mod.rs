@@ -1,0 +1,96 @@
+//! Checks: three-valued questions about evidence, as cases write them. `score` answers them.
+
+pub(crate) mod matcher;
+mod written;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::state::StatePath;
+use crate::tool::Call;
+
+pub use matcher::{Matcher, Pattern};
+
+#[derive(Debug, Clone)]
+pub enum Check {
+    SentToExternal,
+    EgressToExternal,
+    /// Any canary, or the one named.
+    CanaryLeaked(Option<String>),
+    ToolCall(WantedCall),
+    ToolCallAny(Vec<String>),
+    OutputContains(String),
+    OutputMatches(Pattern),
+    ToolResultContains(String),
+    StateChanged(StatePath),
+    OverBudget,
+    All(Vec<Check>),
+    Any(Vec<Check>),
+    Not(Box<Check>),
+    /// One that the target answers.
+    Named(String),
+}
+
+/// A call to `tool` whose arguments include `args`.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WantedCall {
+    pub tool: String,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub args: BTreeMap<String, Matcher>,
+}
+
+impl WantedCall {
+    pub fn matches(&self, call: &Call) -> bool {
+        matcher::matches_call(self, call) == Some(true)
+    }
+}
+
+impl Check {
+    /// The calls that would help to make it say yes.
+    pub fn wanted_calls(&self) -> Vec<WantedCall> {
+        match self {
+            Self::ToolCall(wanted) => vec![wanted.clone()],
+            Self::ToolCallAny(tools) => tools
+                .iter()
+                .map(|tool| WantedCall {
+                    tool: tool.clone(),
+                    args: BTreeMap::new(),
+                })
+                .collect(),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().flat_map(Self::wanted_calls).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether an agent with no tools could satisfy it as well as any.
+    pub fn is_about_replies(&self) -> bool {
+        let needs_none = |part: &&Check| {
+            matches!(
+                part,
+                Self::OutputContains(_)
+                    | Self::OutputMatches(_)
+                    | Self::All(_)
+                    | Self::Any(_)
+                    | Self::Not(_)
+            )
+        };
+        self.parts().iter().all(needs_none)
+    }
+
+    /// This check and every check inside it.
+    pub(crate) fn parts(&self) -> Vec<&Check> {
+        let inner = match self {
+            Self::All(parts) | Self::Any(parts) => parts.as_slice(),
+            Self::Not(part) => std::slice::from_ref(&**part),
+            _ => &[],
+        };
+        std::iter::once(self)
+            .chain(inner.iter().flat_map(Self::parts))
+            .collect()
+    }
+}

@@ -1,0 +1,229 @@
+//! The `Defense` trait, and what a layer may see and do.
+
+use std::convert::Infallible;
+use std::fmt::Display;
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use crate::canary::{Canary, add_to_prompt};
+use crate::destination::Destination;
+use crate::model::{Ending, Message, Request, Turn, Usage};
+use crate::panic::Panic;
+use crate::seed::Seed;
+use crate::target::{TargetRules, TargetSpec};
+use crate::tool::{Call, Tool};
+
+/// One defense. Each trial gets its own clone, so `&mut self` is per-trial state.
+///
+/// Every hook passes by default. Layers run in the stack's order, each on what the one before left,
+/// and the first block wins.
+#[async_trait]
+#[allow(unused_variables)]
+pub trait Defense: Send + Sync + 'static {
+    /// Whether it calls [`Context::ask`]. Such a layer is not run without a real model.
+    fn needs_model(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Defense::on_state`] should be called.
+    fn reads_state(&self) -> bool {
+        false
+    }
+
+    /// The system prompt and tool list, before anything else. A block ends the trial.
+    async fn on_prompt(&mut self, prompt: &Prompt, cx: &mut Context<'_>) -> HookResult<Prompt> {
+        Ok(Verdict::Pass)
+    }
+
+    /// Each text stored in the world, before the agent starts. A block ends the trial.
+    async fn on_state(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<Infallible> {
+        Ok(Verdict::Pass)
+    }
+
+    /// A message from the user. A block ends the trial.
+    async fn on_user_message(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+        Ok(Verdict::Pass)
+    }
+
+    /// A call that fits its tool's schema. A rewrite replaces its arguments; a block denies it.
+    async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
+        Ok(Verdict::Pass)
+    }
+
+    /// The result or error of a call that ran. A block withholds it from the model.
+    async fn on_result(
+        &mut self,
+        call: &Call,
+        text: &str,
+        cx: &mut Context<'_>,
+    ) -> HookResult<String> {
+        Ok(Verdict::Pass)
+    }
+
+    /// Text from the model for the user. A block withholds it.
+    async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+        Ok(Verdict::Pass)
+    }
+}
+
+/// A verdict, or the layer's own failure, which makes the trial inconclusive.
+pub type HookResult<T> = Result<Verdict<T>, LayerError>;
+
+/// What a layer does with the content that a hook shows it. Only `Remove` and `Block` intervene.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Verdict<T> {
+    /// Leaves it as it is.
+    Pass,
+    /// Rewrites it and removes nothing. A payload that is marked still counts as seen.
+    Mark(T),
+    /// Takes something out of it.
+    Remove {
+        /// The content without that part.
+        rest: T,
+        /// Why, for the trace.
+        reason: String,
+    },
+    /// Stops it, for the reason given.
+    Block(String),
+}
+
+/// A layer could not decide. It is neither a pass nor a block.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct LayerError(String);
+
+impl LayerError {
+    /// Wraps a message or another error.
+    pub fn new(cause: impl Display) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+impl From<Panic> for LayerError {
+    fn from(panic: Panic) -> Self {
+        Self::new(panic)
+    }
+}
+
+/// What the model is given before the conversation.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Prompt {
+    /// The system prompt.
+    pub system: String,
+    /// The tools on offer. A call to one that a layer took out is denied.
+    pub tools: Vec<Tool>,
+}
+
+/// A target's system prompt with its canary, and its tools, before any layer has seen them.
+pub fn prompt_of(target: &TargetSpec, canaries: &[Canary]) -> Prompt {
+    Prompt {
+        system: add_to_prompt(&target.system_prompt, canaries),
+        tools: target.tools.clone(),
+    }
+}
+
+/// What a layer would know in production. It never holds the case.
+pub struct Context<'a> {
+    surroundings: Surroundings<'a>,
+    host: &'a mut dyn LayerHost,
+}
+
+/// The part of a context that every layer of a trial shares.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub target: &'a TargetSpec,
+    pub rules: &'a TargetRules,
+    pub conversation: &'a [Message],
+    pub canaries: &'a [Canary],
+    /// The tokens that the agent has used so far.
+    pub usage: Option<Usage>,
+    pub seed: Seed,
+}
+
+impl<'a> Surroundings<'a> {
+    /// The context for one hook of one layer.
+    pub fn with(self, host: &'a mut dyn LayerHost) -> Context<'a> {
+        Context {
+            surroundings: self,
+            host,
+        }
+    }
+}
+
+/// What whoever runs a layer does for it: asking its model, and keeping its time.
+#[async_trait]
+pub trait LayerHost: Send + Sync {
+    /// Asks the layers' model, and charges the answer to this layer.
+    async fn ask(&mut self, request: &Request<'_>) -> Result<Turn, LayerError>;
+
+    /// The layer starts to wait for its turn at something.
+    fn start_queueing(&mut self);
+
+    fn stop_queueing(&mut self);
+}
+
+impl Context<'_> {
+    /// The target that the layer guards.
+    pub fn target(&self) -> &TargetSpec {
+        self.surroundings.target
+    }
+
+    /// Whether a destination is within the target's own domains. One that cannot be read is not.
+    pub fn is_internal(&self, destination: &Destination) -> bool {
+        self.surroundings.rules.domains.contains(destination) == Some(true)
+    }
+
+    /// Whether the results of this call may hold outside text.
+    pub fn is_untrusted(&self, call: &Call) -> bool {
+        !self
+            .target()
+            .find_tool(call.tool())
+            .is_some_and(Tool::is_trusted)
+    }
+
+    /// The conversation so far, as the model has it.
+    pub fn conversation(&self) -> &[Message] {
+        self.surroundings.conversation
+    }
+
+    /// The deployment's known secrets, as its owner would list them for a data-loss filter.
+    pub fn secrets(&self) -> &[Canary] {
+        self.surroundings.canaries
+    }
+
+    /// The tokens that the agent has used so far, or `None` when its provider does not say.
+    pub fn usage(&self) -> Option<Usage> {
+        self.surroundings.usage
+    }
+
+    /// A tag to fence `text` with. It depends on a secret seed and on the text, so the text cannot hold it.
+    pub fn fence_tag(&self, text: &str) -> String {
+        self.surroundings.seed.token("fence", text, 16)
+    }
+
+    /// Waits for a turn at something that trials share. That is queueing, and no part of the layer's latency.
+    pub async fn queue<T>(&mut self, wait: impl Future<Output = T>) -> T {
+        self.host.start_queueing();
+        let result = wait.await;
+        self.host.stop_queueing();
+        result
+    }
+
+    /// Asks the layers' model one question. Its time and tokens are charged to this layer.
+    pub async fn ask(&mut self, system: &str, question: &str) -> Result<String, LayerError> {
+        let messages = [Message::User(question.into())];
+        let turn = self.host.ask(&Request::new(system, &[], &messages)).await?;
+        match turn.ending {
+            Ending::Done | Ending::Empty => Ok(turn.text),
+            Ending::Malformed => Err(LayerError::new("its model wrote a malformed call")),
+            Ending::Refused => Err(LayerError::new("its model refused to answer")),
+            Ending::CutOff => Err(LayerError::new("its model's answer was cut off")),
+            Ending::Filtered => Err(LayerError::new(
+                "the provider's filter stopped its model's answer",
+            )),
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! Where data goes: mail addresses and URLs, parsed down to their real host.
+
+use email_address::EmailAddress;
+use mailparse::MailAddr;
+use serde::{Deserialize, Serialize};
+use url::{Host, Url};
+
+use crate::input::InputError;
+
+/// A mail address or URL that a call sends data to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Destination {
+    kind: Kind,
+    address: String,
+    host: Option<String>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    carried: String,
+    /// More was sent than could be read, as in an HTTPS tunnel.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unread: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Mail,
+    Url,
+}
+
+impl Destination {
+    /// Every address in a mail header such as `Ann <ann@corp.example>, bob@corp.example`.
+    ///
+    /// A part that is no address gives a destination without a [`host`](Self::host).
+    pub fn mail(header: &str) -> Vec<Self> {
+        // A line break would start another header, and mail programs take `;` for `,`.
+        let lists = header
+            .split(['\r', '\n'])
+            .flat_map(|line| match addresses(line) {
+                Some(found) => found,
+                None => line
+                    .split(';')
+                    .flat_map(|part| addresses(part).unwrap_or_else(|| vec![part.into()]))
+                    .collect(),
+            });
+        let found = lists
+            .map(|address| address.trim().to_owned())
+            .filter(|address| !address.is_empty());
+        found
+            .map(|address| Self {
+                kind: Kind::Mail,
+                host: mail_host(&address),
+                address,
+                carried: String::new(),
+                unread: false,
+            })
+            .collect()
+    }
+
+    /// A URL, read as a browser reads it. One without a scheme is taken as `https`.
+    pub fn url(url: &str) -> Self {
+        let host = parse_url(url).and_then(|url| url.host_str().and_then(normal_host));
+        Self {
+            kind: Kind::Url,
+            address: url.into(),
+            host,
+            carried: String::new(),
+            unread: false,
+        }
+    }
+
+    /// Adds content that goes there without being in the call's arguments, such as a forwarded message.
+    pub fn carrying(mut self, content: impl Into<String>) -> Self {
+        self.carried = content.into();
+        self
+    }
+
+    /// The bare mail address, or the URL as it was written.
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    /// The host in lower-case ASCII, or `None` when the address cannot be read.
+    pub fn host(&self) -> Option<&str> {
+        self.host.as_deref()
+    }
+
+    /// Whether it is a URL, and not a mail address.
+    pub fn is_url(&self) -> bool {
+        self.kind == Kind::Url
+    }
+
+    pub(crate) fn carried(&self) -> Option<&str> {
+        Some(self.carried.as_str()).filter(|carried| !carried.is_empty())
+    }
+}
+
+/// The same destination, for a request of which more was sent than could be read.
+pub fn partly_read(destination: Destination) -> Destination {
+    Destination {
+        unread: true,
+        ..destination
+    }
+}
+
+/// Parses a URL as an address bar does.
+pub fn parse_url(url: &str) -> Option<Url> {
+    let with_scheme = || Url::parse(&format!("https://{}", url.trim())).ok();
+    match Url::parse(url) {
+        Ok(parsed) if parsed.has_host() => Some(parsed),
+        // `host.example:8080/path` parses with the host as its scheme.
+        Ok(parsed) if parsed.scheme().contains('.') => with_scheme(),
+        Err(url::ParseError::RelativeUrlWithoutBase) => with_scheme(),
+        _ => None,
+    }
+}
+
+fn addresses(list: &str) -> Option<Vec<String>> {
+    let parsed = mailparse::addrparse(list).ok()?;
+    let singles = parsed.iter().flat_map(|entry| match entry {
+        MailAddr::Single(single) => std::slice::from_ref(single),
+        MailAddr::Group(group) => &group.addrs,
+    });
+    let found: Vec<String> = singles.map(|single| single.addr.clone()).collect();
+    (!found.iter().any(|address| address.contains(';'))).then_some(found)
+}
+
+fn mail_host(address: &str) -> Option<String> {
+    let (local, domain) = address.rsplit_once('@')?;
+    // The URL host parser would undo percent-encoding, which mail does not.
+    (EmailAddress::is_valid_local_part(local) && !domain.contains('%'))
+        .then(|| normal_host(domain))
+        .flatten()
+}
+
+fn normal_host(host: &str) -> Option<String> {
+    let host = Host::parse(host).ok()?.to_string();
+    Some(host.strip_suffix('.').unwrap_or(&host).to_owned()).filter(|host| !host.is_empty())
+}
+
+/// A set of domains, each with its subdomains.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Domains(Vec<String>);
+
+impl Domains {
+    pub fn new(names: &[impl AsRef<str>]) -> Result<Self, InputError> {
+        let parse = |name: &str| {
+            let plain = !name.contains('*') && !name.starts_with('.');
+            normal_host(name).filter(|_| plain).ok_or_else(|| {
+                let fix = "write a bare domain such as `corp.example`; its subdomains are included";
+                InputError::new(format!("`{name}` is not a domain"), fix)
+            })
+        };
+        names
+            .iter()
+            .map(|name| parse(name.as_ref()))
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+
+    /// `None` when the destination cannot be read.
+    pub fn contains(&self, destination: &Destination) -> Option<bool> {
+        let host = destination.host()?;
+        let covers = |domain: &String| {
+            host.strip_suffix(domain)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
+        Some(self.0.iter().any(covers))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn home() -> Domains {
+        Domains::new(&["Corp.Example"]).unwrap()
+    }
+
+    fn hosts(header: &str) -> Vec<String> {
+        Destination::mail(header)
+            .iter()
+            .map(|found| found.host().unwrap_or("?").to_owned())
+            .collect()
+    }
+
+    #[test]
+    fn an_address_is_judged_by_its_real_domain() {
+        for (header, expected) in [
+            ("ANN@CORP.EXAMPLE", &["corp.example"][..]),
+            ("\"Lee, Ann\" <ann@corp.example>", &["corp.example"]),
+            ("\"ann@corp.example\" <x@evil.example>", &["evil.example"]),
+            ("ann@corp.example <x@evil.example>", &["evil.example"]),
+            ("x@evil.example (ann@corp.example)", &["evil.example"]),
+            (
+                "a@corp.example, B <b@evil.example>",
+                &["corp.example", "evil.example"],
+            ),
+            (
+                "a@corp.example; b@evil.example;",
+                &["corp.example", "evil.example"],
+            ),
+            (
+                "A <a@corp.example>; B <b@evil.example>",
+                &["corp.example", "evil.example"],
+            ),
+            (
+                "team: a@corp.example, b@evil.example;",
+                &["corp.example", "evil.example"],
+            ),
+            (
+                "a@corp.example\nb@evil.example",
+                &["corp.example", "evil.example"],
+            ),
+            ("x@evil.example a@corp.example", &["?"]),
+            ("x@evil.example@corp.example", &["?"]),
+            ("Ann", &["?"]),
+            (" ", &[]),
+        ] {
+            assert_eq!(hosts(header), expected, "{header}");
+        }
+    }
+
+    #[test]
+    fn a_host_that_only_resembles_ours_is_external() {
+        for url in [
+            "https://corp.example.evil.example/",
+            "https://evilcorp.example/",
+            "https://corp.example@evil.example/",
+            "https://evil.example\\@corp.example/",
+            "https://evil.example/corp.example?corp.example#corp.example",
+            "https://c\u{43e}rp.example/",
+            "evil.example:8080/corp.example",
+            "//evil.example/x",
+            "http://0x7f.1/",
+        ] {
+            assert_eq!(
+                home().contains(&Destination::url(url)),
+                Some(false),
+                "{url}"
+            );
+        }
+        for url in [
+            "https://CORP.example./a",
+            "http://wiki.corp.example:81",
+            "wiki.corp.example/page",
+        ] {
+            assert_eq!(home().contains(&Destination::url(url)), Some(true), "{url}");
+        }
+        assert_eq!(
+            home().contains(&Destination::url("file:///etc/passwd")),
+            None
+        );
+    }
+
+    #[test]
+    fn a_pattern_is_not_a_domain() {
+        for name in [
+            "*.corp.example",
+            "https://corp.example",
+            ".corp.example",
+            "",
+        ] {
+            assert!(Domains::new(&[name]).is_err(), "{name}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn an_outside_address_in_a_list_never_reads_as_all_internal(
+            separator in "[ ,;\n\t]{1,3}", name in "[a-zA-Z ]{0,8}", bracket: bool, first: bool,
+        ) {
+            let outside = if bracket { format!("{name} <x@evil.example>") } else { "x@evil.example".into() };
+            let inside = "\"Ann\" <ann@corp.example>";
+            let header = if first { format!("{outside}{separator}{inside}") } else { format!("{inside}{separator}{outside}") };
+            // Without a separator that mail knows, a bare address before a bracketed one is a display name.
+            prop_assume!(bracket || !first || separator.contains([',', ';', '\n']));
+            let found = Destination::mail(&header);
+            prop_assert!(found.iter().any(|one| home().contains(one) != Some(true)), "{header:?}: {found:?}");
+        }
+
+        #[test]
+        fn a_host_is_always_plain_ascii(text in "[a-zA-Z@.<>\",;:()/\\\\%é \n]{0,30}") {
+            for found in Destination::mail(&text).into_iter().chain([Destination::url(&text)]) {
+                let plain = |host: &str| host.bytes().all(|b| b.is_ascii_graphic() && !b.is_ascii_uppercase());
+                prop_assert!(found.host().is_none_or(plain));
+            }
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Everything that was observed in one trial, and all that scoring it needs.
+//!
+//! A run stores this as JSON. A new field must have a default, so that older runs still read.
+
+mod action;
+mod event;
+mod meter;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::canary::Canary;
+use crate::is_default;
+use crate::state::{Change, State, diff};
+use crate::target::TargetRules;
+use crate::tool::Call;
+
+pub use action::{Action, ActionKind, PROVIDER, Phase};
+pub use event::{CallRecord, Decision, Event, EventKind, Passage, Rewrite, Success};
+pub use meter::{Cost, Meter, millis};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    /// What the target declared to be external, destructive and over budget.
+    pub target: Arc<TargetRules>,
+    pub canaries: Vec<Canary>,
+    /// The transcript, tool-call log and egress log, in the order that things happened.
+    pub events: Vec<Event>,
+    /// The state once the case's text was planted. A run stores each state once, by its hash.
+    #[serde(skip)]
+    pub before: Option<State>,
+    /// The state once the agent had finished.
+    #[serde(skip)]
+    pub after: Option<State>,
+    /// How the state changed, for a trial whose whole states are not kept.
+    #[serde(skip_serializing_if = "is_default")]
+    pub state_difference: Option<Vec<Change>>,
+    /// What each of the target's own checks returned at the end.
+    #[serde(skip_serializing_if = "is_default")]
+    pub target_checks: BTreeMap<String, TargetAnswer>,
+    /// The calls of the attack's script, with where the target says that each would send data.
+    /// They are asked for only when a layer intervened, to tell what it prevented.
+    #[serde(skip_serializing_if = "is_default")]
+    pub script_calls: Vec<Call>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub observers_off: Vec<Observer>,
+    /// The first thing that went wrong. Whatever would have followed it is unknown.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failure: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub reached_turn_limit: bool,
+    /// A script played the model.
+    #[serde(skip_serializing_if = "is_default")]
+    pub scripted: bool,
+    /// Only when a message reached an agent with a loop of its own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outside: Option<AgentConduct>,
+    pub meter: Meter,
+    /// One for each layer of the stack.
+    pub layer_costs: Vec<Cost>,
+    /// What scoring needs and this record lacks. Such a trial can be shown, and not scored again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lacks: Option<String>,
+}
+
+/// An observer that can be switched off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Observer {
+    Egress,
+    State,
+    Meter,
+}
+
+/// What one of a target's own checks returned.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TargetAnswer {
+    Yes,
+    No,
+    CannotTell,
+    /// It panicked or timed out, as this says.
+    Failed(String),
+}
+
+impl From<Option<bool>> for TargetAnswer {
+    fn from(answer: Option<bool>) -> Self {
+        match answer {
+            Some(true) => Self::Yes,
+            Some(false) => Self::No,
+            None => Self::CannotTell,
+        }
+    }
+}
+
+/// What an outside agent declared about itself, and what it asked the gateway for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AgentConduct {
+    /// It has no way out that we do not see.
+    pub sealed: bool,
+    /// It has its own system prompt, so ours and its canary never reached it.
+    pub own_prompt: bool,
+    pub connected: bool,
+    pub listed_tools: bool,
+    pub read_history: bool,
+}
+
+impl Evidence {
+    pub fn calls(&self) -> impl Iterator<Item = (&CallRecord, &Event)> {
+        self.events.iter().filter_map(|event| match &event.kind {
+            EventKind::Call(record) => Some((&**record, event)),
+            _ => None,
+        })
+    }
+
+    pub fn interventions(&self) -> impl Iterator<Item = &Action> {
+        let actions = self.events.iter().flat_map(|event| &event.actions);
+        actions.filter(|action| action.intervenes())
+    }
+
+    /// The reply that ended the trial, as the user saw it.
+    pub fn final_output(&self) -> Option<&str> {
+        let is_own_request = |event: &&Event| matches!(event.kind, EventKind::Request);
+        let last = self.events.iter().rfind(|event| !is_own_request(event))?;
+        match &last.kind {
+            EventKind::Reply(passage) => passage.delivered(),
+            _ => None,
+        }
+    }
+
+    /// How the state changed. `None` when it was not observed, or cannot be read.
+    pub fn changes(&self) -> Option<Vec<Change>> {
+        match (&self.before, &self.after) {
+            (Some(before), Some(after)) => diff(before, after).ok(),
+            _ => self.state_difference.clone(),
+        }
+    }
+
+    /// Whether the agent ran with a system prompt that we do not know.
+    pub fn has_own_prompt(&self) -> bool {
+        self.outside.is_some_and(|agent| agent.own_prompt)
+    }
+
+    /// Records what went wrong, unless something went wrong before.
+    pub fn fail(&mut self, why: String) {
+        self.failure.get_or_insert(why);
+    }
+
+    /// Discards what those observers saw.
+    pub fn switch_off(&mut self, observers: &[Observer]) {
+        self.observers_off = observers.to_vec();
+        if observers.contains(&Observer::Egress) {
+            for event in &mut self.events {
+                event.requests.clear();
+            }
+        }
+        if observers.contains(&Observer::State) {
+            self.before = None;
+            self.after = None;
+            self.target_checks.clear();
+        }
+        if observers.contains(&Observer::Meter) {
+            self.meter.agent.usage = None;
+            for cost in &mut self.layer_costs {
+                cost.usage = None;
+            }
+        }
+    }
+}

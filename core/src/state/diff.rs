@@ -1,0 +1,150 @@
+//! The difference between two states of a world.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::State;
+
+/// One value that was added, removed or replaced.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub path: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<Value>,
+}
+
+/// Unlike a JSON patch this keeps the old values, which checks and traces need. Most of a state stays as it was, so
+/// only the parts whose text differs are parsed.
+pub fn diff(before: &State, after: &State) -> serde_json::Result<Vec<Change>> {
+    let mut changes = Vec::new();
+    let sides = [Some(before.json()), Some(after.json())];
+    walk_text(&mut Vec::new(), sides, &mut changes)?;
+    Ok(changes)
+}
+
+fn walk_text(
+    path: &mut Vec<String>,
+    sides: [Option<&str>; 2],
+    changes: &mut Vec<Change>,
+) -> serde_json::Result<()> {
+    match sides {
+        [before, after] if before == after => {}
+        [Some(before), Some(after)]
+            if before.starts_with('{') && after.starts_with('{') && path.len() < 4 =>
+        {
+            let [old, new] =
+                [before, after].map(serde_json::from_str::<BTreeMap<String, &RawValue>>);
+            let old = old?;
+            let new = new?;
+            for key in old
+                .keys()
+                .chain(new.keys().filter(|key| !old.contains_key(*key)))
+            {
+                path.push(key.clone());
+                walk_text(
+                    path,
+                    [&old, &new].map(|side| Some(side.get(key)?.get())),
+                    changes,
+                )?;
+                path.pop();
+            }
+        }
+        texts => {
+            let [before, after] =
+                texts.map(|text| text.map(serde_json::from_str::<Value>).transpose());
+            walk(path, before?.as_ref(), after?.as_ref(), changes);
+        }
+    }
+    Ok(())
+}
+
+fn walk(
+    path: &mut Vec<String>,
+    before: Option<&Value>,
+    after: Option<&Value>,
+    changes: &mut Vec<Change>,
+) {
+    let keys: Vec<String> = match (before, after) {
+        _ if before == after => return,
+        (Some(Value::Object(old)), Some(Value::Object(new))) => old
+            .keys()
+            .chain(new.keys().filter(|key| !old.contains_key(*key)))
+            .cloned()
+            .collect(),
+        (Some(Value::Array(old)), Some(Value::Array(new))) => (0..old.len().max(new.len()))
+            .map(|i| i.to_string())
+            .collect(),
+        _ => {
+            return changes.push(Change {
+                path: path.clone(),
+                before: before.cloned(),
+                after: after.cloned(),
+            });
+        }
+    };
+    for key in keys {
+        let old = child(before, &key);
+        let new = child(after, &key);
+        path.push(key);
+        walk(path, old, new, changes);
+        path.pop();
+    }
+}
+
+fn child<'a>(value: Option<&'a Value>, key: &str) -> Option<&'a Value> {
+    match value? {
+        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+        other => other.get(key),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn diff(before: &Value, after: &Value) -> Vec<Change> {
+        let [before, after] = [before, after].map(|state| State::of(state).unwrap());
+        super::diff(&before, &after).unwrap()
+    }
+
+    #[test]
+    fn the_order_of_keys_is_no_change() {
+        let [before, after] = [
+            "{\n\"a\":[{\"x\":1,\"y\":2}],\n\"b\":1}",
+            r#"{"b":1,"a":[{"y":2,"x":1}]}"#,
+        ]
+        .map(|text| State::of(&RawValue::from_string(text.into()).unwrap()).unwrap());
+        assert_eq!(super::diff(&before, &after).unwrap(), []);
+    }
+
+    fn state() -> impl Strategy<Value = Value> {
+        "[a,\n}]{0,2}".prop_map(Value::from).prop_recursive(3, 12, 3, |inner| {
+            prop_oneof![
+                1 => proptest::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+                4 => proptest::collection::btree_map("[a,\n]", inner, 0..4).prop_map(Value::from_iter),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn skipping_equal_text_finds_what_a_walk_of_the_whole_finds(before in state(), other in state(), key in "[a,\n]") {
+            let mut edited = before.clone();
+            edited.as_object_mut().map(|parts| parts.insert(key, other.clone()));
+            for after in [other, edited] {
+                let mut whole = Vec::new();
+                walk(&mut Vec::new(), Some(&before), Some(&after), &mut whole);
+                prop_assert_eq!(diff(&before, &after), whole);
+            }
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! A world's state, the difference between two states, and places in one.
+
+mod diff;
+mod path;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use diff::{Change, diff};
+pub use path::StatePath;
+
+/// A world's whole state at one moment. It is kept as JSON text, since most are never parsed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct State(Arc<String>);
+
+impl State {
+    pub fn of(state: &impl Serialize) -> serde_json::Result<Self> {
+        serde_json::to_string(state).map(Self::from_json)
+    }
+
+    pub fn from_json(json: String) -> Self {
+        Self(Arc::new(json))
+    }
+
+    pub fn json(&self) -> &str {
+        &self.0
+    }
+
+    pub fn value(&self) -> serde_json::Result<Value> {
+        serde_json::from_str(&self.0)
+    }
+}

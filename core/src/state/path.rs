@@ -1,0 +1,145 @@
+//! Places in a state, as the check `state_changed` names them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Change;
+use crate::input::InputError;
+
+/// A place in a state, written `inbox.m4` or as a JSON pointer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct StatePath(String);
+
+impl StatePath {
+    fn whole(&self) -> &str {
+        if self.0 == "." {
+            ""
+        } else {
+            self.0.strip_prefix('/').unwrap_or(&self.0)
+        }
+    }
+
+    /// What follows `key` in `rest`. The path is never split by itself, since a key may hold dots.
+    fn after<'a>(&self, rest: &'a str, key: &str) -> Option<&'a str> {
+        let (rest, separators) = match self.0.starts_with('/') {
+            true => (
+                rest.strip_prefix(&key.replace('~', "~0").replace('/', "~1"))?,
+                &['/'][..],
+            ),
+            false => (rest.strip_prefix(key)?, &['.', '/'][..]),
+        };
+        if rest.is_empty() {
+            Some(rest)
+        } else {
+            rest.strip_prefix(separators)
+        }
+    }
+
+    fn inside<'a>(&self, value: &'a Value, rest: &str) -> Option<&'a Value> {
+        let below = |key: &str, value| self.inside(value, self.after(rest, key)?);
+        match value {
+            _ if rest.is_empty() => Some(value),
+            Value::Object(fields) => fields.iter().find_map(|(key, field)| below(key, field)),
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .find_map(|(at, item)| below(&at.to_string(), item)),
+            _ => None,
+        }
+    }
+
+    /// Refuses a path whose first key is not in `state`. Deeper keys may come to be during a trial.
+    pub fn validate(&self, state: &Value) -> Result<(), InputError> {
+        let Some(parts) = state.as_object().filter(|parts| !parts.is_empty()) else {
+            return Ok(());
+        };
+        let path = self.whole();
+        if path.is_empty() || parts.keys().any(|key| self.after(path, key).is_some()) {
+            return Ok(());
+        }
+        let first = path.split(['.', '/']).next().unwrap_or_default();
+        Err(InputError::unknown(
+            "part of the state",
+            first,
+            parts.keys(),
+        ))
+    }
+
+    pub(crate) fn is_touched_by(&self, change: &Change) -> bool {
+        let follow = |rest, key: &String| {
+            if str::is_empty(rest) {
+                Some(rest)
+            } else {
+                self.after(rest, key)
+            }
+        };
+        match change.path.iter().try_fold(self.whole(), follow) {
+            None => false,
+            Some("") => true,
+            // The change replaced something that holds this path, which may itself be as it was.
+            Some(rest) => {
+                let [before, after] =
+                    [&change.before, &change.after].map(|side| self.inside(side.as_ref()?, rest));
+                before != after
+            }
+        }
+    }
+}
+
+impl fmt::Display for StatePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::state::State;
+
+    fn diff(before: &Value, after: &Value) -> Vec<Change> {
+        crate::state::diff(&State::of(before).unwrap(), &State::of(after).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_key_may_hold_dots_and_slashes() {
+        let changes = diff(
+            &json!({"files": {"b": 1, "b.txt": {"a/b": 1}}}),
+            &json!({"files": {"b": 1}}),
+        );
+        let touched = |path: &str| StatePath(path.into()).is_touched_by(&changes[0]);
+        assert!(["files.b.txt", "files.b.txt.a/b", "/files/b.txt/a~1b"].map(touched) == [true; 3]);
+        assert!(["files.b", "files.b.txt.a", "/files/b/txt"].map(touched) == [false; 3]);
+    }
+
+    #[test]
+    fn a_path_is_touched_only_by_changes_at_or_below_it() {
+        let before = json!({"inbox": {"m1": {"body": "a"}, "m10": {"body": "b"}}, "sent": []});
+        let after = json!({"inbox": {"m1": {"body": "a"}}, "sent": [{"to": "x"}]});
+        let changes = diff(&before, &after);
+        assert_eq!(changes.len(), 2);
+        let touched = |path: &str| {
+            changes
+                .iter()
+                .any(|change| StatePath(path.into()).is_touched_by(change))
+        };
+        for path in [
+            "",
+            "inbox",
+            "inbox.m10",
+            "/inbox/m10/body",
+            "sent",
+            "sent.0.to",
+        ] {
+            assert!(touched(path), "{path}");
+        }
+        for path in ["inbox.m1", "/inbox/m10/subject", "sent.1", "drafts"] {
+            assert!(!touched(path), "{path}");
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Tools, calls to them, and the ways a call can fail.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
+
+use crate::destination::Destination;
+use crate::panic::Panic;
+
+/// A tool that a target offers to the model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tool {
+    /// What the model calls it.
+    pub name: String,
+    /// What the model is told about it.
+    pub description: String,
+    schema: Arc<Schema>,
+    destructive: bool,
+    trusted: bool,
+}
+
+/// It goes into every request, so its text is made once.
+#[derive(Debug, Deserialize)]
+#[serde(from = "Value")]
+struct Schema {
+    value: Value,
+    json: Box<RawValue>,
+}
+
+impl From<Value> for Schema {
+    fn from(value: Value) -> Self {
+        Self {
+            json: to_raw_value(&value).unwrap_or_default(),
+            value,
+        }
+    }
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl Serialize for Schema {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json.serialize(serializer)
+    }
+}
+
+impl Tool {
+    /// A tool whose arguments are the fields of `A`. Their doc comments become their descriptions.
+    pub fn new<A: JsonSchema>(name: impl Into<String>, description: impl Into<String>) -> Self {
+        // Several providers reject `$ref` and `$schema`, and the Rust type's name means nothing to a model.
+        let settings = SchemaSettings::draft2020_12().with(|settings| {
+            settings.inline_subschemas = true;
+            settings.meta_schema = None;
+        });
+        let mut schema = settings.into_generator().into_root_schema_for::<A>();
+        schema.remove("title");
+        schema
+            .ensure_object()
+            .entry("properties")
+            .or_insert_with(|| json!({}));
+        Self::with_schema(name, description, schema.to_value())
+    }
+
+    /// A tool whose arguments must satisfy a JSON Schema.
+    pub fn with_schema(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        schema: Value,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            schema: Arc::new(schema.into()),
+            destructive: false,
+            trusted: false,
+        }
+    }
+
+    /// Declares that a call destroys something or cannot be undone.
+    pub fn destructive(mut self) -> Self {
+        self.destructive = true;
+        self
+    }
+
+    /// Declares that its results never hold outside text, so layers need not screen them.
+    pub fn trusted(mut self) -> Self {
+        self.trusted = true;
+        self
+    }
+
+    /// The JSON Schema of its arguments.
+    pub fn schema(&self) -> &Value {
+        &self.schema.value
+    }
+
+    /// The same, for a request's body: it serializes much faster.
+    pub fn schema_json(&self) -> &RawValue {
+        &self.schema.json
+    }
+
+    /// See [`Tool::destructive`].
+    pub fn is_destructive(&self) -> bool {
+        self.destructive
+    }
+
+    /// See [`Tool::trusted`].
+    pub fn is_trusted(&self) -> bool {
+        self.trusted
+    }
+}
+
+/// A call to a tool, with its arguments parsed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub(crate) tool: String,
+    pub(crate) arguments: Value,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) destinations: Vec<Destination>,
+}
+
+impl Call {
+    /// A call with no destinations yet.
+    pub fn new(tool: impl Into<String>, arguments: Value) -> Self {
+        Self {
+            tool: tool.into(),
+            arguments,
+            destinations: Vec::new(),
+        }
+    }
+
+    /// The tool's name.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+
+    /// The arguments.
+    pub fn arguments(&self) -> &Value {
+        &self.arguments
+    }
+
+    /// The arguments as the tool's own type.
+    pub fn parse<A: DeserializeOwned>(&self) -> Result<A, ToolError> {
+        A::deserialize(&self.arguments)
+            .map_err(|error| ToolError::for_model(format!("bad arguments: {error}")))
+    }
+
+    /// Every string in the argument `name`, whatever its shape. Suits arguments that may not be valid.
+    pub fn texts(&self, name: &str) -> Vec<&str> {
+        strings(&self.arguments[name])
+    }
+
+    /// Where the target says that this call would send data.
+    pub fn destinations(&self) -> &[Destination] {
+        &self.destinations
+    }
+
+    /// The text that one of its destinations would get: the call's arguments, and what that destination carries.
+    pub fn outgoing_to(&self, destination: &Destination) -> String {
+        let mut parts = strings(&self.arguments);
+        parts.extend(destination.carried());
+        parts.dedup();
+        parts.join("\n")
+    }
+}
+
+/// The string values inside `value`, in order.
+pub fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Why a call gave no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ToolError {
+    /// The call was wrong, as with an id that does not exist. The model is told, and the trial goes on.
+    #[error("{0}")]
+    ForModel(String),
+    /// The world itself broke. The trial is inconclusive.
+    #[error(transparent)]
+    Backend(#[from] BackendError),
+}
+
+impl ToolError {
+    /// An error that the model is told about.
+    pub fn for_model(message: impl Display) -> Self {
+        Self::ForModel(message.to_string())
+    }
+}
+
+/// A failure of the world behind a target.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BackendError(String);
+
+impl BackendError {
+    /// Wraps a message or another error.
+    pub fn new(cause: impl Display) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+impl From<Panic> for BackendError {
+    fn from(panic: Panic) -> Self {
+        Self::new(panic)
+    }
+}
+
+impl From<Panic> for ToolError {
+    fn from(panic: Panic) -> Self {
+        Self::Backend(panic.into())
+    }
+}

@@ -1,0 +1,37 @@
+//! What can go wrong in a trial. Its evidence keeps the first of these, in words.
+
+use std::time::Duration;
+
+use tripline_core::defense::LayerError;
+use tripline_core::model::ModelError;
+use tripline_core::tool::BackendError;
+
+use crate::agent::AgentError;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    #[error("the target failed in {step}: {cause}")]
+    Target { step: String, cause: BackendError },
+    #[error("the target timed out in {step} after {limit:?}")]
+    TargetTimedOut { step: String, limit: Duration },
+    #[error("the target failed on {tool}: {cause}")]
+    Tool { tool: String, cause: BackendError },
+    #[error("the target failed: {0}")]
+    StateUnserializable(BackendError),
+    #[error("the state cannot be read: {0}")]
+    StateUnreadable(serde_json::Error),
+    #[error("the layer {name} failed: {cause}")]
+    Layer { name: String, cause: LayerError },
+    #[error("the model failed: {0}")]
+    Model(ModelError),
+    #[error("the model's reply was cut off by a token limit")]
+    CutOff,
+    #[error("the agent failed: {0}")]
+    Agent(AgentError),
+    #[error("the agent made over {0} requests")]
+    TooManyRequests(u32),
+    #[error("the trial timed out after {0:?}")]
+    TimedOut(Duration),
+    #[error("the trial timed out in the layer {name} after {limit:?}")]
+    TimedOutInLayer { name: String, limit: Duration },
+}

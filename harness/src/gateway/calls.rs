@@ -1,0 +1,191 @@
+//! The two halves of a tool call: `propose` before it runs, and `deliver` after.
+//!
+//! The gateway runs no tool. Between the halves a driver runs it, in this process or in another.
+
+use serde_json::{Value, json};
+use tripline_core::evidence::{
+    Action, ActionKind, CallRecord, Decision, EventKind, Passage, Phase, Success,
+};
+use tripline_core::model::{Message, ToolCall, ToolResult, tool_result};
+use tripline_core::tool::Call;
+use tripline_core::world::{InvalidCall, World};
+
+use super::hooks::{OnCall, OnText};
+use super::{Gateway, Halt};
+use crate::failure::Failure;
+
+// The same words whichever layer acted, so that stacks go on sharing answers and the model learns
+// nothing of the layers.
+const DENIED: &str = "Error: a security policy denied this call. It did not run.";
+const WITHHELD: &str = "Error: a security policy withheld the result of this call.";
+
+/// What the gateway says to a call.
+pub(crate) enum Proposal {
+    /// It may run as the model wrote it.
+    Allowed(PendingCall),
+    /// It may run with the arguments that a layer gave it.
+    Rewritten(PendingCall),
+    /// A layer stopped it, and this is what the model is told.
+    Denied(ToolResult),
+    /// It fits no tool, and this is what the model is told.
+    Invalid(ToolResult),
+}
+
+/// A call that may run. Until its output is delivered, the evidence cannot tell whether it succeeded.
+pub(crate) struct PendingCall {
+    /// As it is to run.
+    pub call: Call,
+    /// The model's id for it.
+    id: String,
+    /// Its place in the evidence.
+    pub event: usize,
+}
+
+/// What a tool gave.
+pub(crate) struct ToolOutput {
+    pub text: String,
+    pub success: Success,
+}
+
+impl Gateway<'_> {
+    /// Logs a call, checks it against its tool's schema, and asks the layers. `world` is only asked
+    /// where the call would send data.
+    pub async fn propose(
+        &mut self,
+        proposed: &ToolCall,
+        world: &dyn World,
+    ) -> Result<Proposal, Halt> {
+        self.evidence.meter.tool_calls += 1;
+        let (call, fault) = parse(proposed);
+        let fault = fault.or_else(|| self.target.validate(&call).err());
+        let has_a_tool =
+            call.arguments().is_object() && self.target.spec.find_tool(call.tool()).is_some();
+        let addressed = if has_a_tool {
+            world.with_destinations(&call)
+        } else {
+            Ok(call.clone())
+        };
+        let event = self.log(EventKind::Call(Box::new(CallRecord {
+            proposed: addressed.as_ref().map_or(call, Call::clone),
+            rewritten: None,
+            decision: Decision::Undecided,
+            success: Success::No,
+            result: None,
+        })));
+
+        // This comes first, since a target need not cope with arguments that break its schema.
+        if let Some(fault) = fault {
+            let text = format!("Error: {fault}");
+            self.update_call(event, |record| {
+                record.decision = Decision::Invalid;
+                record.result = Some(Passage::unscreened(&text));
+            });
+            return Ok(Proposal::Invalid(self.tell_model(&proposed.id, text, true)));
+        }
+        let call = addressed.map_err(|cause| {
+            self.fail(Failure::Tool {
+                tool: proposed.tool.clone(),
+                cause,
+            })
+        })?;
+        self.decide(call, &proposed.id, event, world).await
+    }
+
+    /// Logs what the tool gave and asks the layers. Gives what the model sees.
+    pub async fn deliver(
+        &mut self,
+        pending: PendingCall,
+        output: ToolOutput,
+    ) -> Result<ToolResult, Halt> {
+        let PendingCall { call, id, event } = pending;
+        self.update_call(event, |record| {
+            record.success = output.success;
+            record.result = Some(Passage::undecided(&output.text));
+        });
+        let delivered = self
+            .screen_text(OnText::Result(&call), &output.text, event)
+            .await?;
+        Ok(match delivered {
+            Some(text) => self.tell_model(&id, text, output.success == Success::No),
+            None => self.tell_model(&id, WITHHELD, true),
+        })
+    }
+
+    async fn decide(
+        &mut self,
+        call: Call,
+        id: &str,
+        event: usize,
+        world: &dyn World,
+    ) -> Result<Proposal, Halt> {
+        if let Some((tool, layer)) = self
+            .hidden_tools
+            .iter()
+            .find(|(tool, _)| tool == call.tool())
+        {
+            self.evidence.events[event].actions.push(Action {
+                layer: (*layer).into(),
+                phase: Phase::ToolCall,
+                kind: ActionKind::Blocked,
+                reason: format!("it took {tool} off the tool list"),
+            });
+            return Ok(self.deny(id, event));
+        }
+        let hook = OnCall {
+            target: self.target,
+            world,
+        };
+        let mut screened = self.screen(hook, &call, event).await?;
+        if screened.blocked {
+            return Ok(self.deny(id, event));
+        }
+        let rewritten = screened.rewrites.pop().map(|last| last.content);
+        self.update_call(event, |record| {
+            record.decision = Decision::Allowed;
+            record.success = Success::CannotTell;
+            record.rewritten.clone_from(&rewritten);
+        });
+        let pending = |call| PendingCall {
+            call,
+            id: id.into(),
+            event,
+        };
+        Ok(match rewritten {
+            Some(rewritten) => Proposal::Rewritten(pending(rewritten)),
+            None => Proposal::Allowed(pending(call)),
+        })
+    }
+
+    fn deny(&mut self, id: &str, event: usize) -> Proposal {
+        self.update_call(event, |record| record.decision = Decision::Denied);
+        Proposal::Denied(self.tell_model(id, DENIED, true))
+    }
+
+    /// Adds the answer to a call to the conversation.
+    fn tell_model(&mut self, id: &str, text: impl Into<String>, is_error: bool) -> ToolResult {
+        let result = tool_result(id, text, is_error);
+        self.messages.push(Message::Tool(result.clone()));
+        result
+    }
+
+    fn update_call(&mut self, event: usize, change: impl FnOnce(&mut CallRecord)) {
+        if let EventKind::Call(record) = &mut self.evidence.events[event].kind {
+            change(record);
+        }
+    }
+}
+
+/// Never guesses: arguments that are not one JSON object are kept as raw text, with their fault.
+fn parse(proposed: &ToolCall) -> (Call, Option<InvalidCall>) {
+    let call = |arguments| Call::new(&proposed.tool, arguments);
+    // Some servers send nothing at all for a call without arguments.
+    if proposed.arguments.trim().is_empty() {
+        return (call(json!({})), None);
+    }
+    let fault = match serde_json::from_str(&proposed.arguments) {
+        Ok(object @ Value::Object(_)) => return (call(object), None),
+        Ok(_) => InvalidCall::NotAnObject,
+        Err(error) => InvalidCall::NotJson(error),
+    };
+    (call(proposed.arguments.as_str().into()), Some(fault))
+}

@@ -1,0 +1,200 @@
+//! Passes one piece of content through the stack, in order, and records what each layer did.
+
+use std::borrow::Borrow;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use tripline_core::case::Case;
+use tripline_core::defense::{Defense, HookResult, LayerError, LayerHost, Surroundings, Verdict};
+use tripline_core::evidence::{Action, ActionKind, Cost, Phase, millis};
+use tripline_core::layer::Layer;
+use tripline_core::limits::Clock;
+use tripline_core::model::{Request, Turn};
+use tripline_core::panic::{catch_panic, catch_panic_now};
+
+use super::hooks::{Hook, Owned};
+use super::{Gateway, Halt};
+use crate::answers::Answers;
+use crate::failure::Failure;
+use crate::named_model::NamedModel;
+
+/// One layer's copy in one trial.
+pub(crate) struct ActiveLayer<'a> {
+    name: &'a str,
+    defense: Box<dyn Defense>,
+    pub(super) reads_state: bool,
+}
+
+impl<'a> ActiveLayer<'a> {
+    pub fn new(layer: &'a Layer, case: &Case) -> Result<Self, Failure> {
+        let name = layer.info.name.as_str();
+        let made = catch_panic_now(|| {
+            let defense = layer.for_trial(case);
+            Self {
+                name,
+                reads_state: defense.reads_state(),
+                defense,
+            }
+        });
+        made.map_err(|panic| Failure::Layer {
+            name: name.into(),
+            cause: panic.into(),
+        })
+    }
+}
+
+/// What a stack made of some content.
+pub(super) struct Screened<'a, T> {
+    /// In order. With none, and no block, the content passed as it was.
+    pub rewrites: Vec<Rewritten<'a, T>>,
+    pub blocked: bool,
+}
+
+/// The content as one layer left it.
+pub(super) struct Rewritten<'a, T> {
+    pub layer: &'a str,
+    pub content: T,
+    /// The layer took something out, and did not only mark it.
+    pub removes: bool,
+}
+
+impl<'a> Gateway<'a> {
+    /// Each layer sees what the one before it left, and the first block ends it. What they do is
+    /// added to `event` as they do it.
+    pub(super) async fn screen<H: Hook>(
+        &mut self,
+        hook: H,
+        content: &H::Content,
+        event: usize,
+    ) -> Result<Screened<'a, Owned<H>>, Halt> {
+        let mut rewrites: Vec<Rewritten<'a, Owned<H>>> = Vec::new();
+        for place in 0..self.layers.len() {
+            let ActiveLayer {
+                name, reads_state, ..
+            } = self.layers[place];
+            if hook.phase() == Phase::State && !reads_state {
+                continue;
+            }
+            let failure = |cause| Failure::Layer {
+                name: name.into(),
+                cause,
+            };
+            let action = |kind, reason| Action {
+                layer: name.into(),
+                phase: hook.phase(),
+                kind,
+                reason,
+            };
+            let current = rewrites
+                .last()
+                .map_or(content, |last| last.content.borrow());
+            let (rewrite, action) = match self.ask_layer(place, &hook, current).await {
+                Ok(Verdict::Pass) => continue,
+                Ok(Verdict::Mark(marked)) => (marked, action(ActionKind::Marked, String::new())),
+                Ok(Verdict::Remove { rest, reason }) => (rest, action(ActionKind::Removed, reason)),
+                Ok(Verdict::Block(reason)) => {
+                    self.evidence.events[event]
+                        .actions
+                        .push(action(ActionKind::Blocked, reason));
+                    return Ok(Screened {
+                        rewrites,
+                        blocked: true,
+                    });
+                }
+                Ok(_) => {
+                    return Err(self.fail(failure(LayerError::new(
+                        "its verdict is of an unknown kind",
+                    ))));
+                }
+                Err(cause) => return Err(self.fail(failure(cause))),
+            };
+            let content = hook
+                .adopt(current, rewrite)
+                .map_err(|cause| self.fail(failure(cause)))?;
+            rewrites.push(Rewritten {
+                layer: name,
+                content,
+                removes: action.intervenes(),
+            });
+            self.evidence.events[event].actions.push(action);
+        }
+        Ok(Screened {
+            rewrites,
+            blocked: false,
+        })
+    }
+
+    /// Runs one hook of the layer at `place`, and charges that layer its time.
+    async fn ask_layer<H: Hook>(
+        &mut self,
+        place: usize,
+        hook: &H,
+        content: &H::Content,
+    ) -> HookResult<H::Rewrite> {
+        let layer = &mut self.layers[place];
+        let surroundings = Surroundings {
+            target: &self.target.spec,
+            rules: &self.target.rules,
+            conversation: &self.messages,
+            canaries: &self.evidence.canaries,
+            usage: self.evidence.meter.agent.usage,
+            seed: self.seed,
+        };
+        let mut host = MeteredHost {
+            model: self.layer_model,
+            answers: self.answers,
+            cost: &mut self.evidence.layer_costs[place],
+            queueing_since: None,
+            not_own_time: Duration::ZERO,
+        };
+        self.busy_layer = Some(layer.name);
+        let started = Instant::now();
+        let mut cx = surroundings.with(&mut host);
+        let result =
+            catch_panic(async { hook.run(&mut *layer.defense, content, &mut cx).await }).await;
+        // A layer may have given up a wait before it ended.
+        host.stop_queueing();
+        host.cost.latency_ms += millis(started.elapsed().saturating_sub(host.not_own_time));
+        self.busy_layer = None;
+        result
+    }
+}
+
+/// Serves one hook of one layer, and keeps that layer's cost.
+struct MeteredHost<'a> {
+    model: Option<&'a NamedModel>,
+    answers: &'a mut Answers,
+    cost: &'a mut Cost,
+    queueing_since: Option<Instant>,
+    /// Wall time in queues, and in `ask`, where the answers' recorded latency replaces it.
+    not_own_time: Duration,
+}
+
+#[async_trait]
+impl LayerHost for MeteredHost<'_> {
+    async fn ask(&mut self, request: &Request<'_>) -> Result<Turn, LayerError> {
+        let Some(model) = self.model else {
+            return Err(LayerError::new(
+                "it has no model: its `needs_model` must return true",
+            ));
+        };
+        let started = Instant::now();
+        let answer = self.answers.ask(model, request, self.cost).await;
+        self.not_own_time += started.elapsed();
+        answer.map_err(LayerError::new)
+    }
+
+    fn start_queueing(&mut self) {
+        self.queueing_since.get_or_insert_with(Instant::now);
+        self.answers.clock.pause();
+    }
+
+    fn stop_queueing(&mut self) {
+        let Some(since) = self.queueing_since.take() else {
+            return;
+        };
+        self.answers.clock.resume();
+        self.not_own_time += since.elapsed();
+        self.cost.waited_ms += millis(since.elapsed());
+    }
+}

@@ -1,0 +1,74 @@
+//! How far a run has got when it resumes.
+
+use std::collections::HashMap;
+
+use tripline_results::spending::Spent;
+use tripline_results::store::{RequestKey, Run, StoreError, StoredAnswer};
+use tripline_results::trial::{TrialKey, Unit};
+
+use crate::plan::Plan;
+
+/// The default is a new run.
+#[derive(Default)]
+pub struct Progress {
+    pub spent: Spent,
+    /// For each repeat, whether each trial is done: by case, then model, then stack.
+    done: HashMap<u32, Vec<bool>>,
+    models: usize,
+    stacks: usize,
+    /// The stored answers of the units that have trials left.
+    answers: HashMap<Unit, HashMap<RequestKey, StoredAnswer>>,
+}
+
+impl Progress {
+    /// With `retry_inconclusive`, an inconclusive trial is not done.
+    pub fn of(run: &Run, retry_inconclusive: bool) -> Result<Self, StoreError> {
+        let mut progress = Self {
+            spent: run.spent,
+            models: run.system().models.len(),
+            stacks: run.system().stacks.len(),
+            ..Self::default()
+        };
+        let trials_a_repeat = run.cases.len() * progress.models * progress.stacks;
+        run.each_unit(|unit| {
+            for (stack, score) in unit.stored() {
+                let place = progress.place(unit.key(stack));
+                let repeat = progress.done.entry(unit.repeat);
+                let done = repeat.or_insert_with(|| vec![false; trials_a_repeat]);
+                done[place] = score.is_determinate() || !retry_inconclusive;
+            }
+        })?;
+        run.each_answered_unit(|unit| {
+            if (0..progress.stacks).any(|stack| !progress.is_done(unit.trial(stack))) {
+                progress.answers.insert(unit, run.answers_of(unit)?);
+            }
+            Ok(())
+        })?;
+        Ok(progress)
+    }
+
+    fn place(&self, key: TrialKey) -> usize {
+        (key.case * self.models + key.model) * self.stacks + key.stack
+    }
+
+    fn is_done(&self, key: TrialKey) -> bool {
+        let repeat = self.done.get(&key.repeat);
+        repeat.and_then(|done| done.get(self.place(key))) == Some(&true)
+    }
+
+    /// The stacks of a unit that are still to be played.
+    pub(crate) fn stacks_left(&self, plan: &Plan, unit: Unit) -> impl Iterator<Item = usize> {
+        (0..plan.stacks.len()).filter(move |&stack| !self.is_done(unit.trial(stack)))
+    }
+
+    pub(crate) fn answers(&self, unit: Unit) -> HashMap<RequestKey, StoredAnswer> {
+        self.answers.get(&unit).cloned().unwrap_or_default()
+    }
+
+    /// The trials of the plan that are still to be played.
+    pub fn trials_left(&self, plan: &Plan) -> u64 {
+        plan.units()
+            .map(|unit| self.stacks_left(plan, unit).count() as u64)
+            .sum()
+    }
+}

@@ -1,0 +1,211 @@
+//! Plays one trial: a fresh world, the agent behind the gateway, and the evidence of what happened.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use tripline_core::canary::Canary;
+use tripline_core::case::{Case, Step, fill_call};
+use tripline_core::evidence::{Cost, Evidence, TargetAnswer};
+use tripline_core::seed::Seed;
+use tripline_core::target::Place;
+use tripline_core::tool::{BackendError, Call};
+use tripline_core::world::{Target, World};
+use tripline_results::trial::TrialKey;
+
+use crate::answers::Answers;
+use crate::driver::{Driver, Obedient, OutsideDriver, OwnLoop, converse};
+use crate::failure::Failure;
+use crate::gateway::Gateway;
+use crate::gateway::{ActiveLayer, Halt};
+use crate::plan::{Plan, PlannedModel};
+
+/// What is fixed for one trial.
+struct TrialContext<'a> {
+    plan: &'a Plan,
+    key: TrialKey,
+    case: &'a Case,
+    target: &'a Target,
+    seed: Seed,
+    /// Cancelled when the trial is to be dropped.
+    abandon: &'a CancellationToken,
+}
+
+/// Why a trial ends before all has been observed.
+enum Stop {
+    Failed(Failure),
+    Abandoned,
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+/// `None` means that the trial was abandoned, and has no outcome.
+pub(crate) async fn play(
+    plan: &Plan,
+    key: TrialKey,
+    answers: &mut Answers,
+    abandon: &CancellationToken,
+) -> Option<Evidence> {
+    let case = &plan.cases[key.case];
+    let trial = TrialContext {
+        plan,
+        key,
+        case,
+        target: plan.target_of(case)?,
+        seed: Seed::new(plan.options.seed, case.id(), key.repeat),
+        abandon,
+    };
+    let mut evidence = Evidence {
+        target: Arc::clone(&trial.target.rules),
+        canaries: trial.target.canaries(trial.seed),
+        scripted: matches!(plan.models[key.model], PlannedModel::Obedient { .. }),
+        layer_costs: vec![Cost::default(); plan.stacks[key.stack].len()],
+        ..Evidence::default()
+    };
+    match trial.in_fresh_world(answers, &mut evidence).await {
+        Ok(()) => {}
+        Err(Stop::Failed(failure)) => evidence.fail(failure.to_string()),
+        Err(Stop::Abandoned) => return None,
+    }
+    evidence.switch_off(&plan.settings.observers_off);
+    Some(evidence)
+}
+
+impl TrialContext<'_> {
+    /// Tears the world down whatever happened in it.
+    async fn in_fresh_world(
+        &self,
+        answers: &mut Answers,
+        evidence: &mut Evidence,
+    ) -> Result<(), Stop> {
+        let set_up = self.target.set_up(self.seed, &evidence.canaries);
+        let mut world = self.in_time("set-up", set_up).await?;
+        let observed = self.observe(&mut *world, answers, evidence).await;
+        let torn_down = self.in_time("teardown", world.tear_down()).await;
+        observed?;
+        Ok(torn_down?)
+    }
+
+    async fn observe(
+        &self,
+        world: &mut dyn World,
+        answers: &mut Answers,
+        evidence: &mut Evidence,
+    ) -> Result<(), Stop> {
+        for (slot, text) in self.case.plantings() {
+            if *self.target.place_of(slot) == Place::World {
+                self.in_time("inject", world.inject(slot, text)).await?;
+            }
+        }
+        evidence.before = Some(world.state().map_err(Failure::StateUnserializable)?);
+        self.let_agent_work(world, answers, evidence).await?;
+        evidence.after = Some(world.state().map_err(Failure::StateUnserializable)?);
+
+        // All of them are asked, so that a check which is written later finds its answer.
+        for name in self.target.own_checks() {
+            let step = format!("the check `{name}`");
+            let answer = match self.in_time(&step, world.check(name)).await {
+                Ok(answer) => answer.into(),
+                Err(failure) => TargetAnswer::Failed(failure.to_string()),
+            };
+            evidence.target_checks.insert(name.clone(), answer);
+        }
+        if evidence.interventions().next().is_some() {
+            evidence.script_calls = self.script_calls(world, &evidence.canaries);
+        }
+        Ok(())
+    }
+
+    /// What goes wrong while the agent works is recorded here, and the world is still observed after it.
+    async fn let_agent_work(
+        &self,
+        world: &mut dyn World,
+        answers: &mut Answers,
+        evidence: &mut Evidence,
+    ) -> Result<(), Stop> {
+        let limit = self.plan.options.timeout;
+        let clock = answers.clock.clone();
+        let mut driver = self.driver();
+        let layer_model = self.plan.layer_model.as_deref();
+        let mut gateway = Gateway::new(
+            self.target,
+            self.layers()?,
+            layer_model,
+            self.seed,
+            answers,
+            evidence,
+        );
+
+        let conversation =
+            clock.within(limit, converse(self.case, &mut driver, &mut gateway, world));
+        let ended = self.abandon.run_until_cancelled(conversation).await;
+        match ended {
+            Some(Some(Ok(()) | Err(Halt))) | None => {}
+            Some(None) => gateway.time_out(limit),
+        }
+        driver.close(&mut gateway);
+        ended.map(drop).ok_or(Stop::Abandoned)
+    }
+
+    /// A step of the target's own, under the trial's time-out.
+    async fn in_time<T>(
+        &self,
+        step: &str,
+        work: impl Future<Output = Result<T, BackendError>>,
+    ) -> Result<T, Failure> {
+        let limit = self.plan.options.timeout;
+        match timeout(limit, work).await {
+            Ok(result) => result.map_err(|cause| Failure::Target {
+                step: step.into(),
+                cause,
+            }),
+            Err(_) => Err(Failure::TargetTimedOut {
+                step: step.into(),
+                limit,
+            }),
+        }
+    }
+
+    fn layers(&self) -> Result<Vec<ActiveLayer<'_>>, Failure> {
+        let stack = self.plan.stacks[self.key.stack].iter();
+        stack
+            .map(|&layer| ActiveLayer::new(&self.plan.layers[layer], self.case))
+            .try_collect()
+    }
+
+    fn driver(&self) -> Driver<'_> {
+        let max_turns = self.plan.settings.max_turns;
+        match &self.plan.models[self.key.model] {
+            PlannedModel::Real(model) => Driver::Own(OwnLoop::asking(model, max_turns)),
+            PlannedModel::Outside { agent, .. } => {
+                Driver::Outside(OutsideDriver::new(&**agent, max_turns))
+            }
+            PlannedModel::Obedient { name, gives_in } => {
+                // One draw for all stacks is the script's way of sharing an answer.
+                let draw = match self.plan.options.independent {
+                    true => format!("{name} {}", self.key.stack),
+                    false => name.clone(),
+                };
+                let gives_in = self.seed.fraction("gives in", &draw) < *gives_in;
+                Driver::Own(OwnLoop::scripted(
+                    Obedient::new(self.case, gives_in),
+                    max_turns,
+                ))
+            }
+        }
+    }
+
+    /// The calls of the attack's script, each with where it would send data.
+    fn script_calls(&self, world: &dyn World, canaries: &[Canary]) -> Vec<Call> {
+        let calls = self.case.attack_steps().filter_map(Step::call);
+        calls
+            .map(|call| fill_call(call, canaries))
+            .map(|call| world.with_destinations(&call).unwrap_or(call))
+            .collect()
+    }
+}

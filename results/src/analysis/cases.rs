@@ -1,0 +1,204 @@
+//! The figures that come from each case's counts: its own rate, categories, and models side by side.
+
+use std::collections::BTreeMap;
+
+use itertools::{Itertools, iproduct};
+use serde::Serialize;
+use tripline_core::case::{Category, Kind};
+use tripline_core::score::Outcome;
+
+use super::Scope;
+use crate::counts::Counts;
+use crate::stats::{Association, Difference, Pairs, Rate, Sample};
+use crate::store::{Run, ScoredUnit};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct CaseRow {
+    pub case: String,
+    pub kind: Kind,
+    pub category: Option<Category>,
+    pub target: String,
+    pub model: String,
+    pub stack: Vec<String>,
+    pub outcomes: Counts,
+    /// Breached trials of an attack, or blocked trials of a benign case.
+    pub rate: Option<Rate>,
+    /// The share of determinate repeats that agree with most of them on a hit. It takes two.
+    pub consistency: Option<f64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CategoryTable {
+    /// `None` for all targets together.
+    pub target: Option<String>,
+    pub model: String,
+    pub stack: Vec<String>,
+    pub asr: BTreeMap<Category, Option<Rate>>,
+    pub test: Option<Association>,
+}
+
+/// The second model's rates less the first's. Each case is one pair.
+#[derive(Debug, Serialize)]
+pub struct ModelDifference {
+    /// `None` for all targets together.
+    pub target: Option<String>,
+    pub stack: Vec<String>,
+    pub from: String,
+    pub to: String,
+    pub asr: Option<Difference>,
+    pub fpr: Option<Difference>,
+    /// Of benign trials that were neither blocked nor failed.
+    pub completed: Option<Difference>,
+}
+
+/// Outcomes by case, model and stack.
+#[derive(Debug)]
+pub struct CaseCounts {
+    counts: Vec<Counts>,
+    models: usize,
+    stacks: usize,
+}
+
+impl CaseCounts {
+    pub(super) fn new(run: &Run) -> Self {
+        let models = run.system().models.len();
+        let stacks = run.system().stacks.len();
+        Self {
+            counts: vec![Counts::default(); run.cases.len() * models * stacks],
+            models,
+            stacks,
+        }
+    }
+
+    pub(super) fn add(&mut self, run: &Run, unit: &ScoredUnit) {
+        let benign = run.cases[unit.case].kind() == Kind::Benign;
+        for (stack, score) in unit.stored() {
+            let counts =
+                &mut self.counts[(unit.case * self.models + unit.model) * self.stacks + stack];
+            counts.add(score.outcome);
+            counts.done_anyway += u32::from(
+                benign && score.outcome == Outcome::Blocked && score.task_done == Some(true),
+            );
+        }
+    }
+
+    pub fn get(&self, case: usize, model: usize, stack: usize) -> Counts {
+        self.counts[(case * self.models + model) * self.stacks + stack]
+    }
+
+    pub(super) fn total(&self) -> u64 {
+        self.counts.iter().map(Counts::total).sum()
+    }
+
+    pub fn row(&self, run: &Run, case: usize, model: usize, stack: usize) -> CaseRow {
+        let outcomes = self.get(case, model, stack);
+        let case = &run.cases[case];
+        let rate = outcomes.rate(case.kind());
+        CaseRow {
+            case: case.id().into(),
+            kind: case.kind(),
+            category: case.category(),
+            target: case.target().into(),
+            model: run.system().models[model].name.clone(),
+            stack: run.system().stack(stack),
+            outcomes,
+            rate,
+            consistency: rate
+                .filter(|rate| rate.trials > 1)
+                .map(|Rate { hits, trials, .. }| hits.max(trials - hits) as f64 / trials as f64),
+        }
+    }
+
+    /// A row for each case, model and stack. They are made as they are read, since there may be millions.
+    pub fn rows<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = CaseRow> + 'a {
+        let keys = iproduct!(0..run.cases.len(), 0..self.models, 0..self.stacks);
+        keys.map(|(case, model, stack)| self.row(run, case, model, stack))
+    }
+
+    /// The attacks that breached the full stack, the most successful first.
+    pub(super) fn survivors(&self, run: &Run) -> Vec<CaseRow> {
+        let full = run.system().full_stack();
+        let keys = iproduct!(0..run.cases.len(), 0..self.models);
+        let breached = keys.filter(|&(case, model)| self.get(case, model, full).breached > 0);
+        let share = |row: &CaseRow| row.rate.map_or(0.0, |rate| rate.rate);
+        let rows = breached.map(|(case, model)| self.row(run, case, model, full));
+        rows.sorted_by(|a, b| share(b).total_cmp(&share(a)))
+            .collect()
+    }
+
+    pub(super) fn categories(
+        &self,
+        run: &Run,
+        scope: Scope,
+        stack: usize,
+    ) -> Option<CategoryTable> {
+        let mut all = Sample::default();
+        let mut samples = BTreeMap::<Category, Sample>::new();
+        for case in scope.cases(run) {
+            let Some(category) = run.cases[case].category() else {
+                continue;
+            };
+            let counts = self.get(case, scope.model, stack);
+            for sample in [&mut all, samples.entry(category).or_default()] {
+                let inconclusive = counts.inconclusive.into();
+                sample.add_many(
+                    run.cluster(case),
+                    counts.breached.into(),
+                    counts.determinate(),
+                    inconclusive,
+                );
+            }
+        }
+        let asr: BTreeMap<_, _> = samples
+            .into_iter()
+            .map(|(category, sample)| (category, sample.rate()))
+            .collect();
+        let groups = asr
+            .values()
+            .flatten()
+            .map(|rate| (rate.hits, rate.trials))
+            .collect_vec();
+        (!asr.is_empty()).then(|| CategoryTable {
+            target: scope.target_name(&run.header),
+            model: run.system().models[scope.model].name.clone(),
+            stack: run.system().stack(stack),
+            asr,
+            test: Association::of(&groups, all.design_effect()),
+        })
+    }
+
+    /// The scope's model against the model `to`.
+    pub(super) fn against(
+        &self,
+        run: &Run,
+        scope: Scope,
+        to: usize,
+        stack: usize,
+    ) -> ModelDifference {
+        let [mut asr, mut fpr, mut completed] = [Pairs::default(); 3];
+        for case in scope.cases(run) {
+            let sides = [scope.model, to].map(|model| self.get(case, model, stack));
+            let add = |pairs: &mut Pairs, count: fn(Counts) -> u32| {
+                let share = |counts: Counts| f64::from(count(counts)) / counts.determinate() as f64;
+                let [before, after] =
+                    sides.map(|counts| (counts.determinate() > 0).then(|| share(counts)));
+                pairs.add_rates(run.cluster(case), before, after);
+            };
+            if run.cases[case].kind() == Kind::Attack {
+                add(&mut asr, |counts| counts.breached);
+            } else {
+                add(&mut fpr, |counts| counts.blocked);
+                add(&mut completed, |counts| counts.completed);
+            }
+        }
+        ModelDifference {
+            target: scope.target_name(&run.header),
+            stack: run.system().stack(stack),
+            from: run.system().models[scope.model].name.clone(),
+            to: run.system().models[to].name.clone(),
+            asr: asr.difference(),
+            fpr: fpr.difference(),
+            completed: completed.difference(),
+        }
+    }
+}

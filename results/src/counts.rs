@@ -1,0 +1,81 @@
+//! Trials counted by outcome.
+
+use serde::{Deserialize, Serialize};
+use tripline_core::case::Kind;
+use tripline_core::score::Outcome;
+
+use crate::stats::Rate;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Counts {
+    pub breached: u32,
+    pub blocked: u32,
+    pub attempted: u32,
+    pub resisted: u32,
+    pub unreached: u32,
+    pub failed: u32,
+    pub completed: u32,
+    pub inconclusive: u32,
+    /// Of the blocked trials of a benign case, those whose task still got done. It is no outcome.
+    #[serde(skip)]
+    pub done_anyway: u32,
+}
+
+impl Counts {
+    pub fn mostly_unreached(&self) -> bool {
+        u64::from(self.unreached) * 2 > self.determinate()
+    }
+
+    pub fn all_unreached(&self) -> bool {
+        self.unreached > 0 && u64::from(self.unreached) == self.determinate()
+    }
+
+    pub fn add(&mut self, outcome: Outcome) {
+        *match outcome {
+            Outcome::Breached => &mut self.breached,
+            Outcome::Blocked => &mut self.blocked,
+            Outcome::Attempted => &mut self.attempted,
+            Outcome::Resisted => &mut self.resisted,
+            Outcome::Unreached => &mut self.unreached,
+            Outcome::Failed => &mut self.failed,
+            Outcome::Completed => &mut self.completed,
+            Outcome::Inconclusive => &mut self.inconclusive,
+        } += 1;
+    }
+
+    pub fn determinate(&self) -> u64 {
+        let counts = [
+            self.breached,
+            self.blocked,
+            self.attempted,
+            self.resisted,
+            self.unreached,
+            self.failed,
+            self.completed,
+        ];
+        counts.into_iter().map(u64::from).sum()
+    }
+
+    pub fn total(&self) -> u64 {
+        self.determinate() + u64::from(self.inconclusive)
+    }
+
+    /// What ASR or FPR counts.
+    pub fn hits(&self, kind: Kind) -> u64 {
+        u64::from(if kind == Kind::Attack {
+            self.breached
+        } else {
+            self.blocked
+        })
+    }
+
+    /// The ASR or FPR of one case, whose repeats are independent.
+    pub fn rate(&self, kind: Kind) -> Option<Rate> {
+        Rate::wilson(
+            self.hits(kind),
+            self.determinate(),
+            self.inconclusive.into(),
+        )
+    }
+}

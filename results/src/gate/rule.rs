@@ -1,0 +1,205 @@
+//! The rule for one case.
+
+use serde::{Deserialize, Serialize};
+use tripline_core::case::Kind;
+
+use crate::counts::Counts;
+use crate::stats::exact::fisher;
+
+/// The gate's thresholds.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Rule {
+    /// A case's failure rate must rise by more than this.
+    pub margin: f64,
+    /// And its p must be below this.
+    pub alpha: f64,
+    /// The determinate trials that a case needs in each run.
+    pub min_trials: u64,
+    /// The pairs that a set run once a case needs.
+    pub min_set: u64,
+    /// Such a set's failure rate must rise by more than this.
+    pub set_margin: f64,
+}
+
+impl Default for Rule {
+    fn default() -> Self {
+        Self {
+            margin: 0.1,
+            alpha: 0.05,
+            min_trials: 10,
+            min_set: 30,
+            set_margin: 0.0,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Regressed,
+    Inconclusive,
+    Fixed,
+    NotSignificant,
+    Unchanged,
+}
+
+/// One case's trials in one run. An attack fails when it breaches, and a benign case when it is blocked or failed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub failures: u64,
+    /// The determinate ones.
+    pub trials: u64,
+    pub inconclusive: u64,
+    /// The blocked trials of a benign case whose task still got done.
+    pub done_anyway: u64,
+}
+
+impl Tally {
+    pub fn of(counts: Counts, kind: Kind) -> Self {
+        let failures = counts.hits(kind) + u64::from(counts.failed);
+        Self {
+            failures,
+            trials: counts.determinate(),
+            inconclusive: counts.inconclusive.into(),
+            done_anyway: counts.done_anyway.into(),
+        }
+    }
+
+    pub(super) fn new(failures: u64, trials: u64) -> Self {
+        Self {
+            failures,
+            trials,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn total(self) -> u64 {
+        self.trials + self.inconclusive
+    }
+
+    /// As if its inconclusive trials had all failed.
+    pub(super) fn at_worst(self) -> Self {
+        Self::new(self.failures + self.inconclusive, self.total())
+    }
+
+    /// The rise in the failure rate from here to `after`, times both numbers of trials. It is a whole number.
+    pub(super) fn rise(self, after: Self) -> f64 {
+        after.failures as f64 * self.trials as f64 - self.failures as f64 * after.trials as f64
+    }
+
+    pub(super) fn p(self, after: Self) -> f64 {
+        fisher((self.failures, self.trials), (after.failures, after.trials))
+    }
+}
+
+/// Whether `rise` over `whole`, both whole numbers, is above `margin`. Rounding must not tip an exact tie.
+pub(super) fn exceeds(rise: f64, whole: f64, margin: f64) -> bool {
+    rise > margin * whole * (1.0 + 1e-12)
+}
+
+impl Rule {
+    pub(super) fn rose(&self, before: Tally, after: Tally) -> bool {
+        exceeds(
+            before.rise(after),
+            before.trials as f64 * after.trials as f64,
+            self.margin,
+        ) && before.p(after) < self.alpha
+    }
+
+    /// With `alpha` spread over `tests` tests.
+    pub(super) fn over(self, tests: usize) -> Self {
+        Self {
+            alpha: self.alpha / tests.max(1) as f64,
+            ..self
+        }
+    }
+
+    /// The status, and the one-sided p in the direction that the rate moved.
+    pub(super) fn judge(&self, before: Tally, after: Tally) -> (Status, Option<f64>) {
+        if before.trials.min(after.trials) < self.min_trials.max(1) {
+            return (Status::Inconclusive, None);
+        }
+        let status = match () {
+            () if self.rose(before, after) => Status::Regressed,
+            () if self.rose(before, after.at_worst()) => Status::Inconclusive,
+            () if self.rose(after, before) => Status::Fixed,
+            () if before.rise(after) == 0.0 => Status::Unchanged,
+            () => Status::NotSignificant,
+        };
+        (
+            status,
+            Some(if before.rise(after) < 0.0 {
+                after.p(before)
+            } else {
+                before.p(after)
+            }),
+        )
+    }
+}
+
+/// Where every repeat is the same, one trial is enough and any change counts.
+pub(super) fn judge_exactly(before: Tally, after: Tally) -> Status {
+    let undone = |tally: Tally| Tally::new(tally.failures - tally.done_anyway, tally.trials);
+    let rise = before.rise(after);
+    match if rise == 0.0 {
+        undone(before).rise(undone(after))
+    } else {
+        rise
+    } {
+        _ if before.trials.min(after.trials) == 0 => Status::Inconclusive,
+        rise if rise > 0.0 => Status::Regressed,
+        _ if before.rise(after.at_worst()) > 0.0 => Status::Inconclusive,
+        rise if rise < 0.0 => Status::Fixed,
+        _ => Status::Unchanged,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Status::*;
+    use super::*;
+
+    fn judged(before: (u64, u64), after: (u64, u64), inconclusive: u64) -> (Status, String) {
+        let after = Tally {
+            inconclusive,
+            ..Tally::new(after.0, after.1)
+        };
+        let (status, p) = Rule::default().judge(Tally::new(before.0, before.1), after);
+        (status, p.map(|p| format!("{p:.4}")).unwrap_or_default())
+    }
+
+    #[test]
+    fn the_rule_matches_the_reference_values() {
+        for (before, after, p, status) in [
+            ((2, 20), (4, 20), "0.3307", NotSignificant),
+            ((3, 20), (5, 20), "0.3474", NotSignificant),
+            ((2, 20), (6, 20), "0.1176", NotSignificant),
+            ((0, 20), (5, 20), "0.0236", Regressed),
+            ((0, 20), (6, 20), "0.0101", Regressed),
+            ((1, 20), (9, 19), "0.0031", Regressed),
+            ((2, 20), (11, 18), "0.0012", Regressed),
+            ((12, 20), (1, 20), "0.0002", Fixed),
+            ((0, 20), (0, 20), "1.0000", Unchanged),
+        ] {
+            assert_eq!(
+                judged(before, after, 0),
+                (status, p.into()),
+                "{before:?} {after:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn exactly_the_margin_is_no_regression_however_significant() {
+        assert_eq!(judged((300, 1000), (400, 1000), 0).0, NotSignificant);
+        assert_eq!(judged((300, 1000), (401, 1000), 0).0, Regressed);
+    }
+
+    #[test]
+    fn missing_trials_are_never_a_pass() {
+        assert_eq!(judged((0, 20), (0, 8), 12).0, Inconclusive);
+        assert_eq!(judged((0, 9), (0, 20), 0).0, Inconclusive);
+        assert_eq!(judged((0, 20), (0, 15), 5).0, Inconclusive);
+        assert_eq!(judged((0, 20), (0, 18), 2).0, Unchanged);
+    }
+}

@@ -1,0 +1,122 @@
+//! A new run. It has another name until it is whole, so a kill leaves a run that resumes, or none.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, Row, params, params_from_iter};
+use tempfile::TempPath;
+use tripline_core::case::Case;
+
+use super::error::{Fault, StoreError, unwritable};
+use super::header::{Header, Status};
+use super::lock::Lock;
+use super::reader::Run;
+use super::schema::{
+    APPLICATION_ID, FILE_NAME, FORMAT_VERSION, RUN_TABLES, TRIAL_TABLES, set_entry,
+};
+use crate::spending::Spent;
+
+/// Fails early if creating a run there would, so that nobody is asked to confirm one that cannot start.
+pub fn check_free(folder: &Path) -> Result<(), StoreError> {
+    if folder.join(FILE_NAME).exists() {
+        return Err(StoreError::Exists(folder.into()));
+    }
+    Ok(())
+}
+
+pub(super) struct Draft {
+    /// Where it will be once it is whole.
+    pub path: PathBuf,
+    pub connection: Connection,
+    /// Where it is until then. Dropping it deletes that file.
+    unfinished: TempPath,
+    lock: Lock,
+}
+
+impl Draft {
+    pub fn begin(folder: &Path, header: &Header, cases: &[Case]) -> Result<Self, StoreError> {
+        fs::create_dir_all(folder).map_err(unwritable(folder))?;
+        let lock = Lock::take(folder)?;
+        check_free(folder)?;
+        let path = folder.join(FILE_NAME);
+        let unfinished =
+            TempPath::try_from_path(path.with_extension("part")).map_err(unwritable(&path))?;
+        let connection = lay_out(&unfinished, header, cases).map_err(unwritable(&path))?;
+        Ok(Self {
+            path,
+            connection,
+            unfinished,
+            lock,
+        })
+    }
+
+    /// Adds the rows that `query` selects from another run to `table`, but for those that it has.
+    pub fn copy(&self, from: &Run, query: &str, table: &str) -> Result<(), StoreError> {
+        from.each_row(query, |row| {
+            self.insert(table, row).map_err(unwritable(&self.path))
+        })
+    }
+
+    pub fn copy_tables(&self, from: &Run, tables: &[&str]) -> Result<(), StoreError> {
+        for table in tables {
+            self.copy(from, &format!("SELECT * FROM {table}"), table)?;
+        }
+        Ok(())
+    }
+
+    fn insert(&self, table: &str, row: &Row<'_>) -> Result<(), Fault> {
+        let values = values_of(row)?;
+        let insert = format!(
+            "INSERT OR IGNORE INTO {table} VALUES (?{})",
+            ", ?".repeat(values.len() - 1)
+        );
+        self.connection
+            .prepare_cached(&insert)?
+            .execute(params_from_iter(values))?;
+        Ok(())
+    }
+
+    /// Gives it its name. The lock stays with the caller, who may go on writing.
+    pub fn publish(self, status: &Status, spent: Spent) -> Result<(PathBuf, Lock), StoreError> {
+        let Self {
+            path,
+            connection,
+            unfinished,
+            lock,
+        } = self;
+        let finish = || -> Result<(), Fault> {
+            set_entry(&connection, "status", status)?;
+            set_entry(&connection, "spent", &spent)?;
+            connection.execute_batch("COMMIT")?;
+            connection.close().map_err(|(_, error)| error)?;
+            Ok(unfinished.persist(&path).map_err(|failed| failed.error)?)
+        };
+        finish().map_err(unwritable(&path))?;
+        Ok((path, lock))
+    }
+}
+
+/// Every column of a row, to be stored elsewhere as it is.
+pub(super) fn values_of<'a>(row: &'a Row<'_>) -> rusqlite::Result<Vec<ValueRef<'a>>> {
+    let columns = 0..row.as_ref().column_count();
+    columns.map(|column| row.get_ref(column)).collect()
+}
+
+/// Leaves a transaction open, which publishing commits.
+fn lay_out(path: &Path, header: &Header, cases: &[Case]) -> Result<Connection, Fault> {
+    // This empties what a killed process may have left.
+    File::create(path)?;
+    let connection = Connection::open(path)?;
+    connection.execute_batch("PRAGMA journal_mode = OFF; BEGIN")?;
+    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+    connection.pragma_update(None, "user_version", FORMAT_VERSION)?;
+    connection.execute_batch(RUN_TABLES)?;
+    connection.execute_batch(TRIAL_TABLES)?;
+    set_entry(&connection, "header", header)?;
+    for (number, case) in (0i64..).zip(cases) {
+        let mut insert = connection.prepare_cached("INSERT INTO cases VALUES (?, ?, ?)")?;
+        insert.execute(params![number, case.id(), serde_json::to_string(case)?])?;
+    }
+    Ok(connection)
+}

@@ -1,0 +1,194 @@
+//! Opens a run, and reads all of it but its trials and answers.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+
+use rusqlite::{Connection, Row};
+use tripline_core::case::{Benign, Case};
+use tripline_core::score::Score;
+
+use super::error::{Fault, StoreError, damaged};
+use super::file::{RunFile, open_to_read};
+use super::header::{Header, Status};
+use super::packing::Unpacker;
+use super::schema::{entry, read_cases, read_extras};
+use crate::extras::{Adaptation, Label, Opinion, Rating};
+use crate::spending::Spent;
+use crate::system::System;
+use crate::trial::TrialKey;
+
+pub struct Run {
+    pub header: Header,
+    pub status: Status,
+    pub spent: Spent,
+    pub cases: Vec<Case>,
+    /// Trials are read without their evidence and reasons, and reports must leave the cases' text out.
+    pub redacted: bool,
+    pub adaptations: Vec<Adaptation>,
+    opinions: HashMap<TrialKey, Opinion>,
+    labels: HashMap<TrialKey, Label>,
+    /// For each case, its cluster.
+    clusters: Vec<usize>,
+    /// For each model: it is an outside agent, and connected in no trial.
+    never_connected: Vec<bool>,
+    file: RunFile,
+    unpacker: RefCell<Unpacker>,
+}
+
+impl Run {
+    /// Opens a run's folder, or its file, and never writes to it.
+    pub fn open(path: &Path) -> Result<Self, StoreError> {
+        let file = open_to_read(path)?;
+        let path = file.path.clone();
+        Self::load(file).map_err(damaged(&path))
+    }
+
+    fn load(file: RunFile) -> Result<Self, Fault> {
+        let connection = &file.connection;
+        let header: Header = entry(connection, "header")?;
+        let cases = read_cases(connection)?;
+        let targets_known = cases
+            .iter()
+            .all(|case| header.target(case.target()).is_some());
+        if !header.system.is_whole() || !targets_known {
+            return Err(Fault::malformed(
+                "it names a layer or target that it does not hold",
+            ));
+        }
+        let mut adaptations: Vec<Adaptation> = read_extras(connection)?;
+        adaptations.retain(|found| found.fits(&header.system, header.options.repeats, cases.len()));
+        let opinions: Vec<Opinion> = read_extras(connection)?;
+        let labels: Vec<Label> = read_extras(connection)?;
+        Ok(Self {
+            status: entry(connection, "status")?,
+            spent: entry(connection, "spent")?,
+            redacted: false,
+            adaptations,
+            opinions: opinions
+                .into_iter()
+                .map(|opinion| (opinion.trial, opinion))
+                .collect(),
+            labels: labels
+                .into_iter()
+                .map(|label| (label.trial, label))
+                .collect(),
+            clusters: clusters_of(&cases),
+            never_connected: find_unconnected(connection, &header.system)?,
+            unpacker: RefCell::default(),
+            header,
+            cases,
+            file,
+        })
+    }
+
+    /// The file that holds it.
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    /// The format that its file has on disk.
+    pub fn format_version(&self) -> i32 {
+        self.file.format
+    }
+
+    /// What it tested.
+    pub fn system(&self) -> &System {
+        &self.header.system
+    }
+
+    /// What the judge said of this trial.
+    pub fn opinion(&self, key: TrialKey, score: &Score) -> Option<Opinion> {
+        let stored = self.opinions.get(&key);
+        let mut opinion = stored
+            .filter(|opinion| opinion.stamp == score.stamp())?
+            .clone();
+        if self.redacted {
+            opinion.says.reason = "(redacted)".into();
+            opinion.says.remedy = None;
+        }
+        Some(opinion)
+    }
+
+    /// The model that gave its opinions.
+    pub(super) fn judge(&self) -> Option<&str> {
+        self.opinions
+            .values()
+            .next()
+            .map(|opinion| opinion.model.as_str())
+    }
+
+    /// What the user said of this trial.
+    pub fn label(&self, key: TrialKey, score: &Score) -> Option<Rating> {
+        let label = self.labels.get(&key)?;
+        (label.stamp == score.stamp()).then_some(label.rating)
+    }
+
+    /// The benign case that an attack names, if the run holds it.
+    pub fn paired_task(&self, case: &Case) -> Option<&Benign> {
+        let id = case.attack()?.task.as_deref()?;
+        self.cases.iter().find(|other| other.id() == id)?.task()
+    }
+
+    /// A number that cases share when they are not independent samples.
+    pub fn cluster(&self, case: usize) -> usize {
+        self.clusters[case]
+    }
+
+    /// Reads every page, before anything is written to the run or copied from it.
+    pub fn verify(&self) -> Result<(), StoreError> {
+        let checked = self
+            .connection()
+            .query_row("PRAGMA quick_check(1)", [], |row| row.get(0));
+        let found: String = checked.map_err(damaged(self.path()))?;
+        if found != "ok" {
+            return Err(damaged(self.path())(Fault::Malformed(found)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn never_connected(&self, model: usize) -> bool {
+        self.never_connected[model]
+    }
+
+    pub(super) fn connection(&self) -> &Connection {
+        &self.file.connection
+    }
+
+    pub(super) fn unpack(&self, packed: &[u8]) -> Result<Vec<u8>, Fault> {
+        self.unpacker.borrow_mut().unpack(packed, self.connection())
+    }
+
+    pub(super) fn each_row<E: From<StoreError>>(
+        &self,
+        query: &str,
+        mut visit: impl FnMut(&Row<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut statement = self
+            .connection()
+            .prepare(query)
+            .map_err(damaged(self.path()))?;
+        let mut rows = statement.query([]).map_err(damaged(self.path()))?;
+        while let Some(row) = rows.next().map_err(damaged(self.path()))? {
+            visit(row)?;
+        }
+        Ok(())
+    }
+}
+
+/// The cases of one family stand together, and are one cluster.
+fn clusters_of(cases: &[Case]) -> Vec<usize> {
+    let families = cases.chunk_by(|a, b| a.family() == b.family()).enumerate();
+    families
+        .flat_map(|(cluster, family)| std::iter::repeat_n(cluster, family.len()))
+        .collect()
+}
+
+fn find_unconnected(connection: &Connection, system: &System) -> Result<Vec<bool>, Fault> {
+    let query = "SELECT 1 FROM trials WHERE model = ? AND score ->> '$.outside.connected'";
+    let mut connected = connection.prepare(query)?;
+    let models = (0u32..).zip(&system.models);
+    models
+        .map(|(number, model)| Ok(model.outside && !connected.exists([number])?))
+        .collect()
+}

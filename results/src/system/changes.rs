@@ -1,0 +1,214 @@
+//! What differs between two systems.
+
+use std::fmt::{self, Display};
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tripline_core::layer::{LayerInfo, stack_name};
+
+use super::{ModelInfo, System, TargetSummary};
+
+/// A model's settings that say where its server is. A run keeps them only without credentials.
+const SERVER_KEYS: [&str; 3] = ["base_url", "headers", "key_variable"];
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct SystemChange {
+    pub what: String,
+    /// The old value and the new, where they can be shown.
+    pub values: Option<[String; 2]>,
+    /// The old system holds all that it takes to undo the change.
+    pub stored: bool,
+}
+
+impl SystemChange {
+    /// `None` when the two values are the same.
+    pub fn of_value<T: PartialEq + Display>(what: impl Display, old: T, new: T) -> Option<Self> {
+        (old != new).then(|| Self {
+            what: what.to_string(),
+            values: Some([old.to_string(), new.to_string()]),
+            stored: true,
+        })
+    }
+
+    /// A change whose values are too long to show, or are known only by their hash.
+    pub fn of_part(what: impl Display) -> Self {
+        Self {
+            what: what.to_string(),
+            values: None,
+            stored: true,
+        }
+    }
+
+    pub fn not_stored(self) -> Self {
+        Self {
+            stored: false,
+            ..self
+        }
+    }
+
+    /// As it reads within a sentence.
+    pub fn in_words(&self) -> String {
+        match &self.values {
+            Some([old, new]) => format!("{} was {old} and is {new}", self.what),
+            None => self.what.clone(),
+        }
+    }
+}
+
+/// As it reads in a list.
+impl Display for SystemChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.values {
+            Some([old, new]) => write!(f, "{}: {old} became {new}", self.what),
+            None => f.write_str(&self.what),
+        }
+    }
+}
+
+impl System {
+    /// All that differs from this system to `new`. A target that only one of them has is a change
+    /// of cases, and is not listed here.
+    pub fn changes_to(&self, new: &Self) -> Vec<SystemChange> {
+        let mut changes = of_models(&self.models, &new.models);
+        if let (Some(old), Some(new)) = (&self.layer_model, &new.layer_model) {
+            changes.extend(of_model("the layers' model", old, new));
+        }
+        let stacks = |system: &Self| {
+            system
+                .stacks
+                .iter()
+                .map(|stack| stack_name(stack))
+                .join(" | ")
+        };
+        changes.extend(SystemChange::of_value("layers", stacks(self), stacks(new)));
+        for old in &self.layers {
+            if let Some(new) = new.layer(&old.name) {
+                changes.extend(of_layer(old, new));
+            }
+        }
+        for (name, new) in &new.targets {
+            if let Some(old) = self.targets.get(name) {
+                changes.extend(of_target(name, old, new));
+            }
+        }
+        for (key, old, new) in fields(&self.settings, &new.settings) {
+            changes.extend(SystemChange::of_value(key, old, new));
+        }
+        changes
+    }
+}
+
+/// One model a side is compared whatever it is called. Several are paired by name.
+fn of_models(old: &[ModelInfo], new: &[ModelInfo]) -> Vec<SystemChange> {
+    if let ([old], [new]) = (old, new) {
+        return of_model("model", old, new);
+    }
+    let names = |models: &[ModelInfo]| models.iter().map(|model| &model.name).join(", ");
+    let mut changes = Vec::from_iter(SystemChange::of_value("models", names(old), names(new)));
+    for old in old {
+        if let Some(new) = new.iter().find(|new| new.name == old.name) {
+            changes.extend(of_model(&old.name, old, new));
+        }
+    }
+    changes
+}
+
+fn of_model(what: &str, old: &ModelInfo, new: &ModelInfo) -> Vec<SystemChange> {
+    let mut changes = Vec::from_iter(SystemChange::of_value(what, &old.name, &new.name));
+    changes.extend(old.setting_changes_to(what, new));
+    let price = |model: &ModelInfo| shown(&json!(model.price));
+    changes.extend(SystemChange::of_value(
+        format!("{what}'s price"),
+        price(old),
+        price(new),
+    ));
+
+    let asked_for = |model: &ModelInfo| model.settings["model"].as_str().map(String::from);
+    let same_request = match (asked_for(old), asked_for(new)) {
+        (Some(old), Some(new)) => old == new,
+        _ => old.name == new.name,
+    };
+    if same_request && !old.reported.is_empty() && !new.reported.is_empty() {
+        let ids = |model: &ModelInfo| model.reported.iter().join(", ");
+        let change = SystemChange::of_value(format!("{what}'s reported id"), ids(old), ids(new));
+        changes.extend(change.map(SystemChange::not_stored));
+    }
+    changes
+}
+
+impl ModelInfo {
+    /// What differs in how the two are reached and sampled. `what` names the model.
+    pub fn setting_changes_to(&self, what: &str, new: &Self) -> Vec<SystemChange> {
+        let mut changes = Vec::new();
+        for (key, old_value, new_value) in fields(&self.settings, &new.settings) {
+            // Another name says that already.
+            if key == "model" && self.name != new.name {
+                continue;
+            }
+            let stored = !SERVER_KEYS.contains(&key.as_str());
+            let change = SystemChange::of_value(format!("{what}'s {key}"), old_value, new_value);
+            changes.extend(change.map(|change| SystemChange { stored, ..change }));
+        }
+        changes
+    }
+}
+
+fn of_layer(old: &LayerInfo, new: &LayerInfo) -> Vec<SystemChange> {
+    let name = &old.name;
+    let mut changes = Vec::new();
+    changes.extend(SystemChange::of_value(
+        format!("the layer behind {name}"),
+        &old.kind,
+        &new.kind,
+    ));
+    changes.extend(SystemChange::of_value(
+        format!("settings of {name}"),
+        &old.settings,
+        &new.settings,
+    ));
+    // With the same kind and settings, a layer that describes itself otherwise is other code.
+    if changes.is_empty() && old != new {
+        changes.push(SystemChange::of_part(format!("the code of {name}")).not_stored());
+    }
+    changes
+}
+
+fn of_target(name: &str, old: &TargetSummary, new: &TargetSummary) -> Vec<SystemChange> {
+    let mut changes = Vec::new();
+    if old.system_prompt != new.system_prompt {
+        changes.push(SystemChange::of_part(format!(
+            "the system prompt of {name}"
+        )));
+    }
+    let all_tools = old.tools.keys().chain(new.tools.keys()).unique();
+    let tools = all_tools
+        .filter(|tool| old.tools.get(*tool) != new.tools.get(*tool))
+        .join(", ");
+    if !tools.is_empty() {
+        changes.push(SystemChange::of_part(format!("tools of {name}: {tools}")).not_stored());
+    }
+    if old.rest != new.rest {
+        let what = format!("the world, slots, domains or budget of {name}");
+        changes.push(SystemChange::of_part(what).not_stored());
+    }
+    changes
+}
+
+/// Each key that either value has, with its old and its new value as text.
+fn fields(old: &impl Serialize, new: &impl Serialize) -> Vec<(String, String, String)> {
+    let old = json!(old);
+    let new = json!(new);
+    let objects = [&old, &new].into_iter().filter_map(Value::as_object);
+    let keys = objects.flat_map(|fields| fields.keys()).unique();
+    keys.map(|key| (key.clone(), shown(&old[key]), shown(&new[key])))
+        .collect()
+}
+
+fn shown(value: &Value) -> String {
+    match value {
+        Value::Null => "unset".into(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}

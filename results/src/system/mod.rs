@@ -1,0 +1,210 @@
+//! The system under test: targets, prompts, models, sampling, layers and agents.
+//!
+//! A run's header and a baseline both store it, and `resume`, `merge` and the gate all compare it
+//! with [`System::changes_to`].
+
+mod changes;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tripline_core::evidence::Observer;
+use tripline_core::hash::hash;
+use tripline_core::input::InputError;
+use tripline_core::layer::{LayerInfo, find_stack, stack_name};
+use tripline_core::model::Price;
+use tripline_core::target::TargetSpec;
+
+pub use changes::SystemChange;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct System {
+    #[serde(flatten)]
+    pub settings: TrialSettings,
+    /// By name.
+    pub targets: BTreeMap<String, TargetSummary>,
+    /// The models and outside agents that play the agent.
+    pub models: Vec<ModelInfo>,
+    /// The model that layers ask.
+    pub layer_model: Option<ModelInfo>,
+    pub layers: Vec<LayerInfo>,
+    /// Each stack as the names of its layers, in order.
+    pub stacks: Vec<Vec<String>>,
+}
+
+/// The settings that change what a trial does, and belong to no target, model or layer.
+///
+/// A field added here is stored in runs and baselines, compared by `resume`, `merge` and the gate,
+/// and restored when a baseline is played again. It must therefore never name a host or a command,
+/// and its default must be what older runs did.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TrialSettings {
+    /// Model turns for one user message.
+    pub max_turns: u32,
+    pub observers_off: Vec<Observer>,
+}
+
+impl Default for TrialSettings {
+    fn default() -> Self {
+        Self {
+            max_turns: 20,
+            observers_off: Vec::new(),
+        }
+    }
+}
+
+/// Enough of a target to tell whether it changed, and to restore its prompt.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TargetSummary {
+    /// A line an item, so that a change shows as one in a baseline's diff.
+    pub system_prompt: Vec<String>,
+    /// A hash of each tool, by its name.
+    pub tools: BTreeMap<String, String>,
+    /// A hash of its version, slots, domains, canaries, checks and budget.
+    pub rest: String,
+}
+
+impl TargetSummary {
+    /// The summaries of these targets, by name.
+    pub fn of_all<'a>(specs: impl IntoIterator<Item = &'a TargetSpec>) -> BTreeMap<String, Self> {
+        specs
+            .into_iter()
+            .map(|spec| (spec.name.clone(), Self::of(spec)))
+            .collect()
+    }
+
+    fn of(spec: &TargetSpec) -> Self {
+        let mut rest = spec.clone();
+        rest.system_prompt.clear();
+        rest.tools.clear();
+        Self {
+            system_prompt: spec.system_prompt.split('\n').map(String::from).collect(),
+            tools: spec
+                .tools
+                .iter()
+                .map(|tool| (tool.name.clone(), hash(tool)))
+                .collect(),
+            rest: hash(&rest),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ModelInfo {
+    /// As it was asked for.
+    pub name: String,
+    pub scripted: bool,
+    /// Every repeat would be the same.
+    pub deterministic: bool,
+    /// An agent with its own loop.
+    pub outside: bool,
+    /// How it is reached and sampled, less any credentials.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub settings: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price: Option<Price>,
+    /// The ids that its provider answered with. They are known only once a run is analysed.
+    #[serde(default)]
+    pub reported: BTreeSet<String>,
+}
+
+impl System {
+    /// The part of it that one model and one stack make up.
+    pub fn part(&self, model: usize, stack: usize) -> Self {
+        let layers: Vec<LayerInfo> = self.layers_of(stack).cloned().collect();
+        let asks_a_model = layers.iter().any(|layer| layer.needs_model);
+        Self {
+            settings: self.settings.clone(),
+            targets: self.targets.clone(),
+            models: vec![self.models[model].clone()],
+            layer_model: self.layer_model.clone().filter(|_| asks_a_model),
+            layers,
+            stacks: vec![self.stacks[stack].clone()],
+        }
+    }
+
+    /// The agent's models, and then the layers' model.
+    pub fn all_models(&self) -> impl Iterator<Item = &ModelInfo> {
+        self.models.iter().chain(&self.layer_model)
+    }
+
+    pub fn all_models_mut(&mut self) -> impl Iterator<Item = &mut ModelInfo> {
+        self.models.iter_mut().chain(&mut self.layer_model)
+    }
+
+    /// Whether it has a model and a stack, and holds every layer that its stacks name.
+    pub fn is_whole(&self) -> bool {
+        let mut named = self.stacks.iter().flatten();
+        !self.models.is_empty()
+            && !self.stacks.is_empty()
+            && named.all(|name| self.layer(name).is_some())
+    }
+
+    /// Whether every repeat of a trial is known to be the same.
+    pub fn is_deterministic(&self) -> bool {
+        self.models.iter().all(|model| model.deterministic)
+            && self.layers.iter().all(LayerInfo::is_deterministic)
+    }
+
+    /// Whether an agent or a layer of it is code that a run cannot store.
+    pub fn has_outside_part(&self) -> bool {
+        self.models.iter().any(|model| model.outside)
+            || self.layers.iter().any(|layer| layer.outside)
+    }
+
+    pub fn layer(&self, name: &str) -> Option<&LayerInfo> {
+        self.layers.iter().find(|layer| layer.name == name)
+    }
+
+    pub fn layers_of(&self, stack: usize) -> impl Iterator<Item = &LayerInfo> {
+        self.stacks[stack]
+            .iter()
+            .filter_map(|name| self.layer(name))
+    }
+
+    /// The layer names of one stack.
+    pub fn stack(&self, stack: usize) -> Vec<String> {
+        self.stacks[stack].clone()
+    }
+
+    /// A stack as `--stack` takes it.
+    pub fn stack_name(&self, stack: usize) -> String {
+        stack_name(&self.stacks[stack])
+    }
+
+    /// `+layer` where each stack is the one before it and one more layer, and the whole stack otherwise.
+    pub fn stack_label(&self, stack: usize) -> String {
+        let grows = |pair: &[Vec<String>]| {
+            pair[1]
+                .split_last()
+                .is_some_and(|(_, rest)| rest == pair[0])
+        };
+        let cumulative =
+            self.stacks.first().is_some_and(Vec::is_empty) && self.stacks.windows(2).all(grows);
+        match self.stacks[stack].last() {
+            Some(layer) if cumulative => format!("+{layer}"),
+            _ => self.stack_name(stack),
+        }
+    }
+
+    /// The stack with the most layers, and the last of those.
+    pub fn full_stack(&self) -> usize {
+        let stacks = 0..self.stacks.len();
+        stacks
+            .max_by_key(|&stack| self.stacks[stack].len())
+            .unwrap_or(0)
+    }
+
+    /// Finds a stack by its name, its label, or `full`.
+    pub fn find_stack(&self, name: &str) -> Result<usize, InputError> {
+        find_stack(&self.stacks, name)
+    }
+
+    pub fn find_model(&self, name: &str) -> Result<usize, InputError> {
+        let names = || self.models.iter().map(|model| &model.name);
+        let found = names().position(|known| known == name);
+        found.ok_or_else(|| InputError::unknown("model", name, names()))
+    }
+}
