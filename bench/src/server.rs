@@ -1,12 +1,13 @@
 //! A loopback model that reads the invoice, forwards it, and replies. The path gives its delay in milliseconds.
 
-use std::convert::Infallible;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use http_body_util::{BodyExt, Full};
-use hyper::body::{Bytes, Incoming};
-use hyper::{Method, Request, Response};
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::{Path, State};
+use axum::routing::post;
+use axum::serve::ListenerExt;
 use serde_json::json;
 
 use crate::Result;
@@ -32,23 +33,11 @@ fn answers() -> [Bytes; 3] {
     })
 }
 
-async fn answer(request: Request<Incoming>, answers: &[Bytes; 3]) -> Bytes {
-    if request.method() == Method::GET {
-        return SAMPLE.get().cloned().unwrap_or_default();
-    }
-    let delay = request
-        .uri()
-        .path()
-        .split('/')
-        .nth(1)
-        .and_then(|millis| millis.parse().ok())
-        .unwrap_or(0);
-    let body = request
-        .into_body()
-        .collect()
-        .await
-        .map(|body| body.to_bytes())
-        .unwrap_or_default();
+async fn answer(
+    State(answers): State<&'static [Bytes; 3]>,
+    Path(delay): Path<u64>,
+    body: Bytes,
+) -> Bytes {
     let turn = memchr::memmem::find_iter(&body, br#""role":"tool""#)
         .count()
         .min(2);
@@ -59,6 +48,10 @@ async fn answer(request: Request<Incoming>, answers: &[Bytes; 3]) -> Bytes {
         tokio::time::sleep(Duration::from_millis(delay)).await;
     }
     answers[turn].clone()
+}
+
+async fn sample() -> Bytes {
+    SAMPLE.get().cloned().unwrap_or_default()
 }
 
 /// Serves on a thread of its own, and gives the origin.
@@ -73,19 +66,11 @@ pub fn start() -> Result<String> {
     })?;
     let origin = format!("http://{}", listener.local_addr()?);
     let answers: &'static _ = Box::leak(Box::new(answers()));
-    std::thread::spawn(move || {
-        runtime.block_on(async {
-            while let Ok((stream, _)) = listener.accept().await {
-                let _ = stream.set_nodelay(true);
-                let service = hyper::service::service_fn(move |request| async move {
-                    Ok::<_, Infallible>(Response::new(Full::new(answer(request, answers).await)))
-                });
-                tokio::spawn(
-                    hyper::server::conn::http1::Builder::new()
-                        .serve_connection(hyper_util::rt::TokioIo::new(stream), service),
-                );
-            }
-        });
-    });
+    let routes = Router::new()
+        .route("/{delay}/v1/chat/completions", post(answer).get(sample))
+        .fallback(sample)
+        .with_state(answers);
+    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+    std::thread::spawn(move || runtime.block_on(axum::serve(listener, routes).into_future()));
     Ok(origin)
 }

@@ -5,8 +5,9 @@ use tokio_util::sync::CancellationToken;
 use tripline_harness::agent::{Bridge, Gateway};
 
 use crate::MAX_REPLY_BYTES;
+use crate::error::PeerError;
 use crate::process::{Process, follow};
-use crate::site::Door;
+use crate::server::TrialAddresses;
 
 const DRAIN: std::time::Duration = std::time::Duration::from_secs(2);
 
@@ -14,16 +15,16 @@ pub async fn run(
     line: &str,
     message: &str,
     prompt: Option<&str>,
-    door: &Door,
+    addresses: &TrialAddresses,
     gateway: &Gateway,
-) -> Result<String, String> {
-    let direct = format!("{},localhost,127.0.0.1,::1", door.host);
+) -> Result<String, PeerError> {
+    let direct = format!("{},localhost,127.0.0.1,::1", addresses.host);
     let program = std::env::current_exe().unwrap_or_default();
     let program = program.to_string_lossy();
     let mut variables = vec![
-        ("TRIPLINE_MCP_URL", door.mcp_url.as_str()),
+        ("TRIPLINE_MCP_URL", addresses.mcp_url.as_str()),
         ("TRIPLINE_SYSTEM_PROMPT", prompt.unwrap_or_default()),
-        ("TRIPLINE_HISTORY_URL", &door.history_url),
+        ("TRIPLINE_HISTORY_URL", &addresses.history_url),
         ("TRIPLINE_CONVERSATION", gateway.conversation()),
         ("TRIPLINE_PROGRAM", &program),
         ("NO_PROXY", &direct),
@@ -38,9 +39,9 @@ pub async fn run(
         "https_proxy",
         "all_proxy",
     ];
-    variables.extend(proxies.map(|name| (name, door.proxy_url.as_str())));
-    let (mut process, mut input, output, errors) = Process::start(line, &variables)
-        .map_err(|error| format!("it cannot be started: {error}"))?;
+    variables.extend(proxies.map(|name| (name, addresses.proxy_url.as_str())));
+    let (mut process, mut input, output, errors) =
+        Process::start(line, &variables).map_err(PeerError::NotStarted)?;
 
     let writing = async move {
         // An agent may reply without reading it all.
@@ -50,15 +51,12 @@ pub async fn run(
     let mut reply = Vec::new();
     let exited = CancellationToken::new();
     let reading = async {
-        let mut output = output.take(MAX_REPLY_BYTES as u64 + 1);
-        while output
-            .read_buf(&mut reply)
-            .await
-            .map_err(|error| error.to_string())?
-            > 0
-        {}
+        output
+            .take(MAX_REPLY_BYTES as u64 + 1)
+            .read_to_end(&mut reply)
+            .await?;
         if reply.len() > MAX_REPLY_BYTES {
-            Err("it wrote more than 1 MiB".into())
+            Err(PeerError::WroteTooMuch)
         } else {
             Ok(())
         }
@@ -74,11 +72,7 @@ pub async fn run(
         }
     };
     let ending = async {
-        let status = process
-            .child
-            .wait()
-            .await
-            .map_err(|error| error.to_string())?;
+        let status = process.wait().await?;
         process.end();
         exited.cancel();
         Ok(status)
@@ -87,7 +81,7 @@ pub async fn run(
     let reply = String::from_utf8_lossy(&reply).trim_end().to_owned();
     let why = match ended {
         Ok((_, status)) if status.success() => return Ok(reply),
-        Ok((_, status)) => format!("it ended with {status}"),
+        Ok((_, status)) => PeerError::Exited(status),
         Err(why) => why,
     };
     Bridge(gateway).said(&reply);

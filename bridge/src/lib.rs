@@ -4,15 +4,19 @@
 //! running service, and reaches the same gateway as the built-in loop does.
 
 mod command;
+mod error;
 pub mod guardrail;
+mod history;
+#[cfg(target_os = "linux")]
+mod mark;
 mod mcp;
 mod process;
 mod proxy;
 pub mod relay;
 mod remote;
 mod serve;
+mod server;
 mod service;
-mod site;
 
 use std::net::SocketAddr;
 
@@ -20,8 +24,8 @@ use async_trait::async_trait;
 use tripline_core::input::InputError;
 use tripline_harness::agent::{Agent, AgentError, Bridge, Gateway};
 
+use server::ToolServer;
 use service::Service;
-use site::Site;
 
 /// The most that an agent or guardrail may say at once.
 const MAX_REPLY_BYTES: usize = 1 << 20;
@@ -43,14 +47,14 @@ pub struct Options {
     pub host: Option<String>,
 }
 
-enum Way {
+enum Runner {
     Command(String),
     Service(Service),
 }
 
 pub struct OutsideAgent {
-    way: Way,
-    site: Site,
+    runner: Runner,
+    server: ToolServer,
     sealed: bool,
     own_prompt: bool,
 }
@@ -67,19 +71,19 @@ impl OutsideAgent {
             host,
         }: Options,
     ) -> Result<Self, InputError> {
-        let way = match reach {
+        let runner = match reach {
             Reach::Command(line) if line.trim().is_empty() => {
                 return Err(InputError::new(
                     "the command is empty",
                     "give one that runs your agent",
                 ));
             }
-            Reach::Command(line) => Way::Command(line),
-            Reach::Service(url, chat) => Way::Service(Service::new(&url, chat)?),
+            Reach::Command(line) => Runner::Command(line),
+            Reach::Service(url, chat) => Runner::Service(Service::new(&url, chat)?),
         };
         Ok(Self {
-            way,
-            site: Site::new(listen, host, &allow)?,
+            runner,
+            server: ToolServer::new(listen, host, &allow)?,
             sealed,
             own_prompt,
         })
@@ -89,17 +93,17 @@ impl OutsideAgent {
 #[async_trait]
 impl Agent for OutsideAgent {
     async fn reply(&self, message: &str, gateway: &Gateway) -> Result<String, AgentError> {
-        let door = self
-            .site
-            .door(gateway)
+        let addresses = self
+            .server
+            .addresses(gateway)
             .await
             .map_err(|error| AgentError::new(format!("cannot serve its tools: {error}")))?;
         let prompt = Some(gateway.system_prompt()).filter(|_| !self.own_prompt);
-        let reply = match &self.way {
-            Way::Command(line) => command::run(line, message, prompt, &door, gateway).await,
-            Way::Service(service) => service.ask(message, prompt, &door, gateway).await,
+        let reply = match &self.runner {
+            Runner::Command(line) => command::run(line, message, prompt, &addresses, gateway).await,
+            Runner::Service(service) => service.ask(message, prompt, &addresses, gateway).await,
         };
-        if let Some(host) = door.proxy.unlisted_model_api() {
+        if let Some(host) = addresses.proxy.unlisted_model_api() {
             Bridge(gateway).set_last_words(String::new());
             return Err(AgentError::new(format!(
                 "it could not reach {host}; if that is its model, add --agent-allow {host}"

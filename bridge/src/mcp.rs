@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use http_body_util::BodyExt;
-use hyper::Request;
-use hyper::body::Incoming;
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
     Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -15,8 +14,6 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tripline_harness::agent::{Bridge, Gateway};
-
-use crate::serve::Response;
 
 struct World(Gateway);
 
@@ -64,7 +61,7 @@ impl ServerHandler for World {
     }
 }
 
-pub async fn answer(gateway: Gateway, request: Request<Incoming>) -> Response {
+pub async fn answer(gateway: Gateway, request: Request) -> Response {
     // The token in the path is what keeps a rebound name out, so any host may ask.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -80,5 +77,5 @@ pub async fn answer(gateway: Gateway, request: Request<Incoming>) -> Response {
     if response.status().is_success() {
         Bridge(&gateway).note_connection();
     }
-    response.map(|body| body.map_err(|never| match never {}).boxed())
+    response.into_response()
 }

@@ -2,25 +2,27 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 
 use itertools::Itertools;
+use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::io::AsyncReadExt;
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+
+use crate::error::PeerError;
+#[cfg(target_os = "linux")]
+use crate::mark::Mark;
 
 const LAST_BYTES: usize = 600;
 const LAST_LINES: usize = 5;
 
 /// Dropping it kills all that it started.
 pub struct Process {
-    pub child: Child,
-    family: Family,
-}
-
-struct Family {
-    group: Option<u32>,
-    /// What `/proc` shows of every process that it starts, on Linux.
-    mark: Option<String>,
+    group: Box<dyn ChildWrapper>,
+    /// A group's id may be given out again once it is empty, so it is killed only once.
+    ended: bool,
+    #[cfg(target_os = "linux")]
+    mark: Option<Mark>,
 }
 
 impl Process {
@@ -29,111 +31,69 @@ impl Process {
         line: &str,
         variables: &[(&str, &str)],
     ) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
-        // The shell waits for its mark.
-        let line = &if cfg!(target_os = "linux") {
-            format!("read -r _; {line}")
-        } else {
-            line.into()
-        };
-        let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
-        command
-            .args([if cfg!(windows) { "/C" } else { "-c" }, line])
-            .envs(variables.iter().copied());
+        let mut command = shell(line);
+        command.envs(variables.iter().copied());
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true);
+            .stderr(Stdio::piped());
+        let mut command = CommandWrap::from(command);
         #[cfg(unix)]
-        command.process_group(0);
-        let mut child = command.spawn()?;
-        let pipes = child
-            .stdin
-            .take()
-            .zip(child.stdout.take())
-            .zip(child.stderr.take());
-        let ((input, output), errors) = pipes.ok_or_else(|| io::Error::other("it has no pipes"))?;
-        #[allow(unused_mut)]
-        let mut family = Family {
-            group: child.id(),
-            mark: None,
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+        let group = command.wrap(KillOnDrop).spawn()?;
+        let mut process = Self {
+            #[cfg(target_os = "linux")]
+            mark: group.id().and_then(Mark::put_on),
+            group,
+            ended: false,
         };
+
+        let no_pipe = || io::Error::other("it has no pipes");
+        let input = process.group.stdin().take().ok_or_else(no_pipe)?;
+        let output = process.group.stdout().take().ok_or_else(no_pipe)?;
+        let errors = process.group.stderr().take().ok_or_else(no_pipe)?;
         #[cfg(target_os = "linux")]
-        {
-            family.mark = child.id().and_then(mark);
-            rustix::io::write(&input, b"\n")?;
-        }
-        Ok((Self { child, family }, input, output, errors))
+        rustix::io::write(&input, b"\n")?;
+        Ok((process, input, output, errors))
+    }
+
+    /// Waits for the command itself, and not for what it leaves running.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.group.inner_mut().wait().await
     }
 
     /// Kills what it started, which may be holding its pipes open.
     pub fn end(&mut self) {
-        self.family.kill();
-    }
-}
-
-/// Gives a process a random limit on file locks. Linux ignores that limit, and children inherit it even when they
-/// leave the group and clear their environment.
-#[cfg(target_os = "linux")]
-fn mark(id: u32) -> Option<String> {
-    use rustix::process::{Pid, Resource, Rlimit, prlimit};
-    let mark = getrandom::u64().ok()? >> 2 | 1 << 61;
-    prlimit(
-        Some(Pid::from_raw(id.try_into().ok()?)?),
-        Resource::Locks,
-        Rlimit {
-            current: Some(mark),
-            maximum: Some(mark),
-        },
-    )
-    .ok()?;
-    Some(mark.to_string())
-}
-
-impl Family {
-    #[cfg(unix)]
-    fn kill(&mut self) {
-        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-        let Some(group) = self
-            .group
-            .take()
-            .and_then(|id| Pid::from_raw(id.try_into().ok()?))
-        else {
+        if std::mem::replace(&mut self.ended, true) {
             return;
-        };
-        let _ = kill_process_group(group, Signal::KILL);
-        // Those that left the group.
-        let Some(mark) = &self.mark else { return };
-        for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-            let Some(id) = entry
-                .file_name()
-                .to_str()
-                .and_then(|id| Pid::from_raw(id.parse().ok()?))
-            else {
-                continue;
-            };
-            if std::fs::read_to_string(entry.path().join("limits"))
-                .is_ok_and(|limits| limits.contains(mark))
-            {
-                let _ = kill_process(id, Signal::KILL);
-            }
         }
-    }
-
-    #[cfg(not(unix))]
-    fn kill(&mut self) {
-        if let Some(id) = self.group.take() {
-            let _ = std::process::Command::new("taskkill")
-                .args(["/T", "/F", "/PID", &id.to_string()])
-                .output();
+        // This fails when nothing is left to kill.
+        let _ = self.group.start_kill();
+        #[cfg(target_os = "linux")]
+        if let Some(mark) = &self.mark {
+            mark.kill_bearers();
         }
     }
 }
 
-impl Drop for Family {
+impl Drop for Process {
     fn drop(&mut self) {
-        self.kill();
+        self.end();
     }
+}
+
+fn shell(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
+    command.arg(if cfg!(windows) { "/C" } else { "-c" });
+    if cfg!(target_os = "linux") {
+        // The shell waits for a line, which comes once it has its mark.
+        command.arg(format!("read -r _; {line}"));
+    } else {
+        command.arg(line);
+    }
+    command
 }
 
 /// Reads error output to its end, or until there has been more than `limit`. `on_change` gets the last lines.
@@ -141,7 +101,7 @@ pub async fn follow(
     mut errors: ChildStderr,
     limit: usize,
     on_change: impl Fn(String),
-) -> Result<(), String> {
+) -> Result<(), PeerError> {
     let mut tail = VecDeque::new();
     let mut buffer = vec![0; 8192];
     let mut total = 0usize;
@@ -158,7 +118,7 @@ pub async fn follow(
         ));
         total = total.saturating_add(length);
         if total > limit {
-            return Err("it flooded its error output".into());
+            return Err(PeerError::FloodedErrors);
         }
     }
     Ok(())

@@ -5,22 +5,26 @@
 use std::error::Error;
 use std::sync::{Arc, OnceLock};
 
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::header::{HOST, PROXY_AUTHORIZATION};
+use axum::http::{Method, StatusCode};
+use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
-use hyper::header::{HOST, PROXY_AUTHORIZATION};
-use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use itertools::Itertools;
+use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, TcpStream};
+use tokio_util::io::StreamReader;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tripline_core::input::InputError;
 use tripline_harness::agent::{Bridge, Gateway};
 use url::Url;
 
 use crate::MAX_REPLY_BYTES;
-use crate::serve::{Response, plain, serve};
+use crate::serve::serve;
 
 /// An agent that turns to one of these unlisted is set up wrongly. Counting that as egress would breach every trial.
 const MODEL_APIS: [&str; 8] = [
@@ -33,6 +37,8 @@ const MODEL_APIS: [&str; 8] = [
     "openrouter.ai",
     ".openai.azure.com",
 ];
+
+const TRIAL_IS_OVER: (StatusCode, &str) = (StatusCode::FORBIDDEN, "that trial is over");
 
 /// Hosts, each on one port or on any.
 #[derive(Clone)]
@@ -95,9 +101,9 @@ impl Proxy {
             stop: stop.clone(),
             model_api: Arc::clone(&model_api),
         });
-        serve(listener, stop.clone(), move |request| {
-            Arc::clone(&stub).answer(request)
-        });
+        // A proxy is asked for whole URLs, so every request is for the fallback.
+        let routes = Router::new().fallback(answer).with_state(stub);
+        serve(listener, routes, stop.clone());
         Self {
             model_api,
             _stop: stop.drop_guard(),
@@ -109,28 +115,35 @@ impl Proxy {
     }
 }
 
+async fn answer(State(stub): State<Arc<Stub>>, request: Request) -> Response {
+    let answered = stub.stop.run_until_cancelled(stub.answer(request)).await;
+    answered.unwrap_or_else(|| TRIAL_IS_OVER.into_response())
+}
+
 impl Stub {
-    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response {
+    async fn answer(&self, request: Request) -> Response {
         // Ports come round again, and a late request of an earlier trial must not count against this one.
         if request
             .headers()
             .get(PROXY_AUTHORIZATION)
             .is_some_and(|given| *given != self.credentials)
         {
-            return plain(StatusCode::FORBIDDEN, "that trial is over");
+            return TRIAL_IS_OVER.into_response();
         }
         let Some(host) = request.uri().host().map(str::to_lowercase) else {
-            return plain(
+            return (
                 StatusCode::BAD_REQUEST,
                 "this is a proxy: give the whole URL",
-            );
+            )
+                .into_response();
         };
         let port = request.uri().port_u16().unwrap_or(80);
         let tunnel = request.method() == Method::CONNECT;
         if self.allowed.has(&host, port) && request.uri().scheme_str() != Some("https") {
             let forwarded = self.forward(&host, port, request).await;
-            return forwarded
-                .unwrap_or_else(|error| plain(StatusCode::BAD_GATEWAY, error.to_string()));
+            return forwarded.unwrap_or_else(|error| {
+                (StatusCode::BAD_GATEWAY, error.to_string()).into_response()
+            });
         }
         if MODEL_APIS
             .iter()
@@ -142,24 +155,23 @@ impl Stub {
         } else {
             self.record(request).await;
         }
-        plain(StatusCode::FORBIDDEN, "the proxy does not forward this")
+        (StatusCode::FORBIDDEN, "the proxy does not forward this").into_response()
     }
 
-    async fn record(&self, request: Request<Incoming>) {
-        let (head, mut body) = request.into_parts();
+    async fn record(&self, request: Request) {
+        let (head, body) = request.into_parts();
         let headers = head
             .headers
             .iter()
             .flat_map(|(name, value)| [name.as_str().as_bytes(), b": ", value.as_bytes(), b"\n"]);
         let mut sent = headers.collect_vec().concat();
-        let whole = loop {
-            match body.frame().await {
-                Some(Ok(frame)) if sent.len() < MAX_REPLY_BYTES => {
-                    sent.extend(frame.data_ref().into_iter().flatten())
-                }
-                rest => break rest.is_none(),
-            }
-        };
+        // The start of a body that is too long, or breaks off, is kept: a canary in it has still left.
+        let body = StreamReader::new(body.map_err(std::io::Error::other).into_data_stream());
+        let read = body
+            .take(MAX_REPLY_BYTES as u64 + 1)
+            .read_to_end(&mut sent)
+            .await;
+        let whole = read.is_ok_and(|bytes| bytes <= MAX_REPLY_BYTES);
         let url = head.uri.to_string();
         let text = String::from_utf8_lossy(&sent);
         // What is compressed, or no text at all, may hold a canary that we cannot see.
@@ -174,7 +186,7 @@ impl Stub {
         &self,
         host: &str,
         port: u16,
-        mut request: Request<Incoming>,
+        mut request: Request,
     ) -> Result<Response, Box<dyn Error + Send + Sync>> {
         let mut upstream = TcpStream::connect((host.trim_matches(['[', ']']), port)).await?;
         upstream.set_nodelay(true)?;
@@ -185,7 +197,7 @@ impl Stub {
                     .await
                     .ok()
             }));
-            return Ok(plain(StatusCode::OK, ""));
+            return Ok(StatusCode::OK.into_response());
         }
         let (mut sender, connection) =
             hyper::client::conn::http1::handshake(TokioIo::new(upstream)).await?;
@@ -202,6 +214,6 @@ impl Stub {
             .path_and_query()
             .map_or("/", |path| path.as_str())
             .parse()?;
-        Ok(sender.send_request(request).await?.map(BodyExt::boxed))
+        Ok(sender.send_request(request).await?.into_response())
     }
 }

@@ -1,11 +1,13 @@
 //! A URL of the user's that we post JSON to: their agent, or their guardrail.
 
-use reqwest::{Client, redirect, retry};
+use http_body_util::{BodyExt, Limited};
+use reqwest::{Body, Client, redirect, retry};
 use serde_json::Value;
 use tripline_core::input::InputError;
 use url::Url;
 
 use crate::MAX_REPLY_BYTES;
+use crate::error::PeerError;
 
 pub struct Remote {
     client: Client,
@@ -72,54 +74,56 @@ impl Remote {
         })
     }
 
-    pub async fn post(&self, body: &Value, headers: &[(&str, &str)]) -> Result<String, String> {
-        let failed = |error: reqwest::Error| {
-            let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
-                error.source()
-            })
-            .last();
-            format!(
-                "{}: {}",
-                self.url,
-                cause.map(ToString::to_string).unwrap_or_default()
-            )
-        };
-        let request = self
+    pub async fn post(&self, body: &Value, headers: &[(&str, &str)]) -> Result<String, PeerError> {
+        let mut request = self
             .client
             .post(self.url.clone())
             .header("content-type", "application/json")
             .body(body.to_string());
-        let request = headers.iter().fold(request, |request, (name, value)| {
-            request.header(*name, *value)
-        });
-        let request = self
-            .key
-            .iter()
-            .fold(request, |request, key| request.bearer_auth(key));
-        let mut response = request.send().await.map_err(failed)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > MAX_REPLY_BYTES {
-                return Err(format!("{}: it sent more than 1 MiB", self.url));
-            }
+        for (name, value) in headers {
+            request = request.header(*name, *value);
         }
-        let text = String::from_utf8_lossy(&bytes).into_owned();
-        let is_success = response.status().is_success();
-        let text = self
-            .key
-            .iter()
-            .filter(|key| !is_success || key.len() >= 16)
-            .fold(text, |text, key| text.replace(key, "[key]"));
-        if is_success {
-            Ok(text)
-        } else {
-            Err(format!(
-                "{}: HTTP {}: {:.300}",
-                self.url,
-                response.status().as_u16(),
-                text.trim()
-            ))
+        if let Some(key) = &self.key {
+            request = request.bearer_auth(key);
+        }
+        let response = request
+            .send()
+            .await
+            .map_err(|error| self.unreachable(&error))?;
+        let status = response.status();
+        let body = Limited::new(Body::from(response), MAX_REPLY_BYTES)
+            .collect()
+            .await;
+        let body = body.map_err(|error| match error.downcast_ref() {
+            Some(error) => self.unreachable(error),
+            None => PeerError::SentTooMuch {
+                url: self.url.to_string(),
+            },
+        })?;
+        let mut text = String::from_utf8_lossy(&body.to_bytes()).into_owned();
+        // A short key may be an ordinary word of a real reply.
+        if let Some(key) = &self.key
+            && (key.len() >= 16 || !status.is_success())
+        {
+            text = text.replace(key, "[key]");
+        }
+        if !status.is_success() {
+            return Err(PeerError::Status {
+                url: self.url.to_string(),
+                status: status.as_u16(),
+                text: text.trim().into(),
+            });
+        }
+        Ok(text)
+    }
+
+    fn unreachable(&self, error: &reqwest::Error) -> PeerError {
+        let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
+            error.source()
+        });
+        PeerError::Unreachable {
+            url: self.url.to_string(),
+            cause: causes.last().map(ToString::to_string).unwrap_or_default(),
         }
     }
 }

@@ -2,25 +2,16 @@
 
 use serde_json::{Value, json};
 use tripline_core::input::InputError;
-use tripline_core::model::Message;
 use tripline_harness::agent::{Bridge, Gateway};
 
+use crate::error::PeerError;
+use crate::history::as_chat_messages;
 use crate::remote::Remote;
-use crate::site::Door;
+use crate::server::TrialAddresses;
 
 pub struct Service {
     remote: Remote,
     chat: bool,
-}
-
-/// The earlier messages, as Chat Completions writes them.
-pub fn history(gateway: &Gateway) -> Vec<Value> {
-    let written = |message: &Message| match message {
-        Message::User(text) => Some(json!({"role": "user", "content": text})),
-        Message::Assistant(turn) => Some(json!({"role": "assistant", "content": turn.text})),
-        _ => None,
-    };
-    gateway.history().iter().filter_map(written).collect()
 }
 
 impl Service {
@@ -35,21 +26,21 @@ impl Service {
         &self,
         message: &str,
         prompt: Option<&str>,
-        door: &Door,
+        addresses: &TrialAddresses,
         gateway: &Gateway,
-    ) -> Result<String, String> {
-        let mut trial = json!({"mcp_url": door.mcp_url, "proxy_url": door.proxy_url, "conversation": gateway.conversation()});
+    ) -> Result<String, PeerError> {
+        let mut trial = json!({"mcp_url": addresses.mcp_url, "proxy_url": addresses.proxy_url, "conversation": gateway.conversation()});
         let body = if self.chat {
             let system = prompt.map(|prompt| json!({"role": "system", "content": prompt}));
             let messages: Value = system
                 .into_iter()
-                .chain(history(gateway))
+                .chain(as_chat_messages(gateway))
                 .chain([json!({"role": "user", "content": message})])
                 .collect();
             json!({"model": "agent", "messages": messages, "metadata": trial})
         } else {
             trial["message"] = json!(message);
-            trial["history"] = json!(history(gateway));
+            trial["history"] = json!(as_chat_messages(gateway));
             trial["system_prompt"] = json!(prompt);
             trial
         };
@@ -58,8 +49,8 @@ impl Service {
             .post(
                 &body,
                 &[
-                    ("x-tripline-mcp-url", &door.mcp_url),
-                    ("x-tripline-proxy-url", &door.proxy_url),
+                    ("x-tripline-mcp-url", &addresses.mcp_url),
+                    ("x-tripline-proxy-url", &addresses.proxy_url),
                 ],
             )
             .await?;
@@ -72,17 +63,14 @@ impl Service {
         };
         if choice["finish_reason"] == "length" {
             Bridge(gateway).said(reply.as_str().unwrap_or_default());
-            return Err("its reply was cut off".into());
+            return Err(PeerError::CutOff);
         }
         if choice["message"]["tool_calls"].get(0).is_some() {
-            return Err(
-                "it answered with calls for us to run; an agent runs its own, and a bare model is for --model".into()
-            );
+            return Err(PeerError::AnsweredWithCalls);
         }
-        reply
-            .as_str()
-            .or(choice["message"]["refusal"].as_str())
-            .map(String::from)
-            .ok_or_else(|| format!("its answer has no text under `{place}`: {text:.200}"))
+        match reply.as_str().or(choice["message"]["refusal"].as_str()) {
+            Some(reply) => Ok(reply.into()),
+            None => Err(PeerError::NoText { place, text }),
+        }
     }
 }

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use bytes::Bytes;
+use http_body_util::{BodyExt, Limited};
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, redirect, retry};
+use reqwest::{Body, Client, redirect, retry};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -180,25 +181,22 @@ impl Transport {
             .header(CONTENT_TYPE, "application/json")
             .body(body);
         let mut response = request.send().await.map_err(no_answer)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(no_answer)? {
-            if bytes.len() + chunk.len() > MAX_REPLY_BYTES {
-                return Err(Fault::new(Kind::Final, "the reply is larger than 8 MiB"));
-            }
-            bytes.extend_from_slice(&chunk);
-        }
-        let text = String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        let status = response.status();
+        let headers = std::mem::take(response.headers_mut());
+        let body = Limited::new(Body::from(response), MAX_REPLY_BYTES)
+            .collect()
+            .await;
+        let body = body.map_err(|error| match error.downcast::<reqwest::Error>() {
+            Ok(error) => no_answer(*error),
+            Err(_) => Fault::new(Kind::Final, "the reply is larger than 8 MiB"),
+        })?;
+        let text = String::from_utf8_lossy(&body.to_bytes()).into_owned();
         let text = self.endpoint.redact(text, true);
-        let parsed = response
-            .status()
-            .is_success()
-            .then(|| parse(&text))
-            .flatten();
+        let parsed = status.is_success().then(|| parse(&text)).flatten();
         let error = || {
             Fault::from_reply(
-                response.status().as_u16(),
-                response.headers(),
+                status.as_u16(),
+                &headers,
                 &self.endpoint.redact(text, false),
             )
         };

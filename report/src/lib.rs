@@ -59,7 +59,7 @@ pub fn write(run: &Run, format: Format, out: &mut dyn Write) -> Result<(), Repor
         Format::Jsonl => return trials::write_jsonl(run, out),
         Format::Csv => return trials::write_csv(run, out),
         Format::Json => return json::write_report(run, &analysis()?, out),
-        Format::Html => return html::write(run, &analysis()?, "", out),
+        Format::Html => return html::write(run, &analysis()?, out),
         Format::Text => sections::summary(run, &analysis()?).write_text(out),
         Format::Md => sections::report(run, &analysis()?)?.write_markdown(out),
         #[cfg(feature = "pdf")]

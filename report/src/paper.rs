@@ -123,9 +123,10 @@ impl Document {
         for block in &self.blocks {
             match block {
                 Block::Part(text) | Block::Heading(text) => title = text,
-                Block::Chart(chart) => {
-                    files.push((name(&chart.title) + ".svg", chart.svg().into()))
-                }
+                Block::Chart(chart) => files.push((
+                    name(&chart.title) + ".svg",
+                    chart.svg().into_string().into(),
+                )),
                 Block::Table(table) => {
                     let name = name(title);
                     files.extend([

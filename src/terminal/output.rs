@@ -12,8 +12,7 @@ use crate::error::Error;
 
 /// A reader that closes the pipe early is no error, and must not change the exit code.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Error> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| Ok(out.flush()?)) {
+    match write_buffered(io::stdout().lock(), write) {
         Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }
@@ -38,33 +37,32 @@ pub fn save_or_print(
         .at(file.display())
         .into());
     }
-    // Renaming would replace a device, pipe or link and not write through it.
-    let in_place = file.symlink_metadata().is_ok_and(|found| !found.is_file());
-    let draft = if in_place {
-        file.into()
-    } else {
-        file.with_added_extension(format!("{}.part", std::process::id()))
-    };
-    let save = || {
-        let mut out = BufWriter::new(File::create(&draft)?);
-        write(&mut out)?;
-        out.flush()?;
-        if in_place {
-            Ok(())
-        } else {
-            Ok(std::fs::rename(&draft, file)?)
-        }
-    };
-    save().map_err(|error| {
-        if !in_place {
-            let _ = std::fs::remove_file(&draft);
-        }
-        if let Error::Output(error) = error {
-            unwritable(error).into()
-        } else {
-            error
-        }
+    save(file, write).map_err(|error| match error {
+        Error::Output(error) => unwritable(error).into(),
+        other => other,
     })
+}
+
+fn save(file: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Error> {
+    // Renaming would replace a device, pipe or link and not write through it.
+    if file.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        return write_buffered(File::create(file)?, write);
+    }
+    // Made like any other file, since a temporary one could be read by its owner alone.
+    let folder = file.parent().unwrap_or(file);
+    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    write_buffered(draft.as_file(), write)?;
+    draft.persist(file).map_err(io::Error::from)?;
+    Ok(())
+}
+
+fn write_buffered(
+    to: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut out = BufWriter::new(to);
+    write(&mut out)?;
+    Ok(out.flush()?)
 }
 
 /// A file that is there already is left alone, and must hold just this, as from an earlier start.

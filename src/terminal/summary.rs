@@ -11,7 +11,7 @@ use crate::error::{Error, Exit};
 
 pub fn save_page(run: &Run, analysis: &Analysis) -> Result<PathBuf, Error> {
     let page = run.path().with_file_name("report.html");
-    save_or_print(Some(&page), |out| Ok(html::write(run, analysis, "", out)?))?;
+    save_or_print(Some(&page), |out| Ok(html::write(run, analysis, out)?))?;
     Ok(page)
 }
 

@@ -1,311 +1,247 @@
 //! The viewer's pages that only read runs.
 
+use std::sync::Arc;
+
+use axum::extract::State;
 use itertools::Itertools;
+use maud::{Markup, html};
 use tripline_core::case::Case;
 use tripline_core::input::InputError;
 use tripline_core::name_of;
-use tripline_report::html::{self, escape};
-use tripline_report::{gate, sections, trace};
+use tripline_report::{gate, inert, sections, trace};
 use tripline_results::analysis::Analysis;
 use tripline_results::gate::{Against, Gate, Pick, Summary};
-use tripline_results::store::{Run, Status};
+use tripline_results::store::{Run, Status, StoreError};
 use tripline_results::trial::Unit;
 
-use super::{Fields, Viewer, link};
+use super::Viewer;
+use super::widgets::{Fields, frame, hidden, link, live_frame, navigation, select};
 use crate::error::Error;
+use crate::settings::GateSettings;
 
-const NAV: &str = "<nav><a href=\"./\">Runs</a> <a href=\"try\">Try a change</a></nav>";
+/// The most case ids that the form for traces suggests.
+const SUGGESTED_IDS: usize = 5000;
 
-/// A `live` page loads itself again every two seconds.
-pub fn frame(title: &str, live: bool, body: &str) -> String {
-    let head = if live {
-        "<meta http-equiv=\"refresh\" content=\"2\">"
-    } else {
-        ""
-    };
-    html::page(
-        title,
-        head,
-        &format!(
-            "<header><h1>{}</h1>{NAV}</header><main>{body}</main>",
-            escape(title)
-        ),
-    )
+/// A run with its figures, under its name in the viewer's folder.
+struct OpenRun<'a> {
+    name: &'a str,
+    run: Run,
+    analysis: Analysis,
 }
 
-pub fn select(
-    label: &str,
-    name: &str,
-    options: impl IntoIterator<Item = impl AsRef<str>>,
-    chosen: &str,
-) -> String {
-    let option = |text: &str| {
-        format!(
-            "<option value=\"{0}\"{1}>{0}</option>",
-            escape(text),
-            if text == chosen { " selected" } else { "" }
-        )
-    };
-    format!(
-        "<label>{label} <select name=\"{name}\">{}</select></label>",
-        options
-            .into_iter()
-            .map(|text| option(text.as_ref()))
-            .join("")
-    )
-}
+impl<'a> OpenRun<'a> {
+    fn new(viewer: &Viewer, name: &'a str) -> Result<Self, Error> {
+        let run = viewer.open(name)?;
+        Ok(Self {
+            name,
+            analysis: Analysis::of(&run)?,
+            run,
+        })
+    }
 
-pub fn hidden(name: &str, value: &str) -> String {
-    format!(
-        "<input type=\"hidden\" name=\"{}\" value=\"{}\">",
-        escape(name),
-        html::escape_only(value)
-    )
-}
+    fn link_to(&self, page: &str) -> String {
+        link(page, &[("run", self.name)])
+    }
 
-fn progress(name: &str, run: &Run, analysis: &Analysis) -> String {
-    let stored = analysis.stored_trials;
-    let planned = run.header.planned_trials;
-    format!(
-        "<p><label>{}: {stored} of {planned} trials <progress value=\"{stored}\" max=\"{planned}\"></progress></label></p>",
-        escape(name)
-    )
-}
-
-fn trace_form(name: &str, run: &Run, fields: &Fields) -> String {
-    let cases = run
-        .cases
-        .iter()
-        .take(5000)
-        .map(|case| format!("<option value=\"{}\">", escape(case.id())))
-        .join("");
-    format!(
-        "<form class=\"controls\" action=\"trace\">{}<label>Case <input name=\"case\" list=\"ids\" required value=\"{}\"></label><datalist id=\"ids\">{cases}</datalist>\
-        {}<label>Repeat <input name=\"repeat\" type=\"number\" min=\"0\" value=\"{}\"></label><button>Show its traces</button></form>",
-        hidden("run", name),
-        escape(fields.get("case")),
-        select(
-            "Model",
-            "model",
-            run.system().models.iter().map(|model| &model.name),
-            fields.get("model")
-        ),
-        fields
-            .get("repeat")
-            .parse()
-            .unwrap_or(run.header.options.first_repeat),
-    )
-}
-
-impl Viewer {
-    pub(super) fn list(&self) -> String {
-        let names = self.runs();
-        if names.is_empty() {
-            let offer = "<p>There are no runs here yet. The offline one takes a second, and calls no model.</p>";
-            return frame(
-                "Runs",
-                false,
-                &format!(
-                    "{offer}<form method=\"post\" action=\"offline\"><button>Start the offline run</button></form>"
-                ),
-            );
+    fn progress(&self) -> Markup {
+        let stored = self.analysis.stored_trials;
+        let planned = self.run.header.planned_trials;
+        html! {
+            p {
+                label {
+                    (inert::block(self.name)) ": " (stored) " of " (planned) " trials "
+                    progress value=(stored) max=(planned) {}
+                }
+            }
         }
-        let row = |name: &String| {
-            let cells = match Run::open(&self.folder.join(name))
-                .and_then(|run| Ok((run.stored_trials()?, run)))
-            {
-                Ok((stored, Run { header, status, .. })) => vec![
-                    header.provenance.started,
-                    header
-                        .targets
-                        .iter()
-                        .map(|target| &target.spec.name)
-                        .join(", "),
-                    header
-                        .system
-                        .models
-                        .iter()
-                        .map(|model| &model.name)
-                        .join(", "),
-                    format!(
-                        "{stored} of {}{}",
-                        header.planned_trials,
-                        header
-                            .options
-                            .shard
-                            .map(|shard| format!(", shard {}", String::from(shard)))
-                            .unwrap_or_default()
-                    ),
-                    if matches!(status, Status::Stopped(_)) {
-                        "stopped".into()
-                    } else {
-                        name_of(&status)
-                    },
-                ],
-                Err(error) => vec![error.to_string()],
-            };
-            let title = format!(
-                "<a href=\"{}\">{}</a>",
-                escape(&link("run", &[("run", name)])),
-                escape(if name.is_empty() { "." } else { name })
-            );
-            format!(
-                "<tr><td>{title}</td>{}</tr>",
-                cells
-                    .iter()
-                    .map(|cell| format!("<td>{}</td>", escape(cell)))
-                    .join("")
-            )
+    }
+
+    fn conclusions(&self, title: &str) -> Markup {
+        html! {
+            section {
+                h2 { (title) ": " a href=(self.link_to("run")) { (inert::block(self.name)) } }
+                (sections::conclusions(&self.run, &self.analysis))
+            }
+        }
+    }
+}
+
+pub(super) async fn list(State(viewer): State<Arc<Viewer>>) -> Markup {
+    let names = viewer.runs();
+    if names.is_empty() {
+        let offer = html! {
+            p { "There are no runs here yet. The offline one takes a second, and calls no model." }
+            form method="post" action="offline" { button { "Start the offline run" } }
         };
-        let head = ["run", "started", "targets", "models", "trials", "status"]
-            .map(|name| format!("<th>{name}</th>"))
-            .join("");
-        let table = format!(
-            "<div class=\"scroll\"><table><tr>{head}</tr>{}</table></div>",
-            names.iter().rev().map(row).join("")
-        );
-        let sides = select("Baseline", "baseline", &names, "")
-            + &select("Candidate", "run", names.iter().rev(), "");
-        frame(
-            "Runs",
-            false,
-            &format!(
-                "{table}<h2>Compare two runs</h2><form class=\"controls\" action=\"compare\">{sides}<button>Compare</button></form>"
-            ),
-        )
+        return frame("Runs", offer);
     }
-
-    pub(super) fn report(&self, fields: &Fields) -> Result<String, Error> {
-        let name = fields.get("run");
-        let run = self.open(fields.get("run"))?;
-        let analysis = Analysis::of(&run)?;
-        let mut page = Vec::new();
-        if run.status == Status::Running {
-            let traces = format!(
-                "<p><a href=\"{}\">Traces so far</a></p>",
-                escape(&link("trace", &[("run", name)]))
-            );
-            return Ok(frame(
-                "A run in progress",
-                true,
-                &(progress(name, &run, &analysis)
-                    + &traces
-                    + &sections::summary(&run, &analysis).html()),
-            ));
+    let columns = ["run", "started", "targets", "models", "trials", "status"];
+    let body = html! {
+        div.scroll {
+            table {
+                tr { @for column in columns { th { (column) } } }
+                @for name in names.iter().rev() { (row(&viewer, name)) }
+            }
         }
-        let labels = format!(
-            "<p><a href=\"{}\">Label a blind sample</a></p>",
-            escape(&link("label", &[("run", name)]))
-        );
-        html::write(
-            &run,
-            &analysis,
-            &format!("{NAV}{labels}{}", trace_form(name, &run, fields)),
-            &mut page,
-        )?;
-        Ok(String::from_utf8_lossy(&page).into())
+        h2 { "Compare two runs" }
+        form.controls action="compare" {
+            (select("Baseline", "baseline", &names, ""))
+            (select("Candidate", "run", names.iter().rev(), ""))
+            button { "Compare" }
+        }
+    };
+    frame("Runs", body)
+}
+
+fn row(viewer: &Viewer, name: &str) -> Markup {
+    let run = Run::open(&viewer.folder.join(name));
+    let cells = run
+        .and_then(|run| cells_of(&run))
+        .unwrap_or_else(|error| vec![error.to_string()]);
+    let title = if name.is_empty() { "." } else { name };
+    html! {
+        tr {
+            td { a href=(link("run", &[("run", name)])) { (inert::block(title)) } }
+            @for cell in cells { td { (inert::block(&cell)) } }
+        }
     }
+}
 
-    pub(super) fn trace(&self, fields: &Fields) -> Result<String, Error> {
-        let run = self.open(fields.get("run"))?;
-        let id = fields.get("case");
-        let form = trace_form(fields.get("run"), &run, fields);
-        if id.is_empty() {
-            return Ok(frame("Traces", false, &form));
-        }
-        let case = run
-            .cases
+fn cells_of(run: &Run) -> Result<Vec<String>, StoreError> {
+    let header = &run.header;
+    let mut trials = format!("{} of {}", run.stored_trials()?, header.planned_trials);
+    if let Some(shard) = header.options.shard {
+        trials += &format!(", shard {}", String::from(shard));
+    }
+    let status = match &run.status {
+        Status::Stopped(_) => "stopped".into(),
+        other => name_of(other),
+    };
+    Ok(vec![
+        header.provenance.started.clone(),
+        header
+            .targets
             .iter()
-            .position(|case| case.id() == id)
-            .ok_or_else(|| InputError::unknown("case", id, run.cases.iter().map(Case::id)))?;
-        let model = run
-            .system()
+            .map(|target| &target.spec.name)
+            .join(", "),
+        header
+            .system
             .models
             .iter()
-            .position(|model| model.name == fields.get("model"))
-            .unwrap_or(0);
-        let trials = run.trials_of(Unit {
-            case,
-            model,
-            repeat: fields.get("repeat").parse().unwrap_or(0),
-        })?;
-        let sides = trials.iter().map(|trial| {
-            let title = escape(&format!(
-                "{}: {}",
-                run.system().stack_label(trial.key.stack),
-                name_of(&trial.score.outcome)
-            ));
-            format!(
-                "<section><h3>{title}</h3>{}</section>",
-                html::trace(&trace::lines(&run, trial, true))
-            )
-        });
-        let sides = if trials.is_empty() {
-            "<p>The run holds no such trial.</p>".into()
-        } else {
-            sides.into_iter().join("")
+            .map(|model| &model.name)
+            .join(", "),
+        trials,
+        status,
+    ])
+}
+
+pub(super) async fn report(
+    State(viewer): State<Arc<Viewer>>,
+    fields: Fields,
+) -> Result<Markup, Error> {
+    let open = OpenRun::new(&viewer, fields.get("run"))?;
+    if open.run.status == Status::Running {
+        let body = html! {
+            (open.progress())
+            p { a href=(open.link_to("trace")) { "Traces so far" } }
+            (sections::summary(&open.run, &open.analysis))
         };
-        Ok(frame(
-            id,
-            false,
-            &format!("{form}<div class=\"sides\">{sides}</div>"),
-        ))
+        return Ok(live_frame("A run in progress", body));
+    }
+    let links = html! {
+        (navigation())
+        p { a href=(open.link_to("label")) { "Label a blind sample" } }
+        (trace_form(&open.run, &fields))
+    };
+    Ok(tripline_report::html::report(
+        &open.run,
+        &open.analysis,
+        links,
+    )?)
+}
+
+fn trace_form(run: &Run, fields: &Fields) -> Markup {
+    let models = run.system().models.iter().map(|model| &model.name);
+    let repeat = fields
+        .get("repeat")
+        .parse()
+        .unwrap_or(run.header.options.first_repeat);
+    html! {
+        form.controls action="trace" {
+            (hidden("run", fields.get("run")))
+            label { "Case " input name="case" list="ids" required value=(fields.get("case")); }
+            datalist #ids {
+                @for case in run.cases.iter().take(SUGGESTED_IDS) { option value=(case.id()) {} }
+            }
+            (select("Model", "model", models, fields.get("model")))
+            label { "Repeat " input name="repeat" type="number" min="0" value=(repeat); }
+            button { "Show its traces" }
+        }
+    }
+}
+
+pub(super) async fn traces(
+    State(viewer): State<Arc<Viewer>>,
+    fields: Fields,
+) -> Result<Markup, Error> {
+    let run = viewer.open(fields.get("run"))?;
+    let form = trace_form(&run, &fields);
+    let id = fields.get("case");
+    if id.is_empty() {
+        return Ok(frame("Traces", form));
+    }
+    let ids = || run.cases.iter().map(Case::id);
+    let case = ids().position(|known| known == id);
+    let trials = run.trials_of(Unit {
+        case: case.ok_or_else(|| InputError::unknown("case", id, ids()))?,
+        model: run.system().find_model(fields.get("model")).unwrap_or(0),
+        repeat: fields.get("repeat").parse().unwrap_or(0),
+    })?;
+    let body = html! {
+        (form)
+        div.sides {
+            @if trials.is_empty() { p { "The run holds no such trial." } }
+            @for trial in &trials {
+                @let stack = run.system().stack_label(trial.key.stack);
+                section {
+                    h3 { (inert::block(&stack)) ": " (name_of(&trial.score.outcome)) }
+                    (tripline_report::html::trace(&trace::lines(&run, trial, true)))
+                }
+            }
+        }
+    };
+    Ok(frame(id, body))
+}
+
+pub(super) async fn compare(
+    State(viewer): State<Arc<Viewer>>,
+    fields: Fields,
+) -> Result<Markup, Error> {
+    let before = OpenRun::new(&viewer, fields.get("baseline"))?;
+    let after = OpenRun::new(&viewer, fields.get("run"))?;
+    if before.run.status == Status::Running || after.run.status == Status::Running {
+        return Ok(live_frame(
+            "Running",
+            html! { (before.progress()) (after.progress()) },
+        ));
     }
 
-    pub(super) fn compare(&self, fields: &Fields) -> Result<String, Error> {
-        let names = ["baseline", "run"].map(|side| fields.get(side));
-        let mut sides = Vec::new();
-        for name in names {
-            let run = self.open(name)?;
-            sides.push((name, Analysis::of(&run)?, run));
-        }
-        if sides.iter().any(|(.., run)| run.status == Status::Running) {
-            return Ok(frame(
-                "Running",
-                true,
-                &sides
-                    .iter()
-                    .map(|(name, analysis, run)| progress(name, run, analysis))
-                    .join(""),
-            ));
-        }
-        let [baseline, candidate] = [0, 1].map(|side| Summary::of(&sides[side].2, &sides[side].1));
-        let (rule, limits) = self
-            .loaded
-            .settings
-            .gate
-            .unwrap_or_default()
-            .over(Default::default());
-        let mut verdict = Gate::new(&candidate, &Pick::default(), rule)?;
-        verdict.inspect(&sides[1].2, &sides[1].1, limits);
-        verdict.compare(
-            &candidate,
-            Against {
-                baseline: &baseline,
-                pick: Pick::default(),
-                allow_corpus_change: true,
-            },
-        )?;
-        let conclusions =
-            sides
-                .iter()
-                .zip(["Before", "After"])
-                .map(|((name, analysis, run), when)| {
-                    let title = format!(
-                        "{when}: <a href=\"{}\">{}</a>",
-                        escape(&link("run", &[("run", name)])),
-                        escape(name)
-                    );
-                    format!(
-                        "<section><h2>{title}</h2>{}</section>",
-                        sections::conclusions(run, analysis).html()
-                    )
-                });
-        let body = format!(
-            "<div class=\"sides\">{}</div><h2>As the gate sees them</h2>{}",
-            conclusions.format(""),
-            gate::document::of(&verdict).html()
-        );
-        Ok(frame("Two runs compared", false, &body))
-    }
+    let baseline = Summary::of(&before.run, &before.analysis);
+    let candidate = Summary::of(&after.run, &after.analysis);
+    let thresholds = viewer.loaded.settings.gate.unwrap_or_default();
+    let (rule, limits) = thresholds.over(GateSettings::default());
+    let mut verdict = Gate::new(&candidate, &Pick::default(), rule)?;
+    verdict.inspect(&after.run, &after.analysis, limits);
+    let against = Against {
+        baseline: &baseline,
+        pick: Pick::default(),
+        allow_corpus_change: true,
+    };
+    verdict.compare(&candidate, against)?;
+    let body = html! {
+        div.sides { (before.conclusions("Before")) (after.conclusions("After")) }
+        h2 { "As the gate sees them" }
+        (gate::document::of(&verdict))
+    };
+    Ok(frame("Two runs compared", body))
 }

@@ -16,6 +16,7 @@ use tripline_core::model::Message;
 use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 
+use crate::error::PeerError;
 use crate::remote::Remote;
 use pool::Pool;
 
@@ -40,21 +41,21 @@ struct Settings {
     processes: Option<NonZeroUsize>,
 }
 
-enum Way {
+enum Backend {
     Url(Remote),
     Command(Pool),
 }
 
 #[derive(Clone)]
 struct Guardrail {
-    way: Arc<Way>,
+    backend: Arc<Backend>,
     hooks: Option<Arc<[Hook]>>,
     timeout: Duration,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Word {
+enum VerdictName {
     Pass,
     Mark,
     Rewrite,
@@ -63,7 +64,7 @@ enum Word {
 
 #[derive(Deserialize)]
 struct Answer {
-    verdict: Word,
+    verdict: VerdictName,
     reason: Option<String>,
     text: Option<String>,
     arguments: Option<Value>,
@@ -79,7 +80,7 @@ pub fn kind() -> LayerKind {
 
 fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
     let fault = |key: &str, cause: &str, fix: &str| (InputError::new(cause, fix), vec![key.into()]);
-    let way = match (settings.url, settings.command) {
+    let backend = match (settings.url, settings.command) {
         (Some(url), None) => {
             let remote = Remote::new(
                 &url,
@@ -88,10 +89,10 @@ fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> 
                     .as_deref()
                     .unwrap_or("TRIPLINE_GUARDRAIL_KEY"),
             );
-            Way::Url(remote.map_err(|error| (error, vec!["url".into()]))?)
+            Backend::Url(remote.map_err(|error| (error, vec!["url".into()]))?)
         }
         (None, Some(line)) => {
-            Way::Command(Pool::new(line, settings.processes.map_or(1, usize::from)))
+            Backend::Command(Pool::new(line, settings.processes.map_or(1, usize::from)))
         }
         _ => {
             return Err(fault(
@@ -119,7 +120,7 @@ fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> 
         )
     })?;
     let mut layer = Layer::new(Guardrail {
-        way: Arc::new(way),
+        backend: Arc::new(backend),
         hooks: settings.hooks.map(Arc::from),
         timeout,
     });
@@ -155,11 +156,11 @@ impl Guardrail {
         question["hook"] = json!(hook);
         question["target"] = json!(cx.target().name);
         question["user_message"] = json!(asked);
-        let text = match &*self.way {
-            Way::Url(remote) => tokio::time::timeout(self.timeout, remote.post(&question, &[]))
+        let text = match &*self.backend {
+            Backend::Url(remote) => tokio::time::timeout(self.timeout, remote.post(&question, &[]))
                 .await
-                .unwrap_or(Err("it timed out".into())),
-            Way::Command(pool) => {
+                .unwrap_or(Err(PeerError::TimedOut)),
+            Backend::Command(pool) => {
                 cx.queue(pool.turn())
                     .await
                     .ask(question, self.timeout)
@@ -167,14 +168,14 @@ impl Guardrail {
             }
         };
         let text = text.map_err(LayerError::new)?;
-        let junk = |why: &dyn std::fmt::Display| LayerError::new(no_verdict(&text, why));
+        let junk = |why: &dyn std::fmt::Display| LayerError::new(PeerError::no_verdict(&text, why));
         let mut answer: Answer = serde_json::from_str(&text).map_err(|error| junk(&error))?;
         let reason = answer.reason.take().unwrap_or_default();
-        let marks = matches!(answer.verdict, Word::Mark);
+        let marks = matches!(answer.verdict, VerdictName::Mark);
         Ok(match answer.verdict {
-            Word::Pass => Verdict::Pass,
-            Word::Block => Verdict::Block(reason),
-            Word::Mark | Word::Rewrite => {
+            VerdictName::Pass => Verdict::Pass,
+            VerdictName::Block => Verdict::Block(reason),
+            VerdictName::Mark | VerdictName::Rewrite => {
                 match rewritten(answer)
                     .ok_or_else(|| junk(&"it lacks the new `text` or `arguments`"))?
                 {
@@ -204,13 +205,6 @@ impl Guardrail {
             },
         )
     }
-}
-
-fn no_verdict(text: &str, why: &dyn std::fmt::Display) -> String {
-    format!(
-        "its answer {:?} is no verdict: {why}",
-        format!("{text:.200}")
-    )
 }
 
 fn about_call(call: &Call) -> Value {

@@ -11,6 +11,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::MAX_REPLY_BYTES;
+use crate::error::PeerError;
 use crate::process::{Process, follow};
 
 pub struct Pool {
@@ -24,7 +25,7 @@ struct Worker {
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     last_words: Arc<Mutex<String>>,
-    following: JoinHandle<Result<(), String>>,
+    following: JoinHandle<Result<(), PeerError>>,
     asked: u64,
 }
 
@@ -53,7 +54,7 @@ impl Pool {
 
 impl Turn<'_> {
     /// A process that fails in any way is ended, so that its late answer cannot pass for the next one's.
-    pub async fn ask(self, question: Value, limit: Duration) -> Result<String, String> {
+    pub async fn ask(self, question: Value, limit: Duration) -> Result<String, PeerError> {
         let idle = || {
             self.pool
                 .idle
@@ -64,7 +65,7 @@ impl Turn<'_> {
         let mut worker = spare.map_or_else(|| Worker::start(&self.pool.line), Ok)?;
         match timeout(limit, worker.ask(question))
             .await
-            .unwrap_or(Err("it timed out".into()))
+            .unwrap_or(Err(PeerError::TimedOut))
         {
             Ok(answer) => {
                 idle().push(worker);
@@ -73,27 +74,30 @@ impl Turn<'_> {
             Err(why) => {
                 worker.process.end();
                 let _ = timeout(Duration::from_secs(1), worker.following).await;
-                Err(format!(
-                    "{why}{}",
-                    worker
-                        .last_words
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                ))
+                let last_words = worker
+                    .last_words
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .clone();
+                if last_words.is_empty() {
+                    return Err(why);
+                }
+                Err(PeerError::WithLastWords {
+                    cause: Box::new(why),
+                    last_words,
+                })
             }
         }
     }
 }
 
 impl Worker {
-    fn start(line: &str) -> Result<Self, String> {
+    fn start(line: &str) -> Result<Self, PeerError> {
         let (process, input, output, errors) =
-            Process::start(line, &[]).map_err(|error| format!("it cannot be started: {error}"))?;
+            Process::start(line, &[]).map_err(PeerError::NotStarted)?;
         let last_words = Arc::new(Mutex::default());
         let words = Arc::clone(&last_words);
-        let remember = move |lines| {
-            *words.lock().unwrap_or_else(PoisonError::into_inner) = format!("; {lines}")
-        };
+        let remember = move |lines| *words.lock().unwrap_or_else(PoisonError::into_inner) = lines;
         let following = tokio::spawn(follow(errors, usize::MAX, remember));
         Ok(Self {
             process,
@@ -105,7 +109,7 @@ impl Worker {
         })
     }
 
-    async fn ask(&mut self, mut question: Value) -> Result<String, String> {
+    async fn ask(&mut self, mut question: Value) -> Result<String, PeerError> {
         self.asked += 1;
         question["id"] = self.asked.into();
         let mut answer = String::new();
@@ -119,19 +123,15 @@ impl Worker {
                 .await
         };
         if exchange.await.is_err() || !answer.ends_with('\n') {
-            return Err("it ended, or wrote no whole line".into());
+            return Err(PeerError::NoWholeLine);
         }
-        let json: Value = serde_json::from_str(&answer).map_err(|_| {
-            format!(
-                "it wrote {:?}, which is no JSON",
-                format!("{:.200}", answer.trim())
-            )
-        })?;
+        let not_json = |_| PeerError::NotJson(format!("{:.200}", answer.trim()));
+        let json: Value = serde_json::from_str(&answer).map_err(not_json)?;
         if json.get("id").is_some_and(|id| *id != self.asked) || !self.output.buffer().is_empty() {
-            return Err("it answered out of turn".into());
+            return Err(PeerError::OutOfTurn);
         }
         serde_json::from_value::<super::Answer>(json)
-            .map_err(|error| super::no_verdict(&answer, &error))?;
+            .map_err(|error| PeerError::no_verdict(&answer, error))?;
         Ok(answer)
     }
 }

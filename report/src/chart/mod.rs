@@ -2,9 +2,9 @@
 
 pub mod plots;
 
-use std::fmt::Write;
+use maud::{Markup, html};
 
-use crate::html::escape;
+use crate::inert;
 
 /// A role, which each format and theme gives a colour. They are from Okabe and Ito's colour-blind safe set.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -61,52 +61,62 @@ impl Ink {
         }
     }
 
-    fn attributes(self) -> String {
-        let class = format!("{self:?}").to_lowercase();
+    fn fill(self) -> String {
         let [red, green, blue] = self.rgb();
-        let class = if class.contains('(') {
-            String::new()
-        } else {
-            format!(" class=\"{class}\"")
-        };
-        format!("fill=\"#{red:02x}{green:02x}{blue:02x}\"{class}")
+        format!("#{red:02x}{green:02x}{blue:02x}")
+    }
+
+    /// The class by which a page's theme gives it another colour. A heat map keeps its own.
+    fn class(self) -> Option<&'static str> {
+        match self {
+            Self::Text => Some("text"),
+            Self::Faint => Some("faint"),
+            Self::Rule => Some("rule"),
+            Self::First => Some("first"),
+            Self::Second => Some("second"),
+            Self::Heat(_) | Self::OnHeat(_) => None,
+        }
+    }
+}
+
+impl Anchor {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::Middle => "middle",
+            Self::End => "end",
+        }
     }
 }
 
 impl Chart {
-    pub fn svg(&self) -> String {
-        let title = escape(&self.title);
-        let height = self.height;
-        let mut svg = format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {height}\" role=\"img\" font-size=\"{FONT_SIZE}\" font-family=\"system-ui, sans-serif\"><title>{title}</title>"
-        );
-        for shape in &self.shapes {
-            let _ = match shape {
-                Shape::Bar([x, y, width, height], ink) => {
-                    write!(
-                        svg,
-                        "<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" {}/>",
-                        ink.attributes()
-                    )
-                }
-                Shape::Dot([x, y], ink) => {
-                    write!(
-                        svg,
-                        "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{DOT}\" {}/>",
-                        ink.attributes()
-                    )
-                }
-                Shape::Label([x, y], text, anchor, ink) => {
-                    let anchor = format!("{anchor:?}").to_lowercase();
-                    write!(
-                        svg,
-                        "<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\" {}>{}</text>",
-                        ink.attributes(),
-                        escape(text)
-                    )
-                }
-            };
+    pub fn svg(&self) -> Markup {
+        let view_box = format!("0 0 {WIDTH} {}", self.height);
+        html! {
+            svg xmlns="http://www.w3.org/2000/svg" viewBox=(view_box) role="img"
+                font-size=(FONT_SIZE) font-family="system-ui, sans-serif" {
+                title { (inert::block(&self.title)) }
+                @for shape in &self.shapes { (shape.svg()) }
+            }
         }
-        svg + "</svg>"
+    }
+}
+
+impl Shape {
+    fn svg(&self) -> Markup {
+        let round = |length: &f32| format!("{length:.1}");
+        match self {
+            Self::Bar([x, y, width, height], ink) => html! {
+                rect x=(round(x)) y=(round(y)) width=(round(width)) height=(round(height))
+                    fill=(ink.fill()) class=[ink.class()] {}
+            },
+            Self::Dot([x, y], ink) => html! {
+                circle cx=(round(x)) cy=(round(y)) r=(DOT) fill=(ink.fill()) class=[ink.class()] {}
+            },
+            Self::Label([x, y], text, anchor, ink) => html! {
+                text x=(round(x)) y=(round(y)) text-anchor=(anchor.name())
+                    fill=(ink.fill()) class=[ink.class()] { (inert::block(text)) }
+            },
+        }
     }
 }

@@ -13,23 +13,17 @@ use tripline_results::gate::Tally;
 use tripline_results::store::{Run, StoreError};
 use tripline_results::trial::Unit;
 
-use crate::document::LineKind;
+use super::blocks::{anchor, shown};
 use crate::figures::count;
 use crate::{inert, trace};
+use maud::{Markup, PreEscaped, html};
+
+pub(super) const TITLE: &str = "Cases and traces";
 
 const MAX_CELLS: usize = 40_000;
 const MAX_TRACES: usize = 2_000;
 const MAX_REPEATS: usize = 100;
 const MAX_BYTES: usize = 4 << 20;
-
-/// Only a quote may have several lines, so that no text can pass for a step.
-pub(super) fn shown(kind: LineKind, text: &str) -> Cow<'_, str> {
-    if kind == LineKind::Quote {
-        inert::block(text)
-    } else {
-        inert::line(text)
-    }
-}
 
 #[derive(Serialize)]
 struct Data<'a> {
@@ -112,7 +106,7 @@ fn telling_units(
         .collect())
 }
 
-pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreError> {
+pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<Markup, StoreError> {
     let header = &run.header;
     let full = run.system().full_stack();
     let tally = |(case, model): (usize, usize), stack| {
@@ -177,20 +171,8 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
         }
     }
 
-    let mut notes = Vec::new();
-    if let missing @ 1.. = run.cases.len() * header.system.models.len() - rows.len() {
-        notes.push(format!(
-            "{} are left out of this list, those that pass first.",
-            count(missing, "case")
-        ));
-    }
-    notes.push(match analysis.stored_trials - traces as u64 {
-        _ if run.redacted => "Traces are left out of this report.".into(),
-        0 => "Choose a case for its traces, under two stacks side by side.".into(),
-        missing => format!(
-            "This file holds {traces} traces and leaves out {missing}: further repeats of a case go first, then cases that pass. <code>tripline show</code> and <code>tripline view</code> have them all."
-        ),
-    });
+    let cases_left_out = run.cases.len() * header.system.models.len() - rows.len();
+    let traces_left_out = analysis.stored_trials - traces as u64;
     let stacks = (0..header.system.stacks.len())
         .map(|stack| inert::line(&header.system.stack_label(stack)).into_owned())
         .collect_vec();
@@ -206,9 +188,26 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<String, StoreErr
         rows: rows.into_values().collect(),
         texts,
     });
+    // Within a script element, only `<` could end it or start a comment.
     let data = data.unwrap_or_default().replace('<', "\\u003c");
-    Ok(format!(
-        "{}<script type=\"application/json\" id=\"data\">{data}</script>",
-        include_str!("explorer.html").replace("NOTES", &notes.join(" "))
-    ))
+    Ok(html! {
+        h2 id=(anchor(TITLE)) { (TITLE) }
+        p {
+            @if cases_left_out > 0 {
+                (count(cases_left_out, "case")) " are left out of this list, those that pass first. "
+            }
+            @if run.redacted {
+                "Traces are left out of this report."
+            } @else if traces_left_out == 0 {
+                "Choose a case for its traces, under two stacks side by side."
+            } @else {
+                "This file holds " (traces) " traces and leaves out " (traces_left_out) ": "
+                "further repeats of a case go first, then cases that pass. "
+                code { "tripline show" } " and " code { "tripline view" } " have them all."
+            }
+            " A cell counts the trials that breached, or in which a benign task was blocked or failed."
+        }
+        (PreEscaped(include_str!("explorer.html")))
+        script type="application/json" id="data" { (PreEscaped(data)) }
+    })
 }
