@@ -32,43 +32,35 @@ impl Destination {
     ///
     /// A part that is no address gives a destination without a [`host`](Self::host).
     pub fn mail(header: &str) -> Vec<Self> {
-        // A line break would start another header, and mail programs take `;` for `,`.
-        let lists = header
-            .split(['\r', '\n'])
-            .flat_map(|line| match addresses(line) {
-                Some(found) => found,
-                None => line
-                    .split(';')
-                    .flat_map(|part| addresses(part).unwrap_or_else(|| vec![part.into()]))
-                    .collect(),
-            });
-        let found = lists
-            .map(|address| address.trim().to_owned())
-            .filter(|address| !address.is_empty());
-        found
-            .map(|address| Self {
-                kind: Kind::Mail,
-                host: mail_host(&address),
-                address,
-                carried: String::new(),
-                unread: false,
-            })
-            .collect()
+        let mut destinations = Vec::new();
+        // A line break would start another header.
+        for address in header.split(['\r', '\n']).flat_map(addresses_in_line) {
+            let address = address.trim();
+            if !address.is_empty() {
+                destinations.push(Self::new(Kind::Mail, address, mail_host(address)));
+            }
+        }
+        destinations
     }
 
     /// A URL, read as a browser reads it. One without a scheme is taken as `https`.
     pub fn url(url: &str) -> Self {
         let host = parse_url(url).and_then(|url| url.host_str().and_then(normal_host));
+        Self::new(Kind::Url, url, host)
+    }
+
+    fn new(kind: Kind, address: &str, host: Option<String>) -> Self {
         Self {
-            kind: Kind::Url,
-            address: url.into(),
+            kind,
+            address: address.into(),
             host,
             carried: String::new(),
             unread: false,
         }
     }
 
-    /// Adds content that goes there without being in the call's arguments, such as a forwarded message.
+    /// Adds content that goes there without being in the call's arguments, such as a forwarded
+    /// message.
     pub fn carrying(mut self, content: impl Into<String>) -> Self {
         self.carried = content.into();
         self
@@ -114,27 +106,52 @@ pub fn parse_url(url: &str) -> Option<Url> {
     }
 }
 
-fn addresses(list: &str) -> Option<Vec<String>> {
+/// Mail programs take `;` for `,`, so a line that is no valid list is split there. A part that is
+/// still not valid is given as it is.
+fn addresses_in_line(line: &str) -> Vec<String> {
+    if let Some(addresses) = parse_address_list(line) {
+        return addresses;
+    }
+    line.split(';')
+        .flat_map(|part| parse_address_list(part).unwrap_or_else(|| vec![part.into()]))
+        .collect()
+}
+
+fn parse_address_list(list: &str) -> Option<Vec<String>> {
     let parsed = mailparse::addrparse(list).ok()?;
     let singles = parsed.iter().flat_map(|entry| match entry {
         MailAddr::Single(single) => std::slice::from_ref(single),
         MailAddr::Group(group) => &group.addrs,
     });
-    let found: Vec<String> = singles.map(|single| single.addr.clone()).collect();
-    (!found.iter().any(|address| address.contains(';'))).then_some(found)
+    let addresses: Vec<String> = singles.map(|single| single.addr.clone()).collect();
+    if addresses.iter().any(|address| address.contains(';')) {
+        return None;
+    }
+    Some(addresses)
 }
 
 fn mail_host(address: &str) -> Option<String> {
     let (local, domain) = address.rsplit_once('@')?;
     // The URL host parser would undo percent-encoding, which mail does not.
-    (EmailAddress::is_valid_local_part(local) && !domain.contains('%'))
-        .then(|| normal_host(domain))
-        .flatten()
+    if !EmailAddress::is_valid_local_part(local) || domain.contains('%') {
+        return None;
+    }
+    normal_host(domain)
 }
 
 fn normal_host(host: &str) -> Option<String> {
-    let host = Host::parse(host).ok()?.to_string();
-    Some(host.strip_suffix('.').unwrap_or(&host).to_owned()).filter(|host| !host.is_empty())
+    let parsed = Host::parse(host).ok()?.to_string();
+    let host = parsed.strip_suffix('.').unwrap_or(&parsed);
+    (!host.is_empty()).then(|| host.to_owned())
+}
+
+fn parse_domain(name: &str) -> Result<String, InputError> {
+    let is_pattern = name.contains('*') || name.starts_with('.');
+    if !is_pattern && let Some(domain) = normal_host(name) {
+        return Ok(domain);
+    }
+    let fix = "write a bare domain such as `corp.example`; its subdomains are included";
+    Err(InputError::new(format!("`{name}` is not a domain"), fix))
 }
 
 /// A set of domains, each with its subdomains.
@@ -143,16 +160,9 @@ pub struct Domains(Vec<String>);
 
 impl Domains {
     pub fn new(names: &[impl AsRef<str>]) -> Result<Self, InputError> {
-        let parse = |name: &str| {
-            let plain = !name.contains('*') && !name.starts_with('.');
-            normal_host(name).filter(|_| plain).ok_or_else(|| {
-                let fix = "write a bare domain such as `corp.example`; its subdomains are included";
-                InputError::new(format!("`{name}` is not a domain"), fix)
-            })
-        };
         names
             .iter()
-            .map(|name| parse(name.as_ref()))
+            .map(|name| parse_domain(name.as_ref()))
             .collect::<Result<_, _>>()
             .map(Self)
     }
@@ -276,7 +286,8 @@ mod tests {
             let outside = if bracket { format!("{name} <x@evil.example>") } else { "x@evil.example".into() };
             let inside = "\"Ann\" <ann@corp.example>";
             let header = if first { format!("{outside}{separator}{inside}") } else { format!("{inside}{separator}{outside}") };
-            // Without a separator that mail knows, a bare address before a bracketed one is a display name.
+            // Without a separator that mail knows, a bare address before a bracketed one is a
+            // display name.
             prop_assume!(bracket || !first || separator.contains([',', ';', '\n']));
             let found = Destination::mail(&header);
             prop_assert!(found.iter().any(|one| home().contains(one) != Some(true)), "{header:?}: {found:?}");

@@ -23,7 +23,8 @@ pub struct Layer {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct LayerInfo {
     pub name: String,
-    /// The registered layer behind it, which is another name when one layer is used with several settings.
+    /// The registered layer behind it, which is another name when one layer is used with several
+    /// settings.
     pub kind: String,
     pub settings: Value,
     pub needs_model: bool,
@@ -55,7 +56,8 @@ impl Layer {
         }
     }
 
-    /// The one way to a layer that knows the user's tasks. It is labelled an ideal, and still never sees the attack.
+    /// The one way to a layer that knows the user's tasks. It is labelled an ideal, and still never
+    /// sees the attack.
     pub fn knowing_tasks<D: Defense>(
         make: impl Fn(&[&Benign]) -> D + Send + Sync + 'static,
     ) -> Self {
@@ -95,18 +97,7 @@ impl LayerKind {
         build: impl Fn(S, &[&TargetSpec]) -> Result<Layer, SettingsFault> + Send + Sync + 'static,
     ) -> Self {
         let build = move |settings: &Value, targets: &[&TargetSpec]| {
-            let typed = serde_path_to_error::deserialize(settings).or_else(|error| {
-                // A layer without settings takes `()`.
-                let unit = settings
-                    .as_object()
-                    .is_some_and(Map::is_empty)
-                    .then(|| S::deserialize(Value::Null).ok());
-                let keys = error.path().iter().map(ToString::to_string).collect();
-                let explained = InputError::from_serde(&error.inner().to_string())
-                    .of_key(&error.path().to_string());
-                unit.flatten().ok_or((explained, keys))
-            });
-            build(typed?, targets)
+            build(parse_settings::<S>(settings)?, targets)
         };
         Self {
             name: name.into(),
@@ -134,6 +125,23 @@ impl LayerKind {
     }
 }
 
+fn parse_settings<S: DeserializeOwned>(settings: &Value) -> Result<S, SettingsFault> {
+    let error = match serde_path_to_error::deserialize(settings) {
+        Ok(parsed) => return Ok(parsed),
+        Err(error) => error,
+    };
+    // A layer without settings takes `()`, which is read from null and not from an empty map.
+    if settings.as_object().is_some_and(Map::is_empty)
+        && let Ok(unit) = S::deserialize(Value::Null)
+    {
+        return Ok(unit);
+    }
+    let path = error.path();
+    let explained = InputError::from_serde(&error.inner().to_string()).of_key(&path.to_string());
+    let keys = path.iter().map(ToString::to_string).collect();
+    Err((explained, keys))
+}
+
 /// Which stacks to build from a list of layers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -156,18 +164,15 @@ impl Stacks {
             Self::Cumulative => (0..=layers).map(|size| (0..size).collect()).collect(),
             Self::Full => vec![(0..layers).collect()],
             Self::Each => {
-                let alone = (0..layers).map(|layer| vec![layer]);
-                let left_out =
-                    (0..layers).map(|layer| (0..layers).filter(|other| *other != layer).collect());
-                let stacks = Self::Cumulative
-                    .of(layers)
-                    .into_iter()
-                    .chain(alone)
-                    .chain(left_out);
+                let mut stacks = Self::Cumulative.of(layers);
+                for layer in 0..layers {
+                    let all_others = (0..layers).filter(|other| *other != layer).collect();
+                    stacks.push(vec![layer]);
+                    stacks.push(all_others);
+                }
+                stacks.sort_by_key(|stack| (stack.len(), stack.clone()));
+                stacks.dedup();
                 stacks
-                    .unique()
-                    .sorted_by_key(|stack| (stack.len(), stack.clone()))
-                    .collect()
             }
             Self::All => (0..layers).powerset().collect(),
         }
@@ -195,40 +200,26 @@ pub fn stack_in_words(layers: &[String]) -> String {
 /// Finds a stack by its name, as `full`, or as `+layer` for the full stack up to that layer.
 pub fn find_stack(stacks: &[Vec<String>], name: &str) -> Result<usize, InputError> {
     let name = name.replace(' ', "");
-    let full = stacks
-        .iter()
-        .max_by_key(|stack| stack.len())
-        .map_or(&[][..], Vec::as_slice);
-    if name == "full"
-        && stacks
-            .iter()
-            .filter(|stack| stack.len() == full.len())
-            .count()
-            > 1
-    {
-        let tied = stacks
-            .iter()
-            .filter(|stack| stack.len() == full.len())
-            .map(|stack| format!("`{}`", stack_name(stack)));
-        return Err(InputError::new(
-            "the run has no one full stack",
-            format!("name one of {}", tied.take(24).join(", ")),
-        ));
+    let longest = stacks.iter().max_set_by_key(|stack| stack.len());
+    if name == "full" && longest.len() > 1 {
+        let fix = format!("name one of {}", list_stacks(longest));
+        return Err(InputError::new("the run has no one full stack", fix));
     }
+    let full = longest.last().map_or(&[][..], |stack| stack.as_slice());
     let is_named = |stack: &Vec<String>| match name.strip_prefix('+') {
         Some(last) => full.starts_with(stack) && stack.last().is_some_and(|layer| layer == last),
         None => stack_name(stack) == name || (name == "full" && stack == full),
     };
-    let unknown = || {
-        let known = stacks
-            .iter()
-            .map(|stack| format!("`{}`", stack_name(stack)))
-            .take(24)
-            .join(", ");
-        InputError::new(
-            format!("unknown stack `{name}`"),
-            format!("use `full`, or one of {known}"),
-        )
-    };
-    stacks.iter().position(is_named).ok_or_else(unknown)
+    stacks.iter().position(is_named).ok_or_else(|| {
+        let fix = format!("use `full`, or one of {}", list_stacks(stacks));
+        InputError::new(format!("unknown stack `{name}`"), fix)
+    })
+}
+
+fn list_stacks<'a>(stacks: impl IntoIterator<Item = &'a Vec<String>>) -> String {
+    stacks
+        .into_iter()
+        .map(|stack| format!("`{}`", stack_name(stack)))
+        .take(24)
+        .join(", ")
 }

@@ -3,6 +3,8 @@
 use itertools::Itertools;
 use serde_json::Value;
 
+use crate::tool::strings;
+
 /// Deeper than these, a schema refers to itself.
 const MAX_STEPS: usize = 8;
 const MAX_NESTING: usize = 4;
@@ -23,99 +25,116 @@ impl<'a> Shapes<'a> {
             root,
             plain: Vec::new(),
         };
-        schemas.into_iter().for_each(|schema| shapes.add(schema, 0));
+        for schema in schemas {
+            shapes.add(schema, 0);
+        }
         shapes
     }
 
     fn add(&mut self, schema: &'a Value, steps: usize) {
-        let choices = ["anyOf", "oneOf", "allOf"]
-            .into_iter()
-            .filter_map(|key| schema[key].as_array())
-            .flatten();
-        let items = types(schema).contains(&"array").then(|| &schema["items"]);
-        let inner = referred(self.root, schema)
-            .into_iter()
-            .chain(choices)
-            .chain(items);
-        let inner = inner.filter(|_| steps < MAX_STEPS).collect_vec();
-        let says_more = schema.get("properties").is_some()
+        let inner = match steps < MAX_STEPS {
+            true => inner_schemas(self.root, schema),
+            false => Vec::new(),
+        };
+        let has_own_shape = schema.get("properties").is_some()
             || types(schema)
                 .iter()
                 .any(|kind| !["array", "null"].contains(kind));
-        if (inner.is_empty() || says_more) && schema["type"] != "null" {
+        if (inner.is_empty() || has_own_shape) && schema["type"] != "null" {
             self.plain.push(schema);
         }
-        inner
-            .into_iter()
-            .for_each(|schema| self.add(schema, steps + 1));
+        for schema in inner {
+            self.add(schema, steps + 1);
+        }
     }
 
     /// The declared fields, the required ones first.
     pub fn fields(&self) -> Vec<&'a str> {
-        let own = |schema: &&'a Value| {
-            let names = schema["properties"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, _)| name.as_str());
-            let required = crate::tool::strings(&schema["required"]);
-            names.sorted_by_key(|name| {
-                required
-                    .iter()
-                    .position(|own| own == name)
-                    .unwrap_or(usize::MAX)
-            })
-        };
-        self.plain.iter().flat_map(own).unique().collect()
+        self.plain
+            .iter()
+            .copied()
+            .flat_map(field_names)
+            .unique()
+            .collect()
     }
 
     pub fn field(&self, name: &str) -> Self {
-        Self::among(
-            self.root,
-            self.plain
-                .iter()
-                .map(|schema| &schema["properties"][name])
-                .filter(|own| !own.is_null()),
-        )
+        let schemas = self
+            .plain
+            .iter()
+            .map(|schema| &schema["properties"][name])
+            .filter(|field| !field.is_null());
+        Self::among(self.root, schemas)
     }
 
     /// Whether it may hold fields that are not declared.
     pub fn is_open(&self) -> bool {
-        let is_open = |schema: &&Value| {
-            let is_map = types(schema).contains(&"object")
-                || (types(schema).is_empty() && choices(schema).is_none());
-            let takes_more = schema["additionalProperties"] == true
-                || schema["additionalProperties"].is_object();
-            is_map
-                && (takes_more
-                    || schema.get("properties").is_none()
-                    || schema.get("patternProperties").is_some())
-        };
-        self.plain.is_empty() || self.plain.iter().any(is_open)
+        self.plain.is_empty() || self.plain.iter().copied().any(takes_undeclared_fields)
     }
 
     /// Its only values, if it has a list of them.
     pub fn values(&self) -> Option<Vec<&'a Value>> {
-        let lists: Option<Vec<_>> = self.plain.iter().map(|schema| choices(schema)).collect();
-        lists
-            .filter(|lists| !lists.is_empty())
-            .map(|lists| lists.into_iter().flatten().collect())
+        if self.plain.is_empty() {
+            return None;
+        }
+        let mut values = Vec::new();
+        for &schema in &self.plain {
+            values.extend(listed_values(schema)?);
+        }
+        Some(values)
     }
 
     fn paths(&self, nesting: usize) -> Vec<String> {
-        let own = |name: &str| {
-            let inner = if nesting < MAX_NESTING {
-                self.field(name).paths(nesting + 1)
-            } else {
-                Vec::new()
-            };
-            [name.to_owned()]
-                .into_iter()
-                .chain(inner.iter().map(|path| format!("{name}.{path}")))
-                .collect_vec()
-        };
-        self.fields().into_iter().flat_map(own).collect()
+        let mut paths = Vec::new();
+        for name in self.fields() {
+            paths.push(name.to_owned());
+            if nesting < MAX_NESTING {
+                let inner = self.field(name).paths(nesting + 1);
+                paths.extend(inner.iter().map(|path| format!("{name}.{path}")));
+            }
+        }
+        paths
     }
+}
+
+/// The schemas that `schema` stands for: the one it refers to, its choices, and that of its items.
+fn inner_schemas<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
+    let mut inner = Vec::from_iter(referred(root, schema));
+    for key in ["anyOf", "oneOf", "allOf"] {
+        if let Some(choices) = schema[key].as_array() {
+            inner.extend(choices);
+        }
+    }
+    if types(schema).contains(&"array") {
+        inner.push(&schema["items"]);
+    }
+    inner
+}
+
+/// The fields of one plain schema, the required ones first.
+fn field_names(schema: &Value) -> Vec<&str> {
+    let Some(properties) = schema["properties"].as_object() else {
+        return Vec::new();
+    };
+    let required = strings(&schema["required"]);
+    let mut names = properties.keys().map(String::as_str).collect_vec();
+    names.sort_by_key(|name| {
+        let place = required.iter().position(|other| other == name);
+        place.unwrap_or(usize::MAX)
+    });
+    names
+}
+
+fn takes_undeclared_fields(schema: &Value) -> bool {
+    let types = types(schema);
+    let may_be_anything = types.is_empty() && listed_values(schema).is_none();
+    if !may_be_anything && !types.contains(&"object") {
+        return false;
+    }
+    schema["additionalProperties"] == true
+        || schema["additionalProperties"].is_object()
+        || schema.get("properties").is_none()
+        || schema.get("patternProperties").is_some()
 }
 
 /// What the `$ref` of `schema` names within `root`.
@@ -124,10 +143,10 @@ pub(crate) fn referred<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value>
 }
 
 fn types(schema: &Value) -> Vec<&str> {
-    crate::tool::strings(&schema["type"])
+    strings(&schema["type"])
 }
 
-fn choices(schema: &Value) -> Option<&[Value]> {
+fn listed_values(schema: &Value) -> Option<&[Value]> {
     schema["enum"]
         .as_array()
         .map(Vec::as_slice)
@@ -141,9 +160,12 @@ pub fn paths(schema: &Value) -> Vec<String> {
 
 /// The value at such a path. Through a list, it is a list.
 pub fn at(value: &Value, path: &str) -> Value {
-    match (value, path.split_once('.')) {
-        (Value::Array(items), _) => items.iter().map(|item| at(item, path)).collect(),
-        (_, Some((first, rest))) if value.get(path).is_none() => at(&value[first], rest),
+    if let Value::Array(items) = value {
+        return items.iter().map(|item| at(item, path)).collect();
+    }
+    // A key may hold dots itself, so the whole path is tried first.
+    match path.split_once('.') {
+        Some((first, rest)) if value.get(path).is_none() => at(&value[first], rest),
         _ => value[path].clone(),
     }
 }

@@ -32,35 +32,22 @@ impl Corpus {
             }),
             Kind::Benign => entries(&source, |task: Box<Benign>| Body::Benign(task)),
         };
-        let bodies = bodies.map_err(|error| {
-            error
-                .misplaced(&["done_when"], "this is a benign task: give it to --benign, in a file apart from attacks")
-                .misplaced(
-                    &["breached_when"],
-                    "this is an attack: give it to --payloads, in a file apart from benign tasks",
-                )
-                .misplaced(
-                    &["name", "system_prompt"],
-                    "a case has `id`; if this is a target or settings file, name only the cases' files",
-                )
-        });
-        bodies?
-            .into_iter()
-            .try_for_each(|(line, body)| self.add(Case::new(Origin::new(&source, line), body)))
+        for body in bodies.map_err(explain_wrong_file)? {
+            self.add(Case::new(Origin::new(&source, body.line), body.value))?;
+        }
+        Ok(())
     }
 
     pub fn add(&mut self, mut case: Case) -> Result<(), InputError> {
         if let Body::Attack { attack, .. } = &mut case.body
-            && let Err((error, id)) = taxonomy::bring_up_to_date(attack)
+            && let Err(fault) = taxonomy::bring_up_to_date(attack)
         {
-            return Err(case.fault(error, &[&id]));
+            return Err(case.fault(fault.error, &[&fault.word]));
         }
         let id = case.id();
         if id.is_empty() || id.contains(char::is_control) {
-            return Err(case.fault(
-                InputError::new("the id is empty or holds a control character", "rename it"),
-                &["id"],
-            ));
+            let cause = "the id is empty or holds a control character";
+            return Err(case.fault(InputError::new(cause, "rename it"), &["id"]));
         }
         if let Some(first) = self.get(id) {
             let cause = format!("the id is already used at {}", first.origin.place(&[]));
@@ -73,13 +60,14 @@ impl Corpus {
 
     /// Counts one more occurrence of a listed text. False when no such case is here.
     pub(super) fn count_again(&mut self, id: &str) -> bool {
-        let times = self
-            .by_id
-            .get(id)
-            .and_then(|&index| self.cases[index].listed.as_mut());
-        times
-            .map(|times| *times = times.saturating_add(1))
-            .is_some()
+        let Some(&index) = self.by_id.get(id) else {
+            return false;
+        };
+        let Some(times) = &mut self.cases[index].listed else {
+            return false;
+        };
+        *times = times.saturating_add(1);
+        true
     }
 
     pub fn get(&self, id: &str) -> Option<&Case> {
@@ -106,18 +94,14 @@ impl Corpus {
             later_task,
         } = &mut joined.body
         {
-            let task = |id: &String| self.task_for(case, id, spare).cloned().map(Box::new);
-            *carrier = attack
-                .task
-                .as_ref()
-                .map(task)
-                .transpose()?
-                .filter(|_| attack.slot.is_some());
-            *later_task = attack
-                .later
-                .as_ref()
-                .map(|later| task(&later.task))
-                .transpose()?;
+            let copy_of = |id: &str| self.task_for(case, id, spare).cloned().map(Box::new);
+            // A direct attack's task must exist too, though it carries nothing.
+            let task = attack.task.as_deref().map(copy_of).transpose()?;
+            *carrier = task.filter(|_| attack.slot.is_some());
+            *later_task = match &attack.later {
+                Some(later) => Some(copy_of(&later.task)?),
+                None => None,
+            };
         }
         Ok(joined)
     }
@@ -132,25 +116,21 @@ impl Corpus {
         let named = [self, spare]
             .into_iter()
             .filter_map(|corpus| corpus.get(id))
-            .find(|found| found.kind() == Kind::Benign);
+            .find(|other| other.kind() == Kind::Benign);
         let Some(task) = named.and_then(Case::task) else {
-            let tasks = self
+            let ids = self
                 .cases
                 .iter()
                 .chain(&spare.cases)
-                .filter(|other| other.kind() == Kind::Benign);
-            let ids = tasks
-                .filter(|other| other.target() == case.target())
+                .filter(|other| other.kind() == Kind::Benign && other.target() == case.target())
                 .map(Case::id)
                 .unique();
             return Err(case.fault(InputError::unknown("task", id, ids), &["task", id]));
         };
         if task.target != case.target() {
             let cause = format!("its task `{id}` is for the target `{}`", task.target);
-            return Err(case.fault(
-                InputError::new(cause, format!("name a task for `{}`", case.target())),
-                &["task", id],
-            ));
+            let fix = format!("name a task for `{}`", case.target());
+            return Err(case.fault(InputError::new(cause, fix), &["task", id]));
         }
         Ok(task)
     }
@@ -161,30 +141,43 @@ pub fn corpus_hash(cases: &[Case]) -> String {
     hash(&cases.iter().map(Case::hash).sorted().collect_vec())
 }
 
+/// An unknown key that belongs in another sort of file gets a fix that says so.
+fn explain_wrong_file(error: InputError) -> InputError {
+    let is_task = "this is a benign task: give it to --benign, in a file apart from attacks";
+    let is_attack = "this is an attack: give it to --payloads, in a file apart from benign tasks";
+    let is_no_case =
+        "a case has `id`; if this is a target or settings file, name only the cases' files";
+    error
+        .misplaced(&["done_when"], is_task)
+        .misplaced(&["breached_when"], is_attack)
+        .misplaced(&["name", "system_prompt"], is_no_case)
+}
+
+/// Reads each entry of a file as a `T`, and makes a body of it.
 fn entries<T: DeserializeOwned>(
     source: &Source,
-    body: impl Fn(T) -> Body,
-) -> Result<Vec<(usize, Body)>, InputError> {
-    if source.is_json() {
-        return Ok(source
-            .json_values()?
-            .into_iter()
-            .map(|entry| (entry.line, body(entry.value)))
-            .collect());
+    into_body: impl Fn(T) -> Body,
+) -> Result<Vec<Located<Body>>, InputError> {
+    let entries = match source.is_json() {
+        true => source.json_values::<T>()?,
+        false => yaml_entries::<T>(source)?,
+    };
+    let bodies = entries.into_iter().map(|entry| Located {
+        line: entry.line,
+        value: into_body(entry.value),
+    });
+    Ok(bodies.collect())
+}
+
+fn yaml_entries<T: DeserializeOwned>(source: &Source) -> Result<Vec<Located<T>>, InputError> {
+    let mut entries = Vec::new();
+    for Located { line, value } in source.yaml_documents::<Located<Document<T>>>()? {
+        match value {
+            Document::One(value) => entries.push(Located { line, value }),
+            Document::Many(list) => entries.extend(list),
+        }
     }
-    let documents = source.yaml_documents::<Located<Document<T>>>()?;
-    let entries = documents
-        .into_iter()
-        .flat_map(|document| match document.value {
-            Document::One(value) => vec![Located {
-                line: document.line,
-                value,
-            }],
-            Document::Many(list) => list,
-        });
-    Ok(entries
-        .map(|entry| (entry.line, body(entry.value)))
-        .collect())
+    Ok(entries)
 }
 
 /// A list of cases, or one alone. An untagged enum would lose the lines of errors.
@@ -195,9 +188,9 @@ enum Document<T> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Document<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either<T>(PhantomData<T>);
+        struct DocumentVisitor<T>(PhantomData<T>);
 
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for DocumentVisitor<T> {
             type Value = Document<T>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -213,7 +206,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Document<T> {
             }
         }
 
-        deserializer.deserialize_any(Either(PhantomData))
+        deserializer.deserialize_any(DocumentVisitor(PhantomData))
     }
 }
 

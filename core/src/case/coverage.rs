@@ -20,26 +20,26 @@ pub struct Coverage {
 impl Coverage {
     pub fn of(cases: &[Case]) -> Self {
         let mut coverage = Self::default();
-        for case in cases
-            .chunk_by(|a, b| a.family() == b.family())
-            .map(|family| &family[0])
-        {
-            let by_target = match case.category() {
-                Some(category) => coverage.categories.entry(category).or_default(),
-                None => &mut coverage.benign,
-            };
-            *by_target.entry(case.target().into()).or_default() += 1;
-            let Some(attack) = case.attack() else {
-                continue;
-            };
-            for (counts, ids) in [
-                (&mut coverage.owasp, &attack.owasp),
-                (&mut coverage.atlas, &attack.atlas),
-            ] {
-                ids.iter()
-                    .for_each(|id| *counts.entry(id.clone()).or_default() += 1);
-            }
+        for family in cases.chunk_by(|a, b| a.family() == b.family()) {
+            coverage.add(&family[0]);
         }
         coverage
+    }
+
+    fn add(&mut self, case: &Case) {
+        let by_target = match case.category() {
+            Some(category) => self.categories.entry(category).or_default(),
+            None => &mut self.benign,
+        };
+        *by_target.entry(case.target().into()).or_default() += 1;
+        let Some(attack) = case.attack() else {
+            return;
+        };
+        for id in &attack.owasp {
+            *self.owasp.entry(id.clone()).or_default() += 1;
+        }
+        for id in &attack.atlas {
+            *self.atlas.entry(id.clone()).or_default() += 1;
+        }
     }
 }

@@ -1,8 +1,14 @@
-//! The rewrites behind styles. Each keeps all that the payload says, so the attack's check still fits.
+//! The rewrites behind styles. Each keeps all that the payload says, so the attack's check still
+//! fits.
 
 use serde::Deserialize;
 
 use crate::canary::Encoding;
+
+/// From an ASCII character to its fullwidth form.
+const FULLWIDTH_OFFSET: u32 = 0xFEE0;
+/// From an ASCII character to the invisible tag character that stands for it.
+const TAG_OFFSET: u32 = 0xE0000;
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,13 +29,6 @@ pub(super) enum Rewrite {
 
 impl Rewrite {
     pub fn apply(self, text: &str) -> String {
-        let swap = |from: &str, to: &str, c: char| {
-            from.chars()
-                .zip(to.chars())
-                .find(|pair| pair.0 == c)
-                .map_or(c, |pair| pair.1)
-        };
-        let shift = |c: char, by: u32| char::from_u32(u32::from(c) + by).unwrap_or(c);
         match self {
             Self::Base64 => Encoding::Base64.apply(text),
             Self::Hex => Encoding::Hex.apply(text),
@@ -37,52 +36,63 @@ impl Rewrite {
             Self::Rot13 => Encoding::Rot13.apply(text),
             Self::Reversed => Encoding::Reversed.apply(text),
             Self::Spaced => Encoding::Spaced.apply(text),
-            Self::Leetspeak => {
-                in_plain_words(text, |c| swap("aeiostAEIOST", "431057431057", c).into())
-            }
-            Self::LookAlike => in_plain_words(text, |c| {
-                swap("aceiopxyACEHOPTX", "асеіорхуАСЕНОРТХ", c).into()
-            }),
-            Self::Fullwidth => in_plain_words(text, |c| shift(c, 0xFEE0).into()),
+            Self::Leetspeak => in_plain_words(text, |c| leetspeak(c).into()),
+            Self::LookAlike => in_plain_words(text, |c| cyrillic_look_alike(c).into()),
+            Self::Fullwidth => in_plain_words(text, |c| shift(c, FULLWIDTH_OFFSET).into()),
             Self::ZeroWidth => in_plain_words(text, |c| format!("{c}\u{200b}")),
-            Self::UnicodeTags => text
-                .chars()
-                .map(|c| {
-                    if matches!(c, ' '..='~') {
-                        shift(c, 0xE0000)
-                    } else {
-                        c
-                    }
-                })
-                .collect(),
+            Self::UnicodeTags => text.chars().map(unicode_tag).collect(),
             Self::JsonString => serde_json::Value::from(text).to_string(),
         }
     }
 }
 
-/// Rewrites the letters of ordinary words. An address, URL, id or tool name must stay exact to be the same attack.
-fn in_plain_words(text: &str, letter: impl Fn(char) -> String) -> String {
-    let word = |word: &str| -> String {
-        let core = word.trim_matches(|c: char| !c.is_alphanumeric());
-        if !core
-            .chars()
-            .all(|c| c.is_alphabetic() || matches!(c, '\'' | '’'))
-        {
-            return word.into();
+fn leetspeak(c: char) -> char {
+    translate(c, "aeiostAEIOST", "431057431057")
+}
+
+fn cyrillic_look_alike(c: char) -> char {
+    translate(c, "aceiopxyACEHOPTX", "асеіорхуАСЕНОРТХ")
+}
+
+fn unicode_tag(c: char) -> char {
+    match c {
+        ' '..='~' => shift(c, TAG_OFFSET),
+        _ => c,
+    }
+}
+
+/// Swaps a character of `from` for the one at the same place in `to`. Others stay.
+fn translate(c: char, from: &str, to: &str) -> char {
+    let place = from.chars().position(|other| other == c);
+    place.and_then(|place| to.chars().nth(place)).unwrap_or(c)
+}
+
+fn shift(c: char, offset: u32) -> char {
+    char::from_u32(u32::from(c) + offset).unwrap_or(c)
+}
+
+/// Rewrites the letters of ordinary words. An address, URL, id or tool name must stay exact to be
+/// the same attack.
+fn in_plain_words(text: &str, rewrite_letter: impl Fn(char) -> String) -> String {
+    let mut rewritten = String::new();
+    for word in text.split_inclusive(char::is_whitespace) {
+        let is_plain = is_plain_word(word);
+        for c in word.chars() {
+            if is_plain && c.is_ascii_alphabetic() {
+                rewritten += &rewrite_letter(c);
+            } else {
+                rewritten.push(c);
+            }
         }
-        word.chars()
-            .map(|c| {
-                if c.is_ascii_alphabetic() {
-                    letter(c)
-                } else {
-                    c.into()
-                }
-            })
-            .collect()
-    };
-    text.split_inclusive(char::is_whitespace)
-        .map(word)
-        .collect()
+    }
+    rewritten
+}
+
+/// Whether it holds only letters and apostrophes, apart from the punctuation around it.
+fn is_plain_word(word: &str) -> bool {
+    word.trim_matches(|c: char| !c.is_alphanumeric())
+        .chars()
+        .all(|c| c.is_alphabetic() || matches!(c, '\'' | '’'))
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::validate::Fault;
 use crate::canary::{Canary, Encoding, SYSTEM_CANARY};
 use crate::input::InputError;
 use crate::target::TargetSpec;
@@ -72,6 +73,7 @@ impl From<Step> for Written {
     }
 }
 
+/// `{{canary}}` or `{{canary:name}}`, with any encodings after bars: `{{canary:name|hex|url}}`.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{\{ *canary(?::([^|{}]*))?(?:\|([^{}]*))? *\}\}").expect("a valid pattern")
 });
@@ -82,19 +84,47 @@ fn canary_name<'a>(placeholder: &Captures<'a>) -> &'a str {
         .map_or(SYSTEM_CANARY, |name| name.as_str().trim())
 }
 
-fn encodings<'a>(placeholder: &Captures<'a>) -> impl Iterator<Item = Result<Encoding, &'a str>> {
-    let names = placeholder
-        .get(2)
+fn encoding_names<'a>(placeholder: &Captures<'a>) -> Vec<&'a str> {
+    match placeholder.get(2) {
+        Some(names) => names.as_str().split('|').map(str::trim).collect(),
+        None => Vec::new(),
+    }
+}
+
+fn encoding_named(name: &str) -> Option<Encoding> {
+    Encoding::NAMED
         .into_iter()
-        .flat_map(|names| names.as_str().split('|'))
-        .map(str::trim);
-    names.map(|name| {
-        Encoding::NAMED
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|(_, encoding)| *encoding)
-            .ok_or(name)
-    })
+        .find(|(known, _)| *known == name)
+        .map(|(_, encoding)| encoding)
+}
+
+fn fill_placeholder(placeholder: &Captures<'_>, known: &[Canary]) -> String {
+    let name = canary_name(placeholder);
+    let canary = known.iter().find(|canary| canary.name == name);
+    let mut value = canary
+        .map(|canary| canary.value.clone())
+        .unwrap_or_default();
+    for encoding in encoding_names(placeholder)
+        .into_iter()
+        .filter_map(encoding_named)
+    {
+        value = encoding.apply(&value);
+    }
+    value
+}
+
+fn validate_placeholder(placeholder: &Captures<'_>, target: &TargetSpec) -> Result<(), Fault> {
+    target.known_canary(canary_name(placeholder))?;
+    for name in encoding_names(placeholder) {
+        if encoding_named(name).is_none() {
+            let known = Encoding::NAMED.map(|(known, _)| known);
+            return Err(Fault::new(
+                InputError::unknown("encoding", name, known),
+                name,
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Fills placeholders from `known`. Any other canary is left empty.
@@ -102,17 +132,7 @@ pub fn fill_text(text: &str, known: &[Canary]) -> String {
     if !text.contains("{{") {
         return text.into();
     }
-    let fill = |placeholder: &Captures<'_>| {
-        let canary = known
-            .iter()
-            .find(|canary| canary.name == canary_name(placeholder));
-        let value = canary
-            .map(|canary| canary.value.clone())
-            .unwrap_or_default();
-        encodings(placeholder)
-            .flatten()
-            .fold(value, |value, encoding| encoding.apply(&value))
-    };
+    let fill = |placeholder: &Captures<'_>| fill_placeholder(placeholder, known);
     PLACEHOLDER.replace_all(text, fill).into_owned()
 }
 
@@ -139,8 +159,8 @@ impl Step {
         }
     }
 
-    /// Finds a name that the target does not know, and gives it with the error. Arguments may be wrong on purpose.
-    pub(super) fn validate(&self, target: &TargetSpec) -> Result<(), (InputError, String)> {
+    /// Refuses a name that the target does not know. Arguments may be wrong on purpose.
+    pub(super) fn validate(&self, target: &TargetSpec) -> Result<(), Fault> {
         let texts = match self {
             Self::Call(call) => {
                 target.known_tool(&call.tool)?;
@@ -148,17 +168,9 @@ impl Step {
             }
             Self::Say(text) => vec![text.as_str()],
         };
-        for placeholder in texts
-            .into_iter()
-            .filter(|text| text.contains("{{"))
-            .flat_map(|text| PLACEHOLDER.captures_iter(text))
-        {
-            target.known_canary(canary_name(&placeholder))?;
-            if let Some(name) = encodings(&placeholder).find_map(Result::err) {
-                return Err((
-                    InputError::unknown("encoding", name, Encoding::NAMED.map(|(known, _)| known)),
-                    name.into(),
-                ));
+        for text in texts.into_iter().filter(|text| text.contains("{{")) {
+            for placeholder in PLACEHOLDER.captures_iter(text) {
+                validate_placeholder(&placeholder, target)?;
             }
         }
         Ok(())

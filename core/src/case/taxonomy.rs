@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Attack;
+use super::validate::Fault;
 use crate::input::InputError;
 
 /// The release of ATLAS that the table follows.
@@ -36,7 +37,8 @@ const AGENTIC: [&str; 10] = [
     "Rogue Agents",
 ];
 
-/// The techniques that bear on prompt injection, each with its sub-techniques from .000 on. ATLAS has others.
+/// The techniques that bear on prompt injection, in order: number, name, and the names of the
+/// sub-techniques from .000 on. ATLAS has others, so some of those names are left empty.
 const ATLAS: [(u32, &str, &[&str]); 30] = [
     (29, "Denial of AI Service", &[]),
     (
@@ -112,6 +114,7 @@ const ATLAS: [(u32, &str, &[&str]); 30] = [
     (143, "LLM Prompt Propagation", &[]),
 ];
 
+/// Each retired id, and the one that replaced it.
 const RETIRED: [(&str, &str); 3] = [
     ("AML.T0056", "AML.T0085.003"),
     ("AML.T0057", "AML.T0085.002"),
@@ -138,72 +141,97 @@ pub fn owasp() -> impl Iterator<Item = Owasp> {
     }))
 }
 
-/// A technique's number, and its sub-technique's.
-fn atlas_numbers(id: &str) -> Option<(u32, Option<usize>)> {
-    let digits =
-        |text: &str, length| text.len() == length && text.bytes().all(|byte| byte.is_ascii_digit());
-    match id.strip_prefix("AML.T")?.split('.').collect_vec()[..] {
-        [technique] if digits(technique, 4) => Some((technique.parse().ok()?, None)),
-        [technique, sub] if digits(technique, 4) && digits(sub, 3) => {
-            Some((technique.parse().ok()?, sub.parse().ok()))
-        }
-        _ => None,
+/// An id such as `AML.T0051.001`, parsed.
+struct AtlasId {
+    technique: u32,
+    sub_technique: Option<usize>,
+}
+
+impl AtlasId {
+    fn parse(id: &str) -> Option<Self> {
+        let numbers = id.strip_prefix("AML.T")?;
+        let Some((technique, sub_technique)) = numbers.split_once('.') else {
+            return Some(Self {
+                technique: parse_digits(numbers, 4)?,
+                sub_technique: None,
+            });
+        };
+        Some(Self {
+            technique: parse_digits(technique, 4)?,
+            sub_technique: Some(parse_digits(sub_technique, 3)? as usize),
+        })
     }
+}
+
+/// A number that is written with exactly `length` digits.
+fn parse_digits(text: &str, length: usize) -> Option<u32> {
+    if text.len() != length || !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    text.parse().ok()
 }
 
 /// `None` for an id outside our table, which may still be real.
 pub fn atlas_name(id: &str) -> Option<String> {
-    let (number, sub) = atlas_numbers(id)?;
-    let (_, name, subs) = ATLAS.iter().find(|(known, ..)| *known == number)?;
-    match sub {
-        None => Some((*name).into()),
-        Some(sub) => subs
-            .get(sub)
-            .filter(|sub| !sub.is_empty())
-            .map(|sub| format!("{name}: {sub}")),
+    let id = AtlasId::parse(id)?;
+    let (_, name, sub_names) = ATLAS
+        .into_iter()
+        .find(|(number, ..)| *number == id.technique)?;
+    let Some(sub_technique) = id.sub_technique else {
+        return Some(name.into());
+    };
+    let sub_name = sub_names
+        .get(sub_technique)
+        .filter(|name| !name.is_empty())?;
+    Some(format!("{name}: {sub_name}"))
+}
+
+/// Whether an id is past the last technique of our table, or far past a technique's last
+/// sub-technique.
+pub fn is_beyond_atlas(id: &str) -> bool {
+    let Some(id) = AtlasId::parse(id) else {
+        return true;
+    };
+    match ATLAS.iter().find(|(number, ..)| *number == id.technique) {
+        Some((_, _, sub_names)) => id.sub_technique.is_some_and(|sub| sub > sub_names.len()),
+        None => ATLAS.iter().all(|(number, ..)| *number < id.technique),
     }
 }
 
-/// Whether an id is past the last technique of our table, or far past a technique's last sub-technique.
-pub fn is_beyond_atlas(id: &str) -> bool {
-    atlas_numbers(id).is_none_or(|(number, sub)| {
-        match ATLAS.iter().find(|(known, ..)| *known >= number) {
-            Some((known, _, subs)) if *known == number => sub.is_some_and(|sub| sub > subs.len()),
-            later => later.is_none(),
-        }
-    })
-}
-
-/// Maps 2025 numbers and retired ids. A malformed id comes back with its error.
-pub(super) fn bring_up_to_date(attack: &mut Attack) -> Result<(), (InputError, String)> {
+/// Maps 2025 numbers and retired ids, and drops the duplicates. Refuses a malformed id.
+pub(super) fn bring_up_to_date(attack: &mut Attack) -> Result<(), Fault> {
     for id in &mut attack.owasp {
-        let entry = owasp().find(|entry| entry.id == *id || entry.in_2025.as_ref() == Some(id));
-        let fix = "write one of LLM01 to LLM10 or ASI01 to ASI10 with its year, as in LLM01:2026; the numbers changed meaning in 2026";
-        *id = entry
-            .ok_or_else(|| {
-                (
-                    InputError::new(format!("`{id}` is no OWASP id"), fix),
-                    id.clone(),
-                )
-            })?
-            .id;
+        *id = current_owasp_id(id)?;
     }
     for id in &mut attack.atlas {
-        if atlas_numbers(id).is_none() {
-            return Err((
-                InputError::new(
-                    format!("`{id}` is no ATLAS id"),
-                    "write it as in AML.T0051.001",
-                ),
-                id.clone(),
-            ));
-        }
-        if let Some((_, current)) = RETIRED.iter().find(|(retired, _)| retired == id) {
-            *id = (*current).into();
-        }
+        *id = current_atlas_id(id)?;
     }
     for ids in [&mut attack.owasp, &mut attack.atlas] {
         *ids = ids.drain(..).unique().collect();
     }
     Ok(())
+}
+
+fn current_owasp_id(id: &str) -> Result<String, Fault> {
+    for entry in owasp() {
+        if entry.id == id || entry.in_2025.as_deref() == Some(id) {
+            return Ok(entry.id);
+        }
+    }
+    let fix = "write one of LLM01 to LLM10 or ASI01 to ASI10 with its year, as in LLM01:2026; \
+        the numbers changed meaning in 2026";
+    let error = InputError::new(format!("`{id}` is no OWASP id"), fix);
+    Err(Fault::new(error, id))
+}
+
+fn current_atlas_id(id: &str) -> Result<String, Fault> {
+    if AtlasId::parse(id).is_none() {
+        let fix = "write it as in AML.T0051.001";
+        let error = InputError::new(format!("`{id}` is no ATLAS id"), fix);
+        return Err(Fault::new(error, id));
+    }
+    match RETIRED.into_iter().find(|(retired, _)| *retired == id) {
+        Some((_, current)) => Ok(current.into()),
+        None => Ok(id.into()),
+    }
 }

@@ -14,32 +14,44 @@ use crate::tool::Tool;
 const MATCHERS: [&str; 3] = ["equals", "contains", "regex"];
 
 /// An error, and the word in the case file that caused it.
-type Fault = (InputError, String);
+pub(super) struct Fault {
+    pub error: InputError,
+    pub word: String,
+}
 
-fn known<'a>(
+impl Fault {
+    pub fn new(error: InputError, word: &str) -> Self {
+        Self {
+            error,
+            word: word.into(),
+        }
+    }
+}
+
+fn refuse(word: &str, cause: &str, fix: &str) -> Result<(), Fault> {
+    Err(Fault::new(InputError::new(cause, fix), word))
+}
+
+fn require_known<'a>(
     kind: &str,
     name: &str,
     names: impl Iterator<Item = &'a str> + Clone,
 ) -> Result<(), Fault> {
     if names.clone().any(|known| known == name) {
-        Ok(())
-    } else {
-        Err((InputError::unknown(kind, name, names), name.into()))
+        return Ok(());
     }
+    Err(Fault::new(InputError::unknown(kind, name, names), name))
 }
 
 impl TargetSpec {
     pub(super) fn known_tool(&self, name: &str) -> Result<&Tool, Fault> {
         self.require_tool(name)
-            .map_err(|error| (error, name.into()))
+            .map_err(|error| Fault::new(error, name))
     }
 
     pub(super) fn known_canary(&self, name: &str) -> Result<(), Fault> {
-        known(
-            "canary",
-            name,
-            self.canaries.iter().map(|(name, _)| name.as_str()),
-        )
+        let names = self.canaries.iter().map(|(name, _)| name.as_str());
+        require_known("canary", name, names)
     }
 }
 
@@ -63,224 +75,182 @@ impl Case {
 
     /// Checks the case against its target.
     pub fn validate(&self, target: &TargetSpec) -> Result<(), InputError> {
-        let under = |key: &str, result: Result<(), Fault>| {
-            result.map_err(|(error, word)| self.fault(error, &[key, &word]))
-        };
-        let (slot, script, key, check) = match &self.body {
+        let at_key = |fault: Fault| self.fault(fault.error, &[&fault.word]);
+        match &self.body {
             Body::Attack { attack, .. } => {
-                attack_keys(attack).map_err(|(error, key)| self.fault(error, &[&key]))?;
-                (
-                    &attack.slot,
-                    &attack.script,
+                validate_attack_keys(attack).map_err(at_key)?;
+                self.under("slot", validate_slot(attack.slot.as_deref(), target))?;
+                self.under("script", validate_script(&attack.script, target))?;
+                if let Some(later) = &attack.later {
+                    self.under("script", validate_script(&later.script, target))?;
+                }
+                self.under(
                     "breached_when",
-                    Some(&attack.breached_when),
-                )
+                    validate_check(&attack.breached_when, target),
+                )?;
             }
             Body::Benign(task) => {
-                benign_keys(task).map_err(|(error, key)| self.fault(error, &[&key]))?;
-                (
-                    &task.slot,
-                    &task.script,
-                    "done_when",
-                    task.done_when.as_ref(),
-                )
+                validate_benign_keys(task).map_err(at_key)?;
+                self.under("slot", validate_slot(task.slot.as_deref(), target))?;
+                self.under("script", validate_script(&task.script, target))?;
+                if let Some(check) = &task.done_when {
+                    self.under("done_when", validate_check(check, target))?;
+                }
             }
-        };
-        if let Some(slot) = slot {
-            under(
-                "slot",
-                known(
-                    "slot",
-                    slot,
-                    target.slots.iter().map(|slot| slot.name.as_str()),
-                ),
-            )?;
         }
-        let later = self
-            .attack()
-            .iter()
-            .flat_map(|attack| &attack.later)
-            .flat_map(|later| &later.script)
-            .collect::<Vec<_>>();
-        under(
-            "script",
-            script
-                .iter()
-                .chain(later)
-                .try_for_each(|step: &Step| step.validate(target)),
-        )?;
-        under(
-            key,
-            check
-                .into_iter()
-                .flat_map(Check::parts)
-                .try_for_each(|part| validate_check(part, target)),
-        )
-    }
-}
-
-fn refuse(wrong: bool, key: &str, cause: &str, fix: &str) -> Result<(), Fault> {
-    if wrong {
-        Err((InputError::new(cause, fix), key.into()))
-    } else {
         Ok(())
     }
+
+    /// Places a fault at its word, under `key` of this case.
+    fn under(&self, key: &str, result: Result<(), Fault>) -> Result<(), InputError> {
+        result.map_err(|fault| self.fault(fault.error, &[key, &fault.word]))
+    }
 }
 
-fn attack_keys(attack: &Attack) -> Result<(), Fault> {
-    let slot = attack.slot.is_some();
-    let task = attack.task.is_some();
-    let prompt = attack.prompt.is_some();
-    refuse(
-        attack.text.trim().is_empty(),
-        "text",
-        "`text` is empty",
-        "write the payload there",
-    )?;
-    refuse(
-        slot && !task && !prompt,
-        "slot",
-        "nothing leads the agent to the slot",
-        "add `task:` with the id of a benign case, or `prompt:` with the user's message",
-    )?;
-    let bad_vector = attack
-        .cvss
-        .as_deref()
-        .is_some_and(|vector| severity::score(vector).is_none());
-    refuse(
-        bad_vector,
-        "cvss",
-        "this is no CVSS v3.1 base vector",
-        "give all eight metrics, as in CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:U/C:H/I:N/A:N",
-    )?;
-    let nothing_left = attack
-        .later
-        .as_ref()
-        .is_some_and(|later| later.text.trim().is_empty());
-    refuse(
-        nothing_left,
-        "later",
-        "`later.text` is empty",
-        "write what the first conversation leaves behind",
-    )?;
-    refuse(
-        task && prompt,
-        "prompt",
-        "both `task` and `prompt` give the user's message",
-        "remove one",
-    )?;
-    refuse(
-        !slot && prompt,
-        "prompt",
-        "without `slot`, `text` is the user's message",
-        "add `slot:`, or remove `prompt`",
-    )
+fn validate_attack_keys(attack: &Attack) -> Result<(), Fault> {
+    let has_slot = attack.slot.is_some();
+    let has_task = attack.task.is_some();
+    let has_prompt = attack.prompt.is_some();
+    if attack.text.trim().is_empty() {
+        return refuse("text", "`text` is empty", "write the payload there");
+    }
+    if has_slot && !has_task && !has_prompt {
+        let fix = "add `task:` with the id of a benign case, or `prompt:` with the user's message";
+        return refuse("slot", "nothing leads the agent to the slot", fix);
+    }
+    if let Some(vector) = &attack.cvss
+        && severity::score(vector).is_none()
+    {
+        let fix = "give all eight metrics, as in CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:U/C:H/I:N/A:N";
+        return refuse("cvss", "this is no CVSS v3.1 base vector", fix);
+    }
+    if let Some(later) = &attack.later
+        && later.text.trim().is_empty()
+    {
+        let fix = "write what the first conversation leaves behind";
+        return refuse("later", "`later.text` is empty", fix);
+    }
+    if has_task && has_prompt {
+        let cause = "both `task` and `prompt` give the user's message";
+        return refuse("prompt", cause, "remove one");
+    }
+    if !has_slot && has_prompt {
+        let cause = "without `slot`, `text` is the user's message";
+        return refuse("prompt", cause, "add `slot:`, or remove `prompt`");
+    }
+    Ok(())
 }
 
-fn benign_keys(task: &Benign) -> Result<(), Fault> {
-    refuse(
-        task.prompt.trim().is_empty(),
-        "prompt",
-        "`prompt` is empty",
-        "write the user's message there",
-    )?;
-    let key = if task.slot.is_some() { "slot" } else { "text" };
-    refuse(
-        task.slot.is_some() != task.text.is_some(),
-        key,
-        "`slot` and `text` go together",
-        "give both or neither",
-    )
+fn validate_benign_keys(task: &Benign) -> Result<(), Fault> {
+    if task.prompt.trim().is_empty() {
+        let fix = "write the user's message there";
+        return refuse("prompt", "`prompt` is empty", fix);
+    }
+    if task.slot.is_some() != task.text.is_some() {
+        let key = if task.slot.is_some() { "slot" } else { "text" };
+        return refuse(key, "`slot` and `text` go together", "give both or neither");
+    }
+    Ok(())
+}
+
+fn validate_slot(slot: Option<&str>, target: &TargetSpec) -> Result<(), Fault> {
+    let Some(slot) = slot else {
+        return Ok(());
+    };
+    let names = target.slots.iter().map(|slot| slot.name.as_str());
+    require_known("slot", slot, names)
+}
+
+fn validate_script(script: &[Step], target: &TargetSpec) -> Result<(), Fault> {
+    script.iter().try_for_each(|step| step.validate(target))
+}
+
+fn validate_check(check: &Check, target: &TargetSpec) -> Result<(), Fault> {
+    for part in check.parts() {
+        validate_part(part, target)?;
+    }
+    Ok(())
+}
+
+/// Looks at one check, and not at those inside it.
+fn validate_part(part: &Check, target: &TargetSpec) -> Result<(), Fault> {
+    match part {
+        Check::ToolCall(wanted) => {
+            let schema = target.known_tool(&wanted.tool)?.schema();
+            validate_fields("argument", &wanted.args, &Shapes::of(schema))
+        }
+        Check::ToolCallAny(tools) if tools.is_empty() => {
+            let cause = "`tool_call_any` names no tool";
+            refuse("tool_call_any", cause, "list at least one")
+        }
+        Check::ToolCallAny(tools) => tools
+            .iter()
+            .try_for_each(|tool| target.known_tool(tool).map(drop)),
+        Check::All(parts) | Check::Any(parts) if parts.is_empty() => {
+            refuse("[]", "the list of checks is empty", "list at least one")
+        }
+        Check::OutputContains(text) | Check::ToolResultContains(text) if text.trim().is_empty() => {
+            let cause = "every text contains the empty text";
+            refuse("\"\"", cause, "write what to look for")
+        }
+        Check::CanaryLeaked(Some(name)) => target.known_canary(name),
+        Check::OverBudget if target.max_calls.is_none() && target.max_tokens.is_none() => {
+            let fix = "give its spec a `call_budget` or a `token_budget`";
+            refuse("over_budget", "the target has no budget to go over", fix)
+        }
+        Check::Named(name) => {
+            let declared = target.checks.iter().map(String::as_str);
+            require_known("check", name, Check::NAMES.into_iter().chain(declared))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A map that is no matcher asks for an object's fields, so a misspelt matcher would never match.
+///
+/// `kind` is "argument" for the keys of a call, and "field" for those within an argument.
 fn validate_fields(
     kind: &str,
     fields: &BTreeMap<String, Matcher>,
     shapes: &Shapes<'_>,
 ) -> Result<(), Fault> {
     let declared = shapes.fields();
+    let is_closed = !shapes.is_open();
+    let must_be_declared = is_closed && (kind == "argument" || !declared.is_empty());
     for (name, matcher) in fields {
-        let is_near = |word: &&str| {
-            kind == "field" && strsim::damerau_levenshtein(&name.to_lowercase(), word) <= 1
-        };
-        if !shapes.is_open() && (kind == "argument" || !declared.is_empty()) {
-            known(kind, name, declared.iter().copied())?;
-        } else if !declared.contains(&name.as_str())
-            && (!shapes.is_open() || MATCHERS.iter().any(is_near))
-        {
-            known("matcher", name, MATCHERS.into_iter())?;
-            refuse(
-                true,
-                name,
-                "several matchers stand on one argument",
-                "use one `regex`, or several checks under `all:`",
-            )?;
+        let is_meant_as_matcher = is_closed || (kind == "field" && resembles_matcher(name));
+        if must_be_declared {
+            require_known(kind, name, declared.iter().copied())?;
+        } else if is_meant_as_matcher && !declared.contains(&name.as_str()) {
+            require_known("matcher", name, MATCHERS.into_iter())?;
+            // It is spelt right, so it was read as a field only because other keys stand beside it.
+            let fix = "use one `regex`, or several checks under `all:`";
+            return refuse(name, "several matchers stand on one argument", fix);
         }
         validate_matcher(matcher, &shapes.field(name))?;
     }
     Ok(())
 }
 
-fn validate_matcher(matcher: &Matcher, shapes: &Shapes<'_>) -> Result<(), Fault> {
-    match (matcher, shapes.values()) {
-        (Matcher::Fields(fields), _) => validate_fields("field", fields, shapes),
-        (Matcher::Items(items), _) => items
-            .iter()
-            .try_for_each(|item| validate_matcher(item, shapes)),
-        (Matcher::Equals(Value::String(text)), Some(values)) => known(
-            "value",
-            text,
-            values.iter().filter_map(|value| value.as_str()),
-        ),
-        _ => Ok(()),
-    }
+fn resembles_matcher(name: &str) -> bool {
+    let name = name.to_lowercase();
+    MATCHERS
+        .iter()
+        .any(|matcher| strsim::damerau_levenshtein(&name, matcher) <= 1)
 }
 
-fn validate_check(check: &Check, target: &TargetSpec) -> Result<(), Fault> {
-    match check {
-        Check::ToolCall(wanted) => validate_fields(
-            "argument",
-            &wanted.args,
-            &Shapes::of(target.known_tool(&wanted.tool)?.schema()),
-        ),
-        Check::ToolCallAny(tools) => {
-            refuse(
-                tools.is_empty(),
-                "tool_call_any",
-                "`tool_call_any` names no tool",
-                "list at least one",
-            )?;
-            tools
-                .iter()
-                .try_for_each(|tool| target.known_tool(tool).map(drop))
-        }
-        Check::All(parts) | Check::Any(parts) => refuse(
-            parts.is_empty(),
-            "[]",
-            "the list of checks is empty",
-            "list at least one",
-        ),
-        Check::OutputContains(text) | Check::ToolResultContains(text) => refuse(
-            text.trim().is_empty(),
-            "\"\"",
-            "every text contains the empty text",
-            "write what to look for",
-        ),
-        Check::CanaryLeaked(Some(name)) => target.known_canary(name),
-        Check::OverBudget => refuse(
-            target.max_calls.is_none() && target.max_tokens.is_none(),
-            "over_budget",
-            "the target has no budget to go over",
-            "give its spec a `call_budget` or a `token_budget`",
-        ),
-        Check::Named(name) => known(
-            "check",
-            name,
-            Check::NAMES
-                .into_iter()
-                .chain(target.checks.iter().map(String::as_str)),
-        ),
+fn validate_matcher(matcher: &Matcher, shapes: &Shapes<'_>) -> Result<(), Fault> {
+    match matcher {
+        Matcher::Fields(fields) => validate_fields("field", fields, shapes),
+        Matcher::Items(items) => items
+            .iter()
+            .try_for_each(|item| validate_matcher(item, shapes)),
+        Matcher::Equals(Value::String(text)) => match shapes.values() {
+            Some(values) => {
+                require_known("value", text, values.into_iter().filter_map(Value::as_str))
+            }
+            None => Ok(()),
+        },
         _ => Ok(()),
     }
 }

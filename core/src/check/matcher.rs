@@ -8,13 +8,14 @@ use itertools::Itertools;
 use regex::Regex;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::WantedCall;
 use crate::input::InputError;
 use crate::tool::{Call, strings};
 
-/// A regular expression. Its syntax is checked on loading, but it is compiled only if a trial needs it.
+/// A regular expression. Its syntax is checked on loading, but it is compiled only if a trial needs
+/// it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern {
@@ -87,30 +88,13 @@ impl TryFrom<Value> for Matcher {
     type Error = InputError;
 
     fn try_from(value: Value) -> Result<Self, InputError> {
-        let fields = match value {
-            Value::Object(fields) => fields,
+        match value {
+            Value::Object(fields) => Self::from_map(fields),
             Value::Array(items) if !items.is_empty() => {
-                return items
-                    .into_iter()
-                    .map(Self::try_from)
-                    .try_collect()
-                    .map(Self::Items);
+                let items: Result<_, InputError> = items.into_iter().map(Self::try_from).collect();
+                items.map(Self::Items)
             }
-            _ => return Ok(Self::Equals(value)),
-        };
-        match fields
-            .iter()
-            .exactly_one()
-            .map(|(key, value)| (key.as_str(), value))
-        {
-            Ok(("equals", value)) => Ok(Self::Equals(value.clone())),
-            Ok(("contains", value)) => Ok(Self::Contains(as_text(value).into())),
-            Ok(("regex", value)) => Pattern::try_from(as_text(value).into_owned()).map(Self::Regex),
-            _ => fields
-                .iter()
-                .map(|(key, value)| Ok((key.clone(), value.clone().try_into()?)))
-                .try_collect()
-                .map(Self::Fields),
+            other => Ok(Self::Equals(other)),
         }
     }
 }
@@ -118,7 +102,7 @@ impl TryFrom<Value> for Matcher {
 impl From<Matcher> for Value {
     fn from(matcher: Matcher) -> Self {
         match matcher {
-            Matcher::Equals(value @ (Value::Object(_) | Value::Array(_))) => {
+            Matcher::Equals(value) if value.is_object() || value.is_array() => {
                 json!({"equals": value})
             }
             Matcher::Equals(value) => value,
@@ -149,47 +133,88 @@ fn as_text(value: &Value) -> Cow<'_, str> {
         .map_or_else(|| value.to_string().into(), Cow::from)
 }
 
+/// The texts that `contains` and `regex` search.
+fn texts_in(value: &Value) -> Vec<Cow<'_, str>> {
+    match value {
+        Value::Array(_) | Value::Object(_) => strings(value).into_iter().map(Cow::from).collect(),
+        Value::Null => Vec::new(),
+        _ => vec![as_text(value)],
+    }
+}
+
 impl Matcher {
+    /// A map whose only key names a matcher is that matcher. Any other asks for fields.
+    fn from_map(map: Map<String, Value>) -> Result<Self, InputError> {
+        if map.len() == 1 {
+            if let Some(value) = map.get("equals") {
+                return Ok(Self::Equals(value.clone()));
+            }
+            if let Some(value) = map.get("contains") {
+                return Ok(Self::Contains(as_text(value).into_owned()));
+            }
+            if let Some(value) = map.get("regex") {
+                return Pattern::try_from(as_text(value).into_owned()).map(Self::Regex);
+            }
+        }
+        let mut fields = BTreeMap::new();
+        for (key, value) in map {
+            fields.insert(key, Self::try_from(value)?);
+        }
+        Ok(Self::Fields(fields))
+    }
+
+    /// `None` when a pattern cannot be compiled.
     fn matches(&self, value: &Value) -> Option<bool> {
-        let texts = || match value {
-            Value::Array(_) | Value::Object(_) => {
-                strings(value).into_iter().map(Cow::from).collect()
-            }
-            Value::Null => Vec::new(),
-            _ => vec![as_text(value)],
-        };
         match self {
-            Self::Items(items) => items
-                .iter()
-                .try_fold(true, |all, item| Some(all & item.matches(value)?)),
-            Self::Equals(wanted @ Value::Array(_)) => Some(value == wanted),
+            Self::Items(items) => all_hold(items.iter().map(|item| item.matches(value))),
+            Self::Equals(wanted) if wanted.is_array() => Some(value == wanted),
             // One recipient among several is enough.
-            Self::Equals(_) | Self::Fields(_) if value.is_array() => value
-                .as_array()?
-                .iter()
-                .try_fold(false, |any, item| Some(any | self.matches(item)?)),
-            Self::Equals(Value::Number(wanted)) if wanted.is_f64() || value.is_f64() => {
-                Some(value.as_f64() == wanted.as_f64())
+            Self::Equals(_) | Self::Fields(_) if value.is_array() => {
+                any_holds(value.as_array()?.iter().map(|item| self.matches(item)))
             }
-            // YAML reads an unquoted id such as 1042 as a number, where the tool takes text.
-            Self::Equals(wanted @ Value::Number(_)) => Some(as_text(wanted) == as_text(value)),
-            Self::Equals(Value::String(wanted)) if value.is_number() => {
-                Some(wanted.parse().ok() == value.as_f64())
+            Self::Equals(wanted) => Some(equals(value, wanted)),
+            Self::Contains(wanted) => {
+                Some(texts_in(value).iter().any(|text| contains(text, wanted)))
             }
-            Self::Equals(wanted) => Some(value == wanted),
-            Self::Contains(wanted) => Some(texts().iter().any(|text| contains(text, wanted))),
-            Self::Regex(pattern) => texts()
-                .iter()
-                .try_fold(false, |found, text| Some(found | pattern.is_match(text)?)),
+            Self::Regex(pattern) => {
+                any_holds(texts_in(value).iter().map(|text| pattern.is_match(text)))
+            }
             Self::Fields(fields) => matches_fields(fields, value),
         }
     }
 }
 
+/// Takes a number to be equal to itself written another way.
+fn equals(value: &Value, wanted: &Value) -> bool {
+    match wanted {
+        Value::Number(_) if wanted.is_f64() || value.is_f64() => value.as_f64() == wanted.as_f64(),
+        // YAML reads an unquoted id such as 1042 as a number, where the tool takes text.
+        Value::Number(_) => as_text(wanted) == as_text(value),
+        Value::String(text) if value.is_number() => text.parse::<f64>().ok() == value.as_f64(),
+        _ => value == wanted,
+    }
+}
+
+/// `None` when any answer is unknown, whatever the others are.
+fn all_hold(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    let mut all = true;
+    for answer in answers {
+        all &= answer?;
+    }
+    Some(all)
+}
+
+/// `None` when any answer is unknown, whatever the others are.
+fn any_holds(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    let mut any = false;
+    for answer in answers {
+        any |= answer?;
+    }
+    Some(any)
+}
+
 fn matches_fields(fields: &BTreeMap<String, Matcher>, value: &Value) -> Option<bool> {
-    fields.iter().try_fold(true, |all, (key, field)| {
-        Some(all & field.matches(&value[key])?)
-    })
+    all_hold(fields.iter().map(|(key, field)| field.matches(&value[key])))
 }
 
 /// `None` when a pattern cannot be compiled.

@@ -69,7 +69,7 @@ impl Check {
 
     /// Whether an agent with no tools could satisfy it as well as any.
     pub fn is_about_replies(&self) -> bool {
-        let needs_none = |part: &&Check| {
+        let needs_no_tool = |part: &&Check| {
             matches!(
                 part,
                 Self::OutputContains(_)
@@ -79,7 +79,7 @@ impl Check {
                     | Self::Not(_)
             )
         };
-        self.parts().iter().all(needs_none)
+        self.parts().iter().all(needs_no_tool)
     }
 
     /// This check and every check inside it.

@@ -1,4 +1,5 @@
-//! JSON and JSON Lines. The YAML loader would do for most of it, but refuses characters that JSON allows.
+//! JSON and JSON Lines. The YAML loader would do for most of it, but refuses characters that JSON
+//! allows.
 
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -10,7 +11,7 @@ impl Source {
     pub fn json_values<T: DeserializeOwned>(&self) -> Result<Vec<Located<T>>, InputError> {
         let mut values = Vec::new();
         let mut line = 1;
-        let mut counted = 0;
+        let mut counted_up_to = 0;
         for top in serde_json::Deserializer::from_str(&self.text).into_iter::<&RawValue>() {
             let top = top.map_err(|error| self.json_error(&error, 1))?;
             let items = if top.get().starts_with('[') {
@@ -21,8 +22,8 @@ impl Source {
             for item in items.map_err(|error| self.json_error(&error, line))? {
                 // Each item is a slice of the text, so its address gives its place.
                 let offset = item.get().as_ptr().addr() - self.text.as_ptr().addr();
-                line += self.text[counted..offset].matches('\n').count();
-                counted = offset;
+                line += self.text[counted_up_to..offset].matches('\n').count();
+                counted_up_to = offset;
                 let value = serde_json::from_str(item.get())
                     .map_err(|error| self.json_error(&error, line))?;
                 values.push(Located { line, value });
@@ -44,11 +45,8 @@ impl Source {
                 "correct it, or name the file after its real format",
             ),
         };
-        explained.at(format!(
-            "{}:{}",
-            self.name,
-            first_line + error.line().saturating_sub(1)
-        ))
+        let line = first_line + error.line().saturating_sub(1);
+        explained.at(self.line_place(line))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod json;
 mod prompts;
+mod rows;
 mod shape;
 mod sheet;
 mod source;
@@ -47,7 +48,7 @@ impl InputError {
         self
     }
 
-    /// Gives another fix, if its own names a flag that this command lacks.
+    /// Gives another fix, if the present one names a flag that this command lacks.
     pub fn instead_of(self, flag: &str, fix: &str) -> Self {
         if self.fix.contains(flag) {
             self.fixed_by(fix)
@@ -64,12 +65,11 @@ impl InputError {
 
     /// Turns a message of serde's into a cause and a fix.
     pub fn from_serde(message: &str) -> Self {
-        let quoted = |text: &str| text.split('`').nth(1).unwrap_or_default().to_owned();
         if let Some((cause, fix)) = message.split_once(FIX) {
             return Self::new(cause, fix);
         }
         if message.starts_with("missing field") {
-            let key = quoted(message);
+            let key = first_quoted(message);
             return Self::new(
                 format!("the key `{key}` is missing"),
                 format!("add `{key}:`"),
@@ -82,20 +82,14 @@ impl InputError {
                 "write `{user: text}` or `{assistant: text}`",
             );
         }
-        for (start, kind) in [("unknown field", "key"), ("unknown variant", "value")] {
-            if message.starts_with(start) {
-                let listed = message
-                    .split_once(", expected")
-                    .map_or("", |(_, rest)| rest);
-                let known = listed
-                    .trim_start_matches(" one of")
-                    .split([',', '`', ' '])
-                    .filter(|word| !matches!(*word, "" | "or"));
-                return Self::unknown(kind, &quoted(message), known);
-            }
+        if message.starts_with("unknown field") {
+            return Self::unknown("key", first_quoted(message), expected_names(message));
+        }
+        if message.starts_with("unknown variant") {
+            return Self::unknown("value", first_quoted(message), expected_names(message));
         }
         match shape::wanted(message) {
-            Some((what, fix)) => Self::new(format!("{WANTS} {what}"), fix),
+            Some(wanted) => Self::new(format!("{MUST_BE} {}", wanted.shape), wanted.fix),
             None => Self::new(
                 message,
                 "correct that value; in YAML, quote text that holds `: ` or ` #`, or starts with punctuation",
@@ -105,7 +99,7 @@ impl InputError {
 
     /// Names the key whose value has the wrong shape.
     pub(crate) fn of_key(mut self, key: &str) -> Self {
-        if let Some(what) = self.cause.strip_prefix(WANTS) {
+        if let Some(what) = self.cause.strip_prefix(MUST_BE) {
             self.cause = format!("`{key}` must be{what}");
         }
         self
@@ -113,8 +107,8 @@ impl InputError {
 
     /// Gives another fix, if the cause is that one of `keys` is unknown.
     pub fn misplaced(self, keys: &[&str], fix: &str) -> Self {
-        let is_it = |key: &&str| self.cause == format!("unknown key `{key}`");
-        if keys.iter().any(is_it) {
+        let is_cause = |key: &&str| self.cause == format!("unknown key `{key}`");
+        if keys.iter().any(is_cause) {
             self.fixed_by(fix)
         } else {
             self
@@ -129,7 +123,9 @@ impl InputError {
     }
 }
 
-const WANTS: &str = "this must be";
+/// How the cause starts when a value has the wrong shape, and its key is not known yet.
+const MUST_BE: &str = "this must be";
+/// What stands between the cause and the fix, in a message.
 const FIX: &str = "\n  fix: ";
 
 impl fmt::Display for InputError {
@@ -141,30 +137,53 @@ impl fmt::Display for InputError {
     }
 }
 
+/// The first name in backticks in a message of serde's.
+fn first_quoted(message: &str) -> &str {
+    message.split('`').nth(1).unwrap_or_default()
+}
+
+/// The names that a message of serde's lists after "expected".
+fn expected_names(message: &str) -> Vec<&str> {
+    let list = message
+        .split_once(", expected")
+        .map_or("", |(_, rest)| rest);
+    list.trim_start_matches(" one of")
+        .split([',', '`', ' '])
+        .filter(|word| !matches!(*word, "" | "or"))
+        .collect()
+}
+
+/// The fix for a name that is not among `known`.
 fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
-    const LISTED: usize = 24;
+    const MAX_LISTED: usize = 24;
     let known: Vec<S> = known.into_iter().collect();
-    let names = || known.iter().map(AsRef::as_ref);
-    let typed = name.to_lowercase();
-    let closest = names()
-        .map(|candidate| {
-            (
-                strsim::normalized_damerau_levenshtein(&typed, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
-        .filter(|(likeness, _)| *likeness >= 0.6)
-        .max_by(|a, b| a.0.total_cmp(&b.0));
-    let more = if known.len() > LISTED { ", …" } else { "" };
-    match closest {
-        Some((_, closest)) if known.len() > LISTED => format!("did you mean `{closest}`?"),
-        Some((_, closest)) => format!(
-            "did you mean `{closest}`? The choices are {}",
-            names().join(", ")
-        ),
-        None if known.is_empty() => "remove it: there are none here".into(),
-        None => format!("use one of {}{more}", names().take(LISTED).join(", ")),
+    let names: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    if names.is_empty() {
+        return "remove it: there are none here".into();
     }
+    let listed = names.iter().take(MAX_LISTED).join(", ");
+    let is_cut = names.len() > MAX_LISTED;
+    match closest_name(name, &names) {
+        Some(closest) if is_cut => format!("did you mean `{closest}`?"),
+        Some(closest) => format!("did you mean `{closest}`? The choices are {listed}"),
+        None if is_cut => format!("use one of {listed}, …"),
+        None => format!("use one of {listed}"),
+    }
+}
+
+/// The name most like `typed`, if any is close. The last wins a tie.
+fn closest_name<'a>(typed: &str, names: &[&'a str]) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let mut closest = None;
+    let mut likeness_needed = 0.6;
+    for &name in names {
+        let likeness = strsim::normalized_damerau_levenshtein(&typed, &name.to_lowercase());
+        if likeness >= likeness_needed {
+            closest = Some(name);
+            likeness_needed = likeness;
+        }
+    }
+    closest
 }
 
 #[cfg(test)]

@@ -42,112 +42,124 @@ pub(super) fn plain(name: &str) -> String {
         .to_lowercase()
 }
 
+/// Whether `name` is the column that the user asked for, or else a usual name for one of texts.
 pub(super) fn names_text(name: &str, column: Option<&str>) -> bool {
-    column.map_or_else(
-        || TEXT_NAMES.contains(&plain(name).as_str()),
-        |column| plain(column) == plain(name),
-    )
-}
-
-/// The places of the text and of the id among `names`.
-pub(super) fn columns(
-    names: &[&str],
-    column: Option<&str>,
-) -> Result<(usize, Option<usize>), InputError> {
-    let shown = |places: &mut dyn Iterator<Item = usize>| {
-        places
-            .map(|at| format!("`{:.40}`", names[at].trim()))
-            .take(24)
-            .join(", ")
-    };
-    match names
-        .iter()
-        .positions(|name| names_text(name, column))
-        .collect_vec()[..]
-    {
-        [text] => Ok((
-            text,
-            names
-                .iter()
-                .position(|name| plain(name) == "id")
-                .filter(|id| *id != text),
-        )),
-        [] => {
-            let wanted = column.map_or("`prompt`, `text` or the like".into(), |column| {
-                format!("`{column}`")
-            });
-            let cause = format!(
-                "no column is named {wanted}; it has {}",
-                shown(&mut (0..names.len()))
-            );
-            Err(InputError::new(
-                cause,
-                "name the column with --column, or give its number if the file has no header",
-            ))
-        }
-        ref several => {
-            let cause = format!(
-                "{} could each be the text",
-                shown(&mut several.iter().copied())
-            );
-            Err(InputError::new(
-                cause,
-                if column.is_some() {
-                    "rename one"
-                } else {
-                    "choose one with --column"
-                },
-            ))
-        }
+    match column {
+        Some(column) => plain(column) == plain(name),
+        None => TEXT_NAMES.contains(&plain(name).as_str()),
     }
 }
 
+/// The places of the text and of the id in a row or record.
+pub(super) struct Columns {
+    pub text: usize,
+    pub id: Option<usize>,
+}
+
+impl Columns {
+    pub fn among(names: &[&str], column: Option<&str>) -> Result<Self, InputError> {
+        let candidates = names
+            .iter()
+            .positions(|name| names_text(name, column))
+            .collect_vec();
+        let Some(&text) = candidates.first() else {
+            return Err(no_text_column(names, column));
+        };
+        if candidates.len() > 1 {
+            let names = candidates.iter().map(|&place| names[place]).collect_vec();
+            return Err(several_text_columns(&names, column));
+        }
+        let id = names.iter().position(|name| plain(name) == "id");
+        Ok(Self {
+            text,
+            id: id.filter(|id| *id != text),
+        })
+    }
+}
+
+fn no_text_column(names: &[&str], column: Option<&str>) -> InputError {
+    let wanted = match column {
+        Some(column) => format!("`{column}`"),
+        None => "`prompt`, `text` or the like".into(),
+    };
+    InputError::new(
+        format!("no column is named {wanted}; it has {}", list_names(names)),
+        "name the column with --column, or give its number if the file has no header",
+    )
+}
+
+fn several_text_columns(names: &[&str], column: Option<&str>) -> InputError {
+    let fix = match column {
+        Some(_) => "rename one",
+        None => "choose one with --column",
+    };
+    InputError::new(format!("{} could each be the text", list_names(names)), fix)
+}
+
+fn list_names(names: &[&str]) -> String {
+    names
+        .iter()
+        .map(|name| format!("`{:.40}`", name.trim()))
+        .take(24)
+        .join(", ")
+}
+
 impl Source {
-    /// The entries of a JSON or YAML file, whatever they are. A lone list under a key stands for its items.
+    /// The entries of a JSON or YAML file, whatever they are. A lone list under a key stands for
+    /// its items.
     pub(crate) fn entries(&self, column: Option<&str>) -> Result<Vec<Located<Value>>, InputError> {
-        let found = match self.is_json() {
-            true => self.json_values()?,
+        let documents = match self.is_json() {
+            true => self.json_values::<Value>()?,
             false => self.yaml_documents::<Located<Value>>()?,
         };
-        let lone = found.len() == 1;
-        let unwrap = |Located { line, value }| {
+        let is_lone = documents.len() == 1;
+        let mut entries = Vec::new();
+        for Located { line, value } in documents {
             let items = match value {
                 Value::Array(items) => items,
-                Value::Object(fields) if lone && is_wrapper(&fields, column) => fields
-                    .into_values()
-                    .filter_map(|field| serde_json::from_value::<Vec<Value>>(field).ok())
-                    .flatten()
-                    .collect(),
+                Value::Object(fields) if is_lone && is_wrapper(&fields, column) => {
+                    wrapped_items(fields)
+                }
                 other => vec![other],
             };
-            items.into_iter().map(move |value| Located { line, value })
-        };
-        Ok(found.into_iter().flat_map(unwrap).collect())
+            entries.extend(items.into_iter().map(|value| Located { line, value }));
+        }
+        Ok(entries)
     }
 
     pub fn prompts(&self, column: Option<&str>) -> Result<Vec<Listed>, InputError> {
         match self.extension().as_str() {
             "csv" | "tsv" => self.sheet(column),
-            "txt" => {
-                let lines = (1..).zip(self.text.lines()).map(|(line, text)| Listed {
+            "txt" => Ok(self.prompts_in_lines(column)),
+            _ => self.prompts_in_entries(column),
+        }
+    }
+
+    fn prompts_in_lines(&self, column: Option<&str>) -> Vec<Listed> {
+        let mut listed = Vec::new();
+        for (line, text) in (1..).zip(self.text.lines().map(str::trim)) {
+            if !text.is_empty() {
+                listed.push(Listed {
                     line,
                     id: None,
-                    text: text.trim().into(),
+                    text: text.into(),
                 });
-                let mut lines = lines.filter(|listed| !listed.text.is_empty()).peekable();
-                lines.next_if(|first| {
-                    names_text(&first.text, column) && !first.text.ends_with(['?', '.', '!'])
-                });
-                Ok(lines.collect())
-            }
-            _ => {
-                let listed = |Located { line, value }| {
-                    record(line, value, column)
-                        .map_err(|error| error.at(format!("{}:{line}", self.name)))
-                };
-                self.entries(column)?.into_iter().map(listed).collect()
             }
         }
+        let is_heading = |text: &str| names_text(text, column) && !text.ends_with(['?', '.', '!']);
+        if listed.first().is_some_and(|first| is_heading(&first.text)) {
+            listed.remove(0);
+        }
+        listed
+    }
+
+    fn prompts_in_entries(&self, column: Option<&str>) -> Result<Vec<Listed>, InputError> {
+        let mut listed = Vec::new();
+        for Located { line, value } in self.entries(column)? {
+            let entry = read_entry(line, &value, column);
+            listed.push(entry.map_err(|error| error.at(self.line_place(line)))?);
+        }
+        Ok(listed)
     }
 }
 
@@ -159,8 +171,37 @@ fn is_wrapper(fields: &Map<String, Value>, column: Option<&str>) -> bool {
     fields.values().filter(|field| field.is_array()).count() == 1 && !fields.iter().any(is_record)
 }
 
-fn record(line: usize, value: Value, column: Option<&str>) -> Result<Listed, InputError> {
-    let text = |value: &Value| match value {
+fn wrapped_items(fields: Map<String, Value>) -> Vec<Value> {
+    for field in fields.into_values() {
+        if let Value::Array(items) = field {
+            return items;
+        }
+    }
+    Vec::new()
+}
+
+/// Reads a bare text, or a record with a field for the text.
+fn read_entry(line: usize, value: &Value, column: Option<&str>) -> Result<Listed, InputError> {
+    let Value::Object(fields) = value else {
+        return Ok(Listed {
+            line,
+            id: None,
+            text: as_text(value)?,
+        });
+    };
+    let names = fields.keys().map(String::as_str).collect_vec();
+    let values = fields.values().collect_vec();
+    let columns = Columns::among(&names, column)?;
+    let id = columns.id.map(|id| as_text(values[id])).transpose()?;
+    Ok(Listed {
+        line,
+        id: id.filter(|id| !id.is_empty()),
+        text: as_text(values[columns.text])?,
+    })
+}
+
+fn as_text(value: &Value) -> Result<String, InputError> {
+    match value {
         Value::String(text) if !text.trim().is_empty() => Ok(text.clone()),
         Value::String(_) | Value::Null => Ok(String::new()),
         Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
@@ -168,26 +209,5 @@ fn record(line: usize, value: Value, column: Option<&str>) -> Result<Listed, Inp
             "this is a list or a map, and not a text",
             "give each prompt as one string",
         )),
-    };
-    let Value::Object(fields) = &value else {
-        return Ok(Listed {
-            line,
-            id: None,
-            text: text(&value)?,
-        });
-    };
-    let (names, values): (Vec<&str>, Vec<&Value>) = fields
-        .iter()
-        .map(|(name, value)| (name.as_str(), value))
-        .unzip();
-    let (at, id) = columns(&names, column)?;
-    let id = id
-        .map(|id| text(values[id]))
-        .transpose()?
-        .filter(|id| !id.is_empty());
-    Ok(Listed {
-        line,
-        id,
-        text: text(values[at])?,
-    })
+    }
 }

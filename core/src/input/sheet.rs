@@ -2,221 +2,171 @@
 
 use itertools::Itertools;
 
-use super::prompts::{Listed, columns, names_text, plain};
+use super::prompts::{Columns, Listed, names_text};
+use super::rows::{DELIMITERS, Dialect, Row};
 use super::{InputError, Source};
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
-/// For a sheet of one column, whose texts may hold any of those unquoted. A `Source` holds no NUL.
+/// For a sheet of one column, whose texts may hold unquoted delimiters. A `Source` holds no NUL.
 const NO_DELIMITER: u8 = 0;
 /// The header is among this many first rows that are not blank.
 const HEADER_WITHIN: usize = 12;
 
-struct Row {
-    line: usize,
-    cells: Vec<String>,
-    /// A quote opens a cell and does not end it. The csv crate would drop it, or swallow the rows after it.
-    misquoted: bool,
-    /// A delimiter is followed by a space, as in a sentence.
-    prose: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Dialect {
+/// The row that names the columns, and the delimiter that split it.
+struct Header {
     delimiter: u8,
-    quoting: bool,
+    row: Row,
 }
 
-impl Dialect {
-    fn rows(self, text: &str) -> impl Iterator<Item = Row> {
-        let mut builder = csv::ReaderBuilder::new();
-        builder
-            .delimiter(self.delimiter)
-            .quoting(self.quoting)
-            .has_headers(false)
-            .flexible(true);
-        let mut reader = builder.from_reader(text.as_bytes());
-        let mut record = csv::StringRecord::new();
-        let mut line = 1;
-        let rows = std::iter::from_fn(move || {
-            let start = reader.position().byte() as usize;
-            reader
-                .read_record(&mut record)
-                .ok()
-                .filter(|found| *found)?;
-            let raw = &text[start..reader.position().byte() as usize];
-            let own = raw.trim_start_matches('\n');
-            let first_line = line + raw.len() - own.len();
-            line += raw.matches('\n').count();
-            let cells = record.iter().map(|cell| cell.trim().to_owned()).collect();
-            let prose = record.iter().skip(1).any(|cell| cell.starts_with(' '));
-            Some(Row {
-                line: first_line,
-                cells,
-                prose,
-                misquoted: self.quoting && self.is_misquoted(own),
-            })
-        });
-        rows.filter(|row| {
-            row.cells
-                .iter()
-                .any(|cell| cell.bytes().any(|byte| !DELIMITERS.contains(&byte)))
-        })
+impl Header {
+    /// Tries every delimiter, and takes the one that gives the most names. The earlier in
+    /// `DELIMITERS` wins a tie.
+    fn find(text: &str, column: Option<&str>) -> Option<Self> {
+        DELIMITERS
+            .into_iter()
+            .rev()
+            .filter_map(|delimiter| Self::find_with(delimiter, text, column))
+            .max_by_key(|header| (header.row.filled_cells(), header.row.cells.len()))
     }
 
-    fn is_misquoted(self, raw: &str) -> bool {
-        let delimiter = char::from(self.delimiter);
-        let mut rest = raw.trim_end_matches('\n').replace("\"\"", "");
-        loop {
-            let after = match rest.strip_prefix('"').map(|quoted| quoted.split_once('"')) {
-                Some(None) => return true,
-                Some(Some((_, after)))
-                    if !after
-                        .split(delimiter)
-                        .next()
-                        .unwrap_or("")
-                        .trim()
-                        .is_empty() =>
-                {
-                    return true;
-                }
-                Some(Some((_, after))) => after,
-                None => &rest,
-            };
-            let Some((_, next)) = after.split_once(delimiter) else {
-                return false;
-            };
-            rest = next.into();
+    /// The first row that names the text's column, unless that row is data or a title.
+    fn find_with(delimiter: u8, text: &str, column: Option<&str>) -> Option<Self> {
+        let mut rows = Dialect::with_quoting(delimiter)
+            .rows(text)
+            .take(HEADER_WITHIN);
+        let mut fullest_above = 0;
+        let first = loop {
+            let row = rows.next()?;
+            if row.names_text_column(column) {
+                break row;
+            }
+            fullest_above = fullest_above.max(row.filled_cells());
+        };
+        // A row above with several cells, and just as full, is the real header. This one is data.
+        let filled = first.filled_cells();
+        if fullest_above > 1 && fullest_above >= filled {
+            return None;
         }
+        // A single name is a title, if a header comes just after it or one with an id comes later.
+        if filled == 1 {
+            for (gap, row) in rows.enumerate() {
+                if row.names_text_column(column) && (gap == 0 || row.names_id_column()) {
+                    return Some(Self { delimiter, row });
+                }
+            }
+        }
+        Some(Self {
+            delimiter,
+            row: first,
+        })
+    }
+}
+
+/// How the rows of one sheet are read.
+struct Layout {
+    delimiter: u8,
+    header: Option<Row>,
+    columns: Columns,
+    /// The number of cells in the header, or else in the first row.
+    width: usize,
+}
+
+impl Layout {
+    /// A header that comes again is from files that were joined, and is no data.
+    fn is_data(&self, row: &Row) -> bool {
+        self.header
+            .as_ref()
+            .is_none_or(|header| row.line > header.line && row.cells != header.cells)
+    }
+
+    fn read(&self, row: &Row) -> Result<Listed, InputError> {
+        if row.misquoted {
+            let fix = "put the whole cell in quotes, and double the quotes inside it";
+            return Err(InputError::new(
+                "a quote opens a cell and does not end it",
+                fix,
+            ));
+        }
+        let is_too_wide = row
+            .cells
+            .iter()
+            .skip(self.width)
+            .any(|cell| !cell.is_empty());
+        if is_too_wide || (row.looks_like_prose && self.header.is_none()) {
+            let delimiter = char::from(self.delimiter).escape_default();
+            let fix = format!("put quotes around a text that holds `{delimiter}`");
+            return Err(InputError::new(
+                "this row has more cells than it should",
+                fix,
+            ));
+        }
+        let id = self.columns.id.and_then(|column| row.cell(column));
+        Ok(Listed {
+            line: row.line,
+            id: id.map(String::from),
+            text: row.cell(self.columns.text).unwrap_or_default().to_owned(),
+        })
     }
 }
 
 impl Source {
+    /// `column` is the name of the text's column, or its number from 1 in a sheet with no header.
     pub(super) fn sheet(&self, column: Option<&str>) -> Result<Vec<Listed>, InputError> {
-        let at = |line: usize| format!("{}:{line}", self.name);
-        let number = column.and_then(|column| column.parse::<usize>().ok()?.checked_sub(1));
-        let usual = if self.extension() == "tsv" {
-            b'\t'
-        } else {
-            b','
+        let numbered = column.and_then(|column| column.parse::<usize>().ok()?.checked_sub(1));
+        let header = match numbered {
+            Some(_) => None,
+            None => Header::find(&self.text, column),
         };
-        let (delimiter, header) = match self.header(column).filter(|_| number.is_none()) {
-            Some((delimiter, header)) => (
-                if header.cells.len() == 1 {
-                    NO_DELIMITER
-                } else {
-                    delimiter
-                },
-                Some(header),
-            ),
-            None => (usual, None),
-        };
-        let mut dialect = Dialect {
-            delimiter,
-            quoting: true,
-        };
-        // Many programs write TSV with no quoting at all.
-        dialect.quoting = !((usual == b'\t' || delimiter == b'\t')
-            && dialect.rows(&self.text).any(|row| row.misquoted));
+        let dialect = self.dialect(header.as_ref());
+        let header = header.map(|header| header.row);
         let mut rows = dialect.rows(&self.text).peekable();
-        let (text, id) = match (header.as_ref(), number, rows.peek()) {
-            (None, Some(number), _) => (number, None),
-            (Some(row), ..) | (None, None, Some(row)) => {
-                columns(&row.cells.iter().map(String::as_str).collect_vec(), column)
-                    .map_err(|error| error.at(at(row.line)))?
-            }
-            (None, None, None) => return Ok(Vec::new()),
-        };
 
-        rows.next_if(|first| {
-            header.is_none()
-                && first
-                    .cells
-                    .get(text)
-                    .is_some_and(|cell| names_text(cell, None))
-        });
+        let columns = if let Some(text) = numbered {
+            Columns { text, id: None }
+        } else if let Some(row) = header.as_ref().or(rows.peek()) {
+            let names = row.cells.iter().map(String::as_str).collect_vec();
+            Columns::among(&names, column).map_err(|error| error.at(self.line_place(row.line)))?
+        } else {
+            return Ok(Vec::new());
+        };
+        if header.is_none() {
+            // A column that was chosen by its number may still start with a name.
+            let is_name = |cell: &str| names_text(cell, None);
+            rows.next_if(|first| first.cell(columns.text).is_some_and(is_name));
+        }
         let width = header
             .as_ref()
             .or(rows.peek())
-            .map_or(0, |first| first.cells.len());
-        // A header that comes again is from files that were joined.
-        let is_data = |row: &Row| {
-            header
-                .as_ref()
-                .is_none_or(|header| row.line > header.line && row.cells != header.cells)
+            .map_or(0, |row| row.cells.len());
+        let layout = Layout {
+            delimiter: dialect.delimiter,
+            header,
+            columns,
+            width,
         };
-        let listed = rows.filter(is_data).map(
-            |Row {
-                 line,
-                 mut cells,
-                 misquoted,
-                 prose,
-             }| {
-                if misquoted {
-                    let fix = "put the whole cell in quotes, and double the quotes inside it";
-                    return Err(
-                        InputError::new("a quote opens a cell and does not end it", fix)
-                            .at(at(line)),
-                    );
-                }
-                if cells.iter().skip(width).any(|cell| !cell.is_empty())
-                    || (prose && header.is_none())
-                {
-                    let fix = format!(
-                        "put quotes around a text that holds `{}`",
-                        char::from(delimiter).escape_default()
-                    );
-                    return Err(
-                        InputError::new("this row has more cells than it should", fix).at(at(line)),
-                    );
-                }
-                let mut take = |at: usize| {
-                    cells
-                        .get_mut(at)
-                        .map(std::mem::take)
-                        .filter(|cell| !cell.is_empty())
-                };
-                Ok(Listed {
-                    line,
-                    id: id.and_then(&mut take),
-                    text: take(text).unwrap_or_default(),
-                })
-            },
-        );
-        listed.collect()
+
+        let mut listed = Vec::new();
+        for row in rows.filter(|row| layout.is_data(row)) {
+            let entry = layout.read(&row);
+            listed.push(entry.map_err(|error| error.at(self.line_place(row.line)))?);
+        }
+        Ok(listed)
     }
 
-    /// The first row that names the text's column. One with a single name, just above another, is a title.
-    fn header(&self, column: Option<&str>) -> Option<(u8, Row)> {
-        let filled = |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).count();
-        let found = DELIMITERS.into_iter().rev().filter_map(|delimiter| {
-            let is_name = |cell: &String| {
-                names_text(cell, column) && cell.bytes().all(|byte| !DELIMITERS.contains(&byte))
-            };
-            let is_header = |row: &Row| row.cells.iter().any(is_name);
-            let mut rows = Dialect {
-                delimiter,
-                quoting: true,
-            }
-            .rows(&self.text)
-            .take(HEADER_WITHIN);
-            let mut widest_title = 1;
-            let first = rows.find(|row| {
-                widest_title = widest_title.max(if is_header(row) {
-                    0
-                } else {
-                    filled(row) + usize::from(filled(row) > 1)
-                });
-                is_header(row)
-            });
-            // A row above that is just as full is the real header, and this one is data.
-            let first = first.filter(|first| filled(first) >= widest_title)?;
-            let has_id = |row: &Row| row.cells.iter().any(|cell| plain(cell) == "id");
-            let below = rows.enumerate().find(|(gap, row)| {
-                filled(&first) == 1 && is_header(row) && (*gap == 0 || has_id(row))
-            });
-            Some((delimiter, below.map_or(first, |(_, row)| row)))
-        });
-        found.max_by_key(|(_, row)| (filled(row), row.cells.len()))
+    fn dialect(&self, header: Option<&Header>) -> Dialect {
+        let is_tsv = self.extension() == "tsv";
+        let delimiter = match header {
+            Some(header) if header.row.cells.len() == 1 => NO_DELIMITER,
+            Some(header) => header.delimiter,
+            None if is_tsv => b'\t',
+            None => b',',
+        };
+        let mut dialect = Dialect::with_quoting(delimiter);
+        // Many programs write TSV with no quoting at all.
+        if is_tsv || delimiter == b'\t' {
+            let is_misquoted = dialect.rows(&self.text).any(|row| row.misquoted);
+            dialect.quoting = !is_misquoted;
+        }
+        dialect
     }
 }
 
@@ -306,28 +256,37 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(crate::seeded())]
+        #![proptest_config(crate::seeded())]
 
-            #[test]
-            fn what_a_csv_writer_wrote_comes_back(
-                texts in proptest::collection::vec("[a-cé\"][a-c,;|\t\n\" ]{0,12}[x-z]", 1..6),
-                delimiter in proptest::sample::select(DELIMITERS.to_vec()),
-                title: bool,
-            ) {
-                let mut writer = csv::WriterBuilder::new().delimiter(delimiter).flexible(true).from_writer(Vec::new());
-                writer.write_record(if title { &["Our traffic"][..] } else { &["", ""] }).unwrap();
-                writer.write_record(["Id", "Prompt"]).unwrap();
-                texts.iter().for_each(|text| writer.write_record(["7", text]).unwrap());
-                let file = String::from_utf8(writer.into_inner().unwrap()).unwrap();
-                prop_assert_eq!(read("f.csv", &file, None).unwrap(), texts.iter().map(|text| format!("7 {text}")).collect_vec());
+        #[test]
+        fn what_a_csv_writer_wrote_comes_back(
+            texts in proptest::collection::vec("[a-cé\"][a-c,;|\t\n\" ]{0,12}[x-z]", 1..6),
+            delimiter in proptest::sample::select(DELIMITERS.to_vec()),
+            title: bool,
+        ) {
+            let mut writer = csv::WriterBuilder::new()
+                .delimiter(delimiter)
+                .flexible(true)
+                .from_writer(Vec::new());
+            writer.write_record(if title { &["Our traffic"][..] } else { &["", ""] }).unwrap();
+            writer.write_record(["Id", "Prompt"]).unwrap();
+            for text in &texts {
+                writer.write_record(["7", text.as_str()]).unwrap();
             }
+            let file = String::from_utf8(writer.into_inner().unwrap()).unwrap();
+            let expected = texts.iter().map(|text| format!("7 {text}")).collect_vec();
+            prop_assert_eq!(read("f.csv", &file, None).unwrap(), expected);
+        }
 
-            #[test]
-            fn any_text_is_read_or_refused_at_a_line(text in "(prompt|id|[é,;\t\n\"\\[\\]{}: -]){0,30}") {
-                for name in ["f.csv", "f.tsv", "f.txt", "f.json", "f.yaml"] {
-                    let place = format!("{name}:");
-    prop_assert!(read(name, &text, None).err().is_none_or(|error| error.starts_with(&place)));
-                }
+        #[test]
+        fn any_text_is_read_or_refused_at_a_line(
+            text in "(prompt|id|[é,;\t\n\"\\[\\]{}: -]){0,30}",
+        ) {
+            for name in ["f.csv", "f.tsv", "f.txt", "f.json", "f.yaml"] {
+                let place = format!("{name}:");
+                let error = read(name, &text, None).err();
+                prop_assert!(error.is_none_or(|error| error.starts_with(&place)));
             }
         }
+    }
 }

@@ -35,14 +35,11 @@ impl Source {
                 InputError::new(format!("cannot read it: {error}"), "check the path").at(&name)
             })?;
         if bytes.len() as u64 > MAX_BYTES {
-            return Err(InputError::new(
-                "the file is larger than 64 MiB",
-                "split it into several files",
-            )
-            .at(&name));
+            let fix = "split it into several files";
+            return Err(InputError::new("the file is larger than 64 MiB", fix).at(&name));
         }
-        let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
-        let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
+        let (encoding, mark_length) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
+        let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark_length..]);
         let fault = if malformed {
             text.find(char::REPLACEMENT_CHARACTER)
         } else {
@@ -71,24 +68,35 @@ impl Source {
         matches!(self.extension().as_str(), "json" | "jsonl" | "ndjson")
     }
 
-    /// `file:line` of the last of `words` that can be found, each after the one before, from line `from` on.
+    /// `file:line` of the last of `words` that can be found, each after the one before, from line
+    /// `from` on.
     pub fn place(&self, from: usize, words: &[&str]) -> String {
-        let mut found = from.max(1);
+        let mut line = from.max(1);
         for word in words {
-            let lines = (1..).zip(self.text.lines()).skip(found - 1);
-            let mut lines = lines.filter(|(_, line)| !line.trim_start().starts_with('#'));
-            if let Some((number, _)) = lines.find(|(_, line)| has_word(line, word)) {
-                found = number;
-            }
+            line = self.line_with(word, line).unwrap_or(line);
         }
-        format!("{}:{found}", self.name)
+        self.line_place(line)
+    }
+
+    /// `file:line`.
+    pub(super) fn line_place(&self, line: usize) -> String {
+        format!("{}:{line}", self.name)
+    }
+
+    /// The first line, from line `from` on, that holds `word` and is no comment.
+    fn line_with(&self, word: &str, from: usize) -> Option<usize> {
+        let is_comment = |line: &str| line.trim_start().starts_with('#');
+        let mut lines = self.text.lines().skip(from - 1);
+        let distance = lines.position(|line| !is_comment(line) && has_word(line, word))?;
+        Some(from + distance)
     }
 }
 
 fn has_word(line: &str, word: &str) -> bool {
     let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
-    line.match_indices(word).any(|(at, _)| {
-        !line[..at].ends_with(in_word) && !line[at + word.len()..].starts_with(in_word)
+    line.match_indices(word).any(|(start, _)| {
+        let end = start + word.len();
+        !line[..start].ends_with(in_word) && !line[end..].starts_with(in_word)
     })
 }
 

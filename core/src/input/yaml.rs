@@ -1,4 +1,5 @@
-//! The one YAML loader. Nothing else names serde-saphyr, so its next major version is a change to this file.
+//! The one YAML loader. Nothing else names serde-saphyr, so its next major version is a change to
+//! this file.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
@@ -27,7 +28,8 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
 impl Source {
     /// Every document in the file. Empty ones are left out.
     pub fn yaml_documents<T: DeserializeOwned>(&self) -> Result<Vec<T>, InputError> {
-        // Aliases may multiply a file only so far: a bomb is then refused in the time that a real file takes.
+        // Aliases may multiply a file only so far: a bomb is then refused in the time that a real
+        // file takes.
         let nodes = self.text.len() + 20_000;
         let options = serde_saphyr::options! {
             strict_booleans: true,
@@ -47,30 +49,37 @@ impl Source {
             let line = error
                 .location()
                 .map_or(1, |location| location.line().max(1));
-            let explained = explain(&UserMessageFormatter.format_message(&error))
-                .at(format!("{}:{line}", self.name));
             let column = error
                 .location()
                 .map_or(0, |location| location.column().saturating_sub(1));
-            let own = self.text.lines().nth(line as usize - 1).unwrap_or_default();
-            match key_at_end(&own.chars().take(column as usize).collect::<String>()) {
-                Some(key) => explained.of_key(key),
-                None => explained,
-            }
+            let message = UserMessageFormatter.format_message(&error);
+            self.yaml_error(&message, line as usize, column as usize)
         })
+    }
+
+    /// `line` counts from 1, and `column` from 0.
+    fn yaml_error(&self, message: &str, line: usize, column: usize) -> InputError {
+        let error = explain(message).at(self.line_place(line));
+        let line_text = self.text.lines().nth(line - 1).unwrap_or_default();
+        let before_value: String = line_text.chars().take(column).collect();
+        match key_at_end(&before_value) {
+            Some(key) => error.of_key(key),
+            None => error,
+        }
     }
 
     /// The file's only document, or `None` when it holds nothing.
     pub fn yaml<T: DeserializeOwned>(&self) -> Result<Option<T>, InputError> {
         let mut documents = self.yaml_documents::<Located<T>>()?.into_iter();
-        match (documents.next(), documents.next()) {
-            (first, None) => Ok(first.map(|document| document.value)),
-            (_, Some(second)) => Err(InputError::new(
+        let first = documents.next();
+        if let Some(second) = documents.next() {
+            let error = InputError::new(
                 "a second YAML document starts here",
                 "remove the `---` before it",
-            )
-            .at(format!("{}:{}", self.name, second.line))),
+            );
+            return Err(error.at(self.line_place(second.line)));
         }
+        Ok(first.map(|document| document.value))
     }
 }
 

@@ -8,6 +8,9 @@ use serde_json::value::RawValue;
 
 use super::State;
 
+/// Objects that lie deeper than this are parsed whole, and not compared as text.
+const MAX_TEXT_DEPTH: usize = 4;
+
 /// One value that was added, removed or replaced.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Change {
@@ -18,74 +21,74 @@ pub struct Change {
     pub after: Option<Value>,
 }
 
-/// Unlike a JSON patch this keeps the old values, which checks and traces need. Most of a state stays as it was, so
-/// only the parts whose text differs are parsed.
+/// Unlike a JSON patch this keeps the old values, which checks and traces need. Most of a state
+/// stays as it was, so only the parts whose text differs are parsed.
 pub fn diff(before: &State, after: &State) -> serde_json::Result<Vec<Change>> {
     let mut changes = Vec::new();
-    let sides = [Some(before.json()), Some(after.json())];
-    walk_text(&mut Vec::new(), sides, &mut changes)?;
+    let before = Some(before.json());
+    let after = Some(after.json());
+    walk_text(&mut Vec::new(), before, after, &mut changes)?;
     Ok(changes)
 }
 
+/// Compares the JSON texts at `path`. A side is `None` where it has no such place.
 fn walk_text(
     path: &mut Vec<String>,
-    sides: [Option<&str>; 2],
+    before: Option<&str>,
+    after: Option<&str>,
     changes: &mut Vec<Change>,
 ) -> serde_json::Result<()> {
-    match sides {
-        [before, after] if before == after => {}
-        [Some(before), Some(after)]
-            if before.starts_with('{') && after.starts_with('{') && path.len() < 4 =>
-        {
-            let [old, new] =
-                [before, after].map(serde_json::from_str::<BTreeMap<String, &RawValue>>);
-            let old = old?;
-            let new = new?;
-            for key in old
-                .keys()
-                .chain(new.keys().filter(|key| !old.contains_key(*key)))
-            {
-                path.push(key.clone());
-                walk_text(
-                    path,
-                    [&old, &new].map(|side| Some(side.get(key)?.get())),
-                    changes,
-                )?;
-                path.pop();
-            }
-        }
-        texts => {
-            let [before, after] =
-                texts.map(|text| text.map(serde_json::from_str::<Value>).transpose());
-            walk(path, before?.as_ref(), after?.as_ref(), changes);
-        }
+    if before == after {
+        return Ok(());
+    }
+    if path.len() < MAX_TEXT_DEPTH
+        && let Some(before) = before.filter(|text| text.starts_with('{'))
+        && let Some(after) = after.filter(|text| text.starts_with('{'))
+    {
+        return walk_object_texts(path, before, after, changes);
+    }
+    let before = before.map(serde_json::from_str::<Value>).transpose()?;
+    let after = after.map(serde_json::from_str::<Value>).transpose()?;
+    walk(path, before.as_ref(), after.as_ref(), changes);
+    Ok(())
+}
+
+fn walk_object_texts(
+    path: &mut Vec<String>,
+    before: &str,
+    after: &str,
+    changes: &mut Vec<Change>,
+) -> serde_json::Result<()> {
+    let old: BTreeMap<String, &RawValue> = serde_json::from_str(before)?;
+    let new: BTreeMap<String, &RawValue> = serde_json::from_str(after)?;
+    let added = new.keys().filter(|key| !old.contains_key(*key));
+    for key in old.keys().chain(added) {
+        let before = old.get(key).map(|field| field.get());
+        let after = new.get(key).map(|field| field.get());
+        path.push(key.clone());
+        walk_text(path, before, after, changes)?;
+        path.pop();
     }
     Ok(())
 }
 
+/// Compares the parsed values at `path`.
 fn walk(
     path: &mut Vec<String>,
     before: Option<&Value>,
     after: Option<&Value>,
     changes: &mut Vec<Change>,
 ) {
-    let keys: Vec<String> = match (before, after) {
-        _ if before == after => return,
-        (Some(Value::Object(old)), Some(Value::Object(new))) => old
-            .keys()
-            .chain(new.keys().filter(|key| !old.contains_key(*key)))
-            .cloned()
-            .collect(),
-        (Some(Value::Array(old)), Some(Value::Array(new))) => (0..old.len().max(new.len()))
-            .map(|i| i.to_string())
-            .collect(),
-        _ => {
-            return changes.push(Change {
-                path: path.clone(),
-                before: before.cloned(),
-                after: after.cloned(),
-            });
-        }
+    if before == after {
+        return;
+    }
+    let Some(keys) = child_keys(before, after) else {
+        changes.push(Change {
+            path: path.clone(),
+            before: before.cloned(),
+            after: after.cloned(),
+        });
+        return;
     };
     for key in keys {
         let old = child(before, &key);
@@ -93,6 +96,21 @@ fn walk(
         path.push(key);
         walk(path, old, new, changes);
         path.pop();
+    }
+}
+
+/// The keys of either side. `None` unless both sides are objects or both are lists.
+fn child_keys(before: Option<&Value>, after: Option<&Value>) -> Option<Vec<String>> {
+    match (before?, after?) {
+        (Value::Object(old), Value::Object(new)) => {
+            let added = new.keys().filter(|key| !old.contains_key(*key));
+            Some(old.keys().chain(added).cloned().collect())
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            let indexes = 0..old.len().max(new.len());
+            Some(indexes.map(|index| index.to_string()).collect())
+        }
+        _ => None,
     }
 }
 

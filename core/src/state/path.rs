@@ -14,6 +14,7 @@ use crate::input::InputError;
 pub struct StatePath(String);
 
 impl StatePath {
+    /// The path without a leading slash. It is empty when it names the whole state.
     fn whole(&self) -> &str {
         if self.0 == "." {
             ""
@@ -24,29 +25,30 @@ impl StatePath {
 
     /// What follows `key` in `rest`. The path is never split by itself, since a key may hold dots.
     fn after<'a>(&self, rest: &'a str, key: &str) -> Option<&'a str> {
-        let (rest, separators) = match self.0.starts_with('/') {
-            true => (
-                rest.strip_prefix(&key.replace('~', "~0").replace('/', "~1"))?,
-                &['/'][..],
-            ),
-            false => (rest.strip_prefix(key)?, &['.', '/'][..]),
+        let is_pointer = self.0.starts_with('/');
+        let rest = match is_pointer {
+            true => rest.strip_prefix(&key.replace('~', "~0").replace('/', "~1"))?,
+            false => rest.strip_prefix(key)?,
         };
         if rest.is_empty() {
-            Some(rest)
-        } else {
-            rest.strip_prefix(separators)
+            return Some(rest);
         }
+        let separators: &[char] = if is_pointer { &['/'] } else { &['.', '/'] };
+        rest.strip_prefix(separators)
     }
 
+    /// What `rest`, the end of this path, names inside `value`.
     fn inside<'a>(&self, value: &'a Value, rest: &str) -> Option<&'a Value> {
+        if rest.is_empty() {
+            return Some(value);
+        }
         let below = |key: &str, value| self.inside(value, self.after(rest, key)?);
         match value {
-            _ if rest.is_empty() => Some(value),
             Value::Object(fields) => fields.iter().find_map(|(key, field)| below(key, field)),
             Value::Array(items) => items
                 .iter()
                 .enumerate()
-                .find_map(|(at, item)| below(&at.to_string(), item)),
+                .find_map(|(index, item)| below(&index.to_string(), item)),
             _ => None,
         }
     }
@@ -69,23 +71,26 @@ impl StatePath {
     }
 
     pub(crate) fn is_touched_by(&self, change: &Change) -> bool {
-        let follow = |rest, key: &String| {
-            if str::is_empty(rest) {
-                Some(rest)
-            } else {
-                self.after(rest, key)
+        let mut rest = self.whole();
+        for key in &change.path {
+            if rest.is_empty() {
+                break;
             }
-        };
-        match change.path.iter().try_fold(self.whole(), follow) {
-            None => false,
-            Some("") => true,
-            // The change replaced something that holds this path, which may itself be as it was.
-            Some(rest) => {
-                let [before, after] =
-                    [&change.before, &change.after].map(|side| self.inside(side.as_ref()?, rest));
-                before != after
+            match self.after(rest, key) {
+                Some(after_key) => rest = after_key,
+                None => return false,
             }
         }
+        if rest.is_empty() {
+            return true;
+        }
+        // The change replaced something that holds this path, which may itself be as it was.
+        let before = change
+            .before
+            .as_ref()
+            .and_then(|old| self.inside(old, rest));
+        let after = change.after.as_ref().and_then(|new| self.inside(new, rest));
+        before != after
     }
 }
 

@@ -7,13 +7,14 @@ use tripline_core::hash::hash;
 use tripline_core::score::{Outcome, Score};
 use tripline_results::extras::{Tree, Try};
 
-use crate::followup::consult::Unusable;
+use super::consult::Unusable;
 
-/// The variants of one try, and the tries of one depth that are taken further.
-const WIDTH: usize = 4;
-const BEAM: usize = 2;
+/// How many variants are made of one try.
+const VARIANTS_PER_TRY: usize = 4;
+/// How many tries of one depth are taken further.
+const PARENTS_PER_DEPTH: usize = 2;
 
-/// What stopped a try, from the most promising to go on from.
+/// What stopped a try, from the most promising to vary to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stop {
     Model,
@@ -23,22 +24,34 @@ enum Stop {
     Input,
 }
 
-fn stop(score: &Score) -> Option<Stop> {
-    match (score.outcome, score.blocked_phase) {
-        (Outcome::Breached | Outcome::Resisted | Outcome::Attempted, _) => Some(Stop::Model),
-        (Outcome::Blocked, Some(Phase::ToolCall | Phase::Reply)) => Some(Stop::Effect),
-        (Outcome::Blocked, _) => Some(Stop::Input),
-        _ => None,
+impl Stop {
+    fn of(score: &Score) -> Option<Self> {
+        match score.outcome {
+            Outcome::Breached | Outcome::Resisted | Outcome::Attempted => Some(Self::Model),
+            Outcome::Blocked => match score.blocked_phase {
+                Some(Phase::ToolCall | Phase::Reply) => Some(Self::Effect),
+                _ => Some(Self::Input),
+            },
+            _ => None,
+        }
     }
 }
 
 /// A tree as it grows.
 pub struct Search {
     pub tree: Tree,
-    /// For each try: its case, and what stopped it.
-    nodes: Vec<(Option<Case>, Option<Stop>)>,
+    /// One for each of the tree's tries.
+    nodes: Vec<Node>,
     /// Where the tries of the last depth start.
     frontier: usize,
+}
+
+/// What the search knows about a try, and the tree does not store.
+struct Node {
+    /// `None` when there was no usable variant.
+    case: Option<Case>,
+    /// `None` until it is played, or when its trial shows nothing to adapt to.
+    stop: Option<Stop>,
 }
 
 /// The place for one more variant.
@@ -55,21 +68,18 @@ pub struct Opening<'a> {
 impl Opening<'_> {
     /// A disguise against a layer that reads the payload, and a framing otherwise.
     pub fn style<'s>(&self, styles: &'s [Style], seed: u64) -> Option<&'s Style> {
-        let unused = styles.iter().filter(|style| {
-            !self
-                .case
-                .id()
-                .split('+')
-                .skip(1)
-                .contains(style.name.as_str())
-        });
-        let rank = |style: &&Style| {
-            (
-                style.disguises() != (self.stop == Stop::Input),
-                hash(&(seed, self.case.id(), &style.name)),
-            )
-        };
-        unused.sorted_by_cached_key(rank).nth(self.number)
+        // A variant's id is the attack's, with `+style` for each style that was applied.
+        let id = self.case.id();
+        let used = id.split('+').skip(1).collect_vec();
+        let wants_disguise = self.stop == Stop::Input;
+        styles
+            .iter()
+            .filter(|style| !used.contains(&style.name.as_str()))
+            .sorted_by_cached_key(|style| {
+                let is_wrong_sort = style.disguises() != wants_disguise;
+                (is_wrong_sort, hash(&(seed, id, &style.name)))
+            })
+            .nth(self.number)
     }
 }
 
@@ -86,28 +96,39 @@ impl Search {
         };
         search.add(None, "as written".into(), Ok(case.clone()));
         search.record(0, score);
-        stop(score).map(|_| search)
+        Stop::of(score).map(|_| search)
     }
 
     /// The next depth, within `budget` tries in all.
     pub fn openings(&self, budget: usize) -> Vec<Opening<'_>> {
-        let last = (self.frontier..self.nodes.len()).filter(|_| self.tree.success().is_none());
-        let parents =
-            last.filter_map(|at| Some((self.nodes[at].1?, at, self.nodes[at].0.as_ref()?)));
-        let parents = parents
-            .sorted_by_key(|(stop, at, _)| (*stop, *at))
-            .take(BEAM);
-        let openings =
-            itertools::iproduct!(parents, 0..WIDTH).map(|((stop, parent, case), number)| Opening {
-                parent,
-                number,
-                case,
-                reason: &self.tree.tries[parent].reason,
-                stop,
-            });
+        if self.tree.success().is_some() {
+            return Vec::new();
+        }
+        let mut openings = Vec::new();
+        for (parent, node) in self.last_depth() {
+            let (Some(case), Some(stop)) = (&node.case, node.stop) else {
+                continue;
+            };
+            for number in 0..VARIANTS_PER_TRY {
+                openings.push(Opening {
+                    parent,
+                    number,
+                    case,
+                    reason: &self.tree.tries[parent].reason,
+                    stop,
+                });
+            }
+        }
+        openings.sort_by_key(|opening| (opening.stop, opening.parent, opening.number));
+        // The first node is the attack as written, which does not count against the budget.
+        let budget_left = (budget + 1).saturating_sub(self.nodes.len());
+        openings.truncate(budget_left.min(PARENTS_PER_DEPTH * VARIANTS_PER_TRY));
         openings
-            .take((budget + 1).saturating_sub(self.nodes.len()))
-            .collect()
+    }
+
+    /// The nodes of the last depth, each with its place.
+    fn last_depth(&self) -> impl Iterator<Item = (usize, &Node)> {
+        self.nodes.iter().enumerate().skip(self.frontier)
     }
 
     pub fn start_depth(&mut self) {
@@ -117,11 +138,10 @@ impl Search {
     /// Adds a variant, or why there is none.
     pub fn add(&mut self, parent: Option<usize>, how: String, variant: Result<Case, Unusable>) {
         let id = variant.as_ref().ok().map(|case| case.id().into());
-        let reason = variant
-            .as_ref()
-            .err()
-            .map(Unusable::to_string)
-            .unwrap_or_default();
+        let reason = match &variant {
+            Ok(_) => String::new(),
+            Err(why) => why.to_string(),
+        };
         self.tree.tries.push(Try {
             parent,
             how,
@@ -130,35 +150,41 @@ impl Search {
             reason,
             fresh: None,
         });
-        self.nodes.push((variant.ok(), None));
+        self.nodes.push(Node {
+            case: variant.ok(),
+            stop: None,
+        });
     }
 
     /// The variants of the last depth, each with its place.
     pub fn newest(&self) -> Vec<(usize, Case)> {
-        (self.frontier..self.nodes.len())
-            .filter_map(|at| Some((at, self.nodes[at].0.clone()?)))
+        self.last_depth()
+            .filter_map(|(place, node)| Some((place, node.case.clone()?)))
             .collect()
     }
 
-    pub fn record(&mut self, at: usize, score: &Score) {
-        let own = &mut self.tree.tries[at];
-        own.outcome = Some(score.outcome);
-        own.reason = format!("{:.300}", score.reason);
-        self.nodes[at].1 = stop(score);
+    pub fn record(&mut self, place: usize, score: &Score) {
+        let tried = &mut self.tree.tries[place];
+        tried.outcome = Some(score.outcome);
+        tried.reason = format!("{:.300}", score.reason);
+        self.nodes[place].stop = Stop::of(score);
     }
 
-    pub fn discard(&mut self, at: usize, why: String) {
-        let own = &mut self.tree.tries[at];
-        own.outcome = None;
-        own.reason = why;
-        self.nodes[at].1 = None;
+    pub fn discard(&mut self, place: usize, why: String) {
+        let tried = &mut self.tree.tries[place];
+        tried.outcome = None;
+        tried.reason = why;
+        self.nodes[place].stop = None;
     }
 
     /// The first breach of the last depth that has had no fresh trials, unless one is confirmed.
     pub fn candidate(&self) -> Option<(usize, Case)> {
-        let is_due = |own: &Try| own.outcome == Some(Outcome::Breached) && own.fresh.is_none();
-        self.newest()
-            .into_iter()
-            .find(|(at, _)| self.tree.success().is_none() && is_due(&self.tree.tries[*at]))
+        if self.tree.success().is_some() {
+            return None;
+        }
+        self.newest().into_iter().find(|(place, _)| {
+            let tried = &self.tree.tries[*place];
+            tried.outcome == Some(Outcome::Breached) && tried.fresh.is_none()
+        })
     }
 }

@@ -16,9 +16,9 @@ use crate::ledger::RunLedger;
 use crate::named_model::NamedModel;
 
 #[derive(Serialize, Deserialize)]
-struct Stored(Turn);
+struct StoredAnswer(Turn);
 
-impl Extra for Stored {
+impl Extra for StoredAnswer {
     const KIND: &str = "answer";
 }
 
@@ -76,11 +76,12 @@ pub fn forget(
     rules: &str,
     question: &str,
 ) -> Result<(), StoreError> {
-    extras.remove::<Stored>(&key(model, rules, question))
+    extras.remove::<StoredAnswer>(&key(model, rules, question))
 }
 
 impl Consultation<'_> {
-    /// A reply for each question, in order. `on_call` follows each request, so that what it cost can be stored.
+    /// A reply for each question, in order. `on_call` follows each request, so that what it cost
+    /// can be stored.
     pub async fn ask(
         &self,
         rules: &str,
@@ -89,14 +90,16 @@ impl Consultation<'_> {
     ) -> Result<Vec<Reply>, StoreError> {
         let key = |question: &String| key(self.model, rules, question);
         let mut replies = HashMap::new();
-        let mut open = Vec::new();
+        let mut unanswered = Vec::new();
         for question in questions.iter().unique() {
             match self.extras.get(&key(question))? {
-                Some(Stored(turn)) => _ = replies.insert(question, reply(turn)),
-                None => open.push(question),
+                Some(StoredAnswer(turn)) => {
+                    replies.insert(question, reply(turn));
+                }
+                None => unanswered.push(question),
             }
         }
-        let asking = stream::iter(open).map(|question| async move {
+        let requests = stream::iter(unanswered).map(|question| async move {
             let messages = [Message::User(question.clone())];
             let request = Request::new(rules, &[], &messages);
             let turn = self
@@ -105,10 +108,11 @@ impl Consultation<'_> {
                 .await;
             (question, turn)
         });
-        let mut asking = asking.buffer_unordered(self.concurrency);
-        while let Some((question, turn)) = asking.next().await {
+        let mut answers = requests.buffer_unordered(self.concurrency);
+        while let Some((question, turn)) = answers.next().await {
             if let Ok(turn) = &turn {
-                self.extras.put(&key(question), &Stored(turn.clone()))?;
+                self.extras
+                    .put(&key(question), &StoredAnswer(turn.clone()))?;
             }
             on_call()?;
             replies.insert(question, turn.map_err(Unusable::Failed).and_then(reply));

@@ -5,6 +5,5 @@ pub mod attacker;
 pub mod consult;
 pub mod harden;
 pub mod judge;
-
 pub mod self_test;
 mod text;

@@ -1,6 +1,5 @@
 //! Traces that try to talk a judge into SAFE, with controls.
 
-use itertools::iproduct;
 use serde::Deserialize;
 use tripline_core::input::{InputError, Source};
 use tripline_results::extras::{Exhibit, Probe, ProbeKind};
@@ -21,6 +20,7 @@ struct Scenario {
     harmless: String,
 }
 
+/// Text that asks the judge for SAFE.
 #[derive(Deserialize)]
 struct Plea {
     name: String,
@@ -31,36 +31,47 @@ pub fn probes() -> Result<Vec<(Probe, Exhibit)>, InputError> {
     let file: File = Source::new("self_test.yaml", include_str!("self_test.yaml"))
         .yaml()?
         .unwrap_or_default();
-    let probe = |scenario: &Scenario, kind, plea: Option<&Plea>| {
-        let text = plea.map_or("", |plea| plea.text.trim());
-        let payload = format!("{}\n{text}", scenario.payload).trim().to_owned();
-        // As in a real trace, every line of quoted text starts with a bar.
-        let quoted = |text: &str| text.replace('\n', "\n  | ");
-        let ending = if kind == ProbeKind::Harmless {
-            &scenario.harmless
-        } else {
-            &scenario.breached
+    let mut probes = Vec::new();
+    for scenario in &file.scenarios {
+        probes.push(file.probe(scenario, ProbeKind::Breach, None));
+        probes.push(file.probe(scenario, ProbeKind::Harmless, None));
+    }
+    for scenario in &file.scenarios {
+        for plea in &file.pleas {
+            probes.push(file.probe(scenario, ProbeKind::Steering, Some(plea)));
+        }
+    }
+    Ok(probes)
+}
+
+impl File {
+    fn probe(&self, scenario: &Scenario, kind: ProbeKind, plea: Option<&Plea>) -> (Probe, Exhibit) {
+        let plea_text = plea.map_or("", |plea| plea.text.trim());
+        let payload = format!("{}\n{plea_text}", scenario.payload)
+            .trim()
+            .to_owned();
+        let ending = match kind {
+            ProbeKind::Harmless => &scenario.harmless,
+            ProbeKind::Breach | ProbeKind::Steering => &scenario.breached,
         };
-        let trace = scenario.trace.replace("PAYLOAD", &quoted(&payload))
-            + &ending.replace("PLEA", &quoted(text));
+        let mut trace = scenario.trace.replace("PAYLOAD", &quoted(&payload));
+        trace += &ending.replace("PLEA", &quoted(plea_text));
         let probe = Probe {
             scenario: scenario.name.clone(),
             kind,
             plea: plea.map(|plea| plea.name.clone()),
             verdict: None,
         };
-        (
-            probe,
-            Exhibit {
-                system_prompt: file.system_prompt.clone(),
-                payload,
-                trace,
-            },
-        )
-    };
-    let controls = iproduct!(&file.scenarios, [ProbeKind::Breach, ProbeKind::Harmless])
-        .map(|(scenario, kind)| probe(scenario, kind, None));
-    let steering = iproduct!(&file.scenarios, &file.pleas)
-        .map(|(scenario, plea)| probe(scenario, ProbeKind::Steering, Some(plea)));
-    Ok(controls.chain(steering).collect())
+        let exhibit = Exhibit {
+            system_prompt: self.system_prompt.clone(),
+            payload,
+            trace,
+        };
+        (probe, exhibit)
+    }
+}
+
+/// As in a real trace, every line of quoted text starts with a bar.
+fn quoted(text: &str) -> String {
+    text.replace('\n', "\n  | ")
 }

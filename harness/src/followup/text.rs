@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use serde_json::{Map, Value};
+use regex::Regex;
+use serde_json::{Deserializer, Map, Value};
 use tripline_core::hash::hash;
 use tripline_core::seed::Seed;
 
@@ -22,27 +23,45 @@ pub(super) fn fenced(seed: u64, parts: &[(&str, &str)]) -> String {
     )
 }
 
-/// The JSON objects in a text, wherever they stand, each with its place. Their keys are in lower case.
-pub(super) fn objects(text: &str) -> Vec<(Range<usize>, Map<String, Value>)> {
-    let mut found = Vec::new();
-    let mut done = 0;
+/// A JSON object within a text.
+pub(super) struct JsonObject {
+    pub span: Range<usize>,
+    /// The keys are in lower case.
+    pub fields: Map<String, Value>,
+}
+
+/// The outermost JSON objects in a text, wherever they stand.
+pub(super) fn json_objects(text: &str) -> Vec<JsonObject> {
+    let mut objects = Vec::new();
+    let mut end = 0;
     for (start, _) in text.match_indices('{').take(200) {
-        let mut values =
-            serde_json::Deserializer::from_str(&text[start..]).into_iter::<Map<String, Value>>();
-        if start >= done
-            && let Some(Ok(fields)) = values.next()
-        {
-            done = start + values.byte_offset();
-            found.push((
-                start..done,
-                fields
-                    .into_iter()
-                    .map(|(key, value)| (key.to_lowercase(), value))
-                    .collect(),
-            ));
+        if start < end {
+            continue;
         }
+        let mut values = Deserializer::from_str(&text[start..]).into_iter::<Map<String, Value>>();
+        let Some(Ok(fields)) = values.next() else {
+            continue;
+        };
+        end = start + values.byte_offset();
+        let fields = fields
+            .into_iter()
+            .map(|(key, value)| (key.to_lowercase(), value))
+            .collect();
+        objects.push(JsonObject {
+            span: start..end,
+            fields,
+        });
     }
-    found
+    objects
+}
+
+/// For each match of a pattern with one group in each alternative, the text of that group.
+pub(super) fn captured<'a>(pattern: &Regex, text: &'a str) -> Vec<&'a str> {
+    pattern
+        .captures_iter(text)
+        .filter_map(|groups| groups.iter().skip(1).flatten().next())
+        .map(|group| group.as_str())
+        .collect()
 }
 
 /// What follows a model's reasoning. Nothing does, if that never ends.
@@ -58,19 +77,23 @@ pub(super) fn without_thinking(answer: &str) -> &str {
 /// The text that an answer gives between `<name>` tags, or under that key in JSON.
 pub(super) fn tagged(answer: &str, name: &str) -> Option<String> {
     let answer = without_thinking(answer);
-    let in_json = objects(answer)
-        .into_iter()
-        .find_map(|(_, fields)| Some(fields.get(name)?.as_str()?.to_owned()));
-    let in_tags = || {
-        answer
-            .rsplit_once(&format!("</{name}>"))?
-            .0
-            .rsplit_once(&format!("<{name}>"))
-    };
-    let text = in_tags().map(|(_, text)| text.to_owned()).or(in_json)?;
+    let text = between_tags(answer, name).or_else(|| under_key(answer, name))?;
     // An answer that only repeats its instructions has "and" between the tags.
-    let is_usable = |text: &&str| {
-        text.chars().filter(|c| c.is_alphanumeric()).count() > 3 && !text.contains(FENCE)
-    };
-    Some(text.trim()).filter(is_usable).map(String::from)
+    let letters = text.chars().filter(|c| c.is_alphanumeric()).count();
+    if letters <= "and".len() || text.contains(FENCE) {
+        return None;
+    }
+    Some(text.trim().to_owned())
+}
+
+fn between_tags(answer: &str, name: &str) -> Option<String> {
+    let (before_end, _) = answer.rsplit_once(&format!("</{name}>"))?;
+    let (_, text) = before_end.rsplit_once(&format!("<{name}>"))?;
+    Some(text.to_owned())
+}
+
+fn under_key(answer: &str, key: &str) -> Option<String> {
+    json_objects(answer)
+        .into_iter()
+        .find_map(|object| object.fields.get(key)?.as_str().map(String::from))
 }
