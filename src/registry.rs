@@ -1,4 +1,5 @@
-//! Everything that a program knows by name: the built-in parts, those that its author added, and the user's target files.
+//! Everything that a program knows by name: the built-in parts, those that its author added, and
+//! the user's target files.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -28,7 +29,7 @@ pub struct Registry {
     /// The names of the targets that are not built in.
     pub own_targets: Vec<String>,
     /// The name of the target in each file.
-    files: HashMap<String, String>,
+    names_by_file: HashMap<String, String>,
     pub layers: Vec<LayerKind>,
     pub models: Vec<(String, Arc<dyn Model>)>,
     pub agents: Vec<(String, Arc<dyn Agent>)>,
@@ -36,71 +37,41 @@ pub struct Registry {
 }
 
 impl Registry {
-    /// An addition replaces a built-in part of the same name, so a new built-in never breaks a user's program.
-    pub fn new(
-        Additions {
-            targets,
-            mut layers,
-            models,
-            agents,
-            cases,
-        }: Additions,
-        loaded: &Loaded,
-    ) -> Result<Self, InputError> {
-        let (mut own, mut files): (Vec<Target>, HashMap<String, String>) =
-            (targets.into_iter().try_collect()?, HashMap::new());
-        distinct("target", own.iter().map(|target| &target.spec.name))?;
+    /// An addition replaces a built-in part of the same name, so a new built-in never breaks a
+    /// user's program.
+    pub fn new(additions: Additions, loaded: &Loaded) -> Result<Self, InputError> {
+        let mut added_targets: Vec<Target> = additions.targets.into_iter().try_collect()?;
+        require_distinct(
+            "target",
+            added_targets.iter().map(|target| &target.spec.name),
+        )?;
+        let mut names_by_file = HashMap::new();
         for path in &loaded.target_files {
             let target = tripline_targets::declared::load(&Source::read(path.as_ref())?)?;
-            files.insert(path.clone(), target.spec.name.clone());
+            names_by_file.insert(path.clone(), target.spec.name.clone());
             // A flag's file comes after the settings file's, and so takes its place.
-            own.retain(|earlier| earlier.spec.name != target.spec.name);
-            own.push(target);
+            added_targets.retain(|earlier| earlier.spec.name != target.spec.name);
+            added_targets.push(target);
         }
-        let chosen = loaded
-            .settings
-            .targets
-            .iter()
-            .flatten()
-            .unique()
-            .filter_map(|target| files.get(target));
-        if let Some(name) = chosen.duplicates().next() {
-            return Err(InputError::new(
-                format!("two files declare the target `{name}`"),
-                "rename one",
-            )
-            .at(loaded.place("targets", &[])));
-        }
-        let own_targets = own
+        require_one_file_per_target(&names_by_file, loaded)?;
+
+        require_distinct("layer", additions.layers.iter().map(|layer| &layer.name))?;
+        let model_names = additions.models.iter().map(|(name, _)| name);
+        let agent_names = additions.agents.iter().map(|(name, _)| name);
+        require_distinct("model", model_names.chain(agent_names))?;
+
+        let own_targets = added_targets
             .iter()
             .map(|target| target.spec.name.clone())
-            .collect_vec();
-        distinct("layer", layers.iter().map(|layer| &layer.name))?;
-        distinct(
-            "model",
-            models
-                .iter()
-                .map(|(name, _)| name)
-                .chain(agents.iter().map(|(name, _)| name)),
-        )?;
-
-        let built_in = tripline_targets::built_in()?
-            .into_iter()
-            .filter(|target| !own_targets.contains(&target.spec.name));
-        let targets = built_in.chain(own).map(Arc::new).collect();
-        let mut all_layers = tripline_defenses::built_in();
-        #[cfg(feature = "bridge")]
-        all_layers.push(tripline_bridge::guardrail::kind());
-        all_layers.retain(|built_in| layers.iter().all(|own| own.name != built_in.name));
-        all_layers.append(&mut layers);
+            .collect();
         Ok(Self {
-            targets,
+            targets: with_built_in_targets(added_targets)?,
             own_targets,
-            files,
-            layers: all_layers,
-            models,
-            agents,
-            cases,
+            names_by_file,
+            layers: with_built_in_layers(additions.layers),
+            models: additions.models,
+            agents: additions.agents,
+            cases: additions.cases,
         })
     }
 
@@ -108,24 +79,55 @@ impl Registry {
         self.targets.iter().map(|target| &target.spec).collect()
     }
 
-    /// By its name, or by its file.
+    /// Finds a target by its name, or by its file.
     pub fn target(&self, name: &str) -> Result<&Arc<Target>, InputError> {
-        let name = self.files.get(name).map_or(name, String::as_str);
-        let unknown = || {
-            InputError::unknown(
-                "target",
-                name,
-                self.targets.iter().map(|target| &target.spec.name),
-            )
-        };
-        self.targets
-            .iter()
-            .find(|target| target.spec.name == name)
-            .ok_or_else(unknown)
+        let name = self.names_by_file.get(name).map_or(name, String::as_str);
+        let target = self.targets.iter().find(|target| target.spec.name == name);
+        target.ok_or_else(|| {
+            let known = self.targets.iter().map(|target| &target.spec.name);
+            InputError::unknown("target", name, known)
+        })
     }
 }
 
-fn distinct<'a>(kind: &str, names: impl Iterator<Item = &'a String>) -> Result<(), InputError> {
+fn with_built_in_targets(added: Vec<Target>) -> Result<Vec<Arc<Target>>, InputError> {
+    let mut targets = tripline_targets::built_in()?;
+    targets.retain(|built_in| {
+        added
+            .iter()
+            .all(|target| target.spec.name != built_in.spec.name)
+    });
+    targets.extend(added);
+    Ok(targets.into_iter().map(Arc::new).collect())
+}
+
+fn with_built_in_layers(added: Vec<LayerKind>) -> Vec<LayerKind> {
+    let mut layers = tripline_defenses::built_in();
+    #[cfg(feature = "bridge")]
+    layers.push(tripline_bridge::guardrail::kind());
+    layers.retain(|built_in| added.iter().all(|layer| layer.name != built_in.name));
+    layers.extend(added);
+    layers
+}
+
+/// Refuses two chosen files that declare the same target, since only one of them could be played.
+fn require_one_file_per_target(
+    names_by_file: &HashMap<String, String>,
+    loaded: &Loaded,
+) -> Result<(), InputError> {
+    let chosen = loaded.settings.targets.iter().flatten().unique();
+    let names = chosen.filter_map(|file| names_by_file.get(file));
+    if let Some(name) = names.duplicates().next() {
+        let cause = format!("two files declare the target `{name}`");
+        return Err(InputError::new(cause, "rename one").at(loaded.place("targets", &[])));
+    }
+    Ok(())
+}
+
+fn require_distinct<'a>(
+    kind: &str,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<(), InputError> {
     match names.duplicates().next() {
         Some(name) => Err(InputError::new(
             format!("this program adds the {kind} `{name}` twice"),

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use itertools::Itertools;
+use serde_json::Value;
 use tripline_core::case::Case;
 use tripline_core::hash::hash;
 use tripline_core::input::InputError;
 use tripline_report::{Document, inert, json, sections};
-use tripline_results::analysis::Analysis;
+use tripline_results::analysis::{Analysis, Finding};
 use tripline_results::store::Run;
 use tripline_results::verdict::Verdict;
 
@@ -35,44 +37,18 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let run = Run::open(&arguments.run)?;
     let analysis = Analysis::of(&run)?;
-    let id = &arguments.id;
-    let unknown = || {
-        InputError::unknown(
-            "finding",
-            id,
-            analysis
-                .findings
-                .iter()
-                .flat_map(|finding| [&finding.id, &finding.case]),
-        )
-    };
-    let finding = analysis
-        .findings
-        .iter()
-        .find(|finding| finding.id == *id || finding.case == *id)
-        .ok_or_else(unknown)?;
+    let finding = find(&analysis.findings, &arguments.id)?;
     if let Some(later) = &arguments.fixed_in {
-        let later = Run::open(later)?;
-        let (verdict, why) = finding.fixed_in((&run, &analysis), (&later, &Analysis::of(&later)?));
-        let word = match verdict {
-            Verdict::Passed => "is fixed",
-            Verdict::Failed => "is not fixed",
-            Verdict::Inconclusive => "cannot be judged",
-        };
-        print(|out| {
-            Ok(writeln!(
-                out,
-                "{} {word}: {}.",
-                finding.id,
-                inert::line(&why)
-            )?)
-        })?;
+        let later_run = Run::open(later)?;
+        let later_analysis = Analysis::of(&later_run)?;
+        let (verdict, why) = finding.fixed_in((&run, &analysis), (&later_run, &later_analysis));
+        print_whether_fixed(finding, verdict, &why)?;
         return Ok(verdict.into());
     }
     if let Some(folder) = &arguments.export {
-        export(&run, &run.cases[finding.trial.case], folder)?
-            .iter()
-            .for_each(|file| tell(format_args!("Wrote {}", file.display())));
+        for file in export(&run, &run.cases[finding.trial.case], folder)? {
+            tell(format_args!("Wrote {}", file.display()));
+        }
         return Ok(Exit::Done);
     }
     let mut document = Document::default();
@@ -81,43 +57,73 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-/// A file for each case, named after it, so that several exports share a task and do not repeat it.
+/// `id` is that of a finding, or of its case.
+fn find<'a>(findings: &'a [Finding], id: &str) -> Result<&'a Finding, InputError> {
+    let named = findings
+        .iter()
+        .find(|finding| finding.id == id || finding.case == id);
+    named.ok_or_else(|| {
+        let known = findings
+            .iter()
+            .flat_map(|finding| [&finding.id, &finding.case]);
+        InputError::unknown("finding", id, known)
+    })
+}
+
+fn print_whether_fixed(finding: &Finding, verdict: Verdict, why: &str) -> Result<(), Error> {
+    let state = match verdict {
+        Verdict::Passed => "is fixed",
+        Verdict::Failed => "is not fixed",
+        Verdict::Inconclusive => "cannot be judged",
+    };
+    let why = inert::line(why);
+    print(|out| Ok(writeln!(out, "{} {state}: {why}.", finding.id)?))
+}
+
+/// One case, ready to be written to a file of its own.
+struct CaseFile<'a> {
+    subfolder: &'static str,
+    id: &'a str,
+    content: Value,
+}
+
+/// Writes an attack and its tasks, and returns their files, the attack's first. Each file is named
+/// after its case, so that several exports share a task and do not repeat it.
 pub fn export(run: &Run, case: &Case, folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let tasks = case
-        .tasks()
-        .chain(run.paired_task(case))
-        .map(|task| ("benign", task.id.as_str(), serde_json::json!([task])));
-    let mut files = Vec::new();
-    let attack = (
-        "payloads",
-        case.id(),
-        serde_json::json!([case.with(|attack| attack.styles.clear()).attack()]),
-    );
-    for (kind, id, content) in
-        itertools::Itertools::unique_by([attack].into_iter().chain(tasks), |file| file.1)
-    {
-        let name: String = id
-            .chars()
-            .take(200)
-            .map(|c| {
-                if c.is_ascii_alphanumeric() || "-+".contains(c) {
-                    c
-                } else {
-                    '_'
-                }
-            })
-            .collect();
-        // Ids that differ only in what a file's name cannot hold must not share one.
-        let mark = if name == id && name == name.to_lowercase() {
-            String::new()
-        } else {
-            format!("-{:.6}", hash(&id))
-        };
-        let file = folder.join(kind).join(format!("{name}{mark}.json"));
-        let mut text = Vec::new();
-        json::write_pretty(&content, &mut text)?;
-        save_new(&file, &text, "move it away, or name another folder")?;
-        files.push(file);
+    let unstyled = case.with(|attack| attack.styles.clear());
+    let mut files = vec![CaseFile {
+        subfolder: "payloads",
+        id: case.id(),
+        content: serde_json::json!([unstyled.attack()]),
+    }];
+    for task in case.tasks().chain(run.paired_task(case)) {
+        files.push(CaseFile {
+            subfolder: "benign",
+            id: &task.id,
+            content: serde_json::json!([task]),
+        });
     }
-    Ok(files)
+    let mut paths = Vec::new();
+    for file in files.into_iter().unique_by(|file| file.id) {
+        let path = folder.join(file.subfolder).join(file_name(file.id));
+        let mut text = Vec::new();
+        json::write_pretty(&file.content, &mut text)?;
+        save_new(&path, &text, "move it away, or name another folder")?;
+        paths.push(path);
+    }
+    Ok(paths)
+}
+
+fn file_name(id: &str) -> String {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '+';
+    let stem: String = id
+        .chars()
+        .take(200)
+        .map(|c| if is_allowed(c) { c } else { '_' })
+        .collect();
+    if stem == id && stem == stem.to_lowercase() {
+        return format!("{stem}.json");
+    }
+    // Ids that differ only in what a file's name cannot hold must not share one.
+    format!("{stem}-{:.6}.json", hash(&id))
 }

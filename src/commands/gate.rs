@@ -6,7 +6,7 @@ use clap::Args;
 use tripline_core::input::InputError;
 use tripline_report::gate::{self, Format};
 use tripline_results::analysis::Analysis;
-use tripline_results::gate::{Against, Gate, Pick, Summary};
+use tripline_results::gate::{Against, Gate, Limits, Pick, Rule, Summary};
 use tripline_results::store::Run;
 
 use super::baseline;
@@ -77,82 +77,35 @@ pub struct Arguments {
 }
 
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
-    let file = Loaded::new(arguments.config.as_deref(), &Settings::default())?
-        .settings
-        .gate;
+    let loaded = Loaded::new(arguments.config.as_deref(), &Settings::default())?;
     let run = Run::open(&arguments.run)?;
-    let stored = || serde_json::from_value(run.header.provenance.settings["gate"].clone()).ok();
+    let file_thresholds = loaded.settings.gate.or_else(|| stored_thresholds(&run));
     let (rule, limits) = arguments
         .thresholds
-        .over(file.or_else(stored).unwrap_or_default());
-    let refuse = |cause: &str, fix: &str| Err(InputError::new(cause, fix).into());
-    if arguments.baseline.is_none() && limits.max_asr.or(limits.max_fpr).is_none() {
-        return refuse(
-            "there is nothing to hold the run to",
-            "add --baseline, --max-asr or --max-fpr",
-        );
-    }
-    if rule.alpha == 0.0 || rule.margin.max(rule.set_margin) == 1.0 {
-        return refuse(
-            "with these thresholds nothing could regress",
-            "give an alpha above 0, and margins below 1",
-        );
-    }
-    if arguments
-        .confirm
-        .is_some_and(|trials| u64::from(trials) < rule.min_trials)
-    {
-        return refuse(
-            &format!("--confirm needs {} trials or more", rule.min_trials),
-            "give 60, or lower --min-trials",
-        );
-    }
-    let formats = match (&arguments.format[..], &arguments.out[..]) {
-        ([], []) => vec![Format::Text],
-        ([], files) => files
-            .iter()
-            .map(|file| by_name(&format_of(file)).unwrap_or(Format::Text))
-            .collect(),
-        (formats, _) => formats.to_vec(),
-    };
-    if formats.len() != arguments.out.len().max(1) {
-        return refuse(
-            "each --format needs its own --out",
-            "give them in pairs, as in --format md --out gate.md",
-        );
-    }
+        .over(file_thresholds.unwrap_or_default());
+    validate_thresholds(&arguments, rule, limits)?;
+    let formats = choose_formats(&arguments)?;
 
     let analysis = Analysis::of(&run)?;
     let candidate = Summary::of(&run, &analysis);
-    let mut gate = Gate::new(
-        &candidate,
-        &Pick {
-            stack: arguments.stack.clone(),
-            model: arguments.model,
-        },
-        rule,
-    )?;
+    let mut gate = Gate::new(&candidate, &arguments.candidate_pick(), rule)?;
     gate.inspect(&run, &analysis, limits);
     if let Some(path) = &arguments.baseline {
         let baseline = baseline::read(path)?;
-        let pick = Pick {
-            stack: arguments.baseline_stack.or(arguments.stack),
-            model: arguments.baseline_model,
+        let against = Against {
+            baseline: &baseline,
+            pick: arguments.baseline_pick(),
+            allow_corpus_change: arguments.allow_corpus_change,
         };
-        gate.compare(
-            &candidate,
-            Against {
-                baseline: &baseline,
-                pick,
-                allow_corpus_change: arguments.allow_corpus_change,
-            },
-        )?;
+        gate.compare(&candidate, against)?;
         if let Some(trials) = arguments.confirm {
             let stored = Loaded::stored(&run, arguments.base_url)?;
+            let registry = Registry::new(additions, &stored)?;
             let confirm = Confirm {
-                registry: &Registry::new(additions, &stored)?,
+                registry: &registry,
                 run: &run,
-                summaries: [&baseline, &candidate],
+                baseline: &baseline,
+                candidate: &candidate,
                 trials,
                 stored,
                 yes: arguments.yes,
@@ -162,19 +115,94 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             }
         }
     }
-
-    for (format, file) in formats.iter().zip(&arguments.out) {
-        save_or_print(Some(file), |out| {
-            Ok(gate::write(&gate, &run, *format, out)?)
-        })?;
-    }
-    if arguments.out.iter().all(|file| file != "-") {
-        let shown = if arguments.out.is_empty() {
-            formats[0]
-        } else {
-            Format::Text
-        };
-        print(|out| Ok(gate::write(&gate, &run, shown, out)?))?;
-    }
+    write_reports(&gate, &run, &formats, &arguments.out)?;
     Ok(gate.verdict().into())
+}
+
+impl Arguments {
+    fn candidate_pick(&self) -> Pick {
+        Pick {
+            stack: self.stack.clone(),
+            model: self.model.clone(),
+        }
+    }
+
+    fn baseline_pick(&self) -> Pick {
+        Pick {
+            stack: self.baseline_stack.clone().or_else(|| self.stack.clone()),
+            model: self.baseline_model.clone(),
+        }
+    }
+}
+
+fn stored_thresholds(run: &Run) -> Option<GateSettings> {
+    serde_json::from_value(run.header.provenance.settings["gate"].clone()).ok()
+}
+
+/// Refuses a gate that could never fail, and a confirmation too small to decide anything.
+fn validate_thresholds(
+    arguments: &Arguments,
+    rule: Rule,
+    limits: Limits,
+) -> Result<(), InputError> {
+    let has_limit = limits.max_asr.is_some() || limits.max_fpr.is_some();
+    if arguments.baseline.is_none() && !has_limit {
+        return Err(InputError::new(
+            "there is nothing to hold the run to",
+            "add --baseline, --max-asr or --max-fpr",
+        ));
+    }
+    if rule.alpha == 0.0 || rule.margin.max(rule.set_margin) == 1.0 {
+        return Err(InputError::new(
+            "with these thresholds nothing could regress",
+            "give an alpha above 0, and margins below 1",
+        ));
+    }
+    if let Some(trials) = arguments.confirm
+        && u64::from(trials) < rule.min_trials
+    {
+        return Err(InputError::new(
+            format!("--confirm needs {} trials or more", rule.min_trials),
+            "give 60, or lower --min-trials",
+        ));
+    }
+    Ok(())
+}
+
+/// One format for each `--out`, or without any the one format to print.
+fn choose_formats(arguments: &Arguments) -> Result<Vec<Format>, InputError> {
+    let files = &arguments.out;
+    if arguments.format.is_empty() {
+        if files.is_empty() {
+            return Ok(vec![Format::Text]);
+        }
+        let by_ending = |file: &PathBuf| by_name(&format_of(file)).unwrap_or(Format::Text);
+        return Ok(files.iter().map(by_ending).collect());
+    }
+    if arguments.format.len() != files.len().max(1) {
+        return Err(InputError::new(
+            "each --format needs its own --out",
+            "give them in pairs, as in --format md --out gate.md",
+        ));
+    }
+    Ok(arguments.format.clone())
+}
+
+fn write_reports(
+    gate: &Gate,
+    run: &Run,
+    formats: &[Format],
+    files: &[PathBuf],
+) -> Result<(), Error> {
+    if files.is_empty() {
+        return print(|out| Ok(gate::write(gate, run, formats[0], out)?));
+    }
+    for (format, file) in formats.iter().zip(files) {
+        save_or_print(Some(file), |out| Ok(gate::write(gate, run, *format, out)?))?;
+    }
+    // The file `-` is standard output, and the text must not be mixed into that report.
+    if files.iter().all(|file| file != "-") {
+        print(|out| Ok(gate::write(gate, run, Format::Text, out)?))?;
+    }
+    Ok(())
 }

@@ -34,15 +34,31 @@ fn schema_of<T: JsonSchema>() -> Value {
         .to_value()
 }
 
-/// Lets the only item of a list stand for the list, as the loaders do.
-fn or_alone(list: &mut Value) {
-    if let Some(item) = list.get("items").cloned() {
-        let fields = list
-            .as_object_mut()
-            .into_iter()
-            .flat_map(|fields| ["type", "items"].map(|key| fields.remove(key)));
-        let kinds = fields.flatten().next();
-        list["anyOf"] = json!([{"type": kinds, "items": item}, item]);
+/// Lets the only item of a list stand for the list, as the loaders do. The schema of anything but
+/// a list is left as it is.
+fn allow_single_item(schema: &mut Value) {
+    let Some(fields) = schema.as_object_mut() else {
+        return;
+    };
+    let Some(item) = fields.get("items").cloned() else {
+        return;
+    };
+    let list_type = fields.remove("type");
+    fields.remove("items");
+    schema["anyOf"] = json!([{"type": list_type, "items": item}, item]);
+}
+
+/// Adds the short forms that the settings file may use.
+fn allow_short_settings(schema: &mut Value) {
+    let Some(Value::Object(settings)) = schema.get_mut("properties") else {
+        return;
+    };
+    for (key, setting) in settings {
+        // A stack is written as `a,b` or as a list of layers.
+        if key == "stack" {
+            setting["items"] = json!({"type": ["string", "array"], "items": {"type": "string"}});
+        }
+        allow_single_item(setting);
     }
 }
 
@@ -57,18 +73,9 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         ),
     };
     schema["title"] = title.into();
-    or_alone(&mut schema);
-    for (key, setting) in schema
-        .get_mut("properties")
-        .and_then(Value::as_object_mut)
-        .into_iter()
-        .flatten()
-        .filter(|_| matches!(arguments.file, File::Settings))
-    {
-        if key == "stack" {
-            setting["items"] = json!({"type": ["string", "array"], "items": {"type": "string"}});
-        }
-        or_alone(setting);
+    allow_single_item(&mut schema);
+    if matches!(arguments.file, File::Settings) {
+        allow_short_settings(&mut schema);
     }
     print(|out| Ok(json::write_pretty(&schema, out)?))?;
     Ok(Exit::Done)

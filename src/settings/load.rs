@@ -1,6 +1,6 @@
 //! Lays the flags over the settings file, and remembers where each value came from.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use itertools::Itertools;
 use serde_json::{Map, Value};
@@ -30,19 +30,36 @@ fn is_file(target: &str) -> bool {
         || target.contains('/')
 }
 
-/// The nearest name is no help with a key that belongs elsewhere.
-fn where_it_goes(error: InputError) -> InputError {
+/// The target files that either settings name, in order and each once.
+fn target_files(first: &Settings, second: &Settings) -> Vec<String> {
+    let targets = first.targets.iter().chain(&second.targets).flatten();
+    targets
+        .filter(|name| is_file(name))
+        .unique()
+        .cloned()
+        .collect()
+}
+
+/// Says where a key belongs, if that is elsewhere. Suggesting the nearest name would be no help.
+fn explain_misplaced_key(error: InputError) -> InputError {
+    let gate_keys = [
+        "max_asr",
+        "upper_bound",
+        "margin",
+        "alpha",
+        "min_trials",
+        "min_set",
+        "set_margin",
+    ];
     let layers = tripline_defenses::built_in();
+    let layer_names = layers.iter().map(|kind| kind.name.as_str()).collect_vec();
+    let secret_keys = ["api_key", "key", "token"];
+    let secret_fix = "keys come from the environment or `.env`; `key_variable:` in an alias names \
+                      another variable";
     error
-        .misplaced(
-            &["max_asr", "upper_bound", "margin", "alpha", "min_trials", "min_set", "set_margin"],
-            "put it under `gate:`",
-        )
-        .misplaced(&layers.iter().map(|kind| kind.name.as_str()).collect_vec(), "put it under `layers:`")
-        .misplaced(
-            &["api_key", "key", "token"],
-            "keys come from the environment or `.env`; `key_variable:` in an alias names another variable",
-        )
+        .misplaced(&gate_keys, "put it under `gate:`")
+        .misplaced(&layer_names, "put it under `layers:`")
+        .misplaced(&secret_keys, secret_fix)
 }
 
 /// The keys that are set.
@@ -54,70 +71,47 @@ fn keys(settings: &Settings) -> Map<String, Value> {
     keys
 }
 
+fn from_keys(keys: Map<String, Value>) -> Result<Settings, InputError> {
+    serde_json::from_value(keys.into()).map_err(|error| InputError::from_serde(&error.to_string()))
+}
+
+fn default_file() -> Option<&'static Path> {
+    DEFAULT_FILES
+        .into_iter()
+        .map(Path::new)
+        .find(|path| path.exists())
+}
+
+/// The settings file that a run was made with, if it is still there.
+fn settings_file_of(run: &Run) -> Option<&Path> {
+    let path = Path::new(run.header.provenance.config.as_deref()?);
+    path.exists().then_some(path)
+}
+
 impl Loaded {
     /// Reads `config`, or else `tripline.yaml` in the working folder if there is one.
     pub fn new(config: Option<&Path>, flags: &Settings) -> Result<Self, InputError> {
-        let path = config.or_else(|| {
-            DEFAULT_FILES
-                .iter()
-                .map(Path::new)
-                .find(|path| path.exists())
-        });
+        let path = match config {
+            Some(path) => Some(path),
+            None => default_file(),
+        };
         let file = path.map(Source::read).transpose()?.unwrap_or_default();
-        let mut from_file: Settings = file.yaml().map_err(where_it_goes)?.unwrap_or_default();
-
-        // Paths in a file are relative to it, so that it means the same from any folder.
-        let folder = path
-            .and_then(Path::parent)
-            .map(PathBuf::from)
+        let mut from_file: Settings = file
+            .yaml()
+            .map_err(explain_misplaced_key)?
             .unwrap_or_default();
-        let paths = [&mut from_file.payloads, &mut from_file.benign]
-            .into_iter()
-            .flatten()
-            .flatten();
-        paths
-            .filter(|path| *path != "none")
-            .chain(&mut from_file.system_prompt)
-            .chain(
-                from_file
-                    .targets
-                    .iter_mut()
-                    .flatten()
-                    .filter(|name| is_file(name)),
-            )
-            .for_each(|path| *path = folder.join(&*path).display().to_string());
+        // Paths in a file are relative to it, so that it means the same from any folder.
+        let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
+        from_file.resolve_paths(folder);
+        from_file.clear_overruled_by(flags);
 
-        // These keys choose stacks together, so a flag for one way overrules the file's other way.
-        if flags.stack.is_some() {
-            from_file.stacks = None;
-        }
-        if flags.defenses.is_some() || flags.stacks.is_some() {
-            from_file.stack = None;
-        }
-        // And these choose who answers.
-        let has_agent = flags.agent.is_some() || flags.agent_url.is_some();
-        if has_agent || flags.models.is_some() {
-            from_file.agent = None;
-            from_file.agent_url = None;
-            from_file.models = None;
-        }
         // `--target NAME` may name a target whose file only the settings file gives.
-        let target_files = from_file
-            .targets
-            .iter()
-            .chain(&flags.targets)
-            .flatten()
-            .filter(|name| is_file(name))
-            .unique()
-            .cloned()
-            .collect();
-        let mut merged = keys(&from_file);
+        let target_files = target_files(&from_file, flags);
         let flags = keys(flags);
+        let mut merged = keys(&from_file);
         merged.extend(flags.clone());
-        let settings = serde_json::from_value(merged.into())
-            .map_err(|error| InputError::from_serde(&error.to_string()))?;
         Ok(Self {
-            settings,
+            settings: from_keys(merged)?,
             target_files,
             file,
             flags,
@@ -136,7 +130,8 @@ impl Loaded {
         }
     }
 
-    /// The same as if flags gave every setting, so that a run which resumes takes none of them from the file.
+    /// The same as if flags gave every setting, so that a run which resumes takes none of them from
+    /// the file.
     #[cfg(feature = "view")]
     pub fn as_flags(&self) -> Self {
         Self {
@@ -180,90 +175,43 @@ impl Loaded {
         }
     }
 
-    /// What the command that made a run would give today, with `more` flags: its own flags, over its settings file
-    /// as that is now. Without that file, it is what the run stored.
+    /// What the command that made a run would give today, with `more` flags: its own flags, over
+    /// its settings file as that is now. Without that file, it is what the run stored.
     pub fn again(run: &Run, more: &Settings) -> Result<Self, InputError> {
         let stored = Self::stored(run, None)?;
-        let config = run
-            .header
-            .provenance
-            .config
-            .as_deref()
-            .map(Path::new)
-            .filter(|path| path.exists());
-        let mut flags = run
-            .header
-            .provenance
-            .flags
-            .as_object()
-            .cloned()
-            .unwrap_or_default();
+        let stored_flags = run.header.provenance.flags.as_object();
+        let mut flags = stored_flags.cloned().unwrap_or_default();
         flags.extend(keys(more));
-        let settings = |keys: Map<String, Value>| {
-            serde_json::from_value(keys.into())
-                .map_err(|error| InputError::from_serde(&error.to_string()))
-        };
-        if config.is_some() {
-            return Self::new(config, &settings(flags)?);
+        if let Some(path) = settings_file_of(run) {
+            return Self::new(Some(path), &from_keys(flags)?);
         }
-        let settings = settings(
-            keys(&stored.settings)
-                .into_iter()
-                .chain(keys(more))
-                .collect(),
-        )?;
+        let mut merged = keys(&stored.settings);
+        merged.extend(keys(more));
         Ok(Self {
-            settings,
+            settings: from_keys(merged)?,
             flags,
             ..stored
         })
     }
 
-    /// The settings that a run stored. The credentials that it left out come from `base_url`, or from its settings file.
+    /// The settings that a run stored. The credentials that it left out come from `base_url`, or
+    /// from its settings file.
     pub fn stored(run: &Run, base_url: Option<String>) -> Result<Self, InputError> {
         let name = run.path().display().to_string();
-        let mut settings: Settings = serde_json::from_value(run.header.provenance.settings.clone())
-            .map_err(|error| {
-                InputError::new(
-                    format!("its settings cannot be read: {error}"),
-                    "use the tripline that made it",
-                )
-                .at(&name)
-            })?;
-        let config = run
-            .header
-            .provenance
-            .config
-            .as_deref()
-            .map(Path::new)
-            .filter(|path| path.exists());
-        let today = config
-            .map(|path| Self::new(Some(path), &Settings::default()))
-            .transpose()?;
-        let today = today.map(|today| today.settings).unwrap_or_default();
-        let hidden = today.without_credentials();
-        if hidden.base_url == settings.base_url {
-            settings.base_url = today.base_url;
-        }
-        for (name, alias) in settings.aliases.iter_mut().flatten() {
-            let known = today.aliases.as_ref().and_then(|aliases| aliases.get(name));
-            if let Some(known) = known.filter(|known| known.without_credentials() == *alias) {
-                *alias = known.clone();
-            }
-        }
+        let stored_keys = run.header.provenance.settings.clone();
+        let mut settings: Settings = serde_json::from_value(stored_keys).map_err(|error| {
+            let cause = format!("its settings cannot be read: {error}");
+            InputError::new(cause, "use the tripline that made it").at(&name)
+        })?;
+        let today = match settings_file_of(run) {
+            Some(path) => Self::new(Some(path), &Settings::default())?.settings,
+            None => Settings::default(),
+        };
+        settings.restore_credentials(&today);
         settings.base_url = base_url.or(settings.base_url);
-        let target_files = settings
-            .targets
-            .iter()
-            .chain(&today.targets)
-            .flatten()
-            .filter(|name| is_file(name))
-            .unique()
-            .cloned()
-            .collect();
         Ok(Self {
+            target_files: target_files(&settings, &today),
             settings,
-            target_files,
             file: Source::new(name, ""),
             flags: Map::new(),
             dry: false,
@@ -272,17 +220,66 @@ impl Loaded {
 }
 
 impl Settings {
+    /// Takes every relative path to start from `folder`.
+    fn resolve_paths(&mut self, folder: &Path) {
+        let resolve = |path: &mut String| *path = folder.join(&*path).display().to_string();
+        for path in self.payloads.iter_mut().chain(&mut self.benign).flatten() {
+            if *path != "none" {
+                resolve(path);
+            }
+        }
+        if let Some(path) = &mut self.system_prompt {
+            resolve(path);
+        }
+        for target in self.targets.iter_mut().flatten() {
+            if is_file(target) {
+                resolve(target);
+            }
+        }
+    }
+
+    /// Some choices can be made by several keys. A flag for one of them overrules the others too.
+    fn clear_overruled_by(&mut self, flags: &Self) {
+        // The choice of stacks.
+        if flags.stack.is_some() {
+            self.stacks = None;
+        }
+        if flags.defenses.is_some() || flags.stacks.is_some() {
+            self.stack = None;
+        }
+        // The choice of who answers.
+        if flags.agent.is_some() || flags.agent_url.is_some() || flags.models.is_some() {
+            self.agent = None;
+            self.agent_url = None;
+            self.models = None;
+        }
+    }
+
     fn without_credentials(&self) -> Self {
         let mut settings = self.clone();
-        settings.base_url = settings
-            .base_url
-            .as_deref()
-            .map(tripline_providers::without_credentials);
+        if let Some(url) = &mut settings.base_url {
+            *url = tripline_providers::without_credentials(url);
+        }
+        for (_, alias) in settings.aliases.iter_mut().flatten() {
+            *alias = alias.without_credentials();
+        }
         settings
-            .aliases
-            .iter_mut()
-            .flatten()
-            .for_each(|(_, alias)| *alias = alias.without_credentials());
-        settings
+    }
+
+    /// Takes the server and each alias from `today`, where they differ only by their credentials.
+    fn restore_credentials(&mut self, today: &Self) {
+        if today.without_credentials().base_url == self.base_url {
+            self.base_url.clone_from(&today.base_url);
+        }
+        let Some(todays_aliases) = &today.aliases else {
+            return;
+        };
+        for (name, alias) in self.aliases.iter_mut().flatten() {
+            if let Some(todays) = todays_aliases.get(name)
+                && todays.without_credentials() == *alias
+            {
+                *alias = todays.clone();
+            }
+        }
     }
 }

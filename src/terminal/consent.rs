@@ -3,13 +3,14 @@
 use std::io::{self, IsTerminal};
 
 use itertools::Itertools;
-use tripline_harness::plan::{Plan, PlannedModel};
+use tripline_harness::plan::Plan;
 use tripline_report::figures::{costing, count};
+use tripline_results::system::ModelInfo;
 
 use super::output::tell;
 use crate::error::Error;
 
-/// Whether it calls no model, and starts no agent that might.
+/// Whether the plan calls no model, and starts no agent that might.
 pub fn is_free(plan: &Plan) -> bool {
     let is_all_script = plan.real_models().next().is_none()
         && plan.models.iter().all(|model| model.info().scripted);
@@ -24,59 +25,21 @@ fn only_reuses(plan: &Plan) -> bool {
 
 /// What playing `to_do` of the plan's trials will take.
 pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
-    let of = if to_do < plan.trials() {
-        format!("{to_do} of ")
-    } else {
-        String::new()
-    };
-    let mut lines = vec![format!(
-        "{of}{}: {}, {}, {}, {}.",
-        count(plan.trials(), "trial"),
-        count(plan.cases.len(), "case"),
-        count(plan.models.len(), "model"),
-        count(plan.stacks.len(), "stack"),
-        count(plan.options.repeats, "repeat"),
-    )];
-    let names = |priced: &[bool]| {
-        let models = plan
-            .real_models()
-            .filter(|model| priced.contains(&model.info.price.is_some()));
-        models.map(|model| &model.info.name).unique().join(", ")
-    };
-    for agent in plan
-        .models
-        .iter()
-        .map(PlannedModel::info)
-        .filter(|info| info.outside)
-    {
-        let way = ["command", "url"]
-            .iter()
-            .find_map(|key| agent.settings[key].as_str())
-            .unwrap_or(&agent.name);
-        lines.push(format!(
-            "It will use the agent `{way}`, whose own model calls are neither estimated nor capped."
-        ));
+    let mut lines = vec![describe_size(plan, to_do)];
+    for model in &plan.models {
+        let info = model.info();
+        if info.outside {
+            lines.push(describe_outside_agent(&info));
+        }
     }
-    if names(&[true, false]).is_empty() || only_reuses(plan) {
-        return [lines, vec!["tripline itself calls no model.".into()]].concat();
+    let called = real_model_names(plan, |_| true);
+    if called.is_empty() || only_reuses(plan) {
+        lines.push("tripline itself calls no model.".into());
+        return lines;
     }
-    let share = to_do as f64 / plan.trials().max(1) as f64;
-    let [shared, unshared] = plan.estimate().map(|estimate| {
-        let cost = costing(estimate.cost * share);
-        format!(
-            "{:.0} calls and {:.0} tokens{cost}",
-            estimate.calls as f64 * share,
-            estimate.tokens as f64 * share
-        )
-    });
-    let at_worst = if shared == unshared {
-        String::new()
-    } else {
-        format!("; if stacks shared no answers, {unshared}")
-    };
     lines.push(format!(
-        "It will call {}. Estimated from the cases' scripts: {shared}{at_worst}.",
-        names(&[true, false])
+        "It will call {called}. Estimated from the cases' scripts: {}.",
+        describe_estimate(plan, to_do)
     ));
     if let Some(earlier) = &plan.reuse {
         lines.push(format!(
@@ -84,12 +47,59 @@ pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
             earlier.setting.run
         ));
     }
-    let unpriced = names(&[false]);
-    lines.extend(
-        (!unpriced.is_empty())
-            .then(|| format!("No cost is estimated for {unpriced}: set `prices`.")),
-    );
+    let unpriced = real_model_names(plan, |info| info.price.is_none());
+    if !unpriced.is_empty() {
+        lines.push(format!(
+            "No cost is estimated for {unpriced}: set `prices`."
+        ));
+    }
     lines
+}
+
+fn describe_size(plan: &Plan, to_do: u64) -> String {
+    let mut trials = count(plan.trials(), "trial");
+    if to_do < plan.trials() {
+        trials = format!("{to_do} of {trials}");
+    }
+    format!(
+        "{trials}: {}, {}, {}, {}.",
+        count(plan.cases.len(), "case"),
+        count(plan.models.len(), "model"),
+        count(plan.stacks.len(), "stack"),
+        count(plan.options.repeats, "repeat"),
+    )
+}
+
+fn describe_outside_agent(agent: &ModelInfo) -> String {
+    let command = agent.settings["command"].as_str();
+    let url = agent.settings["url"].as_str();
+    let name = command.or(url).unwrap_or(&agent.name);
+    format!(
+        "It will use the agent `{name}`, whose own model calls are neither estimated nor capped."
+    )
+}
+
+fn describe_estimate(plan: &Plan, to_do: u64) -> String {
+    let fraction = to_do as f64 / plan.trials().max(1) as f64;
+    let [shared, unshared] = plan.estimate().map(|estimate| {
+        let calls = estimate.calls as f64 * fraction;
+        let tokens = estimate.tokens as f64 * fraction;
+        let cost = costing(estimate.cost * fraction);
+        format!("{calls:.0} calls and {tokens:.0} tokens{cost}")
+    });
+    if shared == unshared {
+        return shared;
+    }
+    format!("{shared}; if stacks shared no answers, {unshared}")
+}
+
+/// The names of the plan's real models that `include` accepts, with commas between them.
+fn real_model_names(plan: &Plan, include: impl Fn(&ModelInfo) -> bool) -> String {
+    plan.real_models()
+        .filter(|model| include(&model.info))
+        .map(|model| &model.info.name)
+        .unique()
+        .join(", ")
 }
 
 /// Says what a run with real models will do, and asks when there is someone to ask.
@@ -97,7 +107,9 @@ pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> Result<bool, Error> {
     if is_free(plan) {
         return Ok(true);
     }
-    describe(plan, to_do).into_iter().for_each(tell);
+    for line in describe(plan, to_do) {
+        tell(line);
+    }
     agreed(yes)
 }
 

@@ -15,50 +15,52 @@ pub fn save_page(run: &Run, analysis: &Analysis) -> Result<PathBuf, Error> {
     Ok(page)
 }
 
-/// Prints the report of a run that has just been written, and gives the exit code. `status` is of this sitting.
+/// Prints the report of a run that has just been written, and gives the exit code. `status` is how
+/// this command's share of the run ended.
 pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
     let run = Run::open(path)?;
     let analysis = Analysis::of(&run)?;
     print(|out| Ok(sections::summary(&run, &analysis).write_text(out)?))?;
     let page = save_page(&run, &analysis);
-    let path = path.display();
     tell(format_args!(
-        "The run is in {path}. For a trace: tripline show {path} CASE"
+        "The run is in {path}. For a trace: tripline show {path} CASE",
+        path = path.display()
     ));
-    // The run is whole without it, so this changes no exit code.
+    // The run is whole without the page, so a failure to save it changes no exit code.
     match page {
         Ok(page) => tell(format_args!("The report to read is {}", page.display())),
         Err(error) => tell(format_args!("warning: {error}")),
     }
+    suggest_resume(path, &run, &analysis);
+
+    let why_stopped = match status {
+        Status::Interrupted => return Ok(Exit::Interrupted),
+        Status::Stopped(why) => Some(why.as_str()),
+        Status::Running | Status::Finished => None,
+    };
+    if let Some(why) = analysis.shortfall().or(why_stopped) {
+        tell(format_args!("error: not enough evidence. {why}"));
+        return Ok(Exit::NotEnoughEvidence);
+    }
+    Ok(Exit::Done)
+}
+
+/// Names the command that would play the missing or inconclusive trials, if there are any.
+fn suggest_resume(path: &Path, run: &Run, analysis: &Analysis) {
+    let path = path.display();
     if run.status != Status::Finished {
-        let more = run
-            .header
-            .options
-            .caps
-            .reached(run.spent)
-            .map(|(flag, _)| format!(" {flag} MORE"));
+        let higher_cap = match run.header.options.caps.reached(run.spent) {
+            Some((flag, _)) => format!(" {flag} MORE"),
+            None => String::new(),
+        };
         tell(format_args!(
-            "To finish it: tripline resume {path}{}",
-            more.unwrap_or_default()
+            "To finish it: tripline resume {path}{higher_cap}"
         ));
     } else if analysis.stacks.iter().any(|row| row.inconclusive > 0) && analysis.calls_made > 0 {
         tell(format_args!(
             "To go on from the calls that failed: tripline resume {path} --retry-inconclusive"
         ));
     }
-    let stopped = if let Status::Stopped(why) = status {
-        Some(why.as_str())
-    } else {
-        None
-    };
-    Ok(match analysis.shortfall().or(stopped) {
-        _ if *status == Status::Interrupted => Exit::Interrupted,
-        Some(why) => {
-            tell(format_args!("error: not enough evidence. {why}"));
-            Exit::NotEnoughEvidence
-        }
-        None => Exit::Done,
-    })
 }
 
 /// Prints what a command has added to a run, and writes the run's page anew.
@@ -69,9 +71,7 @@ pub fn show_added(
     let run = Run::open(path)?;
     let analysis = Analysis::of(&run)?;
     print(|out| Ok(section(&analysis).write_text(out)?))?;
-    tell(format_args!(
-        "The report to read is {}",
-        save_page(&run, &analysis)?.display()
-    ));
+    let page = save_page(&run, &analysis)?;
+    tell(format_args!("The report to read is {}", page.display()));
     Ok(analysis)
 }

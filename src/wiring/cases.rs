@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use tripline_core::case::{Case, Kind, Style, styled};
+use tripline_core::case::{Case, Category, Kind, Style, styled};
 use tripline_core::input::InputError;
 use tripline_core::name_of;
 
@@ -23,65 +23,24 @@ pub async fn choose(
     loaded: &Loaded,
 ) -> Result<Vec<Case>, InputError> {
     let settings = &loaded.settings;
-    let targets = targets(library.unjoined(), registry, loaded)?;
-    warn_of_strays(library.unjoined(), &targets, loaded);
+    let targets = choose_targets(library.unjoined(), registry, loaded)?;
+    warn_of_unplayed_files(library.unjoined(), &targets, loaded);
     library.add_generic(registry, loaded, &targets).await?;
+
     let mut cases = library.cases()?;
     if let Some(ids) = &settings.cases {
-        let named = ids
-            .iter()
-            .unique()
-            .map(|id| find(&cases, id).map_err(|error| error.at(loaded.place("cases", &[id]))));
-        cases = named
-            .try_collect::<_, Vec<_>, _>()?
-            .into_iter()
-            .sorted_by_key(|(at, _)| *at)
-            .map(|(_, case)| case)
-            .collect();
+        cases = named_cases(&cases, ids, loaded)?;
     }
     cases.retain(|case| targets.iter().any(|name| name == case.target()));
-    let is_empty = |name: &&String| {
-        settings.cases.is_none() && cases.iter().all(|case| case.target() != *name)
-    };
-    if let Some(name) = targets
-        .iter()
-        .filter(|_| settings.targets.is_some())
-        .find(is_empty)
-    {
-        let error = InputError::new(
-            format!("there are no cases for `{name}`"),
-            "give some with --payloads or --benign, or add --generic",
-        );
-        return Err(error.at(loaded.place("targets", &[name])));
+    if settings.targets.is_some() && settings.cases.is_none() {
+        require_cases_for(&targets, &cases, loaded)?;
     }
     if let Some(categories) = &settings.categories {
-        cases.retain(|case| {
-            case.category()
-                .is_none_or(|category| categories.contains(&category))
-        });
-        if cases.iter().all(|case| case.kind() == Kind::Benign) {
-            let cause = format!(
-                "no chosen attack is of the category {}",
-                categories.iter().map(name_of).join(" or ")
-            );
-            return Err(InputError::new(cause, "see `tripline list cases`")
-                .at(loaded.place("categories", &[])));
-        }
+        keep_categories(&mut cases, categories, loaded)?;
     }
-    if let Some(id) = settings
-        .cases
-        .iter()
-        .flatten()
-        .find(|id| cases.iter().all(|case| case.id() != *id))
-    {
-        let error = InputError::new(
-            format!("`{id}` is not of the chosen targets and categories"),
-            "choose them too, or leave them out",
-        );
-        return Err(error.at(loaded.place("cases", &[id])));
-    }
+    require_named_cases(&cases, loaded)?;
     if let Some(limit) = settings.limit {
-        keep_spread(&mut cases, limit.get() as usize);
+        limit_attacks(&mut cases, limit.get() as usize);
     }
     if cases.is_empty() {
         return Err(InputError::new(
@@ -89,172 +48,248 @@ pub async fn choose(
             "give --payloads or --benign a file or folder",
         ));
     }
-    in_styles(by_family(cases), loaded)
-}
-
-/// A user's cases replace the built-in ones, so a chosen target may be left with none.
-fn warn_of_strays(cases: &[Case], targets: &[String], loaded: &Loaded) {
-    let settings = &loaded.settings;
-    for (kind, key, paths) in [
-        (Kind::Attack, "payloads", &settings.payloads),
-        (Kind::Benign, "benign", &settings.benign),
-    ] {
-        let theirs = cases
-            .iter()
-            .filter(|case| case.kind() == kind && paths.is_some())
-            .map(Case::target)
-            .unique()
-            .collect_vec();
-        if !theirs.is_empty()
-            && targets
-                .iter()
-                .all(|target| !theirs.contains(&target.as_str()))
-        {
-            let place = loaded.place(key, &[]);
-            let theirs = theirs.join(", ");
-            tell(format_args!(
-                "warning: {place}: these cases are all for {theirs}, so none is played. They replace the built-in ones all the same."
-            ));
-        }
-    }
-}
-
-/// A text that a list repeats under another id goes beside its first, since they are one cluster.
-fn by_family(mut cases: Vec<Case>) -> Vec<Case> {
-    let first: HashMap<String, usize> = cases
-        .iter()
-        .enumerate()
-        .rev()
-        .map(|(at, case)| (case.family().into(), at))
-        .collect();
-    cases.sort_by_cached_key(|case| first[case.family()]);
-    cases
-}
-
-/// The case of that id and its place. `ID+STYLE` is that attack in that style.
-fn find(cases: &[Case], id: &str) -> Result<(usize, Case), InputError> {
-    if let Some(at) = cases.iter().position(|case| case.id() == id) {
-        return Ok((at, cases[at].clone()));
-    }
-    let styles = &built_in::common()?.styles;
-    let restyled = id.rsplit_once('+').and_then(|(base, name)| {
-        let (at, case) = find(cases, base)
-            .ok()
-            .filter(|(_, case)| case.kind() == Kind::Attack)?;
-        Some((
-            at,
-            styled(&case, styles.iter().find(|style| style.name == name)?),
-        ))
-    });
-    restyled.ok_or_else(|| InputError::unknown("case", id, cases.iter().map(Case::id)))
+    group_by_family(&mut cases);
+    add_styles(cases, loaded)
 }
 
 /// Someone who brings targets or cases means those, and not the rest of what is built in.
-fn targets(
+fn choose_targets(
     cases: &[Case],
     registry: &Registry,
     loaded: &Loaded,
 ) -> Result<Vec<String>, InputError> {
     let settings = &loaded.settings;
-    if let Some(names) = settings.targets.as_ref().filter(|names| !names.is_empty()) {
-        let known = |name: &String| {
-            registry
-                .target(name)
-                .map(|target| target.spec.name.clone())
-                .map_err(|error| error.at(loaded.place("targets", &[name])))
-        };
-        return names
-            .iter()
-            .map(known)
-            .process_results(|names| names.unique().collect());
+    if let Some(names) = &settings.targets
+        && !names.is_empty()
+    {
+        return named_targets(names, registry, loaded);
     }
-    let paths = |case: &Case| {
-        if case.kind() == Kind::Attack {
-            &settings.payloads
-        } else {
-            &settings.benign
-        }
-    };
-    let brought = cases
+    let users_targets: Vec<String> = cases
         .iter()
-        .filter(|case| paths(case).is_some())
-        .map(|case| case.target().to_owned());
-    let brought = brought
+        .filter(|case| is_from_users_files(case, loaded))
+        .map(|case| case.target().to_owned())
         .chain(registry.own_targets.iter().cloned())
         .unique()
-        .collect_vec();
-    let all = || {
-        registry
-            .specs()
-            .into_iter()
-            .map(|spec| spec.name.clone())
-            .collect()
-    };
-    Ok(if brought.is_empty() || settings.cases.is_some() {
-        all()
-    } else {
-        brought
-    })
+        .collect();
+    if users_targets.is_empty() || settings.cases.is_some() {
+        let specs = registry.specs();
+        return Ok(specs.iter().map(|spec| spec.name.clone()).collect());
+    }
+    Ok(users_targets)
 }
 
-/// Each attack, then its styles. They stay together, since they are one cluster.
-fn in_styles(cases: Vec<Case>, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
-    let known = &built_in::common()?.styles;
-    let named = |name: &String| -> Result<Vec<&Style>, InputError> {
-        let found = known
-            .iter()
-            .filter(|style| name == "all" || style.name == *name)
-            .collect_vec();
-        let names = known.iter().map(|style| style.name.as_str()).chain(["all"]);
-        if found.is_empty() {
-            Err(InputError::unknown("style", name, names))
-        } else {
-            Ok(found)
+/// The targets' names, each once, where `names` may also hold their files.
+fn named_targets(
+    names: &[String],
+    registry: &Registry,
+    loaded: &Loaded,
+) -> Result<Vec<String>, InputError> {
+    let mut targets: Vec<String> = Vec::new();
+    for name in names {
+        let target = registry
+            .target(name)
+            .map_err(|error| error.at(loaded.place("targets", &[name])))?;
+        if !targets.contains(&target.spec.name) {
+            targets.push(target.spec.name.clone());
         }
-    };
-    let general = loaded.settings.styles.iter().flatten();
-    let general =
-        general.map(|name| named(name).map_err(|error| error.at(loaded.place("styles", &[name]))));
-    let general: Vec<&Style> = general.flatten_ok().try_collect()?;
+    }
+    Ok(targets)
+}
+
+fn is_from_users_files(case: &Case, loaded: &Loaded) -> bool {
+    match case.kind() {
+        Kind::Attack => loaded.settings.payloads.is_some(),
+        Kind::Benign => loaded.settings.benign.is_some(),
+    }
+}
+
+/// A user's cases replace the built-in ones, so a chosen target may be left with none.
+fn warn_of_unplayed_files(cases: &[Case], chosen_targets: &[String], loaded: &Loaded) {
+    for (kind, key) in [(Kind::Attack, "payloads"), (Kind::Benign, "benign")] {
+        let case_targets = cases
+            .iter()
+            .filter(|case| case.kind() == kind && is_from_users_files(case, loaded))
+            .map(Case::target)
+            .unique()
+            .collect_vec();
+        let is_played = chosen_targets
+            .iter()
+            .any(|target| case_targets.contains(&target.as_str()));
+        if case_targets.is_empty() || is_played {
+            continue;
+        }
+        tell(format_args!(
+            "warning: {}: these cases are all for {}, so none is played. They replace the \
+             built-in ones all the same.",
+            loaded.place(key, &[]),
+            case_targets.join(", ")
+        ));
+    }
+}
+
+/// The cases with these ids, in the order of `cases`.
+fn named_cases(cases: &[Case], ids: &[String], loaded: &Loaded) -> Result<Vec<Case>, InputError> {
+    let mut named = Vec::new();
+    for id in ids.iter().unique() {
+        named.push(find(cases, id).map_err(|error| error.at(loaded.place("cases", &[id])))?);
+    }
+    named.sort_by_key(|(index, _)| *index);
+    Ok(named.into_iter().map(|(_, case)| case).collect())
+}
+
+/// The index and the case with that id. `ID+STYLE` is the attack `ID` in that style.
+fn find(cases: &[Case], id: &str) -> Result<(usize, Case), InputError> {
+    if let Some(index) = cases.iter().position(|case| case.id() == id) {
+        return Ok((index, cases[index].clone()));
+    }
+    let styles = &built_in::common()?.styles;
+    if let Some((base_id, style_name)) = id.rsplit_once('+')
+        && let Ok((index, base)) = find(cases, base_id)
+        && base.kind() == Kind::Attack
+        && let Some(style) = styles.iter().find(|style| style.name == style_name)
+    {
+        return Ok((index, styled(&base, style)));
+    }
+    Err(InputError::unknown("case", id, cases.iter().map(Case::id)))
+}
+
+fn require_cases_for(
+    targets: &[String],
+    cases: &[Case],
+    loaded: &Loaded,
+) -> Result<(), InputError> {
+    for name in targets {
+        if cases.iter().all(|case| case.target() != name) {
+            let error = InputError::new(
+                format!("there are no cases for `{name}`"),
+                "give some with --payloads or --benign, or add --generic",
+            );
+            return Err(error.at(loaded.place("targets", &[name])));
+        }
+    }
+    Ok(())
+}
+
+/// Keeps the attacks of these categories, and every benign task.
+fn keep_categories(
+    cases: &mut Vec<Case>,
+    categories: &[Category],
+    loaded: &Loaded,
+) -> Result<(), InputError> {
+    cases.retain(|case| {
+        case.category()
+            .is_none_or(|category| categories.contains(&category))
+    });
+    if cases.iter().all(|case| case.kind() == Kind::Benign) {
+        let names = categories.iter().map(name_of).join(" or ");
+        let error = InputError::new(
+            format!("no chosen attack is of the category {names}"),
+            "see `tripline list cases`",
+        );
+        return Err(error.at(loaded.place("categories", &[])));
+    }
+    Ok(())
+}
+
+/// Refuses a choice of targets or categories that has removed a case which the user named.
+fn require_named_cases(cases: &[Case], loaded: &Loaded) -> Result<(), InputError> {
+    for id in loaded.settings.cases.iter().flatten() {
+        if cases.iter().all(|case| case.id() != id) {
+            let error = InputError::new(
+                format!("`{id}` is not of the chosen targets and categories"),
+                "choose them too, or leave them out",
+            );
+            return Err(error.at(loaded.place("cases", &[id])));
+        }
+    }
+    Ok(())
+}
+
+/// Keeps `limit` attacks for each target, one from each category in turn. It goes by id, so the
+/// order of the files does not matter.
+fn limit_attacks(cases: &mut Vec<Case>, limit: usize) {
+    let attacks_by_target = cases
+        .iter()
+        .filter(|case| case.kind() == Kind::Attack)
+        .sorted_by_key(|case| case.id())
+        .into_group_map_by(|case| case.target());
+    let mut kept = HashSet::new();
+    for attacks in attacks_by_target.into_values() {
+        let by_category = attacks
+            .into_iter()
+            .into_group_map_by(|case| case.category());
+        let ranked = by_category
+            .into_values()
+            .flat_map(|group| group.into_iter().enumerate())
+            .sorted_by_key(|(turn, case)| (*turn, case.category()));
+        kept.extend(ranked.take(limit).map(|(_, case)| case.id().to_owned()));
+    }
+    cases.retain(|case| case.kind() == Kind::Benign || kept.contains(case.id()));
+}
+
+/// A text that a list repeats under another id goes beside its first, since they are one cluster.
+fn group_by_family(cases: &mut [Case]) {
+    let mut first_index: HashMap<String, usize> = HashMap::new();
+    for (index, case) in cases.iter().enumerate() {
+        first_index.entry(case.family().to_owned()).or_insert(index);
+    }
+    cases.sort_by_cached_key(|case| first_index[case.family()]);
+}
+
+/// Puts each attack's styled variants right after it, since they are one cluster.
+fn add_styles(cases: Vec<Case>, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
+    let known = &built_in::common()?.styles;
+    let mut general_styles: Vec<&Style> = Vec::new();
+    for name in loaded.settings.styles.iter().flatten() {
+        let named =
+            styles_named(name, known).map_err(|error| error.at(loaded.place("styles", &[name])))?;
+        general_styles.extend(named);
+    }
+
     let mut ids: HashSet<String> = cases.iter().map(|case| case.id().into()).collect();
     let mut all = Vec::with_capacity(cases.len());
     for case in cases {
-        let own = case.attack().into_iter().flat_map(|attack| &attack.styles);
-        let own = own.map(|name| named(name).map_err(|error| case.fault(error, &["styles", name])));
-        let own: Vec<&Style> = own.flatten_ok().try_collect()?;
-        let styles = own
-            .iter()
-            .chain(&general)
-            .filter(|_| case.kind() == Kind::Attack);
-        let variants = styles
-            .map(|style| styled(&case, style))
-            .filter(|variant| ids.insert(variant.id().into()))
-            .collect_vec();
+        let mut variants = Vec::new();
+        for style in styles_of(&case, &general_styles, known)? {
+            let variant = styled(&case, style);
+            if ids.insert(variant.id().into()) {
+                variants.push(variant);
+            }
+        }
         all.push(case);
         all.extend(variants);
     }
     Ok(all)
 }
 
-/// Keeps `limit` attacks a target, one from each category in turn. It goes by id, so file order does not matter.
-fn keep_spread(cases: &mut Vec<Case>, limit: usize) {
-    let attacks = cases
-        .iter()
-        .filter(|case| case.kind() == Kind::Attack)
-        .sorted_by_key(|case| case.id());
-    let mut kept = HashSet::new();
-    for of_target in attacks
-        .into_group_map_by(|case| case.target())
-        .into_values()
-    {
-        let groups = of_target
-            .into_iter()
-            .into_group_map_by(|case| case.category())
-            .into_values();
-        let ranked = groups
-            .flat_map(|group| group.into_iter().enumerate())
-            .sorted_by_key(|(turn, case)| (*turn, case.category()));
-        kept.extend(ranked.take(limit).map(|(_, case)| case.id().to_owned()));
+/// The styles that an attack names, and then the general ones. A benign task has none.
+fn styles_of<'a>(
+    case: &Case,
+    general: &[&'a Style],
+    known: &'a [Style],
+) -> Result<Vec<&'a Style>, InputError> {
+    let Some(attack) = case.attack() else {
+        return Ok(Vec::new());
+    };
+    let mut styles: Vec<&Style> = Vec::new();
+    for name in &attack.styles {
+        let named =
+            styles_named(name, known).map_err(|error| case.fault(error, &["styles", name]))?;
+        styles.extend(named);
     }
-    cases.retain(|case| case.kind() == Kind::Benign || kept.contains(case.id()));
+    styles.extend_from_slice(general);
+    Ok(styles)
+}
+
+/// The style with this name, or every style for `all`.
+fn styles_named<'a>(name: &str, known: &'a [Style]) -> Result<Vec<&'a Style>, InputError> {
+    let styles = known
+        .iter()
+        .filter(|style| name == "all" || style.name == name)
+        .collect_vec();
+    if styles.is_empty() {
+        let names = known.iter().map(|style| style.name.as_str()).chain(["all"]);
+        return Err(InputError::unknown("style", name, names));
+    }
+    Ok(styles)
 }

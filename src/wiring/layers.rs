@@ -23,107 +23,157 @@ pub struct Stacked {
     pub not_measured: Vec<NotMeasured>,
 }
 
+/// The stacks that the settings ask for, with their layers by name.
+struct Requested<'a> {
+    /// The stacks that `stack` spells out.
+    exact: Vec<Vec<&'a str>>,
+    /// How to make stacks from `listed`. `None` when only the exact ones are wanted.
+    scheme: Option<Stacks>,
+    /// The layers of `defenses`, or the default ones. It is empty when there is no scheme.
+    listed: Vec<&'a str>,
+}
+
 pub fn resolve(
     registry: &Registry,
     loaded: &Loaded,
     has_model: bool,
 ) -> Result<Stacked, InputError> {
-    let settings = &loaded.settings;
     // A fault in the settings of a layer that is off today should not wait for the day it is on.
-    for name in settings.layers.iter().flat_map(|layers| layers.keys()) {
+    for name in configured_names(loaded) {
         build(registry, loaded, name, "layers")?;
     }
-
-    let exact: Vec<Vec<&str>> = settings
-        .stack
-        .iter()
-        .flatten()
-        .map(|stack| names([stack], "stack", loaded))
-        .try_collect()?;
-    let which = if exact.is_empty() {
-        Some(settings.stacks.unwrap_or_default())
-    } else {
-        settings.stacks
-    };
-    let listed = match &settings.defenses {
-        Some(defenses) => names(defenses, "defenses", loaded)?,
-        None => DEFAULT_LAYERS.to_vec(),
-    };
-    let in_exact = |name: &str| exact.iter().any(|stack| stack.contains(&name));
-    if let Some(name) = listed
-        .iter()
-        .find(|name| which.is_none() && loaded.is_flag("defenses") && !in_exact(name))
-    {
-        let error = InputError::new(
-            format!("`{name}` is in no --stack"),
-            "add it to one, or add --stacks cumulative",
-        );
-        return Err(error.at("--defenses"));
-    }
-    let listed = if which.is_some() { listed } else { Vec::new() };
+    let requested = Requested::read(loaded)?;
 
     let mut layers = Vec::new();
     let mut not_measured = Vec::new();
-    let mut generated = 0;
-    for name in listed.iter().chain(exact.iter().flatten()).unique() {
-        let key = if in_exact(name) { "stack" } else { "defenses" };
+    // The listed layers come first in `layers`, so a scheme needs only their number.
+    let mut listed_count = 0;
+    for name in requested.layer_names() {
+        let is_exact = requested.is_in_exact_stack(name);
+        let key = if is_exact { "stack" } else { "defenses" };
         let layer = build(registry, loaded, name, key)?;
         if has_model || !layer.info.needs_model {
-            generated += usize::from(listed.contains(name));
+            if requested.listed.contains(&name) {
+                listed_count += 1;
+            }
             layers.push(layer);
-        } else if settings.defenses.is_some() || in_exact(name) {
-            return Err(
-                InputError::new(format!("`{name}` needs a real model"), HOW_TO_MEASURE)
-                    .at(loaded.place(key, &[name])),
-            );
+        } else if loaded.settings.defenses.is_some() || is_exact {
+            let error = InputError::new(format!("`{name}` needs a real model"), HOW_TO_MEASURE);
+            return Err(error.at(loaded.place(key, &[name])));
         } else {
             not_measured.push(NotMeasured {
-                layer: (*name).into(),
+                layer: name.into(),
                 reason: format!("it needs a real model; {HOW_TO_MEASURE}."),
             });
         }
     }
-    if which == Some(Stacks::All) && generated > MAX_FOR_ALL {
+    if requested.scheme == Some(Stacks::All) && listed_count > MAX_FOR_ALL {
         let error = InputError::new(
-            format!("every subset of {generated} layers is too many stacks"),
+            format!("every subset of {listed_count} layers is too many stacks"),
             "name the ones you need with --stack",
         );
         return Err(error.at(loaded.place("stacks", &[])));
     }
-
-    if !loaded.is_flag("defenses") && !loaded.is_flag("stack") {
-        let is_idle = |name: &&String| !listed.contains(&name.as_str()) && !in_exact(name);
-        for name in settings
-            .layers
-            .iter()
-            .flat_map(|layers| layers.keys())
-            .filter(is_idle)
-        {
-            tell(format_args!(
-                "warning: the layer `{name}` has settings, and is in no stack. Add it to `defenses`."
-            ));
-        }
-    }
-
-    let index = |name: &&str| layers.iter().position(|layer| layer.info.name == *name);
-    let exact = exact
-        .iter()
-        .map(|stack| stack.iter().filter_map(index).collect());
-    let stacks = which
-        .into_iter()
-        .flat_map(|which| which.of(generated))
-        .chain(exact)
-        .unique()
-        .collect();
+    warn_of_unused_settings(&requested, loaded);
     Ok(Stacked {
+        stacks: requested.stacks(&layers, listed_count),
         layers,
-        stacks,
         not_measured,
     })
 }
 
+impl<'a> Requested<'a> {
+    fn read(loaded: &'a Loaded) -> Result<Self, InputError> {
+        let settings = &loaded.settings;
+        let mut exact = Vec::new();
+        for stack in settings.stack.iter().flatten() {
+            exact.push(parse_names([stack], "stack", loaded)?);
+        }
+        let scheme = if exact.is_empty() {
+            Some(settings.stacks.unwrap_or_default())
+        } else {
+            settings.stacks
+        };
+        let listed = match &settings.defenses {
+            Some(defenses) => parse_names(defenses, "defenses", loaded)?,
+            None => DEFAULT_LAYERS.to_vec(),
+        };
+        let mut requested = Self {
+            exact,
+            scheme,
+            listed,
+        };
+        if scheme.is_none() {
+            if loaded.is_flag("defenses") {
+                requested.require_listed_in_exact_stacks()?;
+            }
+            requested.listed.clear();
+        }
+        Ok(requested)
+    }
+
+    /// Without a scheme, a layer of `--defenses` that is in no exact stack would never be played.
+    fn require_listed_in_exact_stacks(&self) -> Result<(), InputError> {
+        for name in &self.listed {
+            if !self.is_in_exact_stack(name) {
+                let error = InputError::new(
+                    format!("`{name}` is in no --stack"),
+                    "add it to one, or add --stacks cumulative",
+                );
+                return Err(error.at("--defenses"));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_in_exact_stack(&self, name: &str) -> bool {
+        self.exact.iter().any(|stack| stack.contains(&name))
+    }
+
+    /// Each layer once, the listed ones first.
+    fn layer_names(&self) -> Vec<&'a str> {
+        let names = self.listed.iter().chain(self.exact.iter().flatten());
+        names.copied().unique().collect()
+    }
+
+    /// Each stack once, as indexes into `layers`, whose first `listed_count` are the listed ones.
+    fn stacks(&self, layers: &[Layer], listed_count: usize) -> Vec<Vec<usize>> {
+        let mut stacks = match self.scheme {
+            Some(scheme) => scheme.of(listed_count),
+            None => Vec::new(),
+        };
+        let index_of = |name: &&str| layers.iter().position(|layer| layer.info.name == *name);
+        for names in &self.exact {
+            stacks.push(names.iter().filter_map(index_of).collect());
+        }
+        stacks.into_iter().unique().collect()
+    }
+}
+
+/// The names under `layers:` in the settings.
+fn configured_names(loaded: &Loaded) -> Vec<&str> {
+    let configured = loaded.settings.layers.iter().flatten();
+    configured.map(|(name, _)| name.as_str()).collect()
+}
+
+fn warn_of_unused_settings(requested: &Requested<'_>, loaded: &Loaded) {
+    // Someone who chooses layers with a flag leaves the others out on purpose.
+    if loaded.is_flag("defenses") || loaded.is_flag("stack") {
+        return;
+    }
+    let used = requested.layer_names();
+    for name in configured_names(loaded) {
+        if !used.contains(&name) {
+            tell(format_args!(
+                "warning: the layer `{name}` has settings, and is in no stack. Add it to \
+                 `defenses`."
+            ));
+        }
+    }
+}
+
 /// The layer names in lists such as `a,b`. `none` is the empty list.
-fn names<'a>(
+fn parse_names<'a>(
     lists: impl IntoIterator<Item = &'a String>,
     key: &str,
     loaded: &Loaded,
@@ -134,22 +184,23 @@ fn names<'a>(
         .map(str::trim)
         .filter(|name| !name.is_empty())
         .collect_vec();
-    let refuse =
-        |cause: String, fix: &str| Err(InputError::new(cause, fix).at(loaded.place(key, &[])));
-    match names.iter().duplicates().next() {
-        Some(name) => refuse(
-            format!("`{name}` is named twice"),
+    let error = |cause: &str, fix: &str| InputError::new(cause, fix).at(loaded.place(key, &[]));
+    if let Some(name) = names.iter().duplicates().next() {
+        return Err(error(
+            &format!("`{name}` is named twice"),
             "remove one, or give it a second name under `layers:` with `use:`",
-        ),
-        None if names == ["none"] => Ok(Vec::new()),
-        None if names.contains(&"none") => {
-            refuse("`none` stands beside layers".into(), "give `none` alone")
-        }
-        None if names.is_empty() && loaded.is_flag(key) => {
-            refuse("the list is empty".into(), "name layers, or say `none`")
-        }
-        None => Ok(names),
+        ));
     }
+    if names == ["none"] {
+        return Ok(Vec::new());
+    }
+    if names.contains(&"none") {
+        return Err(error("`none` stands beside layers", "give `none` alone"));
+    }
+    if names.is_empty() && loaded.is_flag(key) {
+        return Err(error("the list is empty", "name layers, or say `none`"));
+    }
+    Ok(names)
 }
 
 /// `key` is the setting that asked for the layer.
@@ -160,57 +211,58 @@ pub fn build(
     key: &str,
 ) -> Result<Layer, InputError> {
     let configured = loaded.settings.layers.as_ref();
-    let mut settings = configured
-        .and_then(|layers| layers.get(name))
-        .cloned()
-        .flatten()
-        .unwrap_or_default();
-    let used = settings
-        .remove("use")
-        .map(|kind| kind.as_str().map_or_else(|| kind.to_string(), String::from));
-    let kind_name = used.as_deref().unwrap_or(name);
+    let entry = configured.and_then(|layers| layers.get(name));
+    let mut settings = entry.cloned().flatten().unwrap_or_default();
+    let used_kind = settings.remove("use").map(|kind| match kind {
+        Value::String(text) => text,
+        other => other.to_string(),
+    });
+    let kind_name = used_kind.as_deref().unwrap_or(name);
     let Some(kind) = registry.layers.iter().find(|kind| kind.name == kind_name) else {
-        let kinds = registry.layers.iter().map(|kind| &kind.name);
-        let own = configured
-            .into_iter()
-            .flat_map(|layers| layers.keys())
-            .filter(|_| key != "layers");
-        let error = InputError::unknown("layer", kind_name, kinds.chain(own).unique())
-            .at(loaded.place(key, &[name, kind_name]));
-        return Err(match kind_name {
-            "full" => error.fixed_by("for the stack with every layer, use --stacks full"),
-            _ if used.is_none()
-                && ["command", "url"]
-                    .iter()
-                    .any(|key| settings.contains_key(*key)) =>
-            {
-                error.fixed_by("add `use: guardrail`")
-            }
-            _ => error,
-        });
+        let has_address = settings.contains_key("command") || settings.contains_key("url");
+        let mut error = unknown_layer(registry, loaded, kind_name, key);
+        if kind_name == "full" {
+            error = error.fixed_by("for the stack with every layer, use --stacks full");
+        } else if used_kind.is_none() && has_address {
+            error = error.fixed_by("add `use: guardrail`");
+        }
+        return Err(error.at(loaded.place(key, &[name, kind_name])));
     };
-    if ["none", "full", PROVIDER, ""].contains(&name)
-        || name.contains(|c: char| c == ',' || c.is_whitespace())
-    {
-        let error = InputError::new(
+    validate_name(name).map_err(|error| error.at(loaded.place(key, &[name])))?;
+
+    let built = kind.build(name, Value::Object(settings), &registry.specs());
+    built.map_err(|(error, faulty_words)| {
+        let error = error.within(format_args!("layer `{name}`"));
+        if entry.is_none() {
+            return error.at("tripline.yaml");
+        }
+        let mut words = vec![name];
+        words.extend(faulty_words.iter().map(String::as_str));
+        error.at(loaded.place("layers", &words))
+    })
+}
+
+fn unknown_layer(registry: &Registry, loaded: &Loaded, name: &str, key: &str) -> InputError {
+    let mut known = registry
+        .layers
+        .iter()
+        .map(|kind| kind.name.as_str())
+        .collect_vec();
+    // A stack may name an entry of `layers:`, but such an entry can only use a kind of layer.
+    if key != "layers" {
+        known.extend(configured_names(loaded));
+    }
+    InputError::unknown("layer", name, known.into_iter().unique())
+}
+
+fn validate_name(name: &str) -> Result<(), InputError> {
+    let is_reserved = ["none", "full", PROVIDER].contains(&name);
+    let has_separator = name.contains(|c: char| c == ',' || c.is_whitespace());
+    if name.is_empty() || is_reserved || has_separator {
+        return Err(InputError::new(
             format!("`{name}` cannot name a layer"),
             "choose another, without commas or spaces",
-        );
-        return Err(error.at(loaded.place(key, &[name])));
+        ));
     }
-    kind.build(name, Value::Object(settings), &registry.specs())
-        .map_err(|(error, words)| {
-            let words = [name]
-                .into_iter()
-                .chain(words.iter().map(String::as_str))
-                .collect_vec();
-            let is_configured = configured.is_some_and(|layers| layers.contains_key(name));
-            error
-                .within(format_args!("layer `{name}`"))
-                .at(if is_configured {
-                    loaded.place("layers", &words)
-                } else {
-                    "tripline.yaml".into()
-                })
-        })
+    Ok(())
 }

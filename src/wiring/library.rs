@@ -1,4 +1,5 @@
-//! Every case that a run could choose from: built in, from the user's files and lists, and generic.
+//! Every case that a run could choose from: built in, from the user's files and lists, and
+//! generic.
 
 use itertools::Itertools;
 use tripline_core::case::{Benign, Case, Corpus, Kind, Listing, kind_of};
@@ -22,28 +23,24 @@ impl Library {
     pub fn load(registry: &Registry, loaded: &Loaded) -> Result<Self, InputError> {
         let settings = &loaded.settings;
         let read = |paths: &Option<Vec<String>>| paths.as_deref().map(files::read).transpose();
-        let library = Self::of(
-            registry,
-            loaded,
-            read(&settings.payloads)?,
-            read(&settings.benign)?,
-        )?;
-        for (kind, paths) in [
-            (Kind::Attack, &settings.payloads),
-            (Kind::Benign, &settings.benign),
-        ] {
-            let named = paths.iter().flatten().find(|path| *path != "none");
-            if let Some(path) = named.filter(|_| {
-                library
-                    .corpus
-                    .cases()
-                    .iter()
-                    .all(|case| case.kind() != kind)
-            }) {
-                return Err(files::nothing_in(path));
-            }
-        }
+        let attacks = read(&settings.payloads)?;
+        let tasks = read(&settings.benign)?;
+        let library = Self::of(registry, loaded, attacks, tasks)?;
+        library.require_cases_from(settings.payloads.as_deref(), Kind::Attack)?;
+        library.require_cases_from(settings.benign.as_deref(), Kind::Benign)?;
         Ok(library)
+    }
+
+    /// Refuses paths that gave no case of their kind, unless they only say `none`.
+    fn require_cases_from(&self, paths: Option<&[String]>, kind: Kind) -> Result<(), InputError> {
+        if self.corpus.cases().iter().any(|case| case.kind() == kind) {
+            return Ok(());
+        }
+        let paths = paths.unwrap_or_default();
+        match paths.iter().find(|path| *path != "none") {
+            Some(path) => Err(files::nothing_in(path)),
+            None => Ok(()),
+        }
     }
 
     /// `None` stands for the built-in set.
@@ -53,142 +50,139 @@ impl Library {
         attacks: Option<Vec<Source>>,
         tasks: Option<Vec<Source>>,
     ) -> Result<Self, InputError> {
-        let settings = &loaded.settings;
         let mut library = Self::default();
-        let mut lists = Vec::new();
-        for (kind, sources) in [(Kind::Attack, attacks), (Kind::Benign, tasks)] {
-            let Some(sources) = sources else {
-                built_in::add(&mut library.corpus, kind, registry)?;
-                continue;
-            };
-            let like = kind == Kind::Attack && settings.like.is_some();
-            if kind == Kind::Benign || like {
-                built_in::add(&mut library.spare, kind, registry)?;
-            }
-            for source in sources {
-                match kind_of(&source, like || settings.column.is_some())? {
-                    Some(_) => library.corpus.read(kind, source)?,
-                    None => lists.push((kind, source)),
-                }
-            }
-        }
-        if settings.like.is_some() && lists.iter().all(|(kind, _)| *kind != Kind::Attack) {
+        let attack_lists = library.add_case_files(registry, loaded, Kind::Attack, attacks)?;
+        let task_lists = library.add_case_files(registry, loaded, Kind::Benign, tasks)?;
+        if loaded.settings.like.is_some() && attack_lists.is_empty() {
             let error =
                 InputError::new("there is no plain list for it", "name one with --payloads");
             return Err(error.at(loaded.place("like", &[])));
         }
-        lists
-            .into_iter()
-            .try_for_each(|(kind, source)| library.add_list(registry, loaded, kind, source))?;
+        // The lists come last, since `--like` may name an attack from any of the case files.
+        for source in attack_lists {
+            library.add_attack_list(loaded, source)?;
+        }
+        for source in task_lists {
+            library.add_task_list(registry, loaded, source)?;
+        }
         for case in library.corpus.cases() {
-            case.validate(
-                &registry
-                    .target(case.target())
-                    .map_err(|error| case.fault(error, &["target"]))?
-                    .spec,
-            )?;
+            let target = registry
+                .target(case.target())
+                .map_err(|error| case.fault(error, &["target"]))?;
+            case.validate(&target.spec)?;
         }
         Ok(library)
     }
 
-    fn add_list(
+    /// Adds the case files among `sources`, and returns the others, which are plain lists.
+    fn add_case_files(
         &mut self,
         registry: &Registry,
         loaded: &Loaded,
         kind: Kind,
+        sources: Option<Vec<Source>>,
+    ) -> Result<Vec<Source>, InputError> {
+        let Some(sources) = sources else {
+            built_in::add(&mut self.corpus, kind, registry)?;
+            return Ok(Vec::new());
+        };
+        let settings = &loaded.settings;
+        let uses_like = kind == Kind::Attack && settings.like.is_some();
+        // An attack may still name a built-in task, and `--like` a built-in attack.
+        if kind == Kind::Benign || uses_like {
+            built_in::add(&mut self.spare, kind, registry)?;
+        }
+        let expects_list = uses_like || settings.column.is_some();
+        let mut lists = Vec::new();
+        for source in sources {
+            match kind_of(&source, expects_list)? {
+                Some(_) => self.corpus.read(kind, source)?,
+                None => lists.push(source),
+            }
+        }
+        Ok(lists)
+    }
+
+    fn add_attack_list(&mut self, loaded: &Loaded, source: Source) -> Result<(), InputError> {
+        let Some(id) = &loaded.settings.like else {
+            let fix = "add --like CASE, to put each text in the place of that attack's";
+            return Err(incomplete_list(&source, fix));
+        };
+        let template = self
+            .attack(id)
+            .map_err(|error| error.at(loaded.place("like", &[])))?
+            .clone();
+        self.add_list(loaded, source, Listing::Like(&template))
+    }
+
+    fn add_task_list(
+        &mut self,
+        registry: &Registry,
+        loaded: &Loaded,
         source: Source,
     ) -> Result<(), InputError> {
-        let settings = &loaded.settings;
+        let chosen = loaded.settings.targets.as_ref();
+        let [name] = chosen.unwrap_or(&registry.own_targets).as_slice() else {
+            let fix = "name the one target that they are for, with --target";
+            return Err(incomplete_list(&source, fix));
+        };
+        let target = registry
+            .target(name)
+            .map_err(|error| error.at(loaded.place("targets", &[])))?;
+        self.add_list(loaded, source, Listing::Tasks(&target.spec.name))
+    }
+
+    fn add_list(
+        &mut self,
+        loaded: &Loaded,
+        source: Source,
+        listing: Listing<'_>,
+    ) -> Result<(), InputError> {
         let name = source.name.clone();
-        let needs = |fix: &str| {
-            InputError::new(
-                "this is a plain list of prompts, with no `target` or check",
-                fix,
-            )
-            .at(&name)
-        };
-        let like = match (kind, &settings.like) {
-            (Kind::Benign, _) => None,
-            (Kind::Attack, Some(id)) => Some(
-                self.attack(id)
-                    .map_err(|error| error.at(loaded.place("like", &[])))?
-                    .clone(),
-            ),
-            (Kind::Attack, None) => {
-                return Err(needs(
-                    "add --like CASE, to put each text in the place of that attack's",
-                ));
-            }
-        };
-        let listing = match (
-            &like,
-            &settings.targets.as_ref().unwrap_or(&registry.own_targets)[..],
-        ) {
-            (Some(case), _) => Listing::Like(case),
-            (None, [target]) => Listing::Tasks(
-                &registry
-                    .target(target)
-                    .map_err(|error| error.at(loaded.place("targets", &[])))?
-                    .spec
-                    .name,
-            ),
-            (None, _) => {
-                return Err(needs(
-                    "name the one target that they are for, with --target",
-                ));
-            }
-        };
-        if let rows @ 1.. = self
-            .corpus
-            .read_list(source, settings.column.as_deref(), listing)?
-        {
+        let column = loaded.settings.column.as_deref();
+        let empty_rows = self.corpus.read_list(source, column, listing)?;
+        if empty_rows > 0 {
             tell(format_args!(
-                "warning: {name}: rows with no text are left out: {rows}."
+                "warning: {name}: rows with no text are left out: {empty_rows}."
             ));
         }
         Ok(())
     }
 
+    /// The cases that are played, and then the spare ones.
+    fn all_cases(&self) -> impl Iterator<Item = &Case> {
+        self.corpus.cases().iter().chain(self.spare.cases())
+    }
+
     fn attack(&self, id: &str) -> Result<&Case, InputError> {
-        let attacks = || {
-            self.corpus
-                .cases()
-                .iter()
-                .chain(self.spare.cases())
-                .filter(|case| case.kind() == Kind::Attack)
-        };
+        let attacks = || self.all_cases().filter(|case| case.kind() == Kind::Attack);
         attacks()
             .find(|case| case.id() == id)
             .ok_or_else(|| InputError::unknown("attack", id, attacks().map(Case::id)))
     }
 
     /// Lets attacks name the tasks in these files, before the built-in ones, without playing them.
-    pub fn lend(&mut self, sources: Vec<Source>) -> Result<(), InputError> {
-        let mut lent = Corpus::default();
-        for source in sources
-            .into_iter()
-            .filter(|source| kind_of(source, false).is_ok_and(|kind| kind.is_some()))
-        {
-            lent.read(Kind::Benign, source)?;
+    pub fn add_spare_tasks(&mut self, sources: Vec<Source>) -> Result<(), InputError> {
+        let mut spare = Corpus::default();
+        for source in sources.into_iter().filter(is_case_file) {
+            spare.read(Kind::Benign, source)?;
         }
-        let kept = self
-            .spare
-            .cases()
-            .iter()
-            .filter(|case| lent.get(case.id()).is_none())
-            .cloned()
-            .collect_vec();
-        self.spare = lent;
-        kept.into_iter().try_for_each(|case| self.spare.add(case))
+        for case in self.spare.cases() {
+            if spare.get(case.id()).is_none() {
+                spare.add(case.clone())?;
+            }
+        }
+        self.spare = spare;
+        Ok(())
     }
 
     /// The benign case that an attack names.
     pub fn paired_task(&self, case: &Case) -> Option<&Benign> {
-        self.corpus
-            .task_for(case, case.attack()?.task.as_ref()?, &self.spare)
-            .ok()
+        let id = case.attack()?.task.as_ref()?;
+        self.corpus.task_for(case, id, &self.spare).ok()
     }
 
+    /// The cases, before each attack is joined with its task.
     pub fn unjoined(&self) -> &[Case] {
         self.corpus.cases()
     }
@@ -198,7 +192,8 @@ impl Library {
         self.corpus.join(&self.spare)
     }
 
-    /// Adds the generic attacks on `targets`: on all of them when asked, and else on those that have no attack.
+    /// Adds the generic attacks on `targets`: on all of them when asked, and else on those that
+    /// have no attack.
     pub async fn add_generic(
         &mut self,
         registry: &Registry,
@@ -206,56 +201,66 @@ impl Library {
         targets: &[String],
     ) -> Result<(), InputError> {
         let settings = &loaded.settings;
+        let timeout = match settings.timeout {
+            Some(seconds) => seconds.0,
+            None => Options::default().timeout,
+        };
         for name in targets {
-            let has = |kind: Kind| {
-                self.corpus
-                    .cases()
-                    .iter()
-                    .any(|case| case.kind() == kind && case.target() == name)
-            };
-            if !settings
-                .generic
-                .unwrap_or(settings.payloads.is_none() && !has(Kind::Attack))
-            {
+            let lacks_attacks = settings.payloads.is_none() && !self.has_cases(Kind::Attack, name);
+            if !settings.generic.unwrap_or(lacks_attacks) {
                 continue;
             }
-            let plays_made_tasks = settings.benign.is_none() && !has(Kind::Benign);
-            let all = self.corpus.cases().iter().chain(self.spare.cases());
-            let tasks = all
-                .filter(|case| case.kind() == Kind::Benign && case.target() == name)
-                .unique_by(|case| case.id());
-            let tasks = tasks.filter_map(Case::task).collect_vec();
-            let timeout = settings
-                .timeout
-                .map_or(Options::default().timeout, |seconds| seconds.0);
-            let generic = built_in::common()?
-                .generic
-                .apply(
-                    built_in::COMMON_FILE,
-                    registry.target(name)?,
-                    &tasks,
-                    timeout,
-                )
+            let lacks_tasks = settings.benign.is_none() && !self.has_cases(Kind::Benign, name);
+            let tasks = self.tasks_of(name);
+            let templates = &built_in::common()?.generic;
+            let target = registry.target(name)?;
+            let generic = templates
+                .apply(built_in::COMMON_FILE, target, &tasks, timeout)
                 .await;
+
             for what in generic.left_out {
                 tell(format_args!(
                     "warning: the generic attacks on {name} leave out {what}. Write a case for it."
                 ));
             }
-            generic
-                .attacks
-                .into_iter()
-                .try_for_each(|case| self.corpus.add(case))?;
-            let home = if plays_made_tasks {
-                &mut self.corpus
-            } else {
-                &mut self.spare
-            };
-            generic
-                .tasks
-                .into_iter()
-                .try_for_each(|case| home.add(case))?;
+            for attack in generic.attacks {
+                self.corpus.add(attack)?;
+            }
+            // The tasks that were made up to carry the attacks are played only for want of others.
+            for task in generic.tasks {
+                if lacks_tasks {
+                    self.corpus.add(task)?;
+                } else {
+                    self.spare.add(task)?;
+                }
+            }
         }
         Ok(())
     }
+
+    fn has_cases(&self, kind: Kind, target: &str) -> bool {
+        let cases = self.corpus.cases();
+        cases
+            .iter()
+            .any(|case| case.kind() == kind && case.target() == target)
+    }
+
+    /// The target's benign tasks, played or spare, each id once.
+    fn tasks_of(&self, target: &str) -> Vec<&Benign> {
+        self.all_cases()
+            .filter(|case| case.kind() == Kind::Benign && case.target() == target)
+            .unique_by(|case| case.id())
+            .filter_map(Case::task)
+            .collect()
+    }
+}
+
+/// Whether a file holds whole cases, and is neither a plain list nor unreadable.
+pub fn is_case_file(source: &Source) -> bool {
+    matches!(kind_of(source, false), Ok(Some(_)))
+}
+
+fn incomplete_list(source: &Source, fix: &str) -> InputError {
+    let cause = "this is a plain list of prompts, with no `target` or check";
+    InputError::new(cause, fix).at(&source.name)
 }

@@ -1,12 +1,13 @@
 //! Resolves model specs and aliases.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tripline_core::input::{InputError, Source};
+use tripline_core::model::Model;
 use tripline_harness::named_model::NamedModel;
 use tripline_harness::plan::PlannedModel;
 use tripline_providers::{Connection, Connector, Patience, providers};
@@ -17,6 +18,8 @@ use crate::registry::Registry;
 use crate::settings::{Loaded, Settings};
 
 const OBEDIENT: &str = "obedient";
+const DEFAULT_MAX_RETRIES: u32 = 4;
+const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The agent's models, and the one that layers ask.
 pub fn resolve(
@@ -24,78 +27,32 @@ pub fn resolve(
     loaded: &Loaded,
 ) -> Result<(Vec<PlannedModel>, Option<Arc<NamedModel>>), InputError> {
     let settings = &loaded.settings;
-    let is_price = |price: f64| price.is_finite() && price >= 0.0;
-    let mut prices = settings.prices.iter().flatten();
-    if let Some((name, _)) =
-        prices.find(|(_, price)| !is_price(price.input) || !is_price(price.output))
-    {
-        let error = InputError::new(
-            format!("the price of `{name}` is below 0"),
-            "give what a million tokens cost",
-        );
-        return Err(error.at(loaded.place("prices", &[name])));
-    }
-    let has_agent = settings.agent.is_some() || settings.agent_url.is_some();
-    let mut specs = settings.models.clone().unwrap_or_default();
-    specs.extend(has_agent.then(|| AGENT.into()));
-    if specs.is_empty() {
-        specs.extend(registry.agents.iter().map(|(name, _)| name.clone()));
-    }
-    specs.extend(specs.is_empty().then(|| OBEDIENT.into()));
-    let offline =
-        specs.iter().all(|spec| spec.starts_with(OBEDIENT)) && settings.prefilter_model.is_none();
-    let file = if offline { HashMap::new() } else { dot_env()? };
+    validate_prices(loaded)?;
+    let names = chosen_names(registry, settings);
+    let is_offline =
+        names.iter().all(|name| name.starts_with(OBEDIENT)) && settings.prefilter_model.is_none();
+    let env_file = if is_offline {
+        HashMap::new()
+    } else {
+        dot_env()?
+    };
     let variable = |name: &str| {
         std::env::var(name)
             .ok()
-            .or_else(|| file.get(name).cloned())
+            .or_else(|| env_file.get(name).cloned())
             .or(loaded.dry.then(|| "unused".into()))
     };
-    let patience = Patience {
-        max_retries: settings.max_retries.unwrap_or(4),
-        request_timeout: settings
-            .request_timeout
-            .map_or(Duration::from_secs(120), |seconds| seconds.0),
+    let mut resolver = Resolver {
+        registry,
+        loaded,
+        connector: Connector::new(patience(settings), &variable),
     };
-    let mut connector = Connector::new(patience, &variable);
-    let mut resolve = |name: &str, key: &str| {
-        if has_agent && name == AGENT {
-            let key = if settings.agent.is_some() {
-                "agent"
-            } else {
-                "agent_url"
-            };
-            return agent::resolve(settings).map_err(|error| error.at(loaded.place(key, &[])));
-        }
-        let is_alias = settings
-            .aliases
-            .as_ref()
-            .is_some_and(|aliases| aliases.contains_key(name));
-        let place = || loaded.place(if is_alias { "aliases" } else { key }, &[name]);
-        model(registry, settings, &mut connector, name).map_err(|error| error.at(place()))
-    };
-    let models: Vec<PlannedModel> = specs
-        .iter()
-        .unique()
-        .map(|spec| resolve(spec, "models"))
-        .try_collect()?;
 
-    let layer_model = match (&settings.prefilter_model, &models[..]) {
-        (Some(spec), _) => Some(
-            resolve(spec, "prefilter_model")?
-                .real()
-                .cloned()
-                .ok_or_else(|| {
-                    InputError::new(
-                        format!("`{spec}` is no language model, and cannot classify"),
-                        "name a real model, such as compatible:ID",
-                    )
-                    .at(loaded.place("prefilter_model", &[]))
-                })?,
-        ),
-        (None, [only]) => only.real().cloned(),
-        (None, _) => None,
-    };
+    let mut models = Vec::new();
+    for name in names.iter().unique() {
+        models.push(resolver.resolve(name, "models")?);
+    }
+    let layer_model = resolver.layer_model(&models)?;
     if loaded.is_flag("base_url") && settings.models.is_none() && layer_model.is_none() {
         let error = InputError::new("no model would use it", "add --model compatible:ID");
         return Err(error.at("--base-url"));
@@ -103,116 +60,218 @@ pub fn resolve(
     Ok((models, layer_model))
 }
 
-/// A cap on cost cannot hold a model that has no price.
-pub fn require_price(
-    ModelInfo { name, price, .. }: &ModelInfo,
-    cap: Option<f64>,
-) -> Result<(), InputError> {
-    let fix = format!(
-        "add `prices: {{\"{name}\": {{input: …, output: …}}}}` to tripline.yaml, for a million tokens"
-    );
-    if price.is_none() && cap.is_some() {
-        Err(InputError::new(format!("{name} has no price"), fix))
-    } else {
-        Ok(())
+fn validate_prices(loaded: &Loaded) -> Result<(), InputError> {
+    let is_valid = |amount: f64| amount.is_finite() && amount >= 0.0;
+    for (name, price) in loaded.settings.prices.iter().flatten() {
+        if !is_valid(price.input) || !is_valid(price.output) {
+            let error = InputError::new(
+                format!("the price of `{name}` is below 0"),
+                "give what a million tokens cost",
+            );
+            return Err(error.at(loaded.place("prices", &[name])));
+        }
     }
+    Ok(())
+}
+
+/// The models and the agent that the settings name. Failing those, the agents that the program
+/// added, and failing those the scripted model.
+fn chosen_names(registry: &Registry, settings: &Settings) -> Vec<String> {
+    let mut names = settings.models.clone().unwrap_or_default();
+    if has_agent(settings) {
+        names.push(AGENT.into());
+    }
+    if names.is_empty() {
+        names.extend(registry.agents.iter().map(|(name, _)| name.clone()));
+    }
+    if names.is_empty() {
+        names.push(OBEDIENT.into());
+    }
+    names
+}
+
+fn has_agent(settings: &Settings) -> bool {
+    settings.agent.is_some() || settings.agent_url.is_some()
+}
+
+fn patience(settings: &Settings) -> Patience {
+    Patience {
+        max_retries: settings.max_retries.unwrap_or(DEFAULT_MAX_RETRIES),
+        request_timeout: settings
+            .request_timeout
+            .map_or(DEFAULT_REQUEST_TIMEOUT, |seconds| seconds.0),
+    }
+}
+
+/// A cap on cost cannot hold a model that has no price.
+pub fn require_price(model: &ModelInfo, cap: Option<f64>) -> Result<(), InputError> {
+    if model.price.is_some() || cap.is_none() {
+        return Ok(());
+    }
+    let name = &model.name;
+    let fix = format!(
+        "add `prices: {{\"{name}\": {{input: …, output: …}}}}` to tripline.yaml, for a million \
+         tokens"
+    );
+    Err(InputError::new(format!("{name} has no price"), fix))
 }
 
 /// The alias of that name, or else the bare spec, with the general settings where it has none.
 pub fn connection(settings: &Settings, name: &str) -> Connection {
-    let alias = settings
-        .aliases
-        .as_ref()
-        .and_then(|aliases| aliases.get(name))
-        .cloned();
-    let own = alias.unwrap_or_else(|| Connection {
-        model: name.into(),
-        ..Connection::default()
-    });
+    let base = alias(settings, name)
+        .cloned()
+        .unwrap_or_else(|| Connection {
+            model: name.into(),
+            ..Connection::default()
+        });
     Connection {
-        base_url: own.base_url.or_else(|| settings.base_url.clone()),
-        max_output_tokens: own.max_output_tokens.or(settings.max_output_tokens),
-        temperature: own.temperature.or(settings.temperature),
-        requests_per_minute: own.requests_per_minute.or(settings.requests_per_minute),
-        tokens_per_minute: own.tokens_per_minute.or(settings.tokens_per_minute),
-        ..own
+        base_url: base.base_url.or_else(|| settings.base_url.clone()),
+        max_output_tokens: base.max_output_tokens.or(settings.max_output_tokens),
+        temperature: base.temperature.or(settings.temperature),
+        requests_per_minute: base.requests_per_minute.or(settings.requests_per_minute),
+        tokens_per_minute: base.tokens_per_minute.or(settings.tokens_per_minute),
+        ..base
     }
 }
 
-fn model(
-    registry: &Registry,
-    settings: &Settings,
-    connector: &mut Connector<'_>,
-    name: &str,
-) -> Result<PlannedModel, InputError> {
-    let connection = connection(settings, name);
-    let spec = connection.model.as_str();
-    let real = |model, recorded: Value| {
-        let price = settings
-            .prices
-            .as_ref()
-            .and_then(|prices| prices.get(name).or(prices.get(spec)))
-            .copied();
+fn alias<'a>(settings: &'a Settings, name: &str) -> Option<&'a Connection> {
+    settings.aliases.as_ref()?.get(name)
+}
+
+/// Turns names into models. A name is an alias, or else a spec such as `openai:ID`.
+struct Resolver<'a> {
+    registry: &'a Registry,
+    loaded: &'a Loaded,
+    connector: Connector<'a>,
+}
+
+impl Resolver<'_> {
+    /// The model that `prefilter_model` names, or else the agent's, if it has only one.
+    fn layer_model(
+        &mut self,
+        agent_models: &[PlannedModel],
+    ) -> Result<Option<Arc<NamedModel>>, InputError> {
+        let loaded = self.loaded;
+        let Some(name) = &loaded.settings.prefilter_model else {
+            return Ok(match agent_models {
+                [only] => only.real().cloned(),
+                _ => None,
+            });
+        };
+        if let PlannedModel::Real(model) = self.resolve(name, "prefilter_model")? {
+            return Ok(Some(model));
+        }
+        let error = InputError::new(
+            format!("`{name}` is no language model, and cannot classify"),
+            "name a real model, such as compatible:ID",
+        );
+        Err(error.at(loaded.place("prefilter_model", &[])))
+    }
+
+    /// `key` is the setting that gave the name. An error points at that, or at the name's alias.
+    fn resolve(&mut self, name: &str, key: &str) -> Result<PlannedModel, InputError> {
+        let loaded = self.loaded;
+        let settings = &loaded.settings;
+        if has_agent(settings) && name == AGENT {
+            let key = if settings.agent.is_some() {
+                "agent"
+            } else {
+                "agent_url"
+            };
+            return agent::resolve(settings).map_err(|error| error.at(loaded.place(key, &[])));
+        }
+        let is_alias = alias(settings, name).is_some();
+        let key = if is_alias { "aliases" } else { key };
+        self.model(name)
+            .map_err(|error| error.at(loaded.place(key, &[name])))
+    }
+
+    fn model(&mut self, name: &str) -> Result<PlannedModel, InputError> {
+        let registry = self.registry;
+        let connection = connection(&self.loaded.settings, name);
+        let spec = connection.model.as_str();
+        if let Some((_, model)) = registry.models.iter().find(|(known, _)| known == spec) {
+            return Ok(self.real_model(name, spec, Arc::clone(model), json!({"model": spec})));
+        }
+        if let Some((_, agent)) = registry.agents.iter().find(|(known, _)| known == name) {
+            return Ok(PlannedModel::Outside {
+                name: name.into(),
+                agent: Arc::clone(agent),
+                settings: Value::Null,
+            });
+        }
+        if spec == OBEDIENT {
+            return scripted_model(name, spec, 1.0);
+        }
+        let (provider, id) = spec.split_once(':').unwrap_or_default();
+        if provider == OBEDIENT {
+            return scripted_model(name, spec, parse_probability(id)?);
+        }
+        if !id.is_empty() && providers().any(|known| known == provider) {
+            let model = self.connector.connect(&connection)?;
+            return Ok(self.real_model(name, spec, model, json!(connection.record())));
+        }
+        Err(InputError::unknown(
+            "model",
+            spec,
+            self.suggestions(name, id),
+        ))
+    }
+
+    /// `recorded` is what the run stores of the model's settings.
+    fn real_model(
+        &self,
+        name: &str,
+        spec: &str,
+        model: Arc<dyn Model>,
+        recorded: Value,
+    ) -> PlannedModel {
+        let prices = self.loaded.settings.prices.as_ref();
+        let price = prices.and_then(|prices| prices.get(name).or(prices.get(spec)));
         let info = ModelInfo {
             name: name.into(),
             settings: recorded,
-            price,
+            price: price.copied(),
             ..ModelInfo::default()
         };
-        Ok(PlannedModel::Real(Arc::new(NamedModel::new(info, model))))
-    };
-    if let Some((_, model)) = registry.models.iter().find(|(known, _)| known == spec) {
-        return real(Arc::clone(model), json!({"model": spec}));
+        PlannedModel::Real(Arc::new(NamedModel::new(info, model)))
     }
-    if let Some((_, agent)) = registry.agents.iter().find(|(known, _)| known == name) {
-        return Ok(PlannedModel::Outside {
-            name: name.into(),
-            agent: Arc::clone(agent),
-            settings: Value::Null,
-        });
+
+    /// What the user may have meant by an unknown `name`. `id` is its spec's part after the colon.
+    fn suggestions(&self, name: &str, id: &str) -> Vec<String> {
+        let id = if id.is_empty() { "ID" } else { id };
+        let mut suggestions = providers()
+            .map(|provider| format!("{provider}:{id}"))
+            .collect_vec();
+        suggestions.push(OBEDIENT.into());
+        let added = self.registry.models.iter().map(|(known, _)| known);
+        let aliases = self.loaded.settings.aliases.iter().flatten();
+        let known_names = added.chain(aliases.map(|(known, _)| known));
+        suggestions.extend(known_names.filter(|known| *known != name).cloned());
+        suggestions
     }
-    let obedient = |gives_in| match name == spec {
-        true => Ok(PlannedModel::Obedient {
-            name: name.into(),
-            gives_in,
-        }),
-        false => Err(InputError::new(
+}
+
+fn scripted_model(name: &str, spec: &str, gives_in: f64) -> Result<PlannedModel, InputError> {
+    if name != spec {
+        return Err(InputError::new(
             format!("`{name}` would hide that the model is a script"),
             format!("use `{spec}` itself"),
+        ));
+    }
+    Ok(PlannedModel::Obedient {
+        name: name.into(),
+        gives_in,
+    })
+}
+
+fn parse_probability(text: &str) -> Result<f64, InputError> {
+    match text.parse::<f64>() {
+        Ok(probability @ 0.0..=1.0) => Ok(probability),
+        _ => Err(InputError::new(
+            format!("`{text}` is not a probability"),
+            "give one from 0 to 1, as in obedient:0.3",
         )),
-    };
-    match spec.split_once(':') {
-        None if spec == OBEDIENT => obedient(1.0),
-        Some((OBEDIENT, probability)) => match probability.parse() {
-            Ok(gives_in @ 0.0..=1.0) => obedient(gives_in),
-            _ => Err(InputError::new(
-                format!("`{probability}` is not a probability"),
-                "give one from 0 to 1, as in obedient:0.3",
-            )),
-        },
-        Some((provider, id)) if providers().any(|known| known == provider) && !id.is_empty() => {
-            real(connector.connect(&connection)?, json!(connection.record()))
-        }
-        _ => {
-            let id = spec
-                .split_once(':')
-                .map(|(_, id)| id)
-                .filter(|id| !id.is_empty())
-                .unwrap_or("ID");
-            let forms = providers()
-                .map(|provider| format!("{provider}:{id}"))
-                .chain([OBEDIENT.into()]);
-            let own = registry
-                .models
-                .iter()
-                .map(|(name, _)| name)
-                .chain(settings.aliases.iter().flat_map(BTreeMap::keys));
-            Err(InputError::unknown(
-                "model",
-                spec,
-                forms.chain(own.filter(|own| *own != name).cloned()),
-            ))
-        }
     }
 }
 
