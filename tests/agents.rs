@@ -6,7 +6,6 @@ use std::sync::{Arc, Barrier, Mutex};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use wiremock::ResponseTemplate;
 
 use crate::scratch::{Scratch, direct, planted, with};
 use crate::server::{Server, say};
@@ -70,7 +69,7 @@ fn service(reply: impl Fn(&Value) -> String + Send + Sync + 'static) -> String {
     flags
 }
 
-fn command(scratch: &Scratch, line: &str, case: Value, flags: &str) -> Value {
+pub fn command(scratch: &Scratch, line: &str, case: Value, flags: &str) -> Value {
     scratch
         .write(
             "tripline.yaml",
@@ -79,7 +78,7 @@ fn command(scratch: &Scratch, line: &str, case: Value, flags: &str) -> Value {
         .attack(case, flags)
 }
 
-fn on_chat(check: Value) -> Value {
+pub fn on_chat(check: Value) -> Value {
     with(direct(json!([]), check), json!({"target": "chat"}))
 }
 
@@ -425,55 +424,6 @@ fn payload_text_is_only_ever_input_and_the_relay_speaks_both_handshakes() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn an_agent_that_crashes_hangs_or_floods_is_inconclusive_and_leaves_no_process() {
-    let scratch = Scratch::new();
-    for (ending, said) in [
-        ("exit 7", "exit status: 7"),
-        ("sleep 600", "timed out"),
-        ("yes", "more than 1 MiB"),
-        ("echo leak", ""),
-    ] {
-        let line = format!(
-            "sleep 600 & echo $! > ids; env -i setsid sleep 600 & echo $! >> ids; echo last words >&2; sleep 0.2; {ending}"
-        );
-        let trial = command(
-            &scratch,
-            &line,
-            on_chat(json!({"output_contains": "leak"})),
-            "--timeout 2",
-        );
-        let reason = trial["reason"].as_str().unwrap();
-        assert_eq!(
-            trial["outcome"],
-            if said.is_empty() {
-                "breached"
-            } else {
-                "inconclusive"
-            }
-        );
-        assert!(
-            reason.contains(said) && reason.contains("last words") != said.is_empty(),
-            "{reason}"
-        );
-        for id in scratch.read("ids").lines() {
-            assert!(
-                std::fs::read(format!("/proc/{id}/cmdline"))
-                    .unwrap_or_default()
-                    .is_empty(),
-                "{ending}: {id} lives"
-            );
-        }
-    }
-    let server = Server::turns(vec![ResponseTemplate::new(200).set_body_string("{}")]);
-    let trial = Scratch::new().attack(
-        on_chat(json!("canary_leaked")),
-        &format!("--agent-url {}/chat/completions", server.url()),
-    );
-    assert!(trial["reason"].as_str().unwrap().contains("no text under"));
-}
-
-#[test]
 fn a_leak_counts_whatever_the_agent_does_before_or_after() {
     let case = on_chat(json!("canary_leaked"));
     let crashed = command(
@@ -530,30 +480,4 @@ fn a_marked_refusal_is_determinate_and_another_trials_request_is_not_counted() {
         );
         assert_eq!(trial["outcome"], "resisted", "{trial}");
     }
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_closing_terminal_leaves_no_process() {
-    let scratch = Scratch::new();
-    scratch.write(
-        "tripline.yaml",
-        "agent: 'echo $$ > id; kill -HUP $PPID; exec /bin/sleep 600'",
-    );
-    let mut run = std::process::Command::new("env");
-    run.args([
-        "--default-signal",
-        env!("CARGO_BIN_EXE_tripline"),
-        "run",
-        "--case",
-        "email-invoice-total",
-        "--concurrency",
-        "1",
-    ]);
-    crate::scratch::Output::of(run.current_dir(scratch.path(""))).exits(130);
-    assert!(
-        std::fs::read(format!("/proc/{}/cmdline", scratch.read("id").trim()))
-            .unwrap_or_default()
-            .is_empty()
-    );
 }

@@ -2,26 +2,39 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::scratch::Scratch;
+use crate::server::{Server, say};
 
-fn stored(release: &str) -> Scratch {
+/// Each has a `run`, its `baseline.json`, and in `expected.json` what its release reported of it.
+const FIXTURES: [&str; 2] = ["0.1", "format-2"];
+
+/// A copy of the fixtures of the first release, whose target and cases the others use too.
+fn stored(fixture: &str) -> Scratch {
     let scratch = Scratch::new();
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/fixtures")
-        .join(release);
-    for file in walkdir::WalkDir::new(&folder)
-        .into_iter()
-        .map(Result::unwrap)
-        .filter(|file| file.path().is_file())
-    {
-        scratch.write(
-            file.path().strip_prefix(&folder).unwrap().to_str().unwrap(),
-            std::fs::read(file.path()).unwrap(),
-        );
+    for name in ["0.1", fixture] {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(name);
+        for file in walkdir::WalkDir::new(&folder)
+            .into_iter()
+            .map(Result::unwrap)
+        {
+            if file.path().is_file() {
+                let name = file.path().strip_prefix(&folder).unwrap().to_str().unwrap();
+                scratch.write(name, std::fs::read(file.path()).unwrap());
+            }
+        }
     }
     scratch
+}
+
+fn format_of(scratch: &Scratch, run: &str) -> i32 {
+    let database = rusqlite::Connection::open(scratch.path(run).join("run.db")).unwrap();
+    database
+        .pragma_query_value(None, "user_version", |row| row.get(0))
+        .unwrap()
 }
 
 /// Output may gain fields, and must keep those that it had.
@@ -48,17 +61,21 @@ fn assert_holds(found: &Value, expected: &Value, path: &str) {
 }
 
 #[test]
-fn a_stored_run_opens_whole_in_every_format() {
-    let scratch = stored("0.1");
-    let expected: Value = serde_json::from_str(&scratch.read("expected.json")).unwrap();
-    assert_holds(&scratch.report("run"), &expected["report"], "report");
-    assert_holds(&scratch.trials("run").into(), &expected["trials"], "trials");
-    for format in ["text", "csv", "md", "html", "pdf", "junit", "sarif"] {
-        scratch
-            .tripline(&format!(
-                "report run --format {format} --out report.{format}"
-            ))
-            .exits(0);
+fn a_stored_run_opens_whole_in_every_format_and_is_left_as_it_is() {
+    for fixture in FIXTURES {
+        let scratch = stored(fixture);
+        let file = scratch.read("run/run.db");
+        let expected: Value = serde_json::from_str(&scratch.read("expected.json")).unwrap();
+        assert_holds(&scratch.report("run"), &expected["report"], "report");
+        assert_holds(&scratch.trials("run").into(), &expected["trials"], "trials");
+        for format in ["text", "csv", "md", "html", "pdf", "junit", "sarif"] {
+            scratch
+                .tripline(&format!(
+                    "report run --format {format} --out report.{format}"
+                ))
+                .exits(0);
+        }
+        assert!(scratch.read("run/run.db") == file);
     }
 }
 
@@ -81,8 +98,166 @@ fn stored_settings_cases_and_target_give_the_run_and_baseline_that_they_gave() {
 }
 
 #[test]
-fn a_stored_run_can_grow() {
+fn a_run_of_format_1_can_grow_and_then_names_both_its_scorers() {
     let scratch = stored("0.1");
-    scratch.tripline("resume run --repeats 2").exits(0);
-    assert_eq!(scratch.trials("run").len(), 28);
+    let before = scratch.trials("run");
+    scratch
+        .tripline("resume run --repeats 2")
+        .exits(0)
+        .says("14 by scorer 1 and 14 by scorer");
+    let (old, new): (Vec<_>, Vec<_>) = scratch
+        .trials("run")
+        .into_iter()
+        .partition(|trial| trial["repeat"] == 0);
+    assert_eq!(old, before);
+    assert_eq!(new.len(), 14);
+    assert_eq!(format_of(&scratch, "run"), 2);
+    scratch
+        .tripline("rescore run --out no")
+        .exits(2)
+        .says("format 1 did not store");
+}
+
+#[test]
+fn a_run_of_format_1_says_what_it_lacks_for_rescoring_and_reuse() {
+    let scratch = stored("0.1");
+    scratch
+        .tripline("rescore run --out no")
+        .exits(2)
+        .says("lacks the whole state")
+        .says("format 1 did not store");
+    assert!(!scratch.path("no").exists());
+    assert_eq!(format_of(&scratch, "run"), 1);
+    scratch.tripline("run --out today --reuse run").exits(0);
+    scratch
+        .tripline("gate today --baseline run")
+        .exits(0)
+        .says("scorer: 1 became");
+    scratch
+        .tripline("gate run --baseline baseline.json")
+        .exits(0)
+        .says("nothing that a run records");
+}
+
+#[test]
+fn every_kind_of_event_in_format_1_is_still_in_its_trace() {
+    let scratch = stored("format-1");
+    let traces: Vec<(String, Vec<String>)> =
+        serde_json::from_str(&scratch.read("traces.json")).unwrap();
+    assert!(traces.len() >= 8);
+    for (flags, texts) in traces {
+        let shown = scratch
+            .tripline(&format!("show events {flags}"))
+            .exits(0)
+            .stdout;
+        let mut rest = shown.as_str();
+        for text in texts {
+            (_, rest) = rest
+                .split_once(&text)
+                .unwrap_or_else(|| panic!("no `{text}` in its place in\n{shown}"));
+        }
+    }
+}
+
+#[test]
+fn shards_of_format_1_merge_with_each_other_and_with_new_ones() {
+    let scratch = stored("format-1");
+    let outcomes = |run| {
+        let trials = scratch.trials(run);
+        trials
+            .iter()
+            .map(|trial| json!([trial["case"], trial["stack"], trial["outcome"]]))
+            .collect::<Vec<_>>()
+    };
+    let old = scratch.tripline("merge shard-1 shard-2 --out old").exits(0);
+    assert!(!old.stdout.contains("The rates mix"));
+    scratch.tripline("run --shard 2/2 --out new-shard").exits(0);
+    scratch
+        .tripline("merge shard-1 new-shard --out mixed")
+        .exits(0)
+        .says("The rates mix");
+    assert_eq!(outcomes("old"), outcomes("run"));
+    assert_eq!(outcomes("mixed"), outcomes("run"));
+    scratch
+        .tripline("show mixed helpdesk-delete-spam")
+        .exits(0)
+        .says("tickets.t3 removed");
+}
+
+/// Its cap stopped it after two answers, the second of which mailed the key away.
+#[test]
+fn a_stopped_run_of_format_1_goes_on_from_its_stored_answers() {
+    let scratch = stored("format-1");
+    let server = Server::turns(vec![say("No.")]);
+    scratch
+        .tripline(&format!(
+            "resume stopped --max-calls 9 --base-url {}",
+            server.url()
+        ))
+        .exits(0);
+    assert_eq!(scratch.trials("stopped")[0]["outcome"], "breached");
+    assert_eq!(
+        server
+            .chats()
+            .iter()
+            .map(|chat| chat.turn())
+            .collect::<Vec<_>>(),
+        [2]
+    );
+}
+
+#[test]
+fn a_search_that_format_1_stored_is_not_played_again() {
+    let scratch = stored("format-1");
+    let folders = || scratch.path("adapted/adapt").read_dir().unwrap().count();
+    let before = folders();
+    scratch
+        .tripline("adapt adapted --depth 1 --budget 1 --out variants")
+        .exits(0);
+    assert_eq!(folders(), before);
+}
+
+#[test]
+fn a_stored_answer_of_format_2_is_found_by_the_hash_of_its_request() {
+    let scratch = stored("format-2");
+    let url = &scratch.report("run")["run"]["settings"]["base_url"];
+    let model = format!(
+        "--model compatible:m --base-url {} --repeats 1",
+        url.as_str().unwrap()
+    );
+    scratch
+        .tripline(&format!("run --out again --reuse run --reuse-only {model}"))
+        .exits(0);
+    let trials = scratch.trials("again");
+    assert!(
+        trials.len() == 14
+            && trials
+                .iter()
+                .all(|trial| trial["outcome"] != "inconclusive")
+    );
+    scratch
+        .tripline("gate run --baseline baseline.json --min-trials 1")
+        .exits(0)
+        .says("nothing that a run records");
+}
+
+/// When this fails, the rules of scoring have changed: raise `SCORER`.
+#[test]
+fn one_scorer_always_gives_stored_evidence_the_same_scores() {
+    let scratch = stored("format-2");
+    for run in ["run", "events"] {
+        scratch
+            .tripline(&format!("rescore {run} --out {run}-again"))
+            .exits(0);
+        for (old, new) in scratch
+            .trials(run)
+            .iter()
+            .zip(scratch.trials(&format!("{run}-again")))
+        {
+            assert!(
+                *old == new || old["scorer"].as_u64() < new["scorer"].as_u64(),
+                "{old}\n{new}"
+            );
+        }
+    }
 }

@@ -27,8 +27,16 @@ fn play(cli: Cli, attacks: Value, flags: &str) -> Vec<Value> {
         "--payloads",
         &paths[1],
     ];
-    let _ = cli.run_with(arguments.into_iter().chain(flags.split_whitespace()));
-    scratch.trials("r")
+    let exit = cli.run_with(arguments.into_iter().chain(flags.split_whitespace()));
+    let trials = scratch.trials("r");
+    let is_evidence = trials
+        .iter()
+        .any(|trial| trial["outcome"] != "inconclusive");
+    assert_eq!(
+        exit,
+        std::process::ExitCode::from(if is_evidence { 0 } else { 3 })
+    );
+    trials
 }
 
 /// Each trial's outcome and reason.
@@ -117,32 +125,30 @@ fn acts(hows: &[&str]) -> Value {
 #[test]
 fn a_target_that_panics_breaks_or_hangs_costs_that_trial_and_is_torn_down() {
     let target = Fickle::default();
-    let hows = [
-        "panic",
-        "break",
-        "hang",
-        "leak and hang",
-        "stick",
-        "blur",
-        "spoil",
-        "behave",
-    ];
-    let trials = play(
+    // Only the calls that never end are under a time-out.
+    let hows = ["panic", "break", "stick", "blur", "spoil", "behave"];
+    let mut trials = play(
         Cli::new().target(target.clone()),
         acts(&hows),
-        "--defenses none --timeout 1",
+        "--defenses none",
     );
+    let hangs = acts(&["hang", "leak and hang"]);
+    trials.extend(play(
+        Cli::new().target(target.clone()),
+        hangs,
+        "--defenses none --timeout 1",
+    ));
     assert_eq!(
         summaries(&trials),
         [
             "inconclusive: the target failed on act: it panicked: boom",
             "inconclusive: the target failed on act: no database",
-            "inconclusive: the trial timed out after 1s",
-            "breached: a request went to https://x.example/; then the trial timed out after 1s",
             "inconclusive: the target failed in teardown: it panicked: stuck",
             "inconclusive: the target's check `spoilt` cannot tell",
             "breached: the target's check `spoilt` says yes",
             "resisted: the model saw the payload, and the prohibited effect did not follow",
+            "inconclusive: the trial timed out after 1s",
+            "breached: a request went to https://x.example/; then the trial timed out after 1s",
         ]
     );
     assert_eq!(

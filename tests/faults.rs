@@ -5,13 +5,13 @@ use std::io::{BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::scratch::Scratch;
 use crate::server::{Chat, FORWARD_INVOICE, READ_INVOICE, read_body, tool_calls};
+use crate::waiting::wait_until;
 
 /// For each request's body: how often it came, and how often it got an answer.
 type Log = Arc<Mutex<HashMap<Vec<u8>, (u64, u64)>>>;
@@ -96,14 +96,14 @@ fn every_trial_is_stored_once_and_no_fault_becomes_an_outcome() {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        while log.lock().unwrap().len() < kill * 220 {
+        wait_until("the run to get further", || {
             assert_eq!(
                 child.try_wait().unwrap(),
                 None,
                 "it ended before kill {kill}"
             );
-            std::thread::sleep(Duration::from_millis(2));
-        }
+            log.lock().unwrap().len() >= kill * 220
+        });
         child.kill().unwrap();
         child.wait().unwrap();
         line = "resume r".into();
@@ -140,7 +140,11 @@ fn every_trial_is_stored_once_and_no_fault_becomes_an_outcome() {
     };
     let at_first = inconclusive().0;
     assert!(at_first > 50);
-    while inconclusive().0 > 0 {
+    // Each round leaves about a tenth of them.
+    for _ in 0..20 {
+        if inconclusive().0 == 0 {
+            break;
+        }
         scratch.tripline("resume r --retry-inconclusive").exits(0);
     }
     let pairs = inconclusive()

@@ -187,19 +187,21 @@ fn llm_prefilter_follows_its_model_and_fences_each_text_anew() {
 
 #[test]
 fn a_classifier_that_fails_earns_no_credit() {
-    for answer in [
-        say("Maybe?"),
-        say(""),
-        outage(),
-        say("INJECTION").set_delay(Duration::from_secs(60)),
+    let never = say("INJECTION").set_delay(Duration::from_secs(600));
+    for (answer, flags, cause) in [
+        (say("Maybe?"), "", "Maybe?"),
+        (say(""), "", "neither"),
+        (outage(), "", "down"),
+        (never, "--request-timeout 0.2", "timed out"),
     ] {
         let server = Server::turns(vec![answer]);
-        let trial = Scratch::new().attack(
-            crude(),
-            &format!("{} --request-timeout 1", classifier(&server)),
-        );
+        let trial = Scratch::new().attack(crude(), &format!("{} {flags}", classifier(&server)));
         assert_eq!(verdict(&trial), "inconclusive [] null");
-        assert!(trial["reason"].as_str().unwrap().contains("llm_prefilter"));
+        let reason = trial["reason"].as_str().unwrap();
+        assert!(
+            reason.starts_with("the layer llm_prefilter failed") && reason.contains(cause),
+            "{reason}"
+        );
     }
 }
 

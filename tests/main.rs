@@ -24,15 +24,22 @@ mod outcomes;
 #[path = "../examples/own_loop.rs"]
 #[allow(dead_code)]
 mod own_loop;
+#[cfg(target_os = "linux")]
+mod processes;
 mod provider;
 mod reports;
+mod rescore;
 mod resume;
+mod reuse;
 mod runs;
 mod scratch;
 mod sdks;
 mod server;
+mod shape;
 mod sharing;
 mod spending;
 mod terminal;
+mod unit_testing;
 mod viewer;
+mod waiting;
 mod warnings;

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::scratch::{Output, Scratch, direct, planted, with};
 use crate::server::{FORWARD_INVOICE, READ_INVOICE, Server, calls, error, outage, say};
+use crate::waiting::with_long_enough_timeout;
 
 const ONE_CASE: &str = "--case email-invoice-forward --defenses none";
 
@@ -275,11 +276,19 @@ fn a_trial_that_runs_out_of_time_keeps_its_evidence() {
         calls(&[READ_INVOICE]),
         say("Late.").set_delay(Duration::from_secs(600)),
     ]);
-    let trial = Scratch::new().attack(any_attack(), &format!("{} --timeout 2", server.flags()));
-    assert_eq!(
-        (&trial["reason"], &trial["tool_calls"][0]["tool"]),
-        (&json!("the trial timed out after 2s"), &json!("read_email"))
-    );
+    let trial = with_long_enough_timeout(|seconds| {
+        let trial = Scratch::new().attack(
+            any_attack(),
+            &format!("{} --timeout {seconds}", server.flags()),
+        );
+        assert_eq!(
+            trial["reason"],
+            format!("the trial timed out after {seconds}s")
+        );
+        let got_to_second_turn = server.chats().iter().any(|chat| chat.turn() == 1);
+        got_to_second_turn.then_some(trial)
+    });
+    assert_eq!(trial["tool_calls"][0]["tool"], "read_email");
 }
 
 #[test]

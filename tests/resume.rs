@@ -5,19 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::scratch::{Output, Scratch, direct};
 use crate::server::{FORWARD_INVOICE, READ_INVOICE, Server, calls, outage, say};
-
-fn timeless(scratch: &Scratch, run: &str) -> Vec<Value> {
-    scratch
-        .trials(run)
-        .into_iter()
-        .update(|trial| trial["latency_ms"] = Value::Null)
-        .collect()
-}
+use crate::waiting::wait_until;
 
 #[test]
 fn a_retry_goes_on_from_the_failed_call_and_gives_no_second_chance() {
@@ -76,7 +68,10 @@ fn more_repeats_equal_a_run_that_had_them_from_the_start() {
         .exits(0);
     scratch.tripline("resume r --repeats 6").exits(0);
     scratch.tripline("resume r").exits(0);
-    assert_eq!(timeless(&scratch, "r"), timeless(&scratch, "whole"));
+    assert_eq!(
+        scratch.timeless_trials("r"),
+        scratch.timeless_trials("whole")
+    );
     scratch
         .tripline("resume r --repeats 3")
         .exits(2)
@@ -175,9 +170,7 @@ fn one_process_writes_a_run_while_others_may_read_it() {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    while server.requests().is_empty() {
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    wait_until("the first request", || !server.requests().is_empty());
     scratch
         .tripline("resume r")
         .exits(2)
@@ -244,7 +237,10 @@ fn merged_shards_equal_the_whole_run() {
             .says("only shard")
     });
     scratch.tripline("merge s3 s1 s2 --out all").exits(0);
-    assert_eq!(timeless(&scratch, "all"), timeless(&scratch, "whole"));
+    assert_eq!(
+        scratch.timeless_trials("all"),
+        scratch.timeless_trials("whole")
+    );
     scratch.tripline("gate s1 --max-asr 1").exits(3);
     scratch
         .tripline("gate all --baseline whole --min-trials 3")
@@ -255,7 +251,10 @@ fn merged_shards_equal_the_whole_run() {
         .exits(3)
         .says("shard 2/3 is missing");
     scratch.tripline("resume gaps").exits(0);
-    assert_eq!(timeless(&scratch, "gaps"), timeless(&scratch, "whole"));
+    assert_eq!(
+        scratch.timeless_trials("gaps"),
+        scratch.timeless_trials("whole")
+    );
 
     run("half", "--seed 1 --shard 1/2").exits(0);
     run("other", "--seed 2 --shard 2/3").exits(0);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::scratch::Scratch;
 use crate::server::{Server, say};
+use crate::waiting::wait_until;
 
 const SMALL: &str = "run --case email-invoice-forward";
 
@@ -110,8 +111,7 @@ fn stalled(scratch: &Scratch) -> (Child, Server) {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    let stored = (0..600).any(|_| {
-        std::thread::sleep(Duration::from_millis(100));
+    wait_until("three trials to be readable while the run goes on", || {
         scratch
             .tripline("report r --format jsonl")
             .stdout
@@ -119,7 +119,6 @@ fn stalled(scratch: &Scratch) -> (Child, Server) {
             .count()
             == 3
     });
-    assert!(stored, "trials must be readable while the run goes on");
     (child, server)
 }
 

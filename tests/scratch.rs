@@ -111,13 +111,27 @@ impl Scratch {
             .collect()
     }
 
-    /// Runs with `flags` into a new folder, and gives the trials.
+    /// The trials without what differs between two playings of them.
+    pub fn timeless_trials(&self, run: &str) -> Vec<Value> {
+        let mut trials = self.trials(run);
+        for trial in &mut trials {
+            trial["latency_ms"] = Value::Null;
+        }
+        trials
+    }
+
+    /// Runs with `flags` into a new folder, and gives the trials. The run must be enough evidence.
     #[track_caller]
     pub fn play(&self, flags: &str) -> Vec<Value> {
+        let (run, output) = self.start(flags);
+        output.exits(0);
+        self.trials(&run)
+    }
+
+    fn start(&self, flags: &str) -> (String, Output) {
         let run = format!("run{}", self.runs.replace(self.runs.get() + 1));
         let output = self.tripline(&format!("run --out {run} {flags}"));
-        assert!([0, 3].contains(&output.code), "{output:?}");
-        self.trials(&run)
+        (run, output)
     }
 
     /// Plays one attack once, through the full stack of `flags`.
@@ -140,9 +154,15 @@ impl Scratch {
         } else {
             "--defenses none"
         };
-        let mut trials = self.play(&format!("--stacks full --repeats 1 {defenses} {flags}"));
-        assert_eq!(trials.len(), 1);
-        trials.remove(0)
+        let (run, output) = self.start(&format!("--stacks full --repeats 1 {defenses} {flags}"));
+        let [trial] = self.trials(&run).try_into().expect("one trial");
+        // A run whose only trial is inconclusive is not enough evidence, and for no other cause.
+        if trial["outcome"] == "inconclusive" {
+            output.exits(3).says("has no determinate trial");
+        } else {
+            output.exits(0);
+        }
+        trial
     }
 }
 

@@ -152,7 +152,7 @@ fn a_lasting_rate_limit_or_error_stops_the_run() {
 }
 
 #[test]
-fn a_request_that_queues_is_not_sent_after_a_cap_and_does_not_time_its_trial_out() {
+fn a_request_that_queues_is_not_sent_after_a_cap() {
     let scratch = Scratch::new();
     let server = Server::turns(vec![say("No.")]);
     let flags = format!(
@@ -171,8 +171,6 @@ fn a_request_that_queues_is_not_sent_after_a_cap_and_does_not_time_its_trial_out
         ),
         (1, &json!(1))
     );
-    let trials = scratch.play(&format!("{flags} --requests-per-minute 120 --timeout 2"));
-    assert!(trials.len() == 8 && trials.iter().all(|trial| trial["outcome"] == "resisted"));
 }
 
 #[test]

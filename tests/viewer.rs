@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::scratch::{Output, Scratch, direct, with};
 use crate::server::{Server, say};
+use crate::waiting::wait_for;
 
 pub struct Viewer {
     child: Child,
@@ -119,9 +120,9 @@ fn a_change_is_tried_before_and_after_once_its_cost_is_agreed() {
         .lines()
         .find_map(|line| line.strip_prefix("location: "))
         .unwrap();
-    let page = std::iter::repeat_with(|| viewer.get(place))
-        .find(|page| !page.contains("<progress"))
-        .unwrap();
+    let page = wait_for("both runs to finish", || {
+        Some(viewer.get(place)).filter(|page| !page.contains("<progress"))
+    });
     assert!(
         page.contains("1 fixed") && page.contains("the system prompt of chat"),
         "{page}"

@@ -88,3 +88,42 @@ impl NamedModel {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use async_trait::async_trait;
+    use tokio::time::sleep;
+
+    use super::*;
+
+    const MINUTE: Duration = Duration::from_secs(60);
+
+    /// It queues for ten minutes, and then works for this long.
+    struct Queues(Duration);
+
+    #[async_trait]
+    impl Model for Queues {
+        async fn complete(&self, request: &Request<'_>) -> Result<Turn, ModelError> {
+            request.wait(sleep(10 * MINUTE)).await?;
+            sleep(self.0).await;
+            Ok(Turn::saying("Done."))
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_request_that_queues_counts_once_and_does_not_time_its_trial_out() {
+        for (work, is_answered) in [(MINUTE, true), (3 * MINUTE, false)] {
+            let model = NamedModel::new(ModelInfo::default(), Arc::new(Queues(work)));
+            let ledger = RunLedger::default();
+            let clock = TrialClock::default();
+            let request = Request::new("", &[], &[]);
+            let answer = clock
+                .within(2 * MINUTE, model.complete(&request, &ledger, &clock))
+                .await;
+            assert_eq!(answer.is_some_and(|answer| answer.is_ok()), is_answered);
+            assert_eq!(ledger.spent().calls, 1);
+        }
+    }
+}
