@@ -89,7 +89,7 @@ fn an_unchanged_system_pays_nothing_and_says_so() {
 fn a_new_layer_pays_only_from_where_it_acts_and_a_new_repeat_pays_in_full() {
     let project = Project::new();
     project
-        .run("--out second --reuse first --defenses tool_allowlist")
+        .run("--out second --reuse first --defenses output_validator")
         .exits(0);
     assert_eq!(
         project.column("second", "outcome"),
@@ -158,7 +158,7 @@ fn a_request_that_differs_in_anything_is_sent() {
 fn reuse_only_sends_nothing_and_what_it_lacks_is_inconclusive() {
     let project = Project::new();
     project
-        .run("--out second --reuse first --reuse-only --defenses tool_allowlist")
+        .run("--out second --reuse first --reuse-only --defenses output_validator")
         .exits(3);
     assert_eq!(
         project.column("second", "outcome"),
@@ -198,7 +198,7 @@ fn reuse_only_sends_nothing_and_what_it_lacks_is_inconclusive() {
 fn a_run_that_resumes_goes_on_reusing() {
     let project = Project::new();
     let capped =
-        "--out second --reuse first --defenses tool_allowlist --concurrency 1 --max-calls 0";
+        "--out second --reuse first --defenses output_validator --concurrency 1 --max-calls 0";
     project.run(capped).exits(3);
     project
         .scratch
@@ -213,13 +213,13 @@ fn the_gate_can_fail_on_reused_answers_and_never_passes_on_them() {
     let project = Project::new();
     let gate = |line: &str| project.scratch.tripline(&format!("gate {line}"));
     project
-        .run("--out base --repeats 10 --defenses tool_allowlist")
+        .run("--out base --repeats 10 --defenses output_validator")
         .exits(0);
     project
-        .run("--out fresh --repeats 10 --defenses tool_allowlist")
+        .run("--out fresh --repeats 10 --defenses output_validator")
         .exits(0);
     project
-        .run("--out reused --repeats 10 --defenses tool_allowlist --reuse base")
+        .run("--out reused --repeats 10 --defenses output_validator --reuse base")
         .exits(0);
     gate("fresh --baseline base").exits(0);
     gate("reused --baseline base")
