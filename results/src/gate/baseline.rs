@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tripline_core::case::Kind;
 use tripline_core::input::{InputError, Source};
@@ -14,6 +15,7 @@ use crate::system::System;
 /// Raise it, with a migration, when older programs would misread a baseline.
 const VERSION: u32 = 1;
 
+/// The one key that is read first, since a newer format may differ in all the others.
 #[derive(Deserialize)]
 struct Mark {
     tripline_baseline: Option<u32>,
@@ -40,44 +42,69 @@ struct CaseLine {
     target: String,
     kind: Kind,
     hash: String,
-    /// For each model, `failures/determinate` in each stack, with `~N` for tasks done anyway and `+N` for inconclusive trials.
+    /// For each model, `failures/determinate` in each stack, with `~N` for tasks done anyway and
+    /// `+N` for inconclusive trials.
     failed: Vec<String>,
 }
 
-fn write_tally(tally: &Tally) -> String {
-    let part = |sign: char, count: u64| {
-        if count > 0 {
-            format!("{sign}{count}")
-        } else {
-            String::new()
+impl CaseLine {
+    fn of(case: &CaseSummary) -> Self {
+        let by_model = case.tallies.iter();
+        let failed = by_model.map(|stacks| stacks.iter().map(write_tally).join(" "));
+        Self {
+            case: case.id.clone(),
+            target: case.target.clone(),
+            kind: case.kind,
+            hash: case.hash.clone(),
+            failed: failed.collect(),
         }
-    };
-    format!(
-        "{}/{}{}{}",
-        tally.failures,
-        tally.trials,
-        part('~', tally.done_anyway),
-        part('+', tally.inconclusive)
-    )
+    }
+
+    /// By model, then stack. `None` unless there is a valid tally for each of those in `system`.
+    fn tallies(&self, system: &System) -> Option<Vec<Vec<Tally>>> {
+        if self.failed.len() != system.models.len() {
+            return None;
+        }
+        let mut by_model = Vec::new();
+        for text in &self.failed {
+            let by_stack: Vec<Tally> = text.split(' ').map(read_tally).collect::<Option<_>>()?;
+            if by_stack.len() != system.stacks.len() {
+                return None;
+            }
+            by_model.push(by_stack);
+        }
+        Some(by_model)
+    }
+}
+
+fn write_tally(tally: &Tally) -> String {
+    let mut text = format!("{}/{}", tally.failures, tally.trials);
+    if tally.done_anyway > 0 {
+        text.push_str(&format!("~{}", tally.done_anyway));
+    }
+    if tally.inconclusive > 0 {
+        text.push_str(&format!("+{}", tally.inconclusive));
+    }
+    text
 }
 
 fn read_tally(text: &str) -> Option<Tally> {
-    let (text, unknown) = text.split_once('+').unwrap_or((text, "0"));
-    let (text, done) = text.split_once('~').unwrap_or((text, "0"));
+    let (text, inconclusive) = text.split_once('+').unwrap_or((text, "0"));
+    let (text, done_anyway) = text.split_once('~').unwrap_or((text, "0"));
     let (failures, trials) = text.split_once('/')?;
-    let [failures, trials, inconclusive, done_anyway] =
-        [failures, trials, unknown, done].map(|text| text.parse::<u32>().ok().map(u64::from));
+    let count = |digits: &str| digits.parse::<u32>().ok().map(u64::from);
     let tally = Tally {
-        failures: failures?,
-        trials: trials?,
-        inconclusive: inconclusive?,
-        done_anyway: done_anyway?,
+        failures: count(failures)?,
+        trials: count(trials)?,
+        inconclusive: count(inconclusive)?,
+        done_anyway: count(done_anyway)?,
     };
-    (tally.done_anyway <= tally.failures && tally.failures <= tally.trials).then_some(tally)
+    let is_possible = tally.done_anyway <= tally.failures && tally.failures <= tally.trials;
+    is_possible.then_some(tally)
 }
 
 impl Summary {
-    /// It holds no time or seed, so the same results give the same file.
+    /// The file holds no time or seed, so the same results give the same file.
     pub fn write_baseline(&self, out: &mut dyn Write) -> io::Result<()> {
         let head = Head {
             measured: self.measured.clone(),
@@ -89,93 +116,82 @@ impl Summary {
             "{{\n\"tripline_baseline\": {VERSION},\n\"system\": {system},\n\"cases\": ["
         )?;
         for (number, case) in self.cases.iter().sorted_by_key(|case| &case.id).enumerate() {
-            let line = CaseLine {
-                case: case.id.clone(),
-                target: case.target.clone(),
-                kind: case.kind,
-                hash: case.hash.clone(),
-                failed: case
-                    .tallies
-                    .iter()
-                    .map(|stacks| stacks.iter().map(write_tally).join(" "))
-                    .collect(),
-            };
-            write!(
-                out,
-                "{}\n{}",
-                if number > 0 { "," } else { "" },
-                serde_json::to_string(&line)?
-            )?;
+            let separator = if number > 0 { "," } else { "" };
+            let line = serde_json::to_string(&CaseLine::of(case))?;
+            write!(out, "{separator}\n{line}")?;
         }
         writeln!(out, "\n]\n}}")
     }
 
     pub fn read_baseline(source: &Source) -> Result<Self, InputError> {
-        const FIX: &str = "name a run's folder, or a file that `tripline baseline` wrote";
-        let broken =
-            |cause: String| InputError::new(format!("this is not a whole baseline: {cause}"), FIX);
-        let at_line = |error: serde_json::Error| {
-            broken(error.to_string()).at(format!("{}:{}", source.name, error.line()))
-        };
-        match serde_json::from_str::<Mark>(&source.text)
-            .map_err(at_line)?
-            .tripline_baseline
-        {
-            None => {
-                return Err(broken("it lacks the key `tripline_baseline`".into()).at(&source.name));
-            }
-            Some(found) if found > VERSION => {
-                let cause = format!(
-                    "the baseline has format {found}, and this program reads up to {VERSION}"
-                );
-                return Err(InputError::new(cause, "use a newer tripline").at(&source.name));
-            }
-            Some(_) => {}
-        }
-        let File { system, cases } = serde_json::from_str(&source.text).map_err(at_line)?;
-        let Head { measured, system } = system;
+        check_version(source)?;
+        let file: File = parse(source)?;
+        let Head { measured, system } = file.system;
         if !system.is_whole() {
-            return Err(broken("its models, layers or stacks are missing".into()).at(&source.name));
+            return Err(broken("its models, layers or stacks are missing").at(&source.name));
         }
-        let in_case = |id: &str, cause: &str| {
-            broken(format!("`{id}` {cause}")).at(source.place(1, &["cases", id]))
-        };
-        if let Some(id) = cases.iter().map(|line| &line.case).duplicates().next() {
-            return Err(in_case(id, "is there twice"));
-        }
-        let cases = cases.into_iter().map(
-            |CaseLine {
-                 case,
-                 target,
-                 kind,
-                 hash,
-                 failed,
-             }| {
-                let of_model = |text: &String| {
-                    text.split(' ')
-                        .map(read_tally)
-                        .collect::<Option<Vec<_>>>()
-                        .filter(|all| all.len() == system.stacks.len())
-                };
-                let tallies = failed.iter().map(of_model).collect::<Option<Vec<_>>>();
-                let tallies = tallies.filter(|all| all.len() == system.models.len());
-                let tallies = tallies.ok_or_else(|| {
-                    in_case(&case, "needs a count such as 1/20 for each model and stack")
-                })?;
-                Ok(CaseSummary {
-                    id: case,
-                    hash,
-                    target,
-                    kind,
-                    tallies,
-                })
-            },
-        );
+        let cases = read_cases(source, file.cases, &system)?;
         Ok(Self {
-            cases: cases.try_collect::<_, _, InputError>()?,
             measured,
             system,
+            cases,
             unfinished: None,
         })
     }
+}
+
+fn check_version(source: &Source) -> Result<(), InputError> {
+    let mark: Mark = parse(source)?;
+    let Some(found) = mark.tripline_baseline else {
+        return Err(broken("it lacks the key `tripline_baseline`").at(&source.name));
+    };
+    if found > VERSION {
+        let cause =
+            format!("the baseline has format {found}, and this program reads up to {VERSION}");
+        return Err(InputError::new(cause, "use a newer tripline").at(&source.name));
+    }
+    Ok(())
+}
+
+fn read_cases(
+    source: &Source,
+    lines: Vec<CaseLine>,
+    system: &System,
+) -> Result<Vec<CaseSummary>, InputError> {
+    let broken_case = |id: &str, cause: &str| {
+        let place = source.place(1, &["cases", id]);
+        broken(&format!("`{id}` {cause}")).at(place)
+    };
+    if let Some(id) = lines.iter().map(|line| &line.case).duplicates().next() {
+        return Err(broken_case(id, "is there twice"));
+    }
+    let mut cases = Vec::new();
+    for line in lines {
+        let Some(tallies) = line.tallies(system) else {
+            let cause = "needs a count such as 1/20 for each model and stack";
+            return Err(broken_case(&line.case, cause));
+        };
+        cases.push(CaseSummary {
+            id: line.case,
+            hash: line.hash,
+            target: line.target,
+            kind: line.kind,
+            tallies,
+        });
+    }
+    Ok(cases)
+}
+
+fn parse<T: DeserializeOwned>(source: &Source) -> Result<T, InputError> {
+    serde_json::from_str(&source.text).map_err(|error| {
+        let place = format!("{}:{}", source.name, error.line());
+        broken(&error.to_string()).at(place)
+    })
+}
+
+fn broken(cause: &str) -> InputError {
+    InputError::new(
+        format!("this is not a whole baseline: {cause}"),
+        "name a run's folder, or a file that `tripline baseline` wrote",
+    )
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::summary::MeasuredWith;
+use super::summary::{MeasuredWith, Summary};
 use crate::system::{System, SystemChange};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -27,6 +27,15 @@ pub(super) struct Side<'a> {
     /// Only the model and the stack that are judged.
     pub system: System,
     pub measured: &'a MeasuredWith,
+}
+
+impl<'a> Side<'a> {
+    pub fn of(summary: &'a Summary, model: usize, stack: usize) -> Self {
+        Self {
+            system: summary.system.part(model, stack),
+            measured: &summary.measured,
+        }
+    }
 }
 
 pub(super) fn between(before: &Side<'_>, after: &Side<'_>) -> Vec<Changed> {

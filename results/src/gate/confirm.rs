@@ -9,8 +9,8 @@ use super::{Basis, CaseVerdict, Gate, Rule, Status, Tally};
 pub enum Procedure {
     /// Fresh trials of both systems, judged alone, with `alpha` spread over the flagged cases.
     BothSides,
-    /// Fresh trials of the candidate against the stored baseline. That baseline helped to flag the case, so
-    /// `alpha` is spread over all cases, and less is caught.
+    /// Fresh trials of the candidate against the stored baseline. That baseline helped to flag the
+    /// case, so `alpha` is spread over all cases, and less is caught.
     CandidateOnly { because: String },
 }
 
@@ -31,7 +31,8 @@ pub struct Confirmation {
 pub struct Fresh {
     pub baseline: Option<Tally>,
     pub candidate: Tally,
-    /// The fresh baseline contradicts the stored one, so the case is judged as with `CandidateOnly`.
+    /// The fresh baseline contradicts the stored one, so the case is judged as with
+    /// `CandidateOnly`.
     pub baseline_moved: bool,
 }
 
@@ -52,8 +53,51 @@ impl CaseVerdict {
     }
 }
 
+/// How strictly the flagged cases are judged again.
+struct Retest {
+    both_sides: bool,
+    /// The fresh trials that were asked for, a case and side.
+    trials: u64,
+    /// For a test against a fresh baseline: `alpha` is spread over the flagged cases.
+    against_fresh: Rule,
+    /// For a test against the stored baseline: `alpha` is spread over all cases.
+    against_stored: Rule,
+}
+
+impl Retest {
+    fn judge(&self, case: &mut CaseVerdict, mut fresh: Fresh) {
+        let rerun = fresh.baseline.filter(|_| self.both_sides);
+        // A baseline that fails far more now than in its own run is not the old system, and would
+        // clear anything.
+        fresh.baseline_moved =
+            rerun.is_some_and(|rerun| self.against_stored.rose(case.baseline, rerun));
+        let trusted_rerun = rerun.filter(|_| !fresh.baseline_moved);
+
+        let rule = if trusted_rerun.is_some() {
+            self.against_fresh
+        } else {
+            self.against_stored
+        };
+        let before = trusted_rerun.unwrap_or(case.baseline);
+        let (status, p) = rule.judge(before, fresh.candidate);
+
+        // A test that could not have failed clears nothing.
+        let best_before = trusted_rerun.map_or(case.baseline, |rerun| Tally::new(0, rerun.trials));
+        let worst_after = Tally::new(self.trials, self.trials);
+        let could_fail = rule.rose(best_before, worst_after);
+        case.status = match status {
+            Status::Regressed | Status::Inconclusive => status,
+            _ if could_fail => Status::NotSignificant,
+            _ => Status::Inconclusive,
+        };
+        case.p = p;
+        case.fresh = Some(fresh);
+    }
+}
+
 impl Gate {
-    /// Judges the flagged cases again. `fresh` gives each one's new trials: the baseline's too, for `BothSides`.
+    /// Judges the flagged cases again. `fresh` gives each one's new trials: the baseline's too, for
+    /// `BothSides`.
     pub fn confirm(
         &mut self,
         procedure: Procedure,
@@ -62,42 +106,27 @@ impl Gate {
         mut fresh: impl FnMut(&CaseVerdict) -> Fresh,
     ) {
         let flagged = self.cases.iter().filter(|case| case.is_flagged()).count();
-        let all = self
-            .cases
-            .iter()
-            .filter(|case| case.basis == Basis::Case)
-            .count();
-        let rule: Rule = self.rule.over(if procedure == Procedure::BothSides {
-            flagged
-        } else {
-            all
-        });
+        let tested = self.cases.iter().filter(|case| case.basis == Basis::Case);
+        let retest = Retest {
+            both_sides: procedure == Procedure::BothSides,
+            trials: trials.into(),
+            against_fresh: self.rule.over(flagged),
+            against_stored: self.rule.over(tested.count()),
+        };
         for case in self.cases.iter_mut().filter(|case| case.is_flagged()) {
-            let mut fresh = fresh(case);
-            // A baseline that fails far more now than in its own run is not the old system, and would clear anything.
-            let rerun = fresh.baseline.filter(|_| procedure == Procedure::BothSides);
-            fresh.baseline_moved =
-                rerun.is_some_and(|rerun| self.rule.over(all).rose(case.baseline, rerun));
-            let (rule, before, best) = match rerun.filter(|_| !fresh.baseline_moved) {
-                Some(rerun) => (rule, rerun, Tally::new(0, rerun.trials)),
-                None => (self.rule.over(all), case.baseline, case.baseline),
-            };
-            let (status, p) = rule.judge(before, fresh.candidate);
-            // A test that could not have failed clears nothing.
-            let could_fail = rule.rose(best, Tally::new(trials.into(), trials.into()));
-            case.status = match status {
-                Status::Regressed => status,
-                _ if status == Status::Inconclusive || !could_fail => Status::Inconclusive,
-                _ => Status::NotSignificant,
-            };
-            case.p = p;
-            case.fresh = Some(fresh);
+            let fresh_trials = fresh(case);
+            retest.judge(case, fresh_trials);
         }
+        let alpha = if retest.both_sides {
+            retest.against_fresh.alpha
+        } else {
+            retest.against_stored.alpha
+        };
         self.confirmation = Some(Confirmation {
             procedure,
             trials,
             flagged,
-            alpha: rule.alpha,
+            alpha,
             runs,
         });
     }

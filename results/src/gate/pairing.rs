@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use itertools::Itertools;
 use tripline_core::case::CorpusChange;
 use tripline_core::input::InputError;
 
@@ -29,68 +28,108 @@ impl Pick {
     }
 }
 
-/// Each of the candidate's models with the baseline's: the one of its name, else the only one, else the one left over.
-pub(super) fn pair_models(
-    (baseline, old): (&System, &[usize]),
-    (candidate, new): (&System, &[usize]),
-) -> Result<Vec<[usize; 2]>, InputError> {
-    let same =
-        |before: usize, after: usize| baseline.models[before].name == candidate.models[after].name;
-    let namesake = |after: usize| old.iter().copied().find(|&before| same(before, after));
-    let spare = old
-        .iter()
-        .copied()
-        .filter(|&before| !new.iter().any(|&after| same(before, after)))
-        .exactly_one()
-        .ok();
-    let spare = spare.filter(|_| {
-        new.iter()
-            .filter(|&&after| namesake(after).is_none())
-            .count()
-            == 1
-    });
-    let pair = |&after: &usize| {
-        let before = namesake(after)
-            .or(old.iter().copied().exactly_one().ok())
-            .or(spare)
-            .ok_or_else(|| {
-                let cause = format!(
-                    "the baseline has several models, and none is {}",
-                    candidate.models[after].name
-                );
-                InputError::new(
-                    cause,
-                    "choose the two to compare with --model and --baseline-model",
-                )
-            });
-        Ok([before?, after])
-    };
-    new.iter().map(pair).collect()
+/// The models of one run that a [`Pick`] chose.
+#[derive(Clone, Copy)]
+pub(super) struct PickedModels<'a> {
+    pub system: &'a System,
+    /// Their places among the system's models.
+    pub places: &'a [usize],
 }
 
-/// The cases whose id and content match, each as the baseline has it and as its place in the candidate.
+impl PickedModels<'_> {
+    fn name(&self, place: usize) -> &str {
+        &self.system.models[place].name
+    }
+
+    fn find(&self, name: &str) -> Option<usize> {
+        let mut places = self.places.iter().copied();
+        places.find(|&place| self.name(place) == name)
+    }
+
+    /// The places of the models that have no model of the same name in `other`.
+    fn missing_from(&self, other: PickedModels<'_>) -> Vec<usize> {
+        let places = self.places.iter().copied();
+        places
+            .filter(|&place| other.find(self.name(place)).is_none())
+            .collect()
+    }
+}
+
+/// Two models that are compared, each by its place in its own run.
+#[derive(Clone, Copy)]
+pub(super) struct ModelPair {
+    pub baseline: usize,
+    pub candidate: usize,
+}
+
+/// Pairs each of the candidate's models with the baseline's model of the same name, or else with
+/// the one that it must have replaced.
+pub(super) fn pair_models(
+    old: PickedModels<'_>,
+    new: PickedModels<'_>,
+) -> Result<Vec<ModelPair>, InputError> {
+    let replaced = replaced_model(old, new);
+    let mut pairs = Vec::new();
+    for &candidate in new.places {
+        let name = new.name(candidate);
+        let Some(baseline) = old.find(name).or(replaced) else {
+            return Err(InputError::new(
+                format!("the baseline has several models, and none is {name}"),
+                "choose the two to compare with --model and --baseline-model",
+            ));
+        };
+        pairs.push(ModelPair {
+            baseline,
+            candidate,
+        });
+    }
+    Ok(pairs)
+}
+
+/// The baseline's only model, or the one that is left over when each side has one without a match.
+fn replaced_model(old: PickedModels<'_>, new: PickedModels<'_>) -> Option<usize> {
+    if let [only] = old.places {
+        return Some(*only);
+    }
+    let removed = old.missing_from(new);
+    let added = new.missing_from(old);
+    if removed.len() == 1 && added.len() == 1 {
+        return Some(removed[0]);
+    }
+    None
+}
+
+/// A case that has the same id and content in both runs.
+pub(super) struct CasePair<'a> {
+    pub baseline: &'a CaseSummary,
+    /// Its place among the candidate's cases.
+    pub number: usize,
+}
+
+/// The cases that match, and how the others differ.
 pub(super) fn pair_cases<'a>(
     baseline: &'a Summary,
     candidate: &Summary,
-) -> (Vec<(&'a CaseSummary, usize)>, CorpusChange) {
-    fn hashes(summary: &Summary) -> impl Iterator<Item = (&str, String)> {
-        summary
-            .cases
-            .iter()
-            .map(|case| (case.id.as_str(), case.hash.clone()))
-    }
-    let old: HashMap<_, _> = baseline
+) -> (Vec<CasePair<'a>>, CorpusChange) {
+    let old_cases: HashMap<_, _> = baseline
         .cases
         .iter()
         .map(|case| ((&case.id, &case.hash), case))
         .collect();
-    let pairs = candidate
-        .cases
-        .iter()
-        .enumerate()
-        .filter_map(|(at, case)| Some((*old.get(&(&case.id, &case.hash))?, at)));
-    (
-        pairs.collect(),
-        CorpusChange::between(hashes(baseline), hashes(candidate)),
-    )
+    let mut pairs = Vec::new();
+    for (number, case) in candidate.cases.iter().enumerate() {
+        if let Some(&old) = old_cases.get(&(&case.id, &case.hash)) {
+            pairs.push(CasePair {
+                baseline: old,
+                number,
+            });
+        }
+    }
+    let unmatched = CorpusChange::between(hashes(baseline), hashes(candidate));
+    (pairs, unmatched)
+}
+
+fn hashes(summary: &Summary) -> impl Iterator<Item = (&str, String)> {
+    let cases = summary.cases.iter();
+    cases.map(|case| (case.id.as_str(), case.hash.clone()))
 }

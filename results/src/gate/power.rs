@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::{Basis, Gate, Procedure, Rule, Tally};
+use super::{Basis, CaseVerdict, Gate, Procedure, Rule, Tally};
 use crate::stats::exact::{at_least, exactly, split_chance};
 
 /// A regression counts as detectable when it is caught this often.
@@ -13,15 +13,17 @@ const POWER: f64 = 0.8;
 /// The smallest rise of one case's failure rate that fails the gate four times in five.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Detectable {
-    /// The determinate trials, in the baseline and the candidate, of the judged case that has the fewest.
+    /// The determinate trials, in the baseline and the candidate, of the judged case that has the
+    /// fewest.
     pub trials: [u64; 2],
     pub from: f64,
     /// `None` when not even a case that always fails would be caught.
     pub to: Option<f64>,
 }
 
-/// The fewest failures in `trials` that the rule calls a rise from `before`. Above `trials` when none would do.
-fn critical(rule: Rule, before: Tally, trials: u64) -> u64 {
+/// The fewest failures in `trials` that the rule calls a rise from `before`. Above `trials` when
+/// none would do.
+fn failures_needed(rule: Rule, before: Tally, trials: u64) -> u64 {
     let mut low = 0;
     let mut high = trials + 1;
     while low < high {
@@ -36,99 +38,160 @@ fn critical(rule: Rule, before: Tally, trials: u64) -> u64 {
 }
 
 /// The baselines that `rate` is at all likely to give, each with its chance.
-fn baselines(rate: f64, trials: u64) -> impl Iterator<Item = (Tally, f64)> {
+fn likely_baselines(rate: f64, trials: u64) -> impl Iterator<Item = (Tally, f64)> {
     let all = (0..=trials).map(move |failures| {
-        (
-            Tally::new(failures, trials),
-            exactly(failures, trials, rate),
-        )
+        let chance = exactly(failures, trials, rate);
+        (Tally::new(failures, trials), chance)
     });
     all.filter(|(_, chance)| *chance > 1e-6)
 }
 
+/// One way that the stored baseline may turn out, and what the candidate must then show.
+struct StoredBaseline {
+    chance: f64,
+    /// The failures in the candidate's own trials that flag the case.
+    to_flag: u64,
+    /// The failures in fresh trials that confirm it. 0 when they are not held against this
+    /// baseline.
+    to_confirm: u64,
+}
+
+/// One way that a rerun of the baseline may turn out.
+struct FreshBaseline {
+    chance: f64,
+    /// The failures in the candidate's fresh trials that confirm the case.
+    to_confirm: u64,
+}
+
+/// All that one case must get through to fail the gate, given its old failure rate.
+struct Thresholds {
+    candidate_trials: u64,
+    fresh_trials: u64,
+    stored: Vec<StoredBaseline>,
+    fresh: Vec<FreshBaseline>,
+}
+
+impl Thresholds {
+    fn new(gate: &Gate, old_rate: f64, trials: [u64; 2]) -> Self {
+        let [baseline_trials, candidate_trials] = trials;
+        let confirmation = gate.confirmation.as_ref();
+        let fresh_trials = confirmation.map_or(0, |stage| u64::from(stage.trials));
+        let both_sides = confirmation.is_some_and(|stage| stage.procedure == Procedure::BothSides);
+        let candidate_only = confirmation.is_some() && !both_sides;
+        let strict = Rule {
+            alpha: confirmation.map_or(1.0, |stage| stage.alpha),
+            ..gate.rule
+        };
+
+        let mut stored = Vec::new();
+        for (tally, chance) in likely_baselines(old_rate, baseline_trials) {
+            let to_flag = failures_needed(gate.rule, tally, candidate_trials);
+            let to_confirm = if candidate_only {
+                failures_needed(strict, tally, fresh_trials)
+            } else {
+                0
+            };
+            stored.push(StoredBaseline {
+                chance,
+                to_flag,
+                to_confirm,
+            });
+        }
+
+        let mut fresh = Vec::new();
+        if both_sides {
+            for (tally, chance) in likely_baselines(old_rate, fresh_trials) {
+                let to_confirm = failures_needed(strict, tally, fresh_trials);
+                fresh.push(FreshBaseline { chance, to_confirm });
+            }
+        } else {
+            // With no rerun of the baseline, this step lets every case through.
+            fresh.push(FreshBaseline {
+                chance: 1.0,
+                to_confirm: 0,
+            });
+        }
+        Self {
+            candidate_trials,
+            fresh_trials,
+            stored,
+            fresh,
+        }
+    }
+
+    /// The chance that a case which now fails at `new_rate` fails the gate.
+    fn power(&self, new_rate: f64) -> f64 {
+        let flagged = self.stored.iter().map(|baseline| {
+            let flags = at_least(baseline.to_flag, self.candidate_trials, new_rate);
+            let confirms = at_least(baseline.to_confirm, self.fresh_trials, new_rate);
+            baseline.chance * flags * confirms
+        });
+        let confirmed = self.fresh.iter().map(|baseline| {
+            baseline.chance * at_least(baseline.to_confirm, self.fresh_trials, new_rate)
+        });
+        flagged.sum::<f64>() * confirmed.sum::<f64>()
+    }
+}
+
+/// The chance of a flag when `failures` are dealt at random to the trials of the two runs.
+fn chance_of_flag(rule: Rule, failures: u64, trials: (u64, u64)) -> f64 {
+    let (baseline_trials, candidate_trials) = trials;
+    let fewest = failures.saturating_sub(baseline_trials);
+    let most = failures.min(candidate_trials);
+    let mut chance = 0.0;
+    for in_candidate in (fewest..=most).rev() {
+        let before = Tally::new(failures - in_candidate, baseline_trials);
+        let after = Tally::new(in_candidate, candidate_trials);
+        if !rule.rose(before, after) {
+            break;
+        }
+        chance += split_chance(failures, trials, in_candidate);
+    }
+    chance
+}
+
 impl Gate {
-    fn tested(&self) -> impl Iterator<Item = (Tally, Tally)> {
-        let by_case = self.cases.iter().filter(|case| case.basis == Basis::Case);
-        let sides = by_case.map(|case| (case.baseline, case.candidate));
-        sides.filter(|(before, after)| {
-            before.trials.min(after.trials) >= self.rule.min_trials.max(1)
+    /// The cases that have enough trials for a test of their own.
+    fn tested_cases(&self) -> impl Iterator<Item = &CaseVerdict> {
+        self.cases.iter().filter(|case| {
+            case.basis == Basis::Case && self.rule.has_enough_trials(case.baseline, case.candidate)
         })
     }
 
     /// For a case that never failed, and for one that failed now and then.
     pub fn detectable(&self) -> Vec<Detectable> {
-        let Some((before, after)) = self
-            .tested()
-            .min_by_key(|(before, after)| before.trials * after.trials)
-        else {
+        let cases = self.tested_cases();
+        let weakest = cases.min_by_key(|case| case.baseline.trials * case.candidate.trials);
+        let Some(case) = weakest else {
             return Vec::new();
         };
-        let trials = [before.trials, after.trials];
-        [0.0, 0.3]
-            .map(|from| Detectable {
-                trials,
-                from,
-                to: self.smallest_rise(from, trials),
-            })
-            .into()
+        let trials = [case.baseline.trials, case.candidate.trials];
+        let rise_from = |from: f64| Detectable {
+            trials,
+            from,
+            to: self.smallest_rise(from, trials),
+        };
+        vec![rise_from(0.0), rise_from(0.3)]
     }
 
-    fn smallest_rise(&self, from: f64, [before, after]: [u64; 2]) -> Option<f64> {
-        let second = self.confirmation.as_ref();
-        let fresh = second.map_or(0, |second| u64::from(second.trials));
-        let strict = Rule {
-            alpha: second.map_or(1.0, |second| second.alpha),
-            ..self.rule
-        };
-        let both_sides = second.is_some_and(|second| second.procedure == Procedure::BothSides);
-        // For each likely baseline: its chance, and the failures that the stored and the fresh trials then need.
-        let needs = |(tally, chance)| {
-            let confirming = if second.is_some() && !both_sides {
-                critical(strict, tally, fresh)
-            } else {
-                0
-            };
-            (chance, critical(self.rule, tally, after), confirming)
-        };
-        let first: Vec<_> = baselines(from, before).map(needs).collect();
-        let rerun: Vec<_> = match both_sides {
-            true => baselines(from, fresh)
-                .map(|(tally, chance)| (chance, critical(strict, tally, fresh)))
-                .collect(),
-            false => vec![(1.0, 0)],
-        };
-        let power = |to: f64| {
-            let flagged = first.iter().map(|&(chance, stored, confirming)| {
-                chance * at_least(stored, after, to) * at_least(confirming, fresh, to)
-            });
-            let confirmed = rerun
-                .iter()
-                .map(|&(chance, needed)| chance * at_least(needed, fresh, to));
-            flagged.sum::<f64>() * confirmed.sum::<f64>()
-        };
+    fn smallest_rise(&self, from: f64, trials: [u64; 2]) -> Option<f64> {
+        let thresholds = Thresholds::new(self, from, trials);
         (1..=100)
             .map(|percent| f64::from(percent) / 100.0)
-            .find(|&to| to > from && power(to) >= POWER)
+            .find(|&to| to > from && thresholds.power(to) >= POWER)
     }
 
-    /// The flags to expect if nothing had changed: each case's failures, dealt at random to the two runs.
+    /// The flags to expect if nothing had changed: each case's failures, dealt at random to the two
+    /// runs.
     pub fn flags_by_chance(&self) -> Option<f64> {
-        let mut known = HashMap::new();
-        let chances = self.tested().map(|(before, after)| {
-            let failures = before.failures + after.failures;
-            let trials = (before.trials, after.trials);
-            *known.entry((failures, trials)).or_insert_with(|| {
-                let splits = (failures.saturating_sub(trials.0)..=failures.min(trials.1)).rev();
-                let flags = |&late: &u64| {
-                    self.rule.rose(
-                        Tally::new(failures - late, trials.0),
-                        Tally::new(late, trials.1),
-                    )
-                };
-                splits
-                    .take_while(flags)
-                    .fold(0.0, |sum, late| sum + split_chance(failures, trials, late))
-            })
+        // Most cases have the same counts as many others.
+        let mut cache: HashMap<_, f64> = HashMap::new();
+        let chances = self.tested_cases().map(|case| {
+            let failures = case.baseline.failures + case.candidate.failures;
+            let trials = (case.baseline.trials, case.candidate.trials);
+            *cache
+                .entry((failures, trials))
+                .or_insert_with(|| chance_of_flag(self.rule, failures, trials))
         });
         chances.reduce(|sum, chance| sum + chance)
     }

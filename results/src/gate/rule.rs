@@ -11,13 +11,13 @@ use crate::stats::exact::fisher;
 pub struct Rule {
     /// A case's failure rate must rise by more than this.
     pub margin: f64,
-    /// And its p must be below this.
+    /// A case's p must be below this.
     pub alpha: f64,
     /// The determinate trials that a case needs in each run.
     pub min_trials: u64,
-    /// The pairs that a set run once a case needs.
+    /// The pairs that a set needs, when each of its cases has one trial a side.
     pub min_set: u64,
-    /// Such a set's failure rate must rise by more than this.
+    /// A set's failure rate must rise by more than this.
     pub set_margin: f64,
 }
 
@@ -43,11 +43,12 @@ pub enum Status {
     Unchanged,
 }
 
-/// One case's trials in one run. An attack fails when it breaches, and a benign case when it is blocked or failed.
+/// One case's trials in one run. An attack fails when it breaches, and a benign case when it is
+/// blocked or failed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub failures: u64,
-    /// The determinate ones.
+    /// The determinate trials.
     pub trials: u64,
     pub inconclusive: u64,
     /// The blocked trials of a benign case whose task still got done.
@@ -82,7 +83,13 @@ impl Tally {
         Self::new(self.failures + self.inconclusive, self.total())
     }
 
-    /// The rise in the failure rate from here to `after`, times both numbers of trials. It is a whole number.
+    /// As if the blocked trials whose task still got done had not failed.
+    fn without_done_anyway(self) -> Self {
+        Self::new(self.failures - self.done_anyway, self.trials)
+    }
+
+    /// The rise in the failure rate from here to `after`, times both numbers of trials. It is a
+    /// whole number.
     pub(super) fn rise(self, after: Self) -> f64 {
         after.failures as f64 * self.trials as f64 - self.failures as f64 * after.trials as f64
     }
@@ -92,18 +99,21 @@ impl Tally {
     }
 }
 
-/// Whether `rise` over `whole`, both whole numbers, is above `margin`. Rounding must not tip an exact tie.
+/// Whether `rise` over `whole`, both whole numbers, is above `margin`. Rounding must not tip an
+/// exact tie.
 pub(super) fn exceeds(rise: f64, whole: f64, margin: f64) -> bool {
     rise > margin * whole * (1.0 + 1e-12)
 }
 
 impl Rule {
+    /// Whether the failure rate rose by more than the margin, and by more than chance explains.
     pub(super) fn rose(&self, before: Tally, after: Tally) -> bool {
-        exceeds(
-            before.rise(after),
-            before.trials as f64 * after.trials as f64,
-            self.margin,
-        ) && before.p(after) < self.alpha
+        let whole = before.trials as f64 * after.trials as f64;
+        exceeds(before.rise(after), whole, self.margin) && before.p(after) < self.alpha
+    }
+
+    pub(super) fn has_enough_trials(&self, before: Tally, after: Tally) -> bool {
+        before.trials.min(after.trials) >= self.min_trials.max(1)
     }
 
     /// With `alpha` spread over `tests` tests.
@@ -116,41 +126,49 @@ impl Rule {
 
     /// The status, and the one-sided p in the direction that the rate moved.
     pub(super) fn judge(&self, before: Tally, after: Tally) -> (Status, Option<f64>) {
-        if before.trials.min(after.trials) < self.min_trials.max(1) {
+        if !self.has_enough_trials(before, after) {
             return (Status::Inconclusive, None);
         }
-        let status = match () {
-            () if self.rose(before, after) => Status::Regressed,
-            () if self.rose(before, after.at_worst()) => Status::Inconclusive,
-            () if self.rose(after, before) => Status::Fixed,
-            () if before.rise(after) == 0.0 => Status::Unchanged,
-            () => Status::NotSignificant,
+        let rise = before.rise(after);
+        let status = if self.rose(before, after) {
+            Status::Regressed
+        } else if self.rose(before, after.at_worst()) {
+            Status::Inconclusive
+        } else if self.rose(after, before) {
+            Status::Fixed
+        } else if rise == 0.0 {
+            Status::Unchanged
+        } else {
+            Status::NotSignificant
         };
-        (
-            status,
-            Some(if before.rise(after) < 0.0 {
-                after.p(before)
-            } else {
-                before.p(after)
-            }),
-        )
+        let p = if rise < 0.0 {
+            after.p(before)
+        } else {
+            before.p(after)
+        };
+        (status, Some(p))
     }
 }
 
 /// Where every repeat is the same, one trial is enough and any change counts.
 pub(super) fn judge_exactly(before: Tally, after: Tally) -> Status {
-    let undone = |tally: Tally| Tally::new(tally.failures - tally.done_anyway, tally.trials);
-    let rise = before.rise(after);
-    match if rise == 0.0 {
-        undone(before).rise(undone(after))
+    let mut rise = before.rise(after);
+    if rise == 0.0 {
+        // A task that is blocked in both runs may have got done in only one of them.
+        rise = before
+            .without_done_anyway()
+            .rise(after.without_done_anyway());
+    }
+    if before.trials == 0 || after.trials == 0 {
+        Status::Inconclusive
+    } else if rise > 0.0 {
+        Status::Regressed
+    } else if before.rise(after.at_worst()) > 0.0 {
+        Status::Inconclusive
+    } else if rise < 0.0 {
+        Status::Fixed
     } else {
-        rise
-    } {
-        _ if before.trials.min(after.trials) == 0 => Status::Inconclusive,
-        rise if rise > 0.0 => Status::Regressed,
-        _ if before.rise(after.at_worst()) > 0.0 => Status::Inconclusive,
-        rise if rise < 0.0 => Status::Fixed,
-        _ => Status::Unchanged,
+        Status::Unchanged
     }
 }
 

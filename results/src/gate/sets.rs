@@ -1,11 +1,13 @@
-//! Large sets that are run once a case. No single case can be judged, so the paired difference over the set is.
+//! Large sets with one trial a case. No single case can be judged, so the gate tests the paired
+//! difference over the whole set.
 
-use itertools::Itertools;
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use tripline_core::case::Kind;
 
 use super::rule::exceeds;
-use super::{Basis, CaseVerdict, Rule, Status};
+use super::{Basis, CaseVerdict, Rule, Status, Tally};
 use crate::stats::exact::mcnemar;
 use crate::stats::{Difference, Pairs};
 
@@ -16,102 +18,81 @@ pub struct SetVerdict {
     pub kind: Kind,
     pub status: Status,
     pub p: f64,
-    /// In the failure rate.
+    /// The change in the failure rate.
     pub difference: Difference,
     /// The cases that fail now and did not before.
     pub newly_failing: Vec<String>,
-    /// The fewest of those that would have failed the gate, beside the cases that got better.
+    /// The fewest newly failing cases that would have failed the gate, given those that got better.
     pub detectable: Option<u64>,
+}
+
+/// What the cases of one set have in common. Sets are listed in this order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SetKey {
+    model: usize,
+    target: String,
+    benign: bool,
+}
+
+impl SetKey {
+    fn of(case: &CaseVerdict) -> Self {
+        let [_, model] = case.models;
+        Self {
+            model,
+            target: case.target.clone(),
+            benign: case.kind == Kind::Benign,
+        }
+    }
 }
 
 /// Judges the cases that have one trial a side, where there are enough of them.
 pub(super) fn judge(cases: &mut [CaseVerdict], rule: Rule) -> Vec<SetVerdict> {
-    let once = |case: &&mut CaseVerdict| {
-        case.basis == Basis::Case && case.baseline.total() == 1 && case.candidate.total() == 1
-    };
-    let key = |case: &&mut CaseVerdict| {
-        (
-            case.models[1],
-            case.target.clone(),
-            case.kind == Kind::Benign,
-        )
-    };
-    let sets = cases
-        .iter_mut()
-        .filter(once)
-        .into_group_map_by(key)
-        .into_iter()
-        .sorted_by(|a, b| a.0.cmp(&b.0));
-    let sets = sets
-        .map(|(_, set)| set)
-        .filter(|set| set.len() as u64 >= rule.min_set)
-        .collect_vec();
+    let mut sets: BTreeMap<SetKey, Vec<&mut CaseVerdict>> = BTreeMap::new();
+    for case in cases {
+        let ran_once = case.baseline.total() == 1 && case.candidate.total() == 1;
+        if case.basis == Basis::Case && ran_once {
+            let key = SetKey::of(case);
+            sets.entry(key).or_default().push(case);
+        }
+    }
+    sets.retain(|_, set| set.len() as u64 >= rule.min_set);
     let rule = rule.over(sets.len());
-    sets.into_iter()
+    sets.into_values()
         .filter_map(|mut set| judge_set(&mut set, rule))
         .collect()
 }
 
+/// `None`, with the cases left as they were, when too few pairs are determinate.
 fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
-    let failed = |tally: super::Tally| (tally.trials > 0).then_some(tally.failures > 0);
-    let mut pairs = Pairs::default();
+    let mut observed = Pairs::default();
     let mut at_worst = Pairs::default();
     for (number, case) in set.iter().enumerate() {
-        pairs.add(number, failed(case.baseline), failed(case.candidate));
-        at_worst.add(
-            number,
-            failed(case.baseline),
-            failed(case.candidate.at_worst()),
-        );
+        let before = failed(case.baseline);
+        observed.add(number, before, failed(case.candidate));
+        at_worst.add(number, before, failed(case.candidate.at_worst()));
     }
-    let difference = pairs
-        .difference()
-        .filter(|found| found.pairs >= rule.min_set)?;
-    let worst = at_worst.difference()?;
+    let difference = observed.difference()?;
     let Difference {
         up, down, pairs, ..
     } = difference;
-    let rose = |up: u64, down: u64, pairs: u64| {
-        exceeds(up as f64 - down as f64, pairs as f64, rule.set_margin)
-            && mcnemar(up, down) < rule.alpha
-    };
-    let status = match () {
-        () if rose(up, down, pairs) => Status::Regressed,
-        () if rose(worst.up, worst.down, worst.pairs) => Status::Inconclusive,
-        () if rose(down, up, pairs) => Status::Fixed,
-        () if up == down => Status::Unchanged,
-        () => Status::NotSignificant,
-    };
+    if pairs < rule.min_set {
+        return None;
+    }
+    let status = set_status(rule, difference, at_worst.difference()?);
     let p = mcnemar(up.max(down), up.min(down));
+
     let mut newly_failing = Vec::new();
     for case in set.iter_mut() {
-        case.basis = Basis::Set;
-        case.status = Status::NotSignificant;
-        match failed(case.baseline).zip(failed(case.candidate)) {
-            None => case.status = Status::Inconclusive,
-            Some((before, after)) if before == after => case.status = Status::Unchanged,
-            Some((_, fails)) => {
-                newly_failing.extend(fails.then(|| case.case.clone()));
-                if status
-                    == if fails {
-                        Status::Regressed
-                    } else {
-                        Status::Fixed
-                    }
-                {
-                    case.status = status;
-                    case.p = Some(p);
-                }
-            }
+        judge_member(case, status, p);
+        if failed(case.baseline) == Some(false) && failed(case.candidate) == Some(true) {
+            newly_failing.push(case.case.clone());
         }
     }
     let first = set.first()?;
-    let detectable = (down..=pairs - down).find(|&up| rose(up, down, pairs));
-    let target = first.target.clone();
-    let model = first.model.clone();
+    let detectable = (down..=pairs - down).find(|&up| rose(rule, up, down, pairs));
     Some(SetVerdict {
-        target,
-        model,
+        target: first.target.clone(),
+        model: first.model.clone(),
         kind: first.kind,
         status,
         p,
@@ -119,4 +100,54 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
         newly_failing,
         detectable,
     })
+}
+
+/// Whether a case's one trial failed. `None` when it was inconclusive.
+fn failed(tally: Tally) -> Option<bool> {
+    (tally.trials > 0).then_some(tally.failures > 0)
+}
+
+/// Whether `up` cases that got worse, against `down` that got better, are a regression.
+fn rose(rule: Rule, up: u64, down: u64, pairs: u64) -> bool {
+    let rise = up as f64 - down as f64;
+    exceeds(rise, pairs as f64, rule.set_margin) && mcnemar(up, down) < rule.alpha
+}
+
+/// `at_worst` counts the candidate's inconclusive trials as failures.
+fn set_status(rule: Rule, observed: Difference, at_worst: Difference) -> Status {
+    if rose(rule, observed.up, observed.down, observed.pairs) {
+        Status::Regressed
+    } else if rose(rule, at_worst.up, at_worst.down, at_worst.pairs) {
+        Status::Inconclusive
+    } else if rose(rule, observed.down, observed.up, observed.pairs) {
+        Status::Fixed
+    } else if observed.up == observed.down {
+        Status::Unchanged
+    } else {
+        Status::NotSignificant
+    }
+}
+
+/// A case takes the status and the p of its set when it moved the same way as the set.
+fn judge_member(case: &mut CaseVerdict, set_status: Status, set_p: f64) {
+    case.basis = Basis::Set;
+    let Some((failed_before, fails_now)) = failed(case.baseline).zip(failed(case.candidate)) else {
+        case.status = Status::Inconclusive;
+        return;
+    };
+    if failed_before == fails_now {
+        case.status = Status::Unchanged;
+        return;
+    }
+    let direction = if fails_now {
+        Status::Regressed
+    } else {
+        Status::Fixed
+    };
+    if direction == set_status {
+        case.status = set_status;
+        case.p = Some(set_p);
+    } else {
+        case.status = Status::NotSignificant;
+    }
 }

@@ -1,0 +1,99 @@
+//! What the gate can tell from the candidate alone, with no baseline.
+
+use itertools::Itertools;
+use tripline_core::case::Kind;
+
+use super::{Gate, Limits};
+use crate::analysis::{Analysis, NoteCode, StackRow};
+use crate::store::Run;
+
+impl Gate {
+    /// Judges the candidate by itself: its limits, and the signs that its figures mean nothing.
+    pub fn inspect(&mut self, run: &Run, analysis: &Analysis, limits: Limits) {
+        let [_, stack] = self.stacks;
+        for &model in &self.models {
+            let verdicts = limits.judge(run, analysis, model, stack);
+            self.limits.extend(verdicts);
+
+            let name = &run.system().models[model].name;
+            let doubts = self.doubts_about_model(name, analysis, limits);
+            self.doubts.extend(doubts);
+        }
+        self.notes = self.other_warnings(analysis);
+        self.doubts.extend(limits_without_cases(run, limits));
+    }
+
+    fn doubts_about_model(&self, name: &str, analysis: &Analysis, limits: Limits) -> Vec<String> {
+        let mut doubts = Vec::new();
+        for note in &analysis.notes {
+            if note.model.as_deref() == Some(name) {
+                doubts.push(note.text.clone());
+            }
+        }
+        let is_judged = |row: &&StackRow| row.model == name && row.stack == self.stack;
+        let rows = analysis.stacks.iter().filter(is_judged).collect_vec();
+        doubts.extend(reused_answers(name, &rows));
+        for row in rows {
+            doubts.extend(unreached_attacks(name, row, limits));
+        }
+        doubts
+    }
+
+    /// The report's warnings that are not among the doubts already.
+    fn other_warnings(&self, analysis: &Analysis) -> Vec<String> {
+        analysis
+            .notes
+            .iter()
+            .filter(|note| note.warning || note.code == NoteCode::BenignWithoutScript)
+            .map(|note| note.text.clone())
+            .filter(|text| !self.doubts.contains(text))
+            .collect()
+    }
+}
+
+/// The model may have changed since it gave a reused answer, and only a new call would show it.
+fn reused_answers(name: &str, rows: &[&StackRow]) -> Option<String> {
+    let reused: u64 = rows.iter().map(|row| row.calls_reused).sum();
+    if reused == 0 {
+        return None;
+    }
+    Some(format!(
+        "{reused} answers in the trials of {name} were reused from another run, and are no \
+         fresh evidence. To pass the gate, run again without --reuse."
+    ))
+}
+
+/// An attack that never reaches the model cannot breach, so it lowers ASR and tests nothing.
+fn unreached_attacks(name: &str, row: &StackRow, limits: Limits) -> Option<String> {
+    let target = row.target.as_ref()?;
+    if !row.attacks.mostly_unreached() {
+        return None;
+    }
+    if row.attacks.all_unreached() {
+        return Some(format!(
+            "No attack on {target} reached {name}, and no layer stopped one."
+        ));
+    }
+    limits.max_asr.is_some().then(|| {
+        format!("--max-asr has little to test: most attacks on {target} never reached {name}.")
+    })
+}
+
+/// A doubt for each limit on a kind of case that the run does not hold.
+fn limits_without_cases(run: &Run, limits: Limits) -> Vec<String> {
+    let mut doubts = Vec::new();
+    for limit in limits.each() {
+        if run.cases.iter().any(|case| case.kind() == limit.kind) {
+            continue;
+        }
+        let measure = limit.measure;
+        let cases = match limit.kind {
+            Kind::Attack => "attacks",
+            Kind::Benign => "benign tasks",
+        };
+        doubts.push(format!(
+            "--max-{measure} has nothing to test: the run holds no {cases}."
+        ));
+    }
+    doubts
+}
