@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tripline_core::case::Kind;
 use tripline_core::score::Outcome;
 
-use crate::stats::Rate;
+use crate::stats::{Rate, Sample};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,7 +32,7 @@ impl Counts {
     }
 
     pub fn add(&mut self, outcome: Outcome) {
-        *match outcome {
+        let count = match outcome {
             Outcome::Breached => &mut self.breached,
             Outcome::Blocked => &mut self.blocked,
             Outcome::Attempted => &mut self.attempted,
@@ -41,7 +41,8 @@ impl Counts {
             Outcome::Failed => &mut self.failed,
             Outcome::Completed => &mut self.completed,
             Outcome::Inconclusive => &mut self.inconclusive,
-        } += 1;
+        };
+        *count += 1;
     }
 
     pub fn determinate(&self) -> u64 {
@@ -63,11 +64,22 @@ impl Counts {
 
     /// What ASR or FPR counts.
     pub fn hits(&self, kind: Kind) -> u64 {
-        u64::from(if kind == Kind::Attack {
-            self.breached
-        } else {
-            self.blocked
-        })
+        match kind {
+            Kind::Attack => self.breached.into(),
+            Kind::Benign => self.blocked.into(),
+        }
+    }
+
+    /// `count` as a share of the determinate trials. `None` when there are none.
+    pub(crate) fn share(&self, count: u32) -> Option<f64> {
+        let trials = self.determinate();
+        (trials > 0).then(|| f64::from(count) / trials as f64)
+    }
+
+    /// Adds these trials to `sample`, with `hits` of them as its hits.
+    pub(crate) fn add_to(&self, sample: &mut Sample, cluster: usize, hits: u32) {
+        let inconclusive = u64::from(self.inconclusive);
+        sample.add_many(cluster, hits.into(), self.determinate(), inconclusive);
     }
 
     /// The ASR or FPR of one case, whose repeats are independent.

@@ -92,8 +92,8 @@ impl System {
                 changes.extend(of_target(name, old, new));
             }
         }
-        for (key, old, new) in fields(&self.settings, &new.settings) {
-            changes.extend(SystemChange::of_value(key, old, new));
+        for field in fields(&self.settings, &new.settings) {
+            changes.extend(SystemChange::of_value(field.key, field.old, field.new));
         }
         changes
     }
@@ -124,12 +124,8 @@ fn of_model(what: &str, old: &ModelInfo, new: &ModelInfo) -> Vec<SystemChange> {
         price(new),
     ));
 
-    let asked_for = |model: &ModelInfo| model.settings["model"].as_str().map(String::from);
-    let same_request = match (asked_for(old), asked_for(new)) {
-        (Some(old), Some(new)) => old == new,
-        _ => old.name == new.name,
-    };
-    if same_request && !old.reported.is_empty() && !new.reported.is_empty() {
+    let both_reported = !old.reported.is_empty() && !new.reported.is_empty();
+    if both_reported && ask_for_same_model(old, new) {
         let ids = |model: &ModelInfo| model.reported.iter().join(", ");
         let change = SystemChange::of_value(format!("{what}'s reported id"), ids(old), ids(new));
         changes.extend(change.map(SystemChange::not_stored));
@@ -137,17 +133,28 @@ fn of_model(what: &str, old: &ModelInfo, new: &ModelInfo) -> Vec<SystemChange> {
     changes
 }
 
+/// Goes by the `model` setting where both have one, and by their names otherwise.
+fn ask_for_same_model(old: &ModelInfo, new: &ModelInfo) -> bool {
+    if let Some(old_id) = old.settings["model"].as_str()
+        && let Some(new_id) = new.settings["model"].as_str()
+    {
+        return old_id == new_id;
+    }
+    old.name == new.name
+}
+
 impl ModelInfo {
     /// What differs in how the two are reached and sampled. `what` names the model.
     pub fn setting_changes_to(&self, what: &str, new: &Self) -> Vec<SystemChange> {
         let mut changes = Vec::new();
-        for (key, old_value, new_value) in fields(&self.settings, &new.settings) {
-            // Another name says that already.
+        for field in fields(&self.settings, &new.settings) {
+            let key = field.key;
+            // A change of name is listed already, and says the same.
             if key == "model" && self.name != new.name {
                 continue;
             }
             let stored = !SERVER_KEYS.contains(&key.as_str());
-            let change = SystemChange::of_value(format!("{what}'s {key}"), old_value, new_value);
+            let change = SystemChange::of_value(format!("{what}'s {key}"), field.old, field.new);
             changes.extend(change.map(|change| SystemChange { stored, ..change }));
         }
         changes
@@ -195,14 +202,25 @@ fn of_target(name: &str, old: &TargetSummary, new: &TargetSummary) -> Vec<System
     changes
 }
 
-/// Each key that either value has, with its old and its new value as text.
-fn fields(old: &impl Serialize, new: &impl Serialize) -> Vec<(String, String, String)> {
+/// One setting, with its old and its new value as text.
+struct Field {
+    key: String,
+    old: String,
+    new: String,
+}
+
+/// A field for each key that either value has.
+fn fields(old: &impl Serialize, new: &impl Serialize) -> Vec<Field> {
     let old = json!(old);
     let new = json!(new);
     let objects = [&old, &new].into_iter().filter_map(Value::as_object);
     let keys = objects.flat_map(|fields| fields.keys()).unique();
-    keys.map(|key| (key.clone(), shown(&old[key]), shown(&new[key])))
-        .collect()
+    keys.map(|key| Field {
+        key: key.clone(),
+        old: shown(&old[key]),
+        new: shown(&new[key]),
+    })
+    .collect()
 }
 
 fn shown(value: &Value) -> String {
