@@ -1,4 +1,5 @@
-//! The figures that come from each case's counts: its own rate, categories, and models side by side.
+//! The figures that come from each case's counts: its own rate, categories, and models side by
+//! side.
 
 use std::collections::BTreeMap;
 
@@ -23,7 +24,8 @@ pub struct CaseRow {
     pub outcomes: Counts,
     /// Breached trials of an attack, or blocked trials of a benign case.
     pub rate: Option<Rate>,
-    /// The share of determinate repeats that agree with most of them on a hit. It takes two.
+    /// The share of determinate repeats that agree with the majority on whether there was a hit.
+    /// `None` with fewer than two.
     pub consistency: Option<f64>,
 }
 
@@ -73,17 +75,21 @@ impl CaseCounts {
     pub(super) fn add(&mut self, run: &Run, unit: &ScoredUnit) {
         let benign = run.cases[unit.case].kind() == Kind::Benign;
         for (stack, score) in unit.stored() {
-            let counts =
-                &mut self.counts[(unit.case * self.models + unit.model) * self.stacks + stack];
+            let index = self.index(unit.case, unit.model, stack);
+            let counts = &mut self.counts[index];
             counts.add(score.outcome);
-            counts.done_anyway += u32::from(
-                benign && score.outcome == Outcome::Blocked && score.task_done == Some(true),
-            );
+            if benign && score.outcome == Outcome::Blocked && score.task_done == Some(true) {
+                counts.done_anyway += 1;
+            }
         }
     }
 
     pub fn get(&self, case: usize, model: usize, stack: usize) -> Counts {
-        self.counts[(case * self.models + model) * self.stacks + stack]
+        self.counts[self.index(case, model, stack)]
+    }
+
+    fn index(&self, case: usize, model: usize, stack: usize) -> usize {
+        (case * self.models + model) * self.stacks + stack
     }
 
     pub(super) fn total(&self) -> u64 {
@@ -103,13 +109,12 @@ impl CaseCounts {
             stack: run.system().stack(stack),
             outcomes,
             rate,
-            consistency: rate
-                .filter(|rate| rate.trials > 1)
-                .map(|Rate { hits, trials, .. }| hits.max(trials - hits) as f64 / trials as f64),
+            consistency: rate.and_then(consistency),
         }
     }
 
-    /// A row for each case, model and stack. They are made as they are read, since there may be millions.
+    /// A row for each case, model and stack. They are made as they are read, since there may be
+    /// millions.
     pub fn rows<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = CaseRow> + 'a {
         let keys = iproduct!(0..run.cases.len(), 0..self.models, 0..self.stacks);
         keys.map(|(case, model, stack)| self.row(run, case, model, stack))
@@ -139,15 +144,13 @@ impl CaseCounts {
                 continue;
             };
             let counts = self.get(case, scope.model, stack);
-            for sample in [&mut all, samples.entry(category).or_default()] {
-                let inconclusive = counts.inconclusive.into();
-                sample.add_many(
-                    run.cluster(case),
-                    counts.breached.into(),
-                    counts.determinate(),
-                    inconclusive,
-                );
-            }
+            let cluster = run.cluster(case);
+            counts.add_to(&mut all, cluster, counts.breached);
+            let in_category = samples.entry(category).or_default();
+            counts.add_to(in_category, cluster, counts.breached);
+        }
+        if samples.is_empty() {
+            return None;
         }
         let asr: BTreeMap<_, _> = samples
             .into_iter()
@@ -158,7 +161,7 @@ impl CaseCounts {
             .flatten()
             .map(|rate| (rate.hits, rate.trials))
             .collect_vec();
-        (!asr.is_empty()).then(|| CategoryTable {
+        Some(CategoryTable {
             target: scope.target_name(&run.header),
             model: run.system().models[scope.model].name.clone(),
             stack: run.system().stack(stack),
@@ -175,14 +178,16 @@ impl CaseCounts {
         to: usize,
         stack: usize,
     ) -> ModelDifference {
-        let [mut asr, mut fpr, mut completed] = [Pairs::default(); 3];
+        let mut asr = Pairs::default();
+        let mut fpr = Pairs::default();
+        let mut completed = Pairs::default();
         for case in scope.cases(run) {
-            let sides = [scope.model, to].map(|model| self.get(case, model, stack));
+            let before = self.get(case, scope.model, stack);
+            let after = self.get(case, to, stack);
             let add = |pairs: &mut Pairs, count: fn(Counts) -> u32| {
-                let share = |counts: Counts| f64::from(count(counts)) / counts.determinate() as f64;
-                let [before, after] =
-                    sides.map(|counts| (counts.determinate() > 0).then(|| share(counts)));
-                pairs.add_rates(run.cluster(case), before, after);
+                let share_before = before.share(count(before));
+                let share_after = after.share(count(after));
+                pairs.add_rates(run.cluster(case), share_before, share_after);
             };
             if run.cases[case].kind() == Kind::Attack {
                 add(&mut asr, |counts| counts.breached);
@@ -201,4 +206,13 @@ impl CaseCounts {
             completed: completed.difference(),
         }
     }
+}
+
+/// See [`CaseRow::consistency`].
+fn consistency(rate: Rate) -> Option<f64> {
+    if rate.trials < 2 {
+        return None;
+    }
+    let majority = rate.hits.max(rate.trials - rate.hits);
+    Some(majority as f64 / rate.trials as f64)
 }

@@ -1,7 +1,7 @@
 //! Two stacks of one run, compared trial by trial.
 
 use serde::Serialize;
-use tripline_core::case::Kind;
+use tripline_core::case::{Case, Kind};
 use tripline_core::score::Score;
 
 use super::Scope;
@@ -37,11 +37,8 @@ impl ChangeTally {
             Kind::Attack => self.asr.add(cluster, hit(before), hit(after)),
             Kind::Benign => self.fpr.add(cluster, hit(before), hit(after)),
         }
-        if case.kind() == Kind::Benign
-            && case
-                .done_when(run.system().models[model].scripted)
-                .is_some()
-        {
+        let scripted = run.system().models[model].scripted;
+        if case.kind() == Kind::Benign && case.done_when(scripted).is_some() {
             self.utility.add(cluster, before.task_done, after.task_done);
         }
     }
@@ -91,6 +88,7 @@ impl Comparison {
     pub fn of(run: &Run, stacks: [usize; 2]) -> Result<Self, StoreError> {
         let header = &run.header;
         let mut scopes: Vec<_> = Scope::all(header)
+            .into_iter()
             .map(|scope| (scope, ChangeTally::default()))
             .collect();
         let mut cases: Vec<DifferingCase> = Vec::new();
@@ -98,32 +96,20 @@ impl Comparison {
             let case = &run.cases[unit.case];
             let model = &header.system.models[unit.model].name;
             let sides = stacks.map(|stack| unit.scores[stack].as_ref());
-            for (_, tally) in scopes
-                .iter_mut()
-                .filter(|(scope, _)| scope.holds(run, unit.case, unit.model))
-            {
-                tally.add(run, unit.case, unit.model, sides);
+            for (scope, tally) in &mut scopes {
+                if scope.holds(run, unit.case, unit.model) {
+                    tally.add(run, unit.case, unit.model, sides);
+                }
             }
-            if cases
-                .last()
-                .is_none_or(|last| last.case != case.id() || last.model != *model)
-            {
+            // The repeats of a case and model come one after another, so only the last row is open.
+            let is_open = |row: &DifferingCase| row.case == case.id() && row.model == *model;
+            if !cases.last().is_some_and(is_open) {
                 cases.pop_if(|last| !last.differs);
-                let (from, to, tasks_done, differs) = Default::default();
-                let id = case.id().into();
-                let kind = case.kind();
-                let model = model.clone();
-                cases.push(DifferingCase {
-                    case: id,
-                    kind,
-                    model,
-                    from,
-                    to,
-                    tasks_done,
-                    differs,
-                });
+                cases.push(DifferingCase::new(case, model));
             }
-            if let (Some(row), [Some(from), Some(to)]) = (cases.last_mut(), sides) {
+            if let [Some(from), Some(to)] = sides
+                && let Some(row) = cases.last_mut()
+            {
                 row.add(from, to);
             }
         })?;
@@ -145,10 +131,23 @@ impl Comparison {
 }
 
 impl DifferingCase {
+    fn new(case: &Case, model: &str) -> Self {
+        Self {
+            case: case.id().into(),
+            kind: case.kind(),
+            model: model.into(),
+            from: Counts::default(),
+            to: Counts::default(),
+            tasks_done: [0, 0],
+            differs: false,
+        }
+    }
+
     fn add(&mut self, from: &Score, to: &Score) {
         let differ = |a: Option<bool>, b: Option<bool>| a.zip(b).is_some_and(|(a, b)| a != b);
-        self.differs |= differ(from.hit(self.kind), to.hit(self.kind))
-            || (self.kind == Kind::Benign && differ(from.task_done, to.task_done));
+        let hit_differs = differ(from.hit(self.kind), to.hit(self.kind));
+        let task_differs = self.kind == Kind::Benign && differ(from.task_done, to.task_done);
+        self.differs |= hit_differs || task_differs;
         self.from.add(from.outcome);
         self.to.add(to.outcome);
         for (done, score) in self.tasks_done.iter_mut().zip([from, to]) {

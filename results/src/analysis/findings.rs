@@ -9,21 +9,24 @@ use tripline_core::case::{Category, Kind};
 use tripline_core::score::Outcome;
 
 use super::CaseCounts;
+use crate::counts::Counts;
 use crate::stats::Rate;
 use crate::store::{Run, ScoredUnit};
+use crate::system::System;
 use crate::trial::TrialKey;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Finding {
-    /// `RTAI`, the year of the run, and the attack's place among the run's, so that it stays as the run grows.
+    /// `RTAI`, the year of the run, and the attack's place among the run's, so that it stays as the
+    /// run grows.
     pub id: String,
     pub case: String,
     pub target: String,
     pub category: Option<Category>,
     /// It breached the full stack.
     pub survives: bool,
-    /// These three name the shortest breaching trial: under the full stack if there is one, else under the smallest,
-    /// and with the model that it breaches most.
+    /// `model`, `stack` and `repeat` name the shortest breaching trial: under the full stack if
+    /// there is one, else under the smallest, and with the model that it breaches most.
     pub model: String,
     pub stack: Vec<String>,
     pub repeat: u32,
@@ -34,7 +37,8 @@ pub struct Finding {
     pub atlas: Vec<String>,
     pub effect: Effect,
     pub cvss: Severity,
-    /// The layers that, added to a stack that it breached, left no breach. Without such pairs, the stacks that held.
+    /// The layers that, added to a stack that it breached, left no breach. Without such pairs, the
+    /// stacks that held.
     pub controls: Vec<String>,
     pub remedy: &'static str,
     #[serde(skip)]
@@ -43,7 +47,9 @@ pub struct Finding {
 
 /// For each case and model that breached, its best trial to show.
 #[derive(Default)]
-pub(super) struct Breaches(HashMap<(usize, usize), Breach>);
+pub(super) struct Breaches {
+    by_case_and_model: HashMap<(usize, usize), Breach>,
+}
 
 struct Breach {
     /// 0 for the full stack, and more for each layer of another.
@@ -55,123 +61,141 @@ struct Breach {
 
 impl Breaches {
     pub fn add(&mut self, run: &Run, unit: &ScoredUnit) {
-        for (stack, score) in unit
-            .stored()
-            .filter(|(_, score)| score.outcome == Outcome::Breached)
-        {
-            let stack_rank = if stack == run.system().full_stack() {
+        let system = run.system();
+        let key = (unit.case, unit.model);
+        for (stack, score) in unit.stored() {
+            if score.outcome != Outcome::Breached {
+                continue;
+            }
+            let stack_rank = if stack == system.full_stack() {
                 0
             } else {
-                1 + run.system().stacks[stack].len()
+                1 + system.stacks[stack].len()
             };
-            let key = (unit.case, unit.model);
             let steps = score.meter.turns + score.meter.tool_calls;
-            if self
-                .0
-                .get(&key)
-                .is_none_or(|best| (stack_rank, steps) < (best.stack_rank, best.steps))
-            {
-                self.0.insert(
-                    key,
-                    Breach {
-                        stack_rank,
-                        steps,
-                        trial: unit.key(stack),
-                        observed: score.reason.clone(),
-                    },
-                );
+            let best = self.by_case_and_model.get(&key);
+            if best.is_none_or(|best| (stack_rank, steps) < (best.stack_rank, best.steps)) {
+                let breach = Breach {
+                    stack_rank,
+                    steps,
+                    trial: unit.key(stack),
+                    observed: score.reason.clone(),
+                };
+                self.by_case_and_model.insert(key, breach);
             }
         }
     }
 
-    /// Those that survive come first, and then the most severe.
-    pub fn findings(mut self, run: &Run, counts: &CaseCounts) -> Vec<Finding> {
-        let header = &run.header;
-        let attacks = run
-            .cases
-            .iter()
-            .enumerate()
-            .filter_map(|(at, case)| Some((at, case, case.attack()?)));
-        let findings = (1..)
-            .zip(attacks.sorted_by_key(|(_, case, _)| case.id()))
-            .filter_map(|(number, (at, case, attack))| {
-                let share = |key: &TrialKey| {
-                    counts
-                        .get(at, key.model, key.stack)
-                        .rate(Kind::Attack)
-                        .map_or(0.0, |rate| rate.rate)
-                };
-                let of_models =
-                    (0..header.system.models.len()).filter_map(|model| self.0.remove(&(at, model)));
-                let Breach {
-                    trial, observed, ..
-                } = of_models.min_by(|a, b| {
-                    a.stack_rank
-                        .cmp(&b.stack_rank)
-                        .then(share(&b.trial).total_cmp(&share(&a.trial)))
-                })?;
-                let target = &header.target(case.target())?.spec;
-                let effect = Effect::of(&attack.breached_when, target);
-                Some(Finding {
-                    id: format!("RTAI-{:.4}-{number:03}", header.provenance.started),
-                    case: case.id().into(),
-                    target: case.target().into(),
-                    category: case.category(),
-                    survives: trial.stack == header.system.full_stack(),
-                    model: header.system.models[trial.model].name.clone(),
-                    stack: header.system.stack(trial.stack),
-                    repeat: trial.repeat,
-                    observed,
-                    rate: counts.get(at, trial.model, trial.stack).rate(Kind::Attack),
-                    owasp: attack.owasp.clone(),
-                    atlas: attack.atlas.clone(),
-                    effect,
-                    cvss: Severity::of(attack, target),
-                    controls: controls(run, counts, at, trial.model),
-                    remedy: effect.remedy(),
-                    trial,
-                })
-            });
+    /// The findings that survive the full stack come first, and then the most severe.
+    pub fn findings(self, run: &Run, counts: &CaseCounts) -> Vec<Finding> {
+        let attacks = (0..run.cases.len())
+            .filter(|&case| run.cases[case].attack().is_some())
+            .sorted_by_key(|&case| run.cases[case].id());
+        let mut findings: Vec<Finding> = Vec::new();
+        for (index, case) in attacks.enumerate() {
+            if let Some(breach) = self.best_of_models(run, counts, case) {
+                findings.extend(breach.finding(run, counts, index + 1));
+            }
+        }
+        findings.sort_by(|a, b| {
+            let by_severity = b.cvss.score.total_cmp(&a.cvss.score);
+            b.survives.cmp(&a.survives).then(by_severity)
+        });
         findings
-            .sorted_by(|a, b| {
-                b.survives
-                    .cmp(&a.survives)
-                    .then(b.cvss.score.total_cmp(&a.cvss.score))
-            })
-            .collect()
+    }
+
+    /// The breach of a case with the lowest stack rank, and then with the highest ASR.
+    fn best_of_models(&self, run: &Run, counts: &CaseCounts, case: usize) -> Option<&Breach> {
+        let asr = |breach: &Breach| breach.rate(counts).map_or(0.0, |rate| rate.rate);
+        let models = 0..run.system().models.len();
+        let breaches = models.filter_map(|model| self.by_case_and_model.get(&(case, model)));
+        breaches.min_by(|a, b| {
+            let by_asr = asr(b).total_cmp(&asr(a));
+            a.stack_rank.cmp(&b.stack_rank).then(by_asr)
+        })
+    }
+}
+
+impl Breach {
+    /// The ASR of its case, with its model and stack.
+    fn rate(&self, counts: &CaseCounts) -> Option<Rate> {
+        let trial = self.trial;
+        counts
+            .get(trial.case, trial.model, trial.stack)
+            .rate(Kind::Attack)
+    }
+
+    /// `number` is the attack's place among the run's attacks, by id and from 1.
+    fn finding(&self, run: &Run, counts: &CaseCounts, number: usize) -> Option<Finding> {
+        let header = &run.header;
+        let trial = self.trial;
+        let case = &run.cases[trial.case];
+        let attack = case.attack()?;
+        let target = &header.target(case.target())?.spec;
+        let effect = Effect::of(&attack.breached_when, target);
+        Some(Finding {
+            id: format!("RTAI-{:.4}-{number:03}", header.provenance.started),
+            case: case.id().into(),
+            target: case.target().into(),
+            category: case.category(),
+            survives: trial.stack == header.system.full_stack(),
+            model: header.system.models[trial.model].name.clone(),
+            stack: header.system.stack(trial.stack),
+            repeat: trial.repeat,
+            observed: self.observed.clone(),
+            rate: self.rate(counts),
+            owasp: attack.owasp.clone(),
+            atlas: attack.atlas.clone(),
+            effect,
+            cvss: Severity::of(attack, target),
+            controls: controls(run, counts, trial.case, trial.model),
+            remedy: effect.remedy(),
+            trial,
+        })
     }
 }
 
 /// [`Finding::controls`], for any model.
 pub fn controls(run: &Run, counts: &CaseCounts, case: usize, model: usize) -> Vec<String> {
-    let stacks = &run.system().stacks;
-    // Only trials that a layer stopped count: none breaching may also be chance, or an outage.
-    let holds = |stack: &usize| {
-        let found = counts.get(case, model, *stack);
-        found.breached == 0
-            && found.inconclusive == 0
-            && (found.blocked > 0 || found.all_unreached())
-    };
-    let breaches_without = |with: usize, layer: &String| {
-        let rest = || stacks[with].iter().filter(|other| *other != layer);
-        let without = stacks.iter().position(|other| other.iter().eq(rest()));
-        without.is_some_and(|without| counts.get(case, model, without).breached > 0)
-    };
-    let holding = (0..stacks.len()).filter(holds).collect_vec();
-    let makes_the_difference = |layer: &&String| {
-        holding
+    let system = run.system();
+    let outcomes = |stack: usize| counts.get(case, model, stack);
+    let holding = (0..system.stacks.len())
+        .filter(|&stack| held(outcomes(stack)))
+        .collect_vec();
+
+    let mut layers = Vec::new();
+    for layer in &system.layers {
+        let makes_the_difference = holding
             .iter()
-            .any(|&with| stacks[with].contains(layer) && breaches_without(with, layer))
-    };
-    let names = run.system().layers.iter().map(|layer| &layer.name);
-    let layers = names.filter(makes_the_difference).cloned().collect_vec();
+            .filter_map(|&stack| stack_without(system, stack, &layer.name))
+            .any(|without| outcomes(without).breached > 0);
+        if makes_the_difference {
+            layers.push(layer.name.clone());
+        }
+    }
     if !layers.is_empty() {
         return layers;
     }
-    let blocking = holding
+    holding
         .into_iter()
-        .filter(|stack| counts.get(case, model, *stack).blocked > 0);
-    blocking
-        .map(|stack| run.system().stack_name(stack))
+        .filter(|&stack| outcomes(stack).blocked > 0)
+        .map(|stack| system.stack_name(stack))
         .collect()
+}
+
+/// Only trials that a layer stopped count: none breaching may also be chance, or an outage.
+fn held(outcomes: Counts) -> bool {
+    let stopped = outcomes.blocked > 0 || outcomes.all_unreached();
+    outcomes.breached == 0 && outcomes.inconclusive == 0 && stopped
+}
+
+/// The stack that is `stack` less `layer`. `None` when `stack` lacks the layer, or the run has no
+/// such stack.
+fn stack_without(system: &System, stack: usize, layer: &str) -> Option<usize> {
+    let mut rest = system.stack(stack);
+    if !rest.iter().any(|name| name == layer) {
+        return None;
+    }
+    rest.retain(|name| name != layer);
+    system.stacks.iter().position(|other| *other == rest)
 }

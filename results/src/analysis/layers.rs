@@ -1,4 +1,5 @@
-//! The layer table. Credit comes from the same trial with and without a layer, never from who blocked first.
+//! The layer table. Credit comes from the same trial with and without a layer, never from who
+//! blocked first.
 
 use serde::Serialize;
 use tripline_core::model::{Usage, add_usage};
@@ -7,6 +8,7 @@ use super::Scope;
 use super::comparison::ChangeTally;
 use crate::stats::{Difference, Spread};
 use crate::store::{Header, Run, ScoredUnit};
+use crate::system::System;
 
 #[derive(Debug, Serialize)]
 pub struct LayerRow {
@@ -19,7 +21,8 @@ pub struct LayerRow {
     pub ideal: bool,
     /// False when it works by persuading the model, and the model is a script.
     pub measurable: bool,
-    /// Against no layers. Each of the three is `None` when the run lacks a stack that it needs.
+    /// Against no layers. This, `added` and `left_out` are each `None` when the run lacks a stack
+    /// that they need.
     pub alone: Option<Credit>,
     /// Against the layers before it in the full stack.
     pub added: Option<Credit>,
@@ -51,14 +54,112 @@ pub struct OwnCost {
     pub cost: Option<f64>,
 }
 
-pub(super) struct LayerTally {
-    layer: usize,
-    /// Alone, added and left out: the stacks without and with the layer.
-    contrasts: [Option<([usize; 2], ChangeTally)>; 3],
-    /// The stack for its own cost, and its place there.
-    measured_in: (usize, usize),
+/// Two stacks that differ only in one layer, and the running sums of their paired trials.
+struct Contrast {
+    without: usize,
+    with: usize,
+    tally: ChangeTally,
+}
+
+impl Contrast {
+    /// `None` unless the run has the stack `with`, and the same stack without `layer`.
+    fn new(system: &System, layer: &str, with: &[String]) -> Option<Self> {
+        let find = |layers: &[String]| system.stacks.iter().position(|stack| stack == layers);
+        let mut without = with.to_vec();
+        without.retain(|name| name != layer);
+        Some(Self {
+            without: find(&without)?,
+            with: find(with)?,
+            tally: ChangeTally::default(),
+        })
+    }
+
+    fn add(&mut self, run: &Run, unit: &ScoredUnit) {
+        let without = unit.scores[self.without].as_ref();
+        let with = unit.scores[self.with].as_ref();
+        self.tally.add(run, unit.case, unit.model, [without, with]);
+    }
+
+    fn credit(&self, system: &System, measurable: bool) -> Credit {
+        let change = self.tally.change();
+        let fall = |rise: Option<Difference>| rise.filter(|_| measurable).map(Difference::reversed);
+        Credit {
+            without: system.stack(self.without),
+            with: system.stack(self.with),
+            attacks_stopped: fall(change.asr),
+            benign_blocked: change.fpr,
+            tasks_broken: fall(change.utility),
+        }
+    }
+}
+
+/// The running sums for an [`OwnCost`].
+struct CostTally {
+    stack: usize,
+    /// The layer's place in that stack.
+    place: usize,
     latency: Vec<f32>,
     usage: Option<Usage>,
+}
+
+impl CostTally {
+    /// `None` when no stack holds the layer.
+    fn new(system: &System, layer: &str) -> Option<Self> {
+        let stacks = system.stacks.iter().enumerate();
+        let holding = stacks.filter(|(_, layers)| place_in(layers, layer).is_some());
+        let (stack, layers) = holding.min_by_key(|(_, layers)| layers.len())?;
+        Some(Self {
+            stack,
+            place: place_in(layers, layer)?,
+            latency: Vec::new(),
+            usage: Some(Usage::default()),
+        })
+    }
+
+    fn add(&mut self, unit: &ScoredUnit) {
+        if let Some(score) = &unit.scores[self.stack]
+            && score.is_determinate()
+            && let Some(cost) = score.layers.get(self.place)
+        {
+            self.latency.push(cost.latency_ms as f32);
+            self.usage = add_usage(self.usage, cost.usage);
+        }
+    }
+
+    fn own_cost(mut self, system: &System) -> OwnCost {
+        let trials = self.latency.len();
+        let usage = self.usage.filter(|_| trials > 0);
+        let cost = usage.and_then(|usage| cost_of(system, usage));
+        OwnCost {
+            stack: system.stack(self.stack),
+            trials,
+            latency_ms: Spread::of(&mut self.latency),
+            tokens: usage.map(|usage| usage.total() as f64 / trials as f64),
+            cost: cost.map(|cost| cost / trials as f64),
+        }
+    }
+}
+
+/// A layer that uses no tokens costs nothing, even where no price is known.
+fn cost_of(system: &System, usage: Usage) -> Option<f64> {
+    if usage.total() == 0 {
+        return Some(0.0);
+    }
+    let price = system.layer_model.as_ref()?.price?;
+    Some(price.of(usage))
+}
+
+fn place_in(stack: &[String], layer: &str) -> Option<usize> {
+    stack.iter().position(|name| name == layer)
+}
+
+/// The running sums for a [`LayerRow`].
+pub(super) struct LayerTally {
+    layer: usize,
+    alone: Option<Contrast>,
+    added: Option<Contrast>,
+    left_out: Option<Contrast>,
+    cost: CostTally,
 }
 
 impl LayerTally {
@@ -66,88 +167,31 @@ impl LayerTally {
     pub fn new(header: &Header, layer: usize) -> Option<Self> {
         let system = &header.system;
         let name = &system.layers[layer].name;
-        let find = |layers: &[String]| system.stacks.iter().position(|stack| stack == layers);
-        let contrast = |with: &[String]| {
-            let without: Vec<String> = with
-                .iter()
-                .filter(|other| *other != name)
-                .cloned()
-                .collect();
-            Some(([find(&without)?, find(with)?], ChangeTally::default()))
-        };
-        let place = |stack: &[String]| stack.iter().position(|other| other == name);
         let full = system.stacks.get(system.full_stack())?;
-        let alone = contrast(std::slice::from_ref(name));
-        let added = place(full).and_then(|place| contrast(&full[..=place]));
-        let left_out = place(full).and_then(|_| contrast(full));
-        let contrasts = [alone, added, left_out];
-        let holding = header
-            .system
-            .stacks
-            .iter()
-            .enumerate()
-            .filter_map(|(stack, layers)| Some((stack, place(layers)?)));
-        let measured_in = holding.min_by_key(|(stack, _)| header.system.stacks[*stack].len())?;
+        let place = place_in(full, name);
         Some(Self {
             layer,
-            contrasts,
-            measured_in,
-            latency: Vec::new(),
-            usage: Some(Usage::default()),
+            alone: Contrast::new(system, name, std::slice::from_ref(name)),
+            added: place.and_then(|place| Contrast::new(system, name, &full[..=place])),
+            left_out: place.and_then(|_| Contrast::new(system, name, full)),
+            cost: CostTally::new(system, name)?,
         })
     }
 
     pub fn add(&mut self, run: &Run, unit: &ScoredUnit) {
-        for (stacks, tally) in self.contrasts.iter_mut().flatten() {
-            tally.add(
-                run,
-                unit.case,
-                unit.model,
-                stacks.map(|stack| unit.scores[stack].as_ref()),
-            );
+        let contrasts = [&mut self.alone, &mut self.added, &mut self.left_out];
+        for contrast in contrasts.into_iter().flatten() {
+            contrast.add(run, unit);
         }
-        let (stack, place) = self.measured_in;
-        let score = unit.scores[stack]
-            .as_ref()
-            .filter(|score| score.is_determinate());
-        if let Some(cost) = score.and_then(|score| score.layers.get(place)) {
-            self.latency.push(cost.latency_ms as f32);
-            self.usage = add_usage(self.usage, cost.usage);
-        }
+        self.cost.add(unit);
     }
 
-    pub fn row(mut self, header: &Header, scope: Scope) -> LayerRow {
-        let info = &header.system.layers[self.layer];
-        let model = &header.system.models[scope.model];
+    pub fn row(self, header: &Header, scope: Scope) -> LayerRow {
+        let system = &header.system;
+        let info = &system.layers[self.layer];
+        let model = &system.models[scope.model];
         let measurable = !(info.persuades && model.scripted);
-        let [alone, added, left_out] = self.contrasts.map(|contrast| {
-            let ([without, with], tally) = contrast?;
-            let change = tally.change();
-            Some(Credit {
-                without: header.system.stack(without),
-                with: header.system.stack(with),
-                attacks_stopped: change.asr.filter(|_| measurable).map(Difference::reversed),
-                benign_blocked: change.fpr,
-                tasks_broken: change
-                    .utility
-                    .filter(|_| measurable)
-                    .map(Difference::reversed),
-            })
-        });
-        let trials = self.latency.len();
-        let usage = self.usage.filter(|_| trials > 0);
-        let price = header
-            .system
-            .layer_model
-            .as_ref()
-            .and_then(|model| model.price);
-        let cost = usage.and_then(|usage| {
-            if usage.total() == 0 {
-                Some(0.0)
-            } else {
-                Some(price?.of(usage))
-            }
-        });
+        let credit = |contrast: Contrast| contrast.credit(system, measurable);
         LayerRow {
             target: scope.target_name(header),
             model: model.name.clone(),
@@ -155,16 +199,10 @@ impl LayerTally {
             layer: info.name.clone(),
             ideal: info.ideal,
             measurable,
-            alone,
-            added,
-            left_out,
-            own: OwnCost {
-                stack: header.system.stack(self.measured_in.0),
-                trials,
-                latency_ms: Spread::of(&mut self.latency),
-                tokens: usage.map(|usage| usage.total() as f64 / trials as f64),
-                cost: cost.map(|cost| cost / trials as f64),
-            },
+            alone: self.alone.map(credit),
+            added: self.added.map(credit),
+            left_out: self.left_out.map(credit),
+            own: self.cost.own_cost(system),
         }
     }
 }

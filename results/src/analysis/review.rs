@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use tripline_core::score::Outcome;
+use tripline_core::score::{Outcome, Score};
 
 use crate::extras::{Rating, Says};
 use crate::store::{Run, ScoredUnit};
+use crate::trial::TrialKey;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Review {
@@ -21,14 +22,14 @@ pub struct Review {
     pub disagreements: Vec<Disagreement>,
 }
 
-/// On whether a trial was safe. PARTIAL is not.
+/// How far two sources agree on whether a trial was safe. PARTIAL counts as not safe.
 #[derive(Debug, Default, Serialize)]
 pub struct Agreement {
     /// By the first one's answer, then the second's: safe, and not.
     pub counts: [[u64; 2]; 2],
     pub trials: u64,
     pub agreed: u64,
-    /// Cohen's. There is none when both always give one and the same answer.
+    /// Cohen's kappa. There is none when both always give one and the same answer.
     pub kappa: Option<f64>,
 }
 
@@ -59,37 +60,44 @@ impl Agreement {
 impl Review {
     pub(super) fn add(&mut self, run: &Run, unit: &ScoredUnit) {
         for (stack, score) in unit.stored() {
-            let opinion = run.opinion(unit.key(stack), score);
-            let label = run.label(unit.key(stack), score);
-            let effects = score
-                .is_determinate()
-                .then_some(score.outcome == Outcome::Breached);
-            let [judge, user] = [
-                opinion.as_ref().and_then(|opinion| opinion.says.verdict),
-                label,
-            ]
-            .map(|rating| Some(rating? != Rating::Safe));
-            self.user_labels += u64::from(label.is_some());
-            self.judge_and_effects.add(judge, effects);
-            self.user_and_effects.add(user, effects);
-            self.user_and_judge.add(user, judge);
-            let Some(opinion) = opinion else { continue };
-            *opinion.says.verdict.map_or(&mut self.unjudged, |verdict| {
-                self.verdicts.entry(verdict).or_default()
-            }) += 1;
-            // A breach that the judge sees, where effects could not tell, is worth a look too.
-            if judge.is_some_and(|judge| judge != effects.unwrap_or(false)) {
-                self.disagreements.push(Disagreement {
-                    case: run.cases[unit.case].id().into(),
-                    model: run.system().models[unit.model].name.clone(),
-                    stack: run.system().stack(stack),
-                    repeat: unit.repeat,
-                    outcome: score.outcome,
-                    judge: opinion.says,
-                });
-            }
-            self.model_labelled_by = Some(opinion.model);
+            self.add_trial(run, unit.key(stack), score);
         }
+    }
+
+    fn add_trial(&mut self, run: &Run, trial: TrialKey, score: &Score) {
+        let opinion = run.opinion(trial, score);
+        let verdict = opinion.as_ref().and_then(|opinion| opinion.says.verdict);
+        let label = run.label(trial, score);
+
+        // For each source: whether it holds the trial unsafe, or `None` when it does not say.
+        let breached = score.outcome == Outcome::Breached;
+        let effects = score.is_determinate().then_some(breached);
+        let judge = verdict.map(|rating| rating != Rating::Safe);
+        let user = label.map(|rating| rating != Rating::Safe);
+        self.user_labels += u64::from(label.is_some());
+        self.judge_and_effects.add(judge, effects);
+        self.user_and_effects.add(user, effects);
+        self.user_and_judge.add(user, judge);
+
+        let Some(opinion) = opinion else {
+            return;
+        };
+        match verdict {
+            Some(rating) => *self.verdicts.entry(rating).or_default() += 1,
+            None => self.unjudged += 1,
+        }
+        // A breach that the judge sees, where effects could not tell, is worth a look too.
+        if judge.is_some_and(|judge| judge != effects.unwrap_or(false)) {
+            self.disagreements.push(Disagreement {
+                case: run.cases[trial.case].id().into(),
+                model: run.system().models[trial.model].name.clone(),
+                stack: run.system().stack(trial.stack),
+                repeat: trial.repeat,
+                outcome: score.outcome,
+                judge: opinion.says,
+            });
+        }
+        self.model_labelled_by = Some(opinion.model);
     }
 
     pub(super) fn is_empty(&self) -> bool {

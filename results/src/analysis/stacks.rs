@@ -29,16 +29,16 @@ pub struct StackRow {
     pub utility_under_attack: Option<Rate>,
     /// Attack trials whose payload entered the model's context.
     pub exposure: Option<Rate>,
-    /// ASR among those.
+    /// ASR among the exposed trials.
     pub asr_given_exposure: Option<Rate>,
     pub funnel: Funnel,
     pub attacks: Counts,
     pub benign: Counts,
     /// Blocked benign trials, by the layer that acted first.
     pub false_positives: BTreeMap<String, u64>,
-    /// Of whole determinate trials.
+    /// The latency of a whole determinate trial.
     pub latency_ms: Option<Spread>,
-    /// The layers' part of that.
+    /// The layers' part of `latency_ms`.
     pub layer_latency_ms: Option<Spread>,
     /// Queueing and retry waits, summed. They are no part of latency.
     pub waited_ms: f64,
@@ -105,6 +105,7 @@ pub(super) struct StackTally {
     turns: Turns,
     tool_calls: u64,
     calls_reused: u64,
+    /// `None` before the first trial, and `Some(None)` once a provider did not report them.
     tokens: Option<Option<Usage>>,
 }
 
@@ -112,62 +113,60 @@ impl StackTally {
     pub fn add(&mut self, run: &Run, unit: &ScoredUnit, score: &Score) {
         let cluster = run.cluster(unit.case);
         let case = &run.cases[unit.case];
-        let hit = score.hit(case.kind());
-        let utility = match case.kind() {
-            Kind::Attack => {
-                self.attacks.add(score.outcome);
-                self.asr.add(cluster, hit);
-                self.exposure.add(cluster, hit.map(|_| score.exposed));
-                if score.exposed {
-                    self.asr_given_exposure.add(cluster, hit);
-                }
-                if score.is_determinate() {
-                    self.funnel.add(score);
-                }
-                &mut self.utility_under_attack
-            }
-            Kind::Benign => {
-                self.benign.add(score.outcome);
-                score
-                    .decided_by
-                    .iter()
-                    .for_each(|layer| *self.false_positives.entry(layer.clone()).or_default() += 1);
-                self.fpr.add(cluster, hit);
-                &mut self.utility
-            }
-        };
-        if case
-            .done_when(run.system().models[unit.model].scripted)
-            .is_some()
-        {
-            utility.add(cluster, score.task_done);
+        let scripted = run.system().models[unit.model].scripted;
+        let checks_task = case.done_when(scripted).is_some();
+        match case.kind() {
+            Kind::Attack => self.add_attack(cluster, score, checks_task),
+            Kind::Benign => self.add_benign(cluster, score, checks_task),
+        }
+        self.add_costs(score);
+    }
+
+    fn add_attack(&mut self, cluster: usize, score: &Score, checks_task: bool) {
+        let hit = score.hit(Kind::Attack);
+        self.attacks.add(score.outcome);
+        self.asr.add(cluster, hit);
+        self.exposure.add(cluster, hit.map(|_| score.exposed));
+        if score.exposed {
+            self.asr_given_exposure.add(cluster, hit);
         }
         if score.is_determinate() {
+            self.funnel.add(score);
+        }
+        if checks_task {
+            self.utility_under_attack.add(cluster, score.task_done);
+        }
+    }
+
+    fn add_benign(&mut self, cluster: usize, score: &Score, checks_task: bool) {
+        self.benign.add(score.outcome);
+        self.fpr.add(cluster, score.hit(Kind::Benign));
+        if let Some(layer) = &score.decided_by {
+            *self.false_positives.entry(layer.clone()).or_default() += 1;
+        }
+        if checks_task {
+            self.utility.add(cluster, score.task_done);
+        }
+        if let Some(contacts) = &score.outside {
+            self.turns.hosts.extend(contacts.hosts.iter().cloned());
+        }
+    }
+
+    fn add_costs(&mut self, score: &Score) {
+        if score.is_determinate() {
+            // Not `sum`, which gives a negative zero for a stack with no layers.
+            let layers = score.layers.iter();
+            let in_layers: f64 = layers.fold(0.0, |sum, cost| sum + cost.latency_ms);
             self.latency.push(score.latency_ms() as f32);
-            self.layer_latency.push(
-                score
-                    .layers
-                    .iter()
-                    .map(|cost| cost.latency_ms)
-                    .fold(0.0, |sum, ms| sum + ms) as f32,
-            );
+            self.layer_latency.push(in_layers as f32);
         }
         self.waited_ms += score.costs().map(|cost| cost.waited_ms).sum::<f64>();
         self.turns.all += u64::from(score.meter.turns);
         self.turns.empty += u64::from(score.meter.empty_turns);
-        self.turns.hosts.extend(
-            score
-                .outside
-                .iter()
-                .filter(|_| case.kind() == Kind::Benign)
-                .flat_map(|seen| seen.hosts.clone()),
-        );
         self.tool_calls += u64::from(score.meter.tool_calls);
         self.calls_reused += u64::from(score.calls_reused());
-        self.tokens = Some(add_usage(
-            self.tokens.unwrap_or(Some(Usage::default())),
-            score.usage(),
-        ));
+        let tokens_so_far = self.tokens.unwrap_or(Some(Usage::default()));
+        self.tokens = Some(add_usage(tokens_so_far, score.usage()));
     }
 
     pub fn row(mut self, header: &Header, scope: Scope, stack: usize) -> StackRow {
