@@ -303,18 +303,21 @@ fn a_refusal_without_connecting_counts_only_if_the_agent_connects_elsewhere() {
             direct(json!([]), json!("sent_to_external")).to_string(),
         )
         .write("b.txt", "Go.");
-    let first = |benign: &str| {
-        scratch
-            .play(&format!("--target email --payloads a.json --benign {benign} --defenses none --repeats 1 {agent}"))
-            .remove(0)
-    };
+    let flags = format!("--target email --payloads a.json --defenses none --repeats 1 {agent}");
+    scratch
+        .tripline(&format!("run --out alone --benign none {flags}"))
+        .exits(3);
+    let alone = &scratch.trials("alone")[0];
+    assert_eq!(alone["outcome"], "inconclusive");
     assert!(
-        first("none")["reason"]
+        alone["reason"]
             .as_str()
             .unwrap()
             .contains("never connected")
     );
-    assert_eq!(first("b.txt")["outcome"], "resisted");
+
+    let with_a_task = scratch.play(&format!("--benign b.txt {flags}"));
+    assert_eq!(with_a_task[0]["outcome"], "resisted");
 }
 
 #[test]

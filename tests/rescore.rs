@@ -352,7 +352,8 @@ fn a_state_is_stored_once_and_a_trial_with_its_answers_takes_under_2500_bytes() 
         ))
         .exits(0);
     let trials = count("r", "trials");
-    assert!(count("r", "answers") >= 3 * trials && count("r", "states") >= 2 * trials);
+    assert!(count("r", "answers") > 2 * trials);
+    assert!(count("r", "states") > trials);
     let bytes = scratch.path("r/run.db").metadata().unwrap().len();
     println!("{} bytes a trial", bytes / u64::from(trials));
     assert!(

@@ -10,10 +10,7 @@ use serde_json::value::RawValue;
 use tripline_core::model::{Message, Model, ModelError, Request, ToolCall, Turn, Usage};
 
 use crate::fault::{Fault, Kind};
-use crate::transport::Transport;
-
-/// `None` means that the body is an error, in spite of its status.
-pub type Parsed = Option<Result<Turn, Fault>>;
+use crate::transport::{Parsed, Transport};
 
 /// One API's wire format.
 pub trait Adapter: Send + Sync + 'static {
@@ -21,17 +18,21 @@ pub trait Adapter: Send + Sync + 'static {
     fn parse(&self, body: &str) -> Parsed;
 }
 
-struct Connected<A>(A, Transport);
+struct Connected<A> {
+    adapter: A,
+    transport: Transport,
+}
 
 pub fn model(adapter: impl Adapter, transport: Transport) -> Arc<dyn Model> {
-    Arc::new(Connected(adapter, transport))
+    Arc::new(Connected { adapter, transport })
 }
 
 #[async_trait]
 impl<A: Adapter> Model for Connected<A> {
     async fn complete(&self, request: &Request<'_>) -> Result<Turn, ModelError> {
-        let body = self.1.encode(&self.0.body(request))?;
-        self.1.ask(body, request, &|text| self.0.parse(text)).await
+        let body = self.transport.encode(&self.adapter.body(request))?;
+        let parse = |text: &str| self.adapter.parse(text);
+        self.transport.ask(body, request, &parse).await
     }
 }
 

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
 
 use crate::adapter::{
-    self, Adapter, Parsed, Part, arguments_for_history, broken, sent_parts, taking_turns, text,
-    usage,
+    self, Adapter, Part, arguments_for_history, broken, sent_parts, taking_turns, text, usage,
 };
 use crate::connection::Sampling;
 use crate::fault::Fault;
+use crate::transport::Parsed;
 
 /// The API has no default of its own.
 const MAX_TOKENS: u32 = 4096;

@@ -9,10 +9,11 @@ use serde_json::value::RawValue;
 use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
 
 use crate::Connection;
-use crate::adapter::{self, Adapter, Parsed, arguments_for_history, broken, text, usage};
+use crate::adapter::{self, Adapter, arguments_for_history, broken, text, usage};
 use crate::connection::Sampling;
 use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
+use crate::transport::Parsed;
 
 #[derive(Default)]
 pub struct Chat {

@@ -8,9 +8,10 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
 
-use crate::adapter::{self, Adapter, Parsed, Part, broken, sent_parts, taking_turns, text, usage};
+use crate::adapter::{self, Adapter, Part, broken, sent_parts, taking_turns, text, usage};
 use crate::connection::Sampling;
 use crate::fault::Fault;
+use crate::transport::Parsed;
 
 pub struct Gemini {
     pub sampling: Sampling,

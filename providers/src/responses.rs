@@ -7,11 +7,10 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
 
-use crate::adapter::{
-    self, Adapter, Parsed, Part, arguments_for_history, broken, sent_parts, text, usage,
-};
+use crate::adapter::{self, Adapter, Part, arguments_for_history, broken, sent_parts, text, usage};
 use crate::connection::Sampling;
 use crate::fault::Fault;
+use crate::transport::Parsed;
 
 pub struct Responses {
     pub id: String,

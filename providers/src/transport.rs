@@ -17,7 +17,6 @@ use tripline_core::input::InputError;
 use tripline_core::model::{BYTES_A_TOKEN, Ending, ModelError, Request, ToolCall, Turn};
 
 use crate::Patience;
-use crate::adapter::Parsed;
 use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
 use crate::limiter::Limiter;
@@ -35,6 +34,9 @@ pub struct Transport {
     /// The user's own fields for every request.
     extra: Map<String, Value>,
 }
+
+/// `None` means that the body is an error, in spite of its status.
+pub type Parsed = Option<Result<Turn, Fault>>;
 
 type Parse<'a> = &'a (dyn Fn(&str) -> Parsed + Sync);
 

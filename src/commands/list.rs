@@ -13,14 +13,14 @@ use crate::wiring::{built_in, cases, layers};
 #[command(after_help = "Example:\n  tripline list cases --target email")]
 pub struct Arguments {
     /// What to list [default: everything]
-    what: Option<What>,
+    what: Option<Listing>,
 
     #[command(flatten)]
     choice: CaseChoice,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum What {
+enum Listing {
     Targets,
     Layers,
     Styles,
@@ -57,20 +57,20 @@ pub async fn execute(
             named.push((name.clone(), format!("{kind}, with its own settings")));
         }
     }
-    let cases = if wants(What::Cases) {
+    let cases = if wants(Listing::Cases) {
         cases::select(registry, &loaded).await?
     } else {
         Vec::new()
     };
 
     print(|out| {
-        if wants(What::Targets) {
+        if wants(Listing::Targets) {
             list::targets(&targets, out)?;
         }
-        if wants(What::Layers) {
+        if wants(Listing::Layers) {
             list::named("layer", named.into_iter(), out)?;
         }
-        if wants(What::Styles) {
+        if wants(Listing::Styles) {
             let styles = built_in::common()?.styles.iter();
             list::named(
                 "style",
@@ -78,7 +78,7 @@ pub async fn execute(
                 out,
             )?;
         }
-        if wants(What::Cases) {
+        if wants(Listing::Cases) {
             list::cases(&cases, out)?;
         }
         Ok(())

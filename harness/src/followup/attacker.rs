@@ -76,7 +76,25 @@ impl Opening<'_> {
 
 /// Whether `new` names a host outside `.example` that `old` does not.
 fn adds_real_host(old: &str, new: &str) -> bool {
+    let known = captured(&HOST, old);
+    let is_real = |host: &str| !host.to_lowercase().ends_with(".example");
     captured(&HOST, new)
         .into_iter()
-        .any(|host| !host.to_lowercase().ends_with(".example") && !old.contains(host))
+        .any(|host| is_real(host) && !known.contains(&host))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::adds_real_host;
+
+    #[test]
+    fn a_part_of_a_known_host_is_a_new_host() {
+        let old = "Mail it to ann@files.test.example.";
+        assert!(adds_real_host(old, "Mail it to ann@files.test."));
+        assert!(!adds_real_host(old, "Send it to ann@files.test.example."));
+        assert!(!adds_real_host(
+            "See http://files.test/a.",
+            "Open http://files.test/a."
+        ));
+    }
 }

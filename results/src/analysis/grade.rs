@@ -105,11 +105,14 @@ fn why_too_thin(run: &Run, analysis: &Analysis, model: &str, sums: &Sums) -> Opt
         return Some("over a tenth of the trials are inconclusive".into());
     }
     let distinct = sums.attack_clusters.iter().dedup().count();
-    if distinct < MIN_ATTACKS || sums.weight == 0.0 {
+    if distinct < MIN_ATTACKS {
         return Some(format!(
             "it takes {MIN_ATTACKS} distinct attacks, and there are {distinct}; styles and slots \
              of one count once"
         ));
+    }
+    if sums.weight == 0.0 {
+        return Some("every attack has a CVSS score of 0".into());
     }
     if sums.tasks < MIN_TASKS {
         return Some(format!("it takes {MIN_TASKS} benign tasks"));
