@@ -1,5 +1,5 @@
-//! Measures the `tripline` program beside this one. With arguments, only those parts: `cpu`, `throughput`, `start`,
-//! `size` and `scale`.
+//! Measures the `tripline` program beside this one. With arguments, only those parts: `cpu`,
+//! `throughput`, `start`, `size` and `scale`.
 
 mod bare;
 mod server;
@@ -216,6 +216,11 @@ fn scale(bench: &Bench) -> Result<()> {
         println!(
             "{trials} scripted trials with their report: {:.0} s, {each:.3} ms of CPU and {disk:.2} kB a trial, {:.0} MB of memory, a page of {page:.1} MB",
             cost.wall, cost.memory
+        );
+        let rescored = bench.measure(&bench.tripline, "rescore r --out r/rescored")?;
+        println!(
+            "  rescored, with their report: {:.1} s, {:.0} MB of memory",
+            rescored.wall, rescored.memory
         );
     }
     Ok(())
