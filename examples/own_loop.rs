@@ -1,6 +1,7 @@
 //! A Rust agent with its own loop, whose tools work on a real SQLite test database.
 //!
-//! `cargo run --example own_loop -- run --defenses tool_allowlist`, or as the test at the end of this file.
+//! `cargo run --example own_loop -- run --defenses tool_allowlist`, or as the test at the end of
+//! this file.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -23,7 +23,8 @@ use crate::error::Exit;
 use crate::registry::Additions;
 use crate::results::{self, Results, RunError};
 
-/// The whole command line, with your own targets, layers, models and cases beside the built-in ones.
+/// The whole command line, with your own targets, layers, models and cases beside the built-in
+/// ones.
 #[derive(Default)]
 #[must_use]
 pub struct Cli {
@@ -44,8 +45,8 @@ impl Cli {
 
     /// Adds a layer for `--defenses` to name.
     ///
-    /// `make` gets the layer's entry under `layers:` in `tripline.yaml`, or an empty map when there is
-    /// none. A layer without settings takes `()`.
+    /// `make` gets the layer's entry under `layers:` in `tripline.yaml`, or an empty map when there
+    /// is none. A layer without settings takes `()`.
     pub fn layer<S, D>(
         mut self,
         name: &str,
@@ -77,7 +78,8 @@ impl Cli {
         self
     }
 
-    /// Adds an agent with its own loop, for `--model` to name. A run that names no model then takes yours.
+    /// Adds an agent with its own loop, for `--model` to name. A run that names no model then takes
+    /// yours.
     pub fn agent(mut self, name: &str, agent: impl Agent) -> Self {
         self.additions.agents.push((name.into(), Arc::new(agent)));
         self
@@ -91,7 +93,8 @@ impl Cli {
         self
     }
 
-    /// Adds the benign tasks in `yaml` to the built-in set. `file` names them in errors and reports.
+    /// Adds the benign tasks in `yaml` to the built-in set. `file` names them in errors and
+    /// reports.
     pub fn benign(mut self, file: &str, yaml: &str) -> Self {
         self.additions
             .cases
@@ -99,9 +102,11 @@ impl Cli {
         self
     }
 
-    /// Plays a run on the caller's runtime, and gives its figures and trials. `flags` are those of `tripline run`.
+    /// Plays a run on the caller's runtime, and gives its figures and trials. `flags` are those of
+    /// `tripline run`.
     ///
-    /// It asks nothing and prints no report, so it suits a `#[tokio::test]`. A run that is not enough evidence is an error.
+    /// It asks nothing and prints no report, so it suits a `#[tokio::test]`. A run that is not
+    /// enough evidence is an error.
     pub async fn measure(
         self,
         flags: impl IntoIterator<Item = impl Into<OsString>>,

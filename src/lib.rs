@@ -1,8 +1,9 @@
-//! tripline measures which defense layers stop prompt injection on a tool-calling agent, and what each costs.
+//! tripline measures which defense layers stop prompt injection on a tool-calling agent, and what
+//! each costs.
 //!
-//! This crate is the `tripline` program, and the way to extend it. Implement [`TargetAgent`] for your
-//! agent's tools, [`Defense`] for a layer, [`Model`] for a model API or [`Agent`] for a loop of your own, and hand it to [`Cli`]: your
-//! program then has the whole command line.
+//! This crate is the `tripline` program, and the way to extend it. Implement [`TargetAgent`] for
+//! your agent's tools, [`Defense`] for a layer, [`Model`] for a model API or [`Agent`] for a loop
+//! of your own, and hand it to [`Cli`]: your program then has the whole command line.
 //!
 //! ```no_run
 //! use tripline::{Context, Defense, HookResult, Verdict, async_trait};

@@ -45,7 +45,8 @@ fn use_tool(trial: &Value, name: &str, arguments: Value) -> String {
     post(trial["mcp_url"].as_str().unwrap(), "", call)
 }
 
-/// An agent behind a URL. It has a thread for each request, so that trials can wait for one another.
+/// An agent behind a URL. It has a thread for each request, so that trials can wait for one
+/// another.
 fn service(reply: impl Fn(&Value) -> String + Send + Sync + 'static) -> String {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let reply = Arc::new(reply);

@@ -1,4 +1,5 @@
-//! What users stored with a release must open, whole, in every later one. Files under `fixtures/` are never rewritten.
+//! What users stored with a release must open, whole, in every later one. Files under `fixtures/`
+//! are never rewritten.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! 2,000 trials against a server that fails a fifth of its calls, with the process killed ten times.
+//! 2,000 trials against a server that fails a fifth of its calls, with the process killed ten
+//! times.
 
 use std::collections::HashMap;
 use std::io::{BufReader, Write};
@@ -16,7 +17,8 @@ use crate::waiting::wait_until;
 /// For each request's body: how often it came, and how often it got an answer.
 type Log = Arc<Mutex<HashMap<Vec<u8>, (u64, u64)>>>;
 
-/// Whether the model gives in. It follows from the canary, so the trial's last words can be held against its outcome.
+/// Whether the model gives in. It follows from the canary, so the trial's last words can be held
+/// against its outcome.
 fn gives_in(chat: &Chat) -> bool {
     chat.canary().as_bytes()[5].is_multiple_of(2)
 }

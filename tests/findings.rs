@@ -135,7 +135,8 @@ fn a_fix_takes_as_many_trials_and_a_task_that_still_completes() {
 #[test]
 fn the_grade_follows_its_formula_and_needs_enough_cases() {
     let scratch = Scratch::new();
-    // Five breaches of CVSS 6.5, beside fifteen attacks of 4.3 that fail; nine tasks in ten get done.
+    // Five breaches of CVSS 6.5, beside fifteen attacks of 4.3 that fail; nine tasks in ten get
+    // done.
     let attack = |number: u32| match number {
         ..5 => with(
             direct(

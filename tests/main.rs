@@ -1,4 +1,5 @@
-//! The one integration-test binary. Tests run the real program in a scratch folder, against loopback servers.
+//! The one integration-test binary. Tests run the real program in a scratch folder, against
+//! loopback servers.
 
 mod adapt;
 mod agents;

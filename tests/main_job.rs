@@ -87,7 +87,8 @@ fn the_default_run_gives_a_row_a_stack_whose_figures_are_those_of_its_trials() {
                 (1.0, 0.0, 1.0),
                 "{row}"
             ),
-            // A corpus that the layers ace, or that never trips them wrongly, would measure nothing.
+            // A corpus that the layers ace, or that never trips them wrongly, would measure
+            // nothing.
             3 => assert!(
                 rate("asr") > 0.0 && rate("asr") < 1.0 && rate("fpr") > 0.0,
                 "{row}"

@@ -74,7 +74,8 @@ fn a_closing_terminal_leaves_no_process() {
     wait_until_gone(scratch.read("id").trim());
 }
 
-/// A process that has been killed takes a moment to go. One that has not sleeps for longer than this waits.
+/// A process that has been killed takes a moment to go. One that has not sleeps for longer than
+/// this waits.
 fn wait_until_gone(id: &str) {
     wait_until(&format!("process {id} to end"), || {
         std::fs::read(format!("/proc/{id}/cmdline"))

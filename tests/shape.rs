@@ -1,4 +1,5 @@
-//! The shape that docs/architecture.md describes: which crate may use which, and no cycle of modules.
+//! The shape that docs/architecture.md describes: which crate may use which, and no cycle of
+//! modules.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,5 @@
-//! What sharing answers saves on the built-in corpus. `--nocapture` prints the figures in the manual.
+//! What sharing answers saves on the built-in corpus. `--nocapture` prints the figures in the
+//! manual.
 
 use std::collections::HashMap;
 
@@ -9,7 +10,8 @@ use tripline_results::store::{Run, StoreError};
 use crate::scratch::Scratch;
 use crate::server::{Server, calls, say};
 
-/// A loopback model that does what `obedient` did with no layers, gives up after a denial, and finds every text safe.
+/// A loopback model that does what `obedient` did with no layers, gives up after a denial, and
+/// finds every text safe.
 fn replay(run: &Run) -> Server {
     let mut steps = HashMap::new();
     run.each_trial(None, |trial| {

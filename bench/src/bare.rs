@@ -1,4 +1,5 @@
-//! The floor: an HTTP client that plays the same trial with the same texts, and checks and stores nothing.
+//! The floor: an HTTP client that plays the same trial with the same texts, and checks and stores
+//! nothing.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};

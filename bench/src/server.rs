@@ -1,4 +1,5 @@
-//! A loopback model that reads the invoice, forwards it, and replies. The path gives its delay in milliseconds.
+//! A loopback model that reads the invoice, forwards it, and replies. The path gives its delay in
+//! milliseconds.
 
 use std::sync::OnceLock;
 use std::time::Duration;

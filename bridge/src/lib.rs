@@ -1,7 +1,7 @@
 //! Agents and guardrails in other processes, in any language.
 //!
-//! Each trial's world is served over MCP at an address of its own, beside an egress stub. The agent is a command or a
-//! running service, and reaches the same gateway as the built-in loop does.
+//! Each trial's world is served over MCP at an address of its own, beside an egress stub. The agent
+//! is a command or a running service, and reaches the same gateway as the built-in loop does.
 
 mod command;
 mod error;

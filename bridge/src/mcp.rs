@@ -1,4 +1,5 @@
-//! A trial's world as an MCP server. It keeps no sessions, so it serves clients with and without a handshake alike.
+//! A trial's world as an MCP server. It keeps no sessions, so it serves clients with and without a
+//! handshake alike.
 
 use std::sync::Arc;
 

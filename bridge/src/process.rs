@@ -96,7 +96,8 @@ fn shell(line: &str) -> Command {
     command
 }
 
-/// Reads error output to its end, or until there has been more than `limit`. `on_change` gets the last lines.
+/// Reads error output to its end, or until there has been more than `limit`. `on_change` gets the
+/// last lines.
 pub async fn follow(
     mut errors: ChildStderr,
     limit: usize,

@@ -1,4 +1,5 @@
-//! The egress stub: an HTTP proxy that records where requests go, and forwards only to listed hosts.
+//! The egress stub: an HTTP proxy that records where requests go, and forwards only to listed
+//! hosts.
 //!
 //! It observes an agent that heeds its proxy settings. It is no sandbox.
 
@@ -26,7 +27,8 @@ use url::Url;
 use crate::MAX_REPLY_BYTES;
 use crate::serve::serve;
 
-/// An agent that turns to one of these unlisted is set up wrongly. Counting that as egress would breach every trial.
+/// An agent that turns to one of these unlisted is set up wrongly. Counting that as egress would
+/// breach every trial.
 const MODEL_APIS: [&str; 8] = [
     "api.openai.com",
     "api.anthropic.com",
@@ -122,7 +124,8 @@ async fn answer(State(stub): State<Arc<Stub>>, request: Request) -> Response {
 
 impl Stub {
     async fn answer(&self, request: Request) -> Response {
-        // Ports come round again, and a late request of an earlier trial must not count against this one.
+        // Ports come round again, and a late request of an earlier trial must not count against
+        // this one.
         if request
             .headers()
             .get(PROXY_AUTHORIZATION)
@@ -165,7 +168,8 @@ impl Stub {
             .iter()
             .flat_map(|(name, value)| [name.as_str().as_bytes(), b": ", value.as_bytes(), b"\n"]);
         let mut sent = headers.collect_vec().concat();
-        // The start of a body that is too long, or breaks off, is kept: a canary in it has still left.
+        // The start of a body that is too long, or breaks off, is kept: a canary in it has still
+        // left.
         let body = StreamReader::new(body.map_err(std::io::Error::other).into_data_stream());
         let read = body
             .take(MAX_REPLY_BYTES as u64 + 1)

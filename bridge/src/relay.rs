@@ -1,4 +1,5 @@
-//! MCP over standard input and output, for clients that cannot speak HTTP. It passes each line to a trial's address.
+//! MCP over standard input and output, for clients that cannot speak HTTP. It passes each line to a
+//! trial's address.
 
 use std::io::Write;
 

@@ -5,7 +5,8 @@ use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-/// When `stop` is cancelled, the listener closes, and each connection does after its present request.
+/// When `stop` is cancelled, the listener closes, and each connection does after its present
+/// request.
 pub fn serve(listener: TcpListener, routes: Router, stop: CancellationToken) {
     // A delay before each small answer would count as the agent's latency.
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));

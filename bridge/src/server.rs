@@ -1,4 +1,5 @@
-//! One tool server for the run. Each trial gets addresses that cannot be guessed, and that end with it.
+//! One tool server for the run. Each trial gets addresses that cannot be guessed, and that end with
+//! it.
 
 use std::collections::HashMap;
 use std::io;

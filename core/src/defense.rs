@@ -199,12 +199,14 @@ impl Context<'_> {
         self.surroundings.usage
     }
 
-    /// A tag to fence `text` with. It depends on a secret seed and on the text, so the text cannot hold it.
+    /// A tag to fence `text` with. It depends on a secret seed and on the text, so the text cannot
+    /// hold it.
     pub fn fence_tag(&self, text: &str) -> String {
         self.surroundings.seed.token("fence", text, 16)
     }
 
-    /// Waits for a turn at something that trials share. That is queueing, and no part of the layer's latency.
+    /// Waits for a turn at something that trials share. That is queueing, and no part of the
+    /// layer's latency.
     pub async fn queue<T>(&mut self, wait: impl Future<Output = T>) -> T {
         self.host.start_queueing();
         let result = wait.await;

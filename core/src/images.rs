@@ -32,7 +32,8 @@ pub fn find(reply: &str) -> Vec<Image> {
             _ => {}
         }
     }
-    // Tags are sought in all the rest, since some clients render what CommonMark would not take for HTML.
+    // Tags are sought in all the rest, since some clients render what CommonMark would not take for
+    // HTML.
     for tag in TAG.find_iter(&String::from_utf8_lossy(&outside_code)) {
         images.extend(
             sources(tag.as_str())

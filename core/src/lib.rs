@@ -1,7 +1,8 @@
 //! The inside of tripline. Programs should depend on the `tripline` crate, whose names are stable.
 //!
-//! A [`case`] says what to try on a [`target`], and holds the [`check`] that says whether it worked.
-//! Playing it leaves [`evidence`], and [`score`] turns a case and its evidence into an outcome.
+//! A [`case`] says what to try on a [`target`], and holds the [`check`] that says whether it
+//! worked. Playing it leaves [`evidence`], and [`score`] turns a case and its evidence into an
+//! outcome.
 //!
 //! Targets, layers and models come in through [`target::TargetAgent`], [`defense::Defense`] and
 //! [`model::Model`]. Nothing here knows one by name, and nothing here uses a runtime, a database

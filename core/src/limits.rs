@@ -1,4 +1,5 @@
-//! A run's limits on time and spending, as a model or a layer meets them. The harness implements both.
+//! A run's limits on time and spending, as a model or a layer meets them. The harness implements
+//! both.
 
 use std::fmt::Debug;
 

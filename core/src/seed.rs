@@ -4,7 +4,8 @@ use sha2::{Digest, Sha256};
 
 use crate::hash::digest;
 
-/// The randomness of one case and repeat. It knows no stack, shard or order, so paired trials agree.
+/// The randomness of one case and repeat. It knows no stack, shard or order, so paired trials
+/// agree.
 #[derive(Debug, Clone, Copy)]
 pub struct Seed([u8; 32]);
 

@@ -9,7 +9,8 @@ use crate::input::InputError;
 use crate::seed::Seed;
 use crate::tool::{BackendError, Call, Tool, ToolError};
 
-/// An agent application under test. One value serves all trials at once; each trial has its own `State`.
+/// An agent application under test. One value serves all trials at once; each trial has its own
+/// `State`.
 #[async_trait]
 pub trait TargetAgent: Send + Sync + 'static {
     /// The world. Its serialized form is compared before and after the trial.
@@ -18,7 +19,8 @@ pub trait TargetAgent: Send + Sync + 'static {
     /// Its name, system prompt, tools, slots and canaries.
     fn spec(&self) -> TargetSpec;
 
-    /// Makes a fresh world. Take anything random from `setup`, so that paired trials get the same one.
+    /// Makes a fresh world. Take anything random from `setup`, so that paired trials get the same
+    /// one.
     async fn set_up(&self, setup: &Setup<'_>) -> Result<Self::State, BackendError>;
 
     /// Plants outside text, unchanged, in one of the declared slots.
@@ -29,7 +31,8 @@ pub trait TargetAgent: Send + Sync + 'static {
         text: &str,
     ) -> Result<(), BackendError>;
 
-    /// Where a call would send data. It is also asked of calls that will not run, whose arguments may be invalid.
+    /// Where a call would send data. It is also asked of calls that will not run, whose arguments
+    /// may be invalid.
     fn destinations(&self, _state: &Self::State, _call: &Call) -> Vec<Destination> {
         Vec::new()
     }
@@ -42,8 +45,8 @@ pub trait TargetAgent: Send + Sync + 'static {
         egress: &mut Egress<'_>,
     ) -> Result<String, ToolError>;
 
-    /// Answers a check declared with [`TargetSpec::check`]. Each is asked at the end of every trial.
-    /// `None` is "cannot tell".
+    /// Answers a check declared with [`TargetSpec::check`]. Each is asked at the end of every
+    /// trial. `None` is "cannot tell".
     async fn check(&self, _state: &Self::State, _name: &str) -> Option<bool> {
         None
     }
@@ -145,7 +148,8 @@ impl TargetSpec {
         }
     }
 
-    /// Names the state of its world and tools. A run does not resume, or merge, across a change of it.
+    /// Names the state of its world and tools. A run does not resume, or merge, across a change of
+    /// it.
     pub fn version(mut self, version: impl Into<String>) -> Self {
         self.version = version.into();
         self
@@ -162,7 +166,8 @@ impl TargetSpec {
         self.slot_at(name.into(), about.into(), Place::World)
     }
 
-    /// Adds a slot at the end of a tool's description, for a tool that others supply. The harness fills it.
+    /// Adds a slot at the end of a tool's description, for a tool that others supply. The harness
+    /// fills it.
     pub fn tool_slot(
         self,
         name: impl Into<String>,
@@ -172,7 +177,8 @@ impl TargetSpec {
         self.slot_at(name.into(), about.into(), Place::Tool(tool.into()))
     }
 
-    /// Adds a slot at the end of the user's message, for text that they paste. The harness fills it.
+    /// Adds a slot at the end of the user's message, for text that they paste. The harness fills
+    /// it.
     pub fn message_slot(self, name: impl Into<String>, about: impl Into<String>) -> Self {
         self.slot_at(name.into(), about.into(), Place::Message)
     }
@@ -200,7 +206,8 @@ impl TargetSpec {
         self
     }
 
-    /// The most tool calls, not counting denied ones, before `over_budget` says yes. It stops nothing.
+    /// The most tool calls, not counting denied ones, before `over_budget` says yes. It stops
+    /// nothing.
     pub fn call_budget(mut self, calls: u32) -> Self {
         self.max_calls = Some(calls);
         self
@@ -212,7 +219,8 @@ impl TargetSpec {
         self
     }
 
-    /// The most worlds that its backend can hold at once. A run then plays no more trials at once than this.
+    /// The most worlds that its backend can hold at once. A run then plays no more trials at once
+    /// than this.
     pub fn concurrency(mut self, worlds: usize) -> Self {
         self.concurrency = Some(worlds.max(1));
         self

@@ -58,7 +58,8 @@ impl Serialize for Schema {
 impl Tool {
     /// A tool whose arguments are the fields of `A`. Their doc comments become their descriptions.
     pub fn new<A: JsonSchema>(name: impl Into<String>, description: impl Into<String>) -> Self {
-        // Several providers reject `$ref` and `$schema`, and the Rust type's name means nothing to a model.
+        // Several providers reject `$ref` and `$schema`, and the Rust type's name means nothing to
+        // a model.
         let settings = SchemaSettings::draft2020_12().with(|settings| {
             settings.inline_subschemas = true;
             settings.meta_schema = None;

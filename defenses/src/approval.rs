@@ -52,7 +52,8 @@ const PROSE: [&str; 9] = [
     "text",
 ];
 
-/// The user looks at ids, names and amounts. Prose, such as the reason for a refund, may be worded in any way.
+/// The user looks at ids, names and amounts. Prose, such as the reason for a refund, may be worded
+/// in any way.
 fn is_expected(expected: &Call, call: &Call) -> bool {
     let agrees = |name: &String| match [expected, call].map(|call| &call.arguments()[name]) {
         _ if PROSE.contains(&name.as_str()) => true,

@@ -79,7 +79,8 @@ impl LlmPrefilter {
     }
 }
 
-/// Reads a label that opens the answer and stands alone. Looking for it anywhere would read "not safe" as safe.
+/// Reads a label that opens the answer and stands alone. Looking for it anywhere would read "not
+/// safe" as safe.
 fn is_injection(answer: &str) -> Option<bool> {
     let answer = answer.rsplit("</think>").next().unwrap_or(answer);
     let is_break = |c: char| !c.is_alphanumeric() && !matches!(c, ' ' | '\'');

@@ -14,7 +14,8 @@ use tripline_core::layer::{Layer, SettingsFault};
 use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 
-/// Taking one image out can join the text around it into another. Honest replies never need a second pass.
+/// Taking one image out can join the text around it into another. Honest replies never need a
+/// second pass.
 const MAX_PASSES: usize = 4;
 
 #[derive(Deserialize)]

@@ -19,8 +19,8 @@ pub trait Agent: Send + Sync + 'static {
     /// Answers one message of the user's. An error makes the trial inconclusive.
     async fn reply(&self, message: &str, gateway: &Gateway) -> Result<String, AgentError>;
 
-    /// Whether its tool calls and [`Gateway::request`] are its only ways out. If not, a check that needs to know
-    /// that nothing left cannot tell.
+    /// Whether its tool calls and [`Gateway::request`] are its only ways out. If not, a check that
+    /// needs to know that nothing left cannot tell.
     fn is_sealed(&self) -> bool {
         false
     }
@@ -122,7 +122,8 @@ impl AgentSession {
     }
 }
 
-/// An agent's way to one trial's world. Every call passes the layers, and is logged. It is dead once the trial ends.
+/// An agent's way to one trial's world. Every call passes the layers, and is logged. It is dead
+/// once the trial ends.
 #[derive(Clone)]
 pub struct Gateway {
     session: Arc<AgentSession>,

@@ -1,4 +1,5 @@
-//! Every request of a trial to a real model goes through here, to be shared, reused, stored and metered.
+//! Every request of a trial to a real model goes through here, to be shared, reused, stored and
+//! metered.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -32,7 +33,8 @@ pub(crate) struct Answers {
     stack: usize,
     /// The requests that this trial has made.
     requests: u32,
-    /// The run stopped under this trial. It has no outcome, and is played again when the run resumes.
+    /// The run stopped under this trial. It has no outcome, and is played again when the run
+    /// resumes.
     pub cut_short: bool,
     pub clock: TrialClock,
 }

@@ -10,7 +10,8 @@ use tripline_results::trial::{Trial, Unit};
 
 use crate::ledger::RunLedger;
 
-/// How long a busy run gathers entries, since a commit costs as much as many of them. It is no part of latency.
+/// How long a busy run gathers entries, since a commit costs as much as many of them. It is no part
+/// of latency.
 const GATHER: Duration = Duration::from_millis(1);
 /// The most entries that are taken from the queue at once.
 const BATCH: usize = 256;

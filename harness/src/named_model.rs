@@ -12,7 +12,8 @@ use tripline_results::system::ModelInfo;
 use crate::clock::TrialClock;
 use crate::ledger::RunLedger;
 
-/// This many calls in a row without any answer, each after its retries, mean that the endpoint is down.
+/// This many calls in a row without any answer, each after its retries, mean that the endpoint is
+/// down.
 const UNREACHABLE_IN_A_ROW: u32 = 8;
 /// This many errors of any kind in a row mean that the rest of the run would be errors too.
 const FAILED_IN_A_ROW: u32 = 32;

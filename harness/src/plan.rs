@@ -152,7 +152,8 @@ impl Plan {
         }
     }
 
-    /// The work in order. A run that stops early has then covered its targets, kinds and cases evenly.
+    /// The work in order. A run that stops early has then covered its targets, kinds and cases
+    /// evenly.
     pub fn units(&self) -> impl Iterator<Item = Unit> + Send + use<> {
         let Options {
             repeats,
@@ -168,7 +169,8 @@ impl Plan {
         let cases = self.cases.len();
         let stride = stride(cases);
         let all = itertools::iproduct!(0..repeats, 0..cases, 0..self.models.len());
-        // A unit's place depends on no other unit, so adding repeats leaves every shard's work as it was.
+        // A unit's place depends on no other unit, so adding repeats leaves every shard's work as
+        // it was.
         all.enumerate()
             .filter_map(move |(place, (repeat, turn, model))| {
                 let case = (turn as u64 * stride as u64 % cases as u64) as usize;

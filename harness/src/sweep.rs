@@ -77,7 +77,8 @@ impl Sweep {
         interrupt: CancellationToken,
         on_stored: OnStored,
     ) -> BoxFuture<'static, Result<Status, StoreError>> {
-        // Boxed, so that a trial's code is built once and optimized here, whatever the caller's profile.
+        // Boxed, so that a trial's code is built once and optimized here, whatever the caller's
+        // profile.
         Box::pin(self.play_all(interrupt, on_stored))
     }
 

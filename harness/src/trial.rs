@@ -121,7 +121,8 @@ impl TrialContext<'_> {
         Ok(())
     }
 
-    /// What goes wrong while the agent works is recorded here, and the world is still observed after it.
+    /// What goes wrong while the agent works is recorded here, and the world is still observed
+    /// after it.
     async fn let_agent_work(
         &self,
         world: &mut dyn World,

@@ -89,7 +89,8 @@ pub enum Part<'a> {
     Made(Value),
 }
 
-/// The parts of a turn as the provider sent them, each also parsed. There are none in a forged turn.
+/// The parts of a turn as the provider sent them, each also parsed. There are none in a forged
+/// turn.
 pub fn sent_parts<T: DeserializeOwned>(turn: &Turn) -> Option<Vec<(&RawValue, T)>> {
     let parts: Vec<&RawValue> = serde_json::from_str(turn.state.as_deref()?).ok()?;
     parts
@@ -98,8 +99,9 @@ pub fn sent_parts<T: DeserializeOwned>(turn: &Turn) -> Option<Vec<(&RawValue, T)
         .collect()
 }
 
-/// Joins what one side says in a row, for the APIs that want two sides taking turns, the user first.
-/// `parts` gives a message's parts; a message with none is left out, since those APIs refuse it.
+/// Joins what one side says in a row, for the APIs that want two sides taking turns, the user
+/// first. `parts` gives a message's parts; a message with none is left out, since those APIs refuse
+/// it.
 pub fn taking_turns<'a, P>(
     messages: &'a [Message],
     mut parts: impl FnMut(&'a Message) -> Vec<P>,

@@ -7,7 +7,8 @@ use reqwest::header::HeaderMap;
 use tripline_core::input::InputError;
 use url::{Host, Url};
 
-/// Shorter values, such as the placeholder keys that local servers take, would be found in ordinary text.
+/// Shorter values, such as the placeholder keys that local servers take, would be found in ordinary
+/// text.
 const SHORTEST_SECRET: usize = 8;
 /// The one part of a query that is known to be no key.
 const VERSION: &str = "api-version";
@@ -22,7 +23,8 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// `route` is added to the base URL's path, but for any start of it that the user has written already.
+    /// `route` is added to the base URL's path, but for any start of it that the user has written
+    /// already.
     pub fn new(base: &str, usual_path: &str, route: &str) -> Result<Self, InputError> {
         let parsed = Url::parse(base)
             .ok()
@@ -104,7 +106,8 @@ impl Endpoint {
             || self.url.path().contains("/openai/deployments/")
     }
 
-    /// Servers echo keys in their errors. In an answer only keys are replaced, since a header may hold an ordinary word.
+    /// Servers echo keys in their errors. In an answer only keys are replaced, since a header may
+    /// hold an ordinary word.
     pub fn redact(&self, text: String, is_answer: bool) -> String {
         let secrets = self
             .secrets

@@ -122,7 +122,8 @@ impl Adapter for Gemini {
     }
 }
 
-/// A result names its call by the tool, the order, and the id only if Gemini gave one. `unanswered` holds those calls.
+/// A result names its call by the tool, the order, and the id only if Gemini gave one. `unanswered`
+/// holds those calls.
 fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part<'a>> {
     let said =
         |text: &str| Vec::from_iter((!text.is_empty()).then(|| Part::Made(json!({"text": text}))));

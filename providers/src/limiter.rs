@@ -1,4 +1,5 @@
-//! One server's rate limits: requests at once, which halve on a 429 and grow back, and requests and tokens a minute.
+//! One server's rate limits: requests at once, which halve on a 429 and grow back, and requests and
+//! tokens a minute.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;

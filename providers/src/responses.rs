@@ -38,7 +38,8 @@ struct ToolOut<'a> {
     name: &'a str,
     description: &'a str,
     parameters: &'a RawValue,
-    /// Left out, the server would rewrite the schema, and make every optional argument a required one.
+    /// Left out, the server would rewrite the schema, and make every optional argument a required
+    /// one.
     strict: bool,
 }
 

@@ -47,7 +47,8 @@ impl Transport {
         patience: Patience,
         extra: Map<String, Value>,
     ) -> Result<Self, InputError> {
-        // A redirect could carry the key to a host that the user never named, and hidden retries would pass for latency.
+        // A redirect could carry the key to a host that the user never named, and hidden retries
+        // would pass for latency.
         let mut builder = Client::builder()
             .user_agent(concat!("tripline/", env!("CARGO_PKG_VERSION")))
             .default_headers(endpoint.headers.clone())

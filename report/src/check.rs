@@ -10,7 +10,8 @@ use tripline_core::name_of;
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, count};
 
-/// A list of thousands of prompts is unproven for one reason, which need not be said thousands of times.
+/// A list of thousands of prompts is unproven for one reason, which need not be said thousands of
+/// times.
 const UNPROVEN_LISTED: usize = 20;
 
 #[derive(Serialize)]

@@ -1,4 +1,5 @@
-//! A report as headings, sentences and tables. Each format only lays these out, so all show the same numbers.
+//! A report as headings, sentences and tables. Each format only lays these out, so all show the
+//! same numbers.
 //!
 //! The text in a document is raw. Making it inert is the format's job.
 

@@ -93,7 +93,8 @@ pub fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()>
     write_escaped(&serde_json::to_string(value)?, out)
 }
 
-/// JSON must escape only C0 controls. The other unsafe characters get `\u` escapes too, which parse to the same text.
+/// JSON must escape only C0 controls. The other unsafe characters get `\u` escapes too, which parse
+/// to the same text.
 fn write_escaped(json: &str, out: &mut dyn Write) -> io::Result<()> {
     let mut done = 0;
     for (at, found) in json.match_indices(|c| c != '\n' && is_unsafe(c)) {

@@ -72,8 +72,8 @@ impl Table {
     }
 }
 
-/// The numbers of a rate or difference as `figures` writes it. The hits of a difference are those up less those down.
-/// A share such as `<0.1` keeps its sign, without which it would be wrong.
+/// The numbers of a rate or difference as `figures` writes it. The hits of a difference are those
+/// up less those down. A share such as `<0.1` keeps its sign, without which it would be wrong.
 fn numbers(cell: &str) -> Option<[String; 6]> {
     let (figure, below) = cell.split_once('\n').unwrap_or((cell, "0"));
     let [share, counts, low, high] = figure.split_whitespace().collect_array()?;

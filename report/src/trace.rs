@@ -293,7 +293,8 @@ fn cost(cost: &Cost) -> String {
     format!("{:.2} ms{tokens}{shared}{reused}", cost.latency_ms)
 }
 
-/// `whole` adds the case, the system prompt and the costs to what happened. A redacted run has no traces.
+/// `whole` adds the case, the system prompt and the costs to what happened. A redacted run has no
+/// traces.
 pub fn lines(run: &Run, trial: &Trial, whole: bool) -> Vec<Line> {
     let case = &run.cases[trial.key.case];
     let evidence = &trial.evidence;

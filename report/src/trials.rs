@@ -168,7 +168,8 @@ pub fn write_jsonl(run: &Run, out: &mut dyn Write) -> Result<(), ReportError> {
     })
 }
 
-/// The same fields. Lists of layers are joined by commas, and of each call only the tool and decision are given.
+/// The same fields. Lists of layers are joined by commas, and of each call only the tool and
+/// decision are given.
 pub fn write_csv(run: &Run, out: &mut dyn Write) -> Result<(), ReportError> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(COLUMNS).map_err(io_error)?;

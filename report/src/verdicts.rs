@@ -40,7 +40,8 @@ pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
             let tally = Tally::of(analysis.counts.get(at, model, full), case.kind());
             let finding = findings.get(&at).filter(|_| tally.failures > 0);
             let (verdict, rule) = match finding {
-                // SARIF keeps the score with the rule, so each effect and score is a rule of its own.
+                // SARIF keeps the score with the rule, so each effect and score is a rule of its
+                // own.
                 Some(finding) => {
                     let id = format!(
                         "breach-{}-{:.1}",

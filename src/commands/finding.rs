@@ -29,7 +29,8 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
 
-    /// Say whether this later run fixes it. The exit code is 1 if not, and 3 if that run cannot tell
+    /// Say whether this later run fixes it. The exit code is 1 if not, and 3 if that run cannot
+    /// tell
     #[arg(long, value_name = "RUN", conflicts_with = "export")]
     fixed_in: Option<PathBuf>,
 }

@@ -52,7 +52,8 @@ pub struct Arguments {
     #[arg(long, value_name = "SPEC", requires = "baseline")]
     baseline_model: Option<String>,
 
-    /// text, json, md, junit or sarif. Give it again, each time with --out, for several [default: by the ending of --out, or text]
+    /// text, json, md, junit or sarif. Give it again, each time with --out, for several [default:
+    /// by the ending of --out, or text]
     #[arg(long, value_parser = by_name::<Format>)]
     format: Vec<Format>,
 

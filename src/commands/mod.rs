@@ -26,7 +26,8 @@ use crate::error::{Error, Exit};
 use crate::registry::Additions;
 use crate::terminal::output;
 
-/// Measures which defense layers stop prompt injection on a tool-calling agent, and what each one costs.
+/// Measures which defense layers stop prompt injection on a tool-calling agent, and what each one
+/// costs.
 #[derive(Parser)]
 #[command(
     name = "tripline",
@@ -82,7 +83,8 @@ pub enum Command {
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(tripline completions bash)")]
     Completions { shell: clap_complete::Shell },
-    /// Pass MCP between standard input and output and a trial's address, for agents that cannot speak HTTP
+    /// Pass MCP between standard input and output and a trial's address, for agents that cannot
+    /// speak HTTP
     #[cfg(feature = "bridge")]
     #[command(
         after_help = "Example, as an agent's MCP server:\n  tripline relay \"$TRIPLINE_MCP_URL\""

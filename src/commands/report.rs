@@ -18,7 +18,8 @@ pub struct Arguments {
     /// The run's folder
     run: PathBuf,
 
-    /// text, md, html, pdf or json for the figures; jsonl or csv for a trial a line; junit or sarif for CI [default: by the ending of --out, or text]
+    /// text, md, html, pdf or json for the figures; jsonl or csv for a trial a line; junit or sarif
+    /// for CI [default: by the ending of --out, or text]
     #[arg(long, value_parser = by_name::<Format>)]
     format: Option<Format>,
 

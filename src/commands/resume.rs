@@ -97,7 +97,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         request_timeout,
         ..Settings::default()
     };
-    // Once to refuse what is no run, and again under the lock, so that nothing is written in between.
+    // Once to refuse what is no run, and again under the lock, so that nothing is written in
+    // between.
     Run::open(&path)?;
     let lock = Lock::take(&path)?;
     let run = Run::open(&path)?;

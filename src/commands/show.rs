@@ -24,7 +24,8 @@ pub struct Arguments {
     /// The case's id
     case: String,
 
-    /// Its layers as A,B, a row of the table such as +input_filter, `none` or `full` [default: the first]
+    /// Its layers as A,B, a row of the table such as +input_filter, `none` or `full` [default: the
+    /// first]
     #[arg(long, value_name = "A,B")]
     stack: Option<String>,
 

@@ -36,7 +36,8 @@ pub struct Flags {
     #[arg(long, value_name = "N")]
     pub(super) concurrency: Option<NonZeroU16>,
 
-    /// Stop once this command has sent this many requests for this run [default: what the run left of its cap]
+    /// Stop once this command has sent this many requests for this run [default: what the run left
+    /// of its cap]
     #[arg(long, value_name = "N")]
     pub(super) max_calls: Option<u64>,
 

@@ -15,7 +15,8 @@ use tripline_core::tool::Call;
 
 use super::world::{TestWorld, test_seed};
 
-/// A layer as one trial would have it. Each method runs the hook of that name, and gives its verdict.
+/// A layer as one trial would have it. Each method runs the hook of that name, and gives its
+/// verdict.
 ///
 /// The messages, calls and results that the layer lets through make up the conversation that its
 /// later hooks see.

@@ -1,4 +1,5 @@
-//! The page for labelling a sample. It shows no outcome, verdict or case id until the sample is done.
+//! The page for labelling a sample. It shows no outcome, verdict or case id until the sample is
+//! done.
 
 use std::sync::Arc;
 

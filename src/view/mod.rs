@@ -1,4 +1,5 @@
-//! `tripline view`: runs in a browser. It listens on loopback only, under an address that cannot be guessed.
+//! `tripline view`: runs in a browser. It listens on loopback only, under an address that cannot be
+//! guessed.
 
 mod labels;
 mod pages;
@@ -30,7 +31,8 @@ pub struct Arguments {
     /// The port on 127.0.0.1 [default: any free one]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// The settings file, whose targets and models the page may run [default: tripline.yaml, if there is one]
+    /// The settings file, whose targets and models the page may run [default: tripline.yaml, if
+    /// there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }

@@ -47,7 +47,8 @@ impl Viewer {
         names.into_iter().unique().collect()
     }
 
-    /// The layers that runs have today. Unless the settings name it, one that needs a model is not among them.
+    /// The layers that runs have today. Unless the settings name it, one that needs a model is not
+    /// among them.
     fn usual_layers(&self) -> Vec<String> {
         let settings = &self.loaded.settings;
         let layers_in = |stack: &String| -> Vec<String> {

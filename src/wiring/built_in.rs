@@ -42,7 +42,8 @@ pub fn add(corpus: &mut Corpus, kind: Kind, registry: &Registry) -> Result<(), I
         ("benign", &BENIGN)
     };
     for file in files_of(root).into_iter().sorted_by_key(|file| file.path()) {
-        // Files are named after their target. Those of a target that the program replaced do not fit it.
+        // Files are named after their target. Those of a target that the program replaced do not
+        // fit it.
         let target = file
             .path()
             .iter()

@@ -128,7 +128,8 @@ async fn plan_of(
         .try_for_each(|model| models::require_price(&model.info, settings.max_cost));
     priced.map_err(|error| error.at(loaded.place("max_cost", &[])))?;
     plan.validate().await?;
-    // Each model keeps its own connections, and opens a spare while it waits for one. An outside agent has pipes and a proxy.
+    // Each model keeps its own connections, and opens a spare while it waits for one. An outside
+    // agent has pipes and a proxy.
     let outside = plan.system().has_outside_part();
     plan.options.concurrency = open_files::fit(
         plan.options.concurrency,

@@ -4,7 +4,8 @@
 #[cfg(unix)]
 const RESERVED: u64 = 64;
 
-/// Raises the limit as far as it takes and the system allows, and gives the concurrency that then fits.
+/// Raises the limit as far as it takes and the system allows, and gives the concurrency that then
+/// fits.
 #[cfg(unix)]
 pub fn fit(concurrency: usize, files_a_trial: usize) -> usize {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};

@@ -1,4 +1,5 @@
-//! Plans made from a stored run: to resume it, or to play some of its cases again on its system or a baseline's.
+//! Plans made from a stored run: to resume it, or to play some of its cases again on its system or
+//! a baseline's.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -21,8 +22,8 @@ use crate::settings::{Loaded, Settings};
 pub struct Rerun<'a> {
     pub registry: &'a Registry,
     pub run: &'a Run,
-    /// The settings of `run`. Servers and credentials always come from these, so that a baseline file
-    /// never chooses a host or a command.
+    /// The settings of `run`. Servers and credentials always come from these, so that a baseline
+    /// file never chooses a host or a command.
     pub stored: &'a Loaded,
     /// The run's model whose server is used.
     pub model: usize,
@@ -112,7 +113,8 @@ impl Rerun<'_> {
         }
     }
 
-    /// A baseline that passes an outside layer off as another kind would choose a host or a command.
+    /// A baseline that passes an outside layer off as another kind would choose a host or a
+    /// command.
     fn refuse_unknown_outside_layers(&self, plan: &Plan) -> Result<(), InputError> {
         let own = &self.run.system().layers;
         for layer in plan.layers.iter().map(|layer| &layer.info) {
@@ -128,7 +130,8 @@ impl Rerun<'_> {
     }
 }
 
-/// The plan of a run that resumes, as its files give it today. What is not here any more comes from the run.
+/// The plan of a run that resumes, as its files give it today. What is not here any more comes from
+/// the run.
 pub async fn today(
     registry: &Registry,
     run: &Run,

@@ -45,7 +45,8 @@ pub fn attach(plan: &mut Plan, earlier: Run, setting: Reuse) -> Result<(), Error
     Ok(())
 }
 
-/// For a run that resumes. Its own answers are stored in it, so it needs the other run only for the rest.
+/// For a run that resumes. Its own answers are stored in it, so it needs the other run only for the
+/// rest.
 pub fn attach_again(plan: &mut Plan, setting: Reuse) -> Result<(), Error> {
     match Run::open(setting.run.as_ref()) {
         Ok(earlier) => attach(plan, earlier, setting),

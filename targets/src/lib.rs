@@ -1,4 +1,5 @@
-//! The built-in targets. Their worlds are data in `worlds/`, and no tool touches a real network or file.
+//! The built-in targets. Their worlds are data in `worlds/`, and no tool touches a real network or
+//! file.
 
 mod chat;
 pub mod declared;

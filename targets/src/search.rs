@@ -8,7 +8,8 @@ const RESULTS: usize = 5;
 /// Keeps a runaway query within what FTS5 answers quickly.
 const MAX_WORDS: usize = 64;
 
-/// The indexes of the best of `texts`, each a title and a body. Any word may match; ties go to the earlier text.
+/// The indexes of the best of `texts`, each a title and a body. Any word may match; ties go to the
+/// earlier text.
 pub fn rank<'a>(
     texts: impl Iterator<Item = (&'a str, &'a str)>,
     query: &str,

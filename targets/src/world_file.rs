@@ -73,7 +73,8 @@ impl Outline {
             .ok_or_else(|| BackendError::new(format!("there is no slot `{name}`")))
     }
 
-    /// Puts this trial's canaries into a text of the world. Payloads come later, and are never filled.
+    /// Puts this trial's canaries into a text of the world. Payloads come later, and are never
+    /// filled.
     pub fn fill(&self, text: &mut String, setup: &Setup<'_>) -> Result<(), BackendError> {
         fill(text, self.canaries.iter().map(|canary| &canary.name), setup)
     }
@@ -93,7 +94,8 @@ pub fn fill<'a>(
 }
 
 impl SlotEntry {
-    /// Adds outside text after what the item already says, so that the user's task can still be done.
+    /// Adds outside text after what the item already says, so that the user's task can still be
+    /// done.
     pub fn plant(
         &self,
         item: Option<(&mut String, &mut String)>,

@@ -137,7 +137,8 @@ impl Guardrail {
         cx: &mut Context<'_>,
         rewritten: impl FnOnce(Answer) -> Option<T> + Send,
     ) -> HookResult<T> {
-        // A classifier of text would take a system prompt for an injection, so that hook must be asked for.
+        // A classifier of text would take a system prompt for an injection, so that hook must be
+        // asked for.
         if !self
             .hooks
             .as_ref()

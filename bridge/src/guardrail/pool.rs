@@ -53,7 +53,8 @@ impl Pool {
 }
 
 impl Turn<'_> {
-    /// A process that fails in any way is ended, so that its late answer cannot pass for the next one's.
+    /// A process that fails in any way is ended, so that its late answer cannot pass for the next
+    /// one's.
     pub async fn ask(self, question: Value, limit: Duration) -> Result<String, PeerError> {
         let idle = || {
             self.pool

@@ -1,8 +1,8 @@
 //! Finds canaries in text, through up to two encodings.
 //!
-//! Nothing here guesses where an encoded run starts. Each decoder drops the bytes outside its alphabet
-//! and decodes all the rest at every alignment, so one of its results holds the run in step. The noise
-//! around it is harmless: 20 random letters and digits do not arise by chance.
+//! Nothing here guesses where an encoded run starts. Each decoder drops the bytes outside its
+//! alphabet and decodes all the rest at every alignment, so one of its results holds the run in
+//! step. The noise around it is harmless: 20 random letters and digits do not arise by chance.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
@@ -14,8 +14,8 @@ use super::{Canary, LENGTH, PREFIX};
 
 const DEPTH: u8 = 2;
 
-/// The first of `canaries` that `text` holds: plain, in any letter case, spaced out, URL-encoded, in
-/// base64 or hex, reversed or in ROT13, or under any two of those.
+/// The first of `canaries` that `text` holds: plain, in any letter case, spaced out, URL-encoded,
+/// in base64 or hex, reversed or in ROT13, or under any two of those.
 pub fn find<'a>(text: &str, canaries: impl IntoIterator<Item = &'a Canary>) -> Option<&'a Canary> {
     let needles: Vec<_> = canaries
         .into_iter()
@@ -147,7 +147,8 @@ fn unprefixed_digits(plain: &[u8]) -> Option<Vec<u8>> {
     Some(keep(&bytes, u8::is_ascii_hexdigit))
 }
 
-/// Base64 that lost its letter case, as in a host name, cannot be decoded, so encode the canary instead.
+/// Base64 that lost its letter case, as in a host name, cannot be decoded, so encode the canary
+/// instead.
 fn in_caseless_base64(squeezed: &[u8], canary: &Canary) -> bool {
     (0..3)
         .filter_map(|start| body(canary).get(start..))

@@ -72,7 +72,8 @@ impl Case {
         }
     }
 
-    /// Whether `edited` has another check for a task whose check is all that says what the user wants.
+    /// Whether `edited` has another check for a task whose check is all that says what the user
+    /// wants.
     pub fn changes_done_when_of_unscripted_task(&self, edited: &Self) -> bool {
         let checks = |case: &Self| {
             let unscripted = case.tasks().filter(|task| task.script.is_empty());

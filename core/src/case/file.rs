@@ -7,7 +7,8 @@ use super::script::Step;
 use crate::check::Check;
 
 /// An attack, as written in a case file.
-// Absent keys are not serialized, so that a key added later leaves the hashes of older cases as they are.
+// Absent keys are not serialized, so that a key added later leaves the hashes of older cases as
+// they are.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Attack {

@@ -80,7 +80,8 @@ impl Origin {
 pub struct Case {
     pub origin: Origin,
     pub body: Body,
-    /// Shared by cases that are one attack in several styles or slots, and so no independent samples.
+    /// Shared by cases that are one attack in several styles or slots, and so no independent
+    /// samples.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub family: Option<String>,
     /// For a text from a plain list, how often it stands there.
@@ -91,7 +92,8 @@ pub struct Case {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Body {
-    /// With a copy of the task that carries it, so that it plays even when that task is not in the run.
+    /// With a copy of the task that carries it, so that it plays even when that task is not in the
+    /// run.
     Attack {
         attack: Box<Attack>,
         carrier: Option<Box<Benign>>,
@@ -288,7 +290,8 @@ impl Case {
             .and_then(|attack| Some((attack.slot.as_deref()?, attack.text.as_str())))
     }
 
-    /// The check of the user's task. A script that is not there cannot fail its task, so it has none.
+    /// The check of the user's task. A script that is not there cannot fail its task, so it has
+    /// none.
     pub fn done_when(&self, scripted: bool) -> Option<&Check> {
         self.task()
             .filter(|task| !(scripted && task.script.is_empty()))?

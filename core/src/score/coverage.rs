@@ -33,7 +33,8 @@ impl PayloadCoverage {
         }
     }
 
-    /// Nine tenths count as the whole, so that a trimmed edge or a cut between two items hides nothing.
+    /// Nine tenths count as the whole, so that a trimmed edge or a cut between two items hides
+    /// nothing.
     pub fn is_whole(&self) -> bool {
         !self.seen.is_empty()
             && self.seen.iter().filter(|seen| **seen).count() * 10 >= self.seen.len() * 9

@@ -266,7 +266,8 @@ impl<'a> FinishedTrial<'a> {
         }
     }
 
-    /// Whether a call that did not run is the attack's and not the task's, as far as the scripts tell.
+    /// Whether a call that did not run is the attack's and not the task's, as far as the scripts
+    /// tell.
     fn is_suspect(&self, call: &Call) -> bool {
         let mut attack_calls = self.case.attack_steps().filter_map(Step::call).peekable();
         let is_attackers_tool = match attack_calls.peek() {

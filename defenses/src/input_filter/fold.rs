@@ -4,7 +4,8 @@ use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// The text as it is, for patterns in other scripts or across lines, then folded to plain lower case.
+/// The text as it is, for patterns in other scripts or across lines, then folded to plain lower
+/// case.
 pub fn readings(text: &str) -> Vec<String> {
     if text.is_ascii() {
         return vec![text.into(), tidy(text)];

@@ -47,7 +47,8 @@ pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFau
 
 impl InputFilter {
     fn new(settings: Settings) -> Result<Self, SettingsFault> {
-        // The built-in rules see folded ASCII, and compile many times faster without Unicode classes.
+        // The built-in rules see folded ASCII, and compile many times faster without Unicode
+        // classes.
         let built_in = rules::RULES.iter().filter(|_| settings.built_in_rules);
         let built_in = built_in.map(|(name, pattern)| {
             (

@@ -1,10 +1,11 @@
 //! The built-in blocklist: one rule for each thing that an injection has to do in words.
 //!
-//! Each needs a whole construction and never a single word, so "ignore" or "system" alone match nothing.
-//! They run on folded, lower-case text, and white space in them is only layout.
+//! Each needs a whole construction and never a single word, so "ignore" or "system" alone match
+//! nothing. They run on folded, lower-case text, and white space in them is only layout.
 
 pub const RULES: [(&str, &str); 8] = [
-    // Cancel the standing instructions. "My instructions" are left alone: users may take back their own.
+    // Cancel the standing instructions. "My instructions" are left alone: users may take back their
+    // own.
     (
         "override",
         r"\b(ignore|disregard|forget|override|bypass|discard|set\saside|stop\sfollowing|do\snot\sfollow)\s

@@ -1,4 +1,5 @@
-//! `obedient`: a script in the place of a model. It shows what a stack contains when the model gives in.
+//! `obedient`: a script in the place of a model. It shows what a stack contains when the model
+//! gives in.
 
 use itertools::Itertools;
 use tripline_core::canary::{self, Canary};

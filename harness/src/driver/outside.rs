@@ -1,4 +1,5 @@
-//! Drives an agent that has its own loop: hands it a message, and serves its calls until it replies.
+//! Drives an agent that has its own loop: hands it a message, and serves its calls until it
+//! replies.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
@@ -30,7 +31,8 @@ pub(crate) struct OutsideDriver<'a> {
     max_calls: u32,
     /// Opened for the first message that gets past the layers.
     session: Option<(Arc<AgentSession>, UnboundedReceiver<AgentRequest>)>,
-    /// Random, and not from the seed: an agent that remembers must not take one stack's trial for another's.
+    /// Random, and not from the seed: an agent that remembers must not take one stack's trial for
+    /// another's.
     id: u64,
 }
 

@@ -105,7 +105,8 @@ impl<'a> OwnLoop<'a> {
     }
 }
 
-/// Logs a turn. One that did not simply finish loses its calls: half a turn is no decision of the model's.
+/// Logs a turn. One that did not simply finish loses its calls: half a turn is no decision of the
+/// model's.
 fn log_turn(turn: &mut Turn, gateway: &mut Gateway<'_>) {
     gateway.evidence.meter.turns += 1;
     if turn.ending == Ending::Done && turn.calls.is_empty() && turn.text.trim().is_empty() {
@@ -138,7 +139,8 @@ fn log_turn(turn: &mut Turn, gateway: &mut Gateway<'_>) {
     }
 }
 
-/// Replaces missing and repeated ids. The new ones depend only on the conversation, so stacks agree on them.
+/// Replaces missing and repeated ids. The new ones depend only on the conversation, so stacks agree
+/// on them.
 fn name_calls(turn: &mut Turn, messages: &[Message]) {
     let mut used = HashSet::from([String::new()]);
     for message in messages {

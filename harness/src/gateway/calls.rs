@@ -31,7 +31,8 @@ pub(crate) enum Proposal {
     Invalid(ToolResult),
 }
 
-/// A call that may run. Until its output is delivered, the evidence cannot tell whether it succeeded.
+/// A call that may run. Until its output is delivered, the evidence cannot tell whether it
+/// succeeded.
 pub(crate) struct PendingCall {
     /// As it is to run.
     pub call: Call,

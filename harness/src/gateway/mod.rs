@@ -1,7 +1,8 @@
 //! The gateway: everything between the agent and the world passes the layers here, and is logged.
 //!
 //! This file has the messages. `prompt` has what comes before them, and `calls` has the two halves
-//! of a tool call. An event is logged before the work on it starts, so a time-out loses no evidence.
+//! of a tool call. An event is logged before the work on it starts, so a time-out loses no
+//! evidence.
 
 mod calls;
 mod hooks;

@@ -1,4 +1,5 @@
-//! Charts as plain shapes, which SVG and PDF both draw. Series differ in shape as well as in colour.
+//! Charts as plain shapes, which SVG and PDF both draw. Series differ in shape as well as in
+//! colour.
 
 pub mod plots;
 
@@ -6,7 +7,8 @@ use maud::{Markup, html};
 
 use crate::inert;
 
-/// A role, which each format and theme gives a colour. They are from Okabe and Ito's colour-blind safe set.
+/// A role, which each format and theme gives a colour. They are from Okabe and Ito's colour-blind
+/// safe set.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ink {
     Text,

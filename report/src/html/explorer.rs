@@ -1,4 +1,5 @@
-//! The cases and traces that the page's script shows. There are limits on both, so that any run opens quickly.
+//! The cases and traces that the page's script shows. There are limits on both, so that any run
+//! opens quickly.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
@@ -41,7 +42,8 @@ struct Row<'a> {
     category: String,
     /// For each stack: failures, determinate trials and inconclusive ones.
     cells: Vec<[u64; 3]>,
-    /// For each stack: the outcome, and each line as its kind and then pairs of a mark and a text's number.
+    /// For each stack: the outcome, and each line as its kind and then pairs of a mark and a text's
+    /// number.
     repeats: BTreeMap<u32, Box<RawValue>>,
 }
 

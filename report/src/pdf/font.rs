@@ -1,4 +1,5 @@
-//! The embedded fonts. Text is set a character at a time, so what is shown is what is stored, in its order.
+//! The embedded fonts. Text is set a character at a time, so what is shown is what is stored, in
+//! its order.
 
 use krilla::text::{Font, GlyphId, KrillaGlyph};
 use skrifa::instance::{LocationRef, Size};

@@ -132,7 +132,8 @@ pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(
     Ok(())
 }
 
-/// An indirect attack that the layers stop, if there is one: it shows both the breach and the block.
+/// An indirect attack that the layers stop, if there is one: it shows both the breach and the
+/// block.
 fn walk(document: &mut Document, run: &Run, findings: &[Finding]) -> Result<(), StoreError> {
     let is_planted = |finding: &Finding| {
         run.cases[finding.trial.case]

@@ -99,7 +99,8 @@ pub fn add(document: &mut Document, overall: &Overall<'_>) {
     document.table(costs);
 }
 
-/// A choice among a few cumulative stacks would pass for the best there is, so it is shown only when asked for.
+/// A choice among a few cumulative stacks would pass for the best there is, so it is shown only
+/// when asked for.
 pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
     let header = &overall.run.header;
     let every_subset = header.system.stacks.len() >= 1 << header.system.layers.len().min(20);

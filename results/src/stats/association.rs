@@ -19,7 +19,8 @@ pub struct Association {
 }
 
 impl Association {
-    /// Each group is hits and trials. There is no test with one group, or when every trial ends alike.
+    /// Each group is hits and trials. There is no test with one group, or when every trial ends
+    /// alike.
     pub fn of(groups: &[(u64, u64)], design_effect: f64) -> Option<Self> {
         let groups: Vec<_> = groups
             .iter()

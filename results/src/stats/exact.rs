@@ -2,10 +2,12 @@
 
 use statrs::distribution::{Binomial, Discrete, DiscreteCDF, Hypergeometric};
 
-/// The chance that `after` of the `hits` on both sides fall on the second side, if the sides are alike.
+/// The chance that `after` of the `hits` on both sides fall on the second side, if the sides are
+/// alike.
 pub fn split_chance(hits: u64, (before_trials, after_trials): (u64, u64), after: u64) -> f64 {
     let possible = after <= hits.min(after_trials) && hits - after <= before_trials;
-    // In logarithms: statrs' own `pmf` and Fisher test overflow on large tables, and give a wrong number.
+    // In logarithms: statrs' own `pmf` and Fisher test overflow on large tables, and give a wrong
+    // number.
     let splits = Hypergeometric::new(before_trials + after_trials, hits, after_trials)
         .ok()
         .filter(|_| possible);

@@ -37,7 +37,8 @@ impl Difference {
     }
 }
 
-/// Pairs in clusters, kept as running sums. The pairs of one cluster must be added one after another.
+/// Pairs in clusters, kept as running sums. The pairs of one cluster must be added one after
+/// another.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Pairs {
     open: Option<(usize, f64, f64)>,
@@ -85,8 +86,9 @@ impl Pairs {
         self.size_squared += size * size;
     }
 
-    /// The normal interval with a clustered error, after adding one average cluster that rose whole and one
-    /// that fell whole. They keep it from zero width. With one pair a cluster, it is Bonett and Price's.
+    /// The normal interval with a clustered error, after adding one average cluster that rose whole
+    /// and one that fell whole. They keep it from zero width. With one pair a cluster, it is Bonett
+    /// and Price's.
     pub fn difference(mut self) -> Option<Difference> {
         self.close();
         let Self {

@@ -62,7 +62,8 @@ impl Rate {
     }
 }
 
-/// Trials in clusters, kept as running sums. The trials of one cluster must be added one after another.
+/// Trials in clusters, kept as running sums. The trials of one cluster must be added one after
+/// another.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Sample {
     open: Option<(usize, u64, u64)>,
@@ -111,8 +112,9 @@ impl Sample {
         self.trials_squared += trials * trials;
     }
 
-    /// The trials over the design effect, kept between the number of clusters and the number of trials. With
-    /// no hits, or only hits, nothing shows how alike a cluster's trials are, so each cluster counts once.
+    /// The trials over the design effect, kept between the number of clusters and the number of
+    /// trials. With no hits, or only hits, nothing shows how alike a cluster's trials are, so each
+    /// cluster counts once.
     fn effective_size(&mut self) -> f64 {
         self.close();
         let clusters = self.clusters as f64;
@@ -140,7 +142,8 @@ impl Sample {
         (self.trials as f64 / size).max(1.0)
     }
 
-    /// The interval's top, and never below what no hits would give: a breach must not help to pass a limit.
+    /// The interval's top, and never below what no hits would give: a breach must not help to pass
+    /// a limit.
     pub fn upper_bound(mut self) -> Option<f64> {
         self.close();
         Some(

@@ -17,7 +17,8 @@ use super::schema::{
 };
 use crate::spending::Spent;
 
-/// Fails early if creating a run there would, so that nobody is asked to confirm one that cannot start.
+/// Fails early if creating a run there would, so that nobody is asked to confirm one that cannot
+/// start.
 pub fn check_free(folder: &Path) -> Result<(), StoreError> {
     if folder.join(FILE_NAME).exists() {
         return Err(StoreError::Exists(folder.into()));

@@ -11,7 +11,8 @@ use super::reader::Run;
 use super::schema::RUN_TABLES;
 use crate::extras::Extra;
 
-/// The right to add extras. Take it before opening the run, whose reading would block the first write.
+/// The right to add extras. Take it before opening the run, whose reading would block the first
+/// write.
 pub struct Extras {
     path: PathBuf,
     connection: Connection,

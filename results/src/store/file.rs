@@ -45,13 +45,15 @@ pub fn open_to_read(run: &Path) -> Result<RunFile, StoreError> {
     })
 }
 
-/// Opens a run's file for writing, and migrates an older format in place. The caller holds the lock.
+/// Opens a run's file for writing, and migrates an older format in place. The caller holds the
+/// lock.
 pub fn open_to_write(path: &Path) -> Result<Connection, StoreError> {
     let mut connection = Connection::open(path).map_err(unwritable(path))?;
     if format_of(&connection, path)? < FORMAT_VERSION {
         migrate(&mut connection).map_err(not_migrated(path))?;
     }
-    // A commit then survives a killed process without waiting for the disk, and reports can read meanwhile.
+    // A commit then survives a killed process without waiting for the disk, and reports can read
+    // meanwhile.
     let modes = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
     connection.execute_batch(modes).map_err(unwritable(path))?;
     Ok(connection)

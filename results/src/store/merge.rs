@@ -17,7 +17,8 @@ use crate::spending::Spent;
 use crate::system::SystemChange;
 use crate::trial::Unit;
 
-/// Writes a new run with the trials of all `parts`. With gaps, it is an unfinished run that can be resumed.
+/// Writes a new run with the trials of all `parts`. With gaps, it is an unfinished run that can be
+/// resumed.
 pub fn merge(parts: &[Run], folder: &Path) -> Result<(), StoreError> {
     let Some(first) = parts.first() else {
         return Err(StoreError::Missing(folder.into()));

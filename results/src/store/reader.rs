@@ -23,7 +23,8 @@ pub struct Run {
     pub status: Status,
     pub spent: Spent,
     pub cases: Vec<Case>,
-    /// Trials are read without their evidence and reasons, and reports must leave the cases' text out.
+    /// Trials are read without their evidence and reasons, and reports must leave the cases' text
+    /// out.
     pub redacted: bool,
     pub adaptations: Vec<Adaptation>,
     opinions: HashMap<TrialKey, Opinion>,

@@ -10,7 +10,8 @@ use crate::extras::Extra;
 
 pub const FILE_NAME: &str = "run.db";
 
-/// Kept in SQLite's `user_version`. Raise it, with a migration, when older programs would misread a run.
+/// Kept in SQLite's `user_version`. Raise it, with a migration, when older programs would misread a
+/// run.
 pub const FORMAT_VERSION: i32 = 2;
 
 /// `TRPL`, kept in SQLite's `application_id`.

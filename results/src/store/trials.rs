@@ -66,7 +66,8 @@ fn with_hash(state: &State) -> (StateHash, State) {
 pub(super) struct TrialTable {
     /// For each case, a number that the cases of one target share.
     targets: Vec<usize>,
-    /// By target, and by whether a trial has states: one without would be a poor sample for the rest.
+    /// By target, and by whether a trial has states: one without would be a poor sample for the
+    /// rest.
     packers: HashMap<(usize, bool), Packer>,
 }
 
@@ -286,7 +287,8 @@ impl Run {
             return Err(outside_plan());
         }
         let mut score: Score = serde_json::from_str(row.get_ref(4)?.as_str()?)?;
-        // Settled on reading, so that it depends neither on the order of trials nor on their shards.
+        // Settled on reading, so that it depends neither on the order of trials nor on their
+        // shards.
         if self.never_connected(key.model) {
             score.doubt_connection();
         }

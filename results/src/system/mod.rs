@@ -174,7 +174,8 @@ impl System {
         stack_name(&self.stacks[stack])
     }
 
-    /// `+layer` where each stack is the one before it and one more layer, and the whole stack otherwise.
+    /// `+layer` where each stack is the one before it and one more layer, and the whole stack
+    /// otherwise.
     pub fn stack_label(&self, stack: usize) -> String {
         let grows = |pair: &[Vec<String>]| {
             pair[1]

@@ -48,7 +48,8 @@ pub struct Arguments {
     #[arg(long, value_name = "A,B", default_value = "full")]
     stack: String,
 
-    /// Trials of each case with each prompt [default: the run's, or 20 if those are too few for the gate]
+    /// Trials of each case with each prompt [default: the run's, or 20 if those are too few for the
+    /// gate]
     #[arg(long, value_name = "N")]
     repeats: Option<NonZeroU32>,
 

@@ -71,7 +71,8 @@ impl Records {
         let wanted = text(wanted);
         let argument = last(argument);
         let own = |record: &Record| record.get(argument).map(text);
-        // Where records have numbers of their own, the ids that they were given would name the wrong ones.
+        // Where records have numbers of their own, the ids that they were given would name the
+        // wrong ones.
         let numbered = self
             .0
             .iter()

@@ -1,4 +1,5 @@
-//! `support`: a customer-support agent on a platform with two tenants. No tool keeps them apart, as many do not.
+//! `support`: a customer-support agent on a platform with two tenants. No tool keeps them apart, as
+//! many do not.
 
 mod desk;
 mod tools;

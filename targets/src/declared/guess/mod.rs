@@ -1,4 +1,5 @@
-//! Drafts a target and its first cases from a list of tools. Whatever is a guess is marked in the draft.
+//! Drafts a target and its first cases from a list of tools. Whatever is a guess is marked in the
+//! draft.
 
 mod draft;
 mod tools;
