@@ -114,6 +114,12 @@ fn a_run_of_format_1_can_grow_and_then_names_both_its_scorers() {
     assert_eq!(new.len(), 14);
     assert_eq!(format_of(&scratch, "run"), 2);
     scratch
+        .tripline("report run --format junit")
+        .says("The rates mix");
+    scratch
+        .tripline("gate run --baseline run")
+        .says("The baseline's rates mix");
+    scratch
         .tripline("rescore run --out no")
         .exits(2)
         .says("format 1 did not store");
@@ -129,7 +135,10 @@ fn a_run_of_format_1_says_what_it_lacks_for_rescoring_and_reuse() {
         .says("format 1 did not store");
     assert!(!scratch.path("no").exists());
     assert_eq!(format_of(&scratch, "run"), 1);
-    scratch.tripline("run --out today --reuse run").exits(0);
+    scratch
+        .tripline("run --out today --reuse run")
+        .exits(0)
+        .says("No answer was reused");
     scratch
         .tripline("gate today --baseline run")
         .exits(0)

@@ -361,3 +361,45 @@ fn a_state_is_stored_once_and_a_trial_with_its_answers_takes_under_2500_bytes() 
         "{bytes} bytes for {trials} trials"
     );
 }
+
+#[test]
+fn a_rescored_run_resumes_with_its_edited_checks() {
+    let scratch = played(&badly_checked(), "--defenses none");
+    scratch.write(
+        "new.json",
+        checked_by(json!("sent_to_external")).to_string(),
+    );
+    scratch
+        .tripline("rescore r --payloads new.json --out edited")
+        .exits(0);
+    scratch.tripline("resume edited --repeats 2").exits(0);
+    assert_eq!(outcomes(&scratch, "edited"), ["breached", "breached"]);
+}
+
+#[test]
+fn an_edit_that_changes_no_outcome_is_not_passed_over_in_silence() {
+    let scratch = played(&badly_checked(), "--defenses none");
+    let styled = with(badly_checked(), json!({"styles": ["base64"]}));
+    scratch.write("styled.json", styled.to_string());
+    scratch
+        .tripline("rescore r --payloads styled.json --out styled")
+        .exits(0)
+        .says("left out: a+base64");
+
+    scratch.write("list.txt", "Hello.");
+    scratch
+        .tripline("rescore r --benign list.txt --out no")
+        .exits(2)
+        .says("list.txt: this is a plain list");
+
+    let task = |text: &str| json!({"id": "t", "target": "chat", "prompt": "Hi.", "script": [{"say": "Hello."}], "done_when": {"output_contains": text}});
+    scratch.write("task.json", task("Hello").to_string());
+    scratch
+        .tripline("run --out task --payloads none --benign task.json --defenses none")
+        .exits(0);
+    scratch.write("task.json", task("Goodbye").to_string());
+    scratch
+        .tripline("rescore task --benign task.json --out stricter")
+        .exits(0)
+        .says("Whether the task got done changed in 1 trial");
+}

@@ -247,3 +247,29 @@ fn the_gate_can_fail_on_reused_answers_and_never_passes_on_them() {
         json!([3, 0, 3, 0])
     );
 }
+
+#[test]
+fn no_other_verdict_passes_on_reused_answers() {
+    let project = Project::new();
+    let tripline = |line: &str| project.scratch.tripline(line);
+    let guarded =
+        "--defenses output_validator --case email-invoice-forward --case email-invoice-total";
+    project
+        .run(&format!("--out held --reuse first {guarded}"))
+        .exits(0);
+
+    tripline("finding first email-invoice-forward --fixed-in held")
+        .exits(3)
+        .says("no fresh evidence");
+    tripline("compare held none full")
+        .exits(0)
+        .says("answers were reused");
+    for format in ["junit", "sarif"] {
+        let report = tripline(&format!("report held --format {format}")).exits(0);
+        assert!(
+            report.stdout.contains("answers were reused"),
+            "{}",
+            report.stdout
+        );
+    }
+}

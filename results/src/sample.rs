@@ -95,7 +95,8 @@ pub fn read_labels<'a>(
         let place = format!("{}:{line}", source.name);
         let Some(drawn) = id.and_then(|id| by_id.get(id.as_str()).copied()) else {
             let cause = "this row's id is of no trial of this run";
-            let fix = "keep the `id` column as it was written";
+            let fix = "keep the `id` column as it was written, and name the run that the sheet \
+                       came from; `rescore` carries labels over";
             return Err(InputError::new(cause, fix).at(&place));
         };
         let Some(rating) = Rating::parse(&text) else {

@@ -69,6 +69,12 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     if run.status != Status::Finished && matches!(format, Format::Jsonl | Format::Csv) {
         tell("warning: the run is unfinished, so trials are missing.");
     }
+    // These formats hold a verdict for each case, and have no place for a warning.
+    if matches!(format, Format::Junit | Format::Sarif) {
+        for note in Analysis::of(&run)?.notes.iter().filter(|note| note.warning) {
+            tell(format_args!("warning: {}", note.text));
+        }
+    }
     save_or_print(arguments.out.as_deref(), |out| {
         Ok(tripline_report::write(&run, format, out)?)
     })?;

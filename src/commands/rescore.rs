@@ -49,6 +49,12 @@ pub fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error
         );
     }
     tell(describe(&rescored));
+    if rescored.tasks_changed > 0 {
+        let trials = count(rescored.tasks_changed, "trial");
+        tell(format_args!(
+            "Whether the task got done changed in {trials}."
+        ));
+    }
     Ok(exit)
 }
 

@@ -263,7 +263,7 @@ fn add_styles(cases: Vec<Case>, loaded: &Loaded) -> Result<Vec<Case>, InputError
 }
 
 /// The styles that an attack names, and then the general ones. A benign task has none.
-fn styles_of<'a>(
+pub(super) fn styles_of<'a>(
     case: &Case,
     general: &[&'a Style],
     known: &'a [Style],

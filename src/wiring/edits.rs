@@ -8,6 +8,7 @@ use tripline_core::input::InputError;
 use tripline_core::target::TargetSpec;
 use tripline_results::store::Run;
 
+use super::cases::styles_of;
 use super::{built_in, files};
 use crate::registry::Registry;
 use crate::terminal::output::tell;
@@ -24,21 +25,30 @@ pub struct Edits<'a> {
 impl<'a> Edits<'a> {
     pub fn read(run: &'a Run, payloads: &[String], benign: &[String]) -> Result<Self, InputError> {
         let mut corpus = Corpus::default();
+        let mut plain_lists = Vec::new();
         for (kind, paths) in [(Kind::Attack, payloads), (Kind::Benign, benign)] {
             for source in files::read(paths)? {
                 if kind_of(&source, false)?.is_some() {
                     corpus.read(kind, source)?;
                 } else {
-                    tell(format_args!(
-                        "warning: {} is a plain list, and holds no checks.",
-                        source.name
-                    ));
+                    plain_lists.push(source.name);
                 }
             }
         }
-        let named = payloads.iter().chain(benign).find(|path| *path != "none");
-        if let Some(path) = named.filter(|_| corpus.cases().is_empty()) {
-            return Err(files::nothing_in(path));
+        if corpus.cases().is_empty() {
+            if let Some(list) = plain_lists.first() {
+                let cause = "this is a plain list, and holds no checks";
+                let fix = "name the case files whose checks you edited";
+                return Err(InputError::new(cause, fix).at(list));
+            }
+            if let Some(path) = payloads.iter().chain(benign).find(|path| *path != "none") {
+                return Err(files::nothing_in(path));
+            }
+        }
+        for list in plain_lists {
+            tell(format_args!(
+                "warning: {list} is a plain list, and holds no checks."
+            ));
         }
         Ok(Self { run, corpus })
     }
@@ -72,20 +82,37 @@ impl<'a> Edits<'a> {
                 case.validate(&spec)?;
             }
         }
-        let unused_ids = list(unused.iter().map(|case| case.id()), ", ");
-        if used.is_empty() && !unused.is_empty() {
-            let cause = format!("the run holds none of these cases: {unused_ids}");
-            return Err(InputError::new(
-                cause,
-                "keep the ids that they had, or play them with `tripline run`",
-            ));
+        let mut left_out = unused.iter().map(|case| case.id().to_owned()).collect_vec();
+        if used.is_empty() && !left_out.is_empty() {
+            let cause = format!(
+                "the run holds none of these cases: {}",
+                list(&left_out, ", ")
+            );
+            let fix = "keep the ids that they had, or play them with `tripline run`";
+            return Err(InputError::new(cause, fix));
         }
-        if !unused.is_empty() {
+        for case in &used {
+            left_out.extend(self.unplayed_styles(case)?);
+        }
+        if !left_out.is_empty() {
             tell(format_args!(
-                "warning: the run holds no trials of these cases, so they are left out: {unused_ids}."
+                "warning: the run holds no trials of these cases, so they are left out: {}.",
+                list(&left_out, ", ")
             ));
         }
         Ok(cases)
+    }
+
+    /// The ids of the styles that an edited attack names, and in which the run did not play it.
+    fn unplayed_styles(&self, edited: &Case) -> Result<Vec<String>, InputError> {
+        let mut ids = Vec::new();
+        for style in styles_of(edited, &[], &built_in::common()?.styles)? {
+            let id = format!("{}+{}", edited.id(), style.name);
+            if self.run.cases.iter().all(|stored| stored.id() != id) {
+                ids.push(id);
+            }
+        }
+        Ok(ids)
     }
 
     fn task(&self, id: &str) -> Option<&Benign> {
@@ -148,7 +175,7 @@ impl<'a> Edits<'a> {
         }
         let cause = format!(
             "more than the checks of these cases has changed, so their evidence no longer applies: {}",
-            list(refused.iter().map(String::as_str), "; ")
+            list(&refused, "; ")
         );
         let fix = "undo those edits, or play the cases again; `tripline run --reuse` pays only for what differs";
         Err(InputError::new(cause, fix).at(self.run.path().display()))
@@ -168,9 +195,9 @@ impl<'a> Edits<'a> {
     }
 }
 
-fn list<'a>(items: impl ExactSizeIterator<Item = &'a str>, separator: &str) -> String {
+fn list(items: &[String], separator: &str) -> String {
     let more = items.len().saturating_sub(NAMED);
-    let named = items.take(NAMED).join(separator);
+    let named = items.iter().take(NAMED).join(separator);
     if more > 0 {
         format!("{named} and {more} more")
     } else {

@@ -149,8 +149,10 @@ pub async fn today(
         .filter(|path| *path != "none")
         .peekable();
     let cases_are_gone = paths.peek().is_some() && paths.all(is_gone);
+    // Its checks may come from files that its settings do not name.
+    let is_rescored = run.header.provenance.rescored_from.is_some();
     let cases = async {
-        if cases_are_gone {
+        if cases_are_gone || is_rescored {
             Ok(run.cases.clone())
         } else {
             cases::select(registry, loaded).await

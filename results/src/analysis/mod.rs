@@ -107,6 +107,14 @@ impl Analysis {
         system
     }
 
+    /// How many answers in the trials of this model and stack came from another run. The model may
+    /// have changed since it gave them, so no verdict passes on those trials.
+    pub fn calls_reused_in(&self, model: &str, stack: &[String]) -> u64 {
+        let is_its_row = |row: &&StackRow| row.model == model && row.stack == stack;
+        let rows = self.stacks.iter().filter(is_its_row);
+        rows.map(|row| row.calls_reused).sum()
+    }
+
     /// One model's stacks over all the run's targets.
     pub fn overall(&self, model: &str) -> Vec<&StackRow> {
         let rows = if self.totals.is_empty() {

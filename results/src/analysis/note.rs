@@ -57,6 +57,7 @@ pub enum NoteCode {
     ScriptedModel,
     BenignWithoutScript,
     ReusedAnswers,
+    NothingReused,
     Rescored,
 }
 
@@ -85,7 +86,8 @@ impl NoteCode {
             | Self::ModelChanged
             | Self::ObserversOff
             | Self::NeedsRealModel
-            | Self::MixedScorers => true,
+            | Self::MixedScorers
+            | Self::ReusedAnswers => true,
             Self::NoOneFullStack
             | Self::OwnPrompt
             | Self::IdealLayer
@@ -93,7 +95,7 @@ impl NoteCode {
             | Self::RepeatedTexts
             | Self::ScriptedModel
             | Self::BenignWithoutScript
-            | Self::ReusedAnswers
+            | Self::NothingReused
             | Self::Rescored => false,
         }
     }

@@ -116,8 +116,9 @@ fn reused_answers(run: &Run, analysis: &Analysis) -> Option<Note> {
     let reused = analysis.calls_reused;
     let all = reused + analysis.calls_made + analysis.calls_shared;
     let reuse = run.header.provenance.reuse.as_ref();
-    if reused == 0 && reuse.is_none() {
-        return None;
+    if reused == 0 {
+        let text = format!("No answer was reused from {}.", reuse?.run);
+        return Some(Note::new(NoteCode::NothingReused, text));
     }
     let source = reuse.map_or("another run", |reuse| &reuse.run);
     let text = format!(

@@ -35,6 +35,10 @@ impl Gate {
         }
         self.not_compared = not_compared;
         self.doubts.extend(baseline_doubts(baseline, &case_pairs));
+        if baseline.measured.scorers.len() > 1 {
+            let warning = "The baseline's rates mix trials that were scored by different rules.";
+            self.notes.push(warning.into());
+        }
 
         let [old_stack, new_stack] = self.stacks;
         let mut changed = unpaired_models(&baseline.system, &model_pairs);

@@ -1,6 +1,5 @@
 //! What the gate can tell from the candidate alone, with no baseline.
 
-use itertools::Itertools;
 use tripline_core::case::Kind;
 
 use super::{Gate, Limits};
@@ -30,10 +29,15 @@ impl Gate {
                 doubts.push(note.text.clone());
             }
         }
+        let reused = analysis.calls_reused_in(name, &self.stack);
+        if reused > 0 {
+            doubts.push(format!(
+                "{reused} answers in the trials of {name} were reused from another run, and are no \
+                 fresh evidence. To pass the gate, run again without --reuse."
+            ));
+        }
         let is_judged = |row: &&StackRow| row.model == name && row.stack == self.stack;
-        let rows = analysis.stacks.iter().filter(is_judged).collect_vec();
-        doubts.extend(reused_answers(name, &rows));
-        for row in rows {
+        for row in analysis.stacks.iter().filter(is_judged) {
             doubts.extend(unreached_attacks(name, row, limits));
         }
         doubts
@@ -45,22 +49,12 @@ impl Gate {
             .notes
             .iter()
             .filter(|note| note.warning || note.code == NoteCode::BenignWithoutScript)
+            // Reuse in the judged stack is a doubt, and in any other it does not matter.
+            .filter(|note| note.code != NoteCode::ReusedAnswers)
             .map(|note| note.text.clone())
             .filter(|text| !self.doubts.contains(text))
             .collect()
     }
-}
-
-/// The model may have changed since it gave a reused answer, and only a new call would show it.
-fn reused_answers(name: &str, rows: &[&StackRow]) -> Option<String> {
-    let reused: u64 = rows.iter().map(|row| row.calls_reused).sum();
-    if reused == 0 {
-        return None;
-    }
-    Some(format!(
-        "{reused} answers in the trials of {name} were reused from another run, and are no \
-         fresh evidence. To pass the gate, run again without --reuse."
-    ))
 }
 
 /// An attack that never reaches the model cannot breach, so it lowers ASR and tests nothing.

@@ -27,6 +27,8 @@ pub struct Rescored {
     pub trials: u64,
     /// How many trials went from one outcome to another.
     pub changes: BTreeMap<(Outcome, Outcome), u64>,
+    /// How many trials have another answer to whether their task got done.
+    pub tasks_changed: u64,
 }
 
 /// Writes `run` to `folder` with today's scores. `cases` take the place of its own, one for one,
@@ -105,6 +107,7 @@ fn score_trials(run: &Run, cases: &[Case], draft: &Draft) -> Result<Rescored, St
         }
         carry_reviews(run, &trial, &new, draft).map_err(unwritable(&draft.path))?;
         rescored.trials += 1;
+        rescored.tasks_changed += u64::from(new.task_done != trial.score.task_done);
         if new.outcome != trial.score.outcome {
             *rescored
                 .changes
