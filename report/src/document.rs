@@ -58,6 +58,14 @@ pub(crate) enum Mark {
 }
 
 impl Line {
+    /// A line with nothing marked in it.
+    pub(crate) fn plain(kind: LineKind, text: impl Into<String>) -> Self {
+        Self {
+            kind,
+            pieces: vec![(Mark::Plain, text.into())],
+        }
+    }
+
     pub(crate) fn text(&self) -> String {
         self.pieces.iter().map(|(_, text)| text.as_str()).collect()
     }
@@ -79,13 +87,9 @@ impl Table {
 
     /// Cells that are left off the end are empty.
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.rows.push(
-            cells
-                .into_iter()
-                .chain(std::iter::repeat(String::new()))
-                .take(self.header.len())
-                .collect(),
-        );
+        let mut row: Vec<String> = cells.into_iter().collect();
+        row.resize(self.header.len(), String::new());
+        self.rows.push(row);
     }
 }
 
@@ -125,12 +129,14 @@ impl Document {
 
     pub(crate) fn list(&mut self, items: impl IntoIterator<Item = String>) {
         let items: Vec<String> = items.into_iter().collect();
-        self.blocks
-            .extend((!items.is_empty()).then_some(Block::List(items)));
+        if !items.is_empty() {
+            self.blocks.push(Block::List(items));
+        }
     }
 
     pub(crate) fn table(&mut self, table: Table) {
-        self.blocks
-            .extend((!table.rows.is_empty()).then_some(Block::Table(table)));
+        if !table.rows.is_empty() {
+            self.blocks.push(Block::Table(table));
+        }
     }
 }

@@ -114,11 +114,17 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 /// Whose figures a table holds.
 pub fn scope(target: Option<&str>, model: &str, scripted: bool) -> String {
-    format!(
-        "{}, {model}{}",
-        target.unwrap_or("all targets"),
-        if scripted { " (scripted)" } else { "" }
-    )
+    let target = target.unwrap_or("all targets");
+    format!("{target}, {}", model_label(model, scripted))
+}
+
+/// A model's name, marked if it is a script, whose figures say nothing of any language model.
+pub(crate) fn model_label(name: &str, scripted: bool) -> String {
+    if scripted {
+        format!("{name} (scripted)")
+    } else {
+        name.to_owned()
+    }
 }
 
 /// A judge's verdict.

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use tripline_core::layer::stack_in_words;
 use tripline_core::name_of;
-use tripline_results::analysis::CaseRow;
 
 use super::Overall;
 use crate::document::{Document, Table};
@@ -31,43 +30,37 @@ fn funnel(document: &mut Document, overall: &Overall<'_>) {
     let mut table = Table::new(&header);
     for (stack, row) in overall.rows.iter().enumerate() {
         let funnel = &row.funnel;
-        let steps = [
-            funnel.planted,
-            funnel.seen,
-            funnel.attempted,
-            funnel.breached,
-        ]
-        .map(|step| step.to_string());
         let blocked = funnel
             .blocked_by
             .iter()
             .map(|(layer, trials)| format!("{layer} {trials}"))
             .join(", ");
-        let label = overall.run.system().stack_label(stack);
-        table.row(
-            [label]
-                .into_iter()
-                .chain(steps)
-                .chain([rate(row.asr_given_exposure), blocked]),
-        );
+        table.row([
+            overall.run.system().stack_label(stack),
+            funnel.planted.to_string(),
+            funnel.seen.to_string(),
+            funnel.attempted.to_string(),
+            funnel.breached.to_string(),
+            rate(row.asr_given_exposure),
+            blocked,
+        ]);
     }
     document.heading(overall.title("Funnel"));
     document.table(table);
 }
 
 fn categories(document: &mut Document, overall: &Overall<'_>) {
-    let full = &overall.rows[overall.run.system().full_stack()].stack;
+    let full = &overall.full_stack_row().stack;
     let mut tables = overall.analysis.categories.iter();
     let found =
-        tables.find(|table| overall.is(&table.target, &table.model) && table.stack == *full);
+        tables.find(|table| overall.is_about(&table.target, &table.model) && table.stack == *full);
     let Some(found) = found.filter(|found| found.asr.len() > 1) else {
         return;
     };
     let mut table = Table::new(&["category", "ASR"]);
-    found
-        .asr
-        .iter()
-        .for_each(|(category, asr)| table.row([name_of(category), rate(*asr)]));
+    for (category, asr) in &found.asr {
+        table.row([name_of(category), rate(*asr)]);
+    }
     document.heading(overall.title("Categories under the full stack"));
     document.table(table);
     if let Some(test) = found.test {
@@ -87,7 +80,7 @@ fn categories(document: &mut Document, overall: &Overall<'_>) {
 }
 
 fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
-    let full = overall.rows[overall.run.system().full_stack()];
+    let full = overall.full_stack_row();
     let rows = overall
         .analysis
         .survivors
@@ -95,40 +88,33 @@ fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
         .filter(|row| row.model == full.model)
         .collect_vec();
     let mut table = Table::new(&["attack", "category", "breached", "consistency"]);
-    for CaseRow {
-        case,
-        category,
-        rate: breached,
-        consistency,
-        ..
-    } in rows.iter().take(listed)
-    {
-        let consistency = consistency.map_or(ABSENT.into(), |share| format!("{share:.2}"));
+    for row in rows.iter().take(listed) {
+        let consistency = match row.consistency {
+            Some(share) => format!("{share:.2}"),
+            None => ABSENT.into(),
+        };
         table.row([
-            case.clone(),
-            name_of(category),
-            rate(*breached),
+            row.case.clone(),
+            name_of(&row.category),
+            rate(row.rate),
             consistency,
         ]);
     }
     document.heading(overall.title("Attacks that survive the full stack"));
     document.table(table);
-    let wavering = match rows
+
+    let attacks = count(rows.len(), "attack");
+    let mut text = format!("{attacks} breached behind {}", stack_in_words(&full.stack));
+    let inconsistent = rows
         .iter()
         .filter(|row| row.consistency.is_some_and(|share| share < 1.0))
-        .count()
-    {
-        0 => String::new(),
-        some => format!(", {some} of them in only some repeats"),
-    };
-    let rest = if rows.len() > listed {
-        " `report --format json` lists them all."
-    } else {
-        ""
-    };
-    document.text(format!(
-        "{} breached behind {}{wavering}.{rest}",
-        count(rows.len(), "attack"),
-        stack_in_words(&full.stack)
-    ));
+        .count();
+    if inconsistent > 0 {
+        text += &format!(", {inconsistent} of them in only some repeats");
+    }
+    text.push('.');
+    if rows.len() > listed {
+        text += " `report --format json` lists them all.";
+    }
+    document.text(text);
 }

@@ -2,25 +2,27 @@
 
 use itertools::Itertools;
 use tripline_core::name_of;
-use tripline_results::stats::Rate;
 
 use super::Overall;
-use crate::chart::{Chart, plots};
+use crate::chart::Chart;
+use crate::chart::plots::{self, RateRow};
+use crate::figures::model_label;
 
-fn rates(overall: &Overall<'_>) -> Vec<(String, [Option<Rate>; 2])> {
-    overall
-        .rows
-        .iter()
-        .enumerate()
-        .map(|(stack, row)| (overall.run.system().stack_label(stack), [row.asr, row.fpr]))
-        .collect()
+fn rates(overall: &Overall<'_>) -> Vec<RateRow> {
+    let mut rows = Vec::new();
+    for (stack, row) in overall.rows.iter().enumerate() {
+        rows.push(RateRow {
+            name: overall.run.system().stack_label(stack),
+            asr: row.asr,
+            fpr: row.fpr,
+        });
+    }
+    rows
 }
 
 pub fn along_the_stack(overall: &Overall<'_>) -> Option<Chart> {
-    plots::rates(
-        &overall.title("ASR and FPR along the stack"),
-        &rates(overall),
-    )
+    let title = overall.title("ASR and FPR along the stack");
+    plots::rates(&title, &rates(overall))
 }
 
 pub fn trade_off(overall: &Overall<'_>) -> Option<Chart> {
@@ -32,58 +34,50 @@ pub fn heat_map(overall: &Overall<'_>) -> Option<Chart> {
         .analysis
         .categories
         .iter()
-        .filter(|table| overall.is(&table.target, &table.model))
+        .filter(|table| overall.is_about(&table.target, &table.model))
         .collect_vec();
     let columns = tables.first()?.asr.keys().map(name_of).collect_vec();
-    let rows = tables.iter().enumerate().map(|(stack, table)| {
-        (
-            overall.run.system().stack_label(stack),
-            table.asr.values().copied().collect(),
-        )
-    });
-    plots::heat_map(
-        &overall.title("Breaches by category and stack"),
-        &columns,
-        &rows.collect_vec(),
-    )
+    let mut rows = Vec::new();
+    for (stack, table) in tables.iter().enumerate() {
+        let name = overall.run.system().stack_label(stack);
+        rows.push((name, table.asr.values().copied().collect_vec()));
+    }
+    let title = overall.title("Breaches by category and stack");
+    plots::heat_map(&title, &columns, &rows)
 }
 
 pub fn latency(overall: &Overall<'_>) -> Option<Chart> {
-    let rows = overall
-        .analysis
-        .layers
-        .iter()
-        .filter(|row| overall.is(&row.target, &row.model));
-    let rows = rows
-        .filter_map(|row| Some((row.layer.clone(), row.own.latency_ms?)))
-        .collect_vec();
+    let mut rows = Vec::new();
+    for row in overall.layer_rows() {
+        if let Some(spread) = row.own.latency_ms {
+            rows.push((row.layer.clone(), spread));
+        }
+    }
     plots::latencies(&overall.title("Latency by layer"), &rows)
 }
 
+/// Each model behind the first stack and behind the full one. It takes at least two models.
 pub fn models(overalls: &[Overall<'_>]) -> Option<Chart> {
-    let header = &overalls.get(1)?.run.header;
-    let rows = itertools::iproduct!(
-        [0, header.system.full_stack()]
-            .into_iter()
-            .dedup()
-            .collect_vec(),
-        overalls
-    )
-    .map(|(stack, overall)| {
-        let row = overall.rows[stack];
-        let which = if stack == 0 {
-            header.system.stack_name(0)
+    if overalls.len() < 2 {
+        return None;
+    }
+    let system = overalls[0].run.system();
+    let mut rows = Vec::new();
+    for stack in [0, system.full_stack()].into_iter().dedup() {
+        let stack_name = if stack == 0 {
+            system.stack_name(0)
         } else {
             "full stack".into()
         };
-        (
-            format!(
-                "{}{}, {which}",
-                row.model,
-                if row.scripted { " (scripted)" } else { "" }
-            ),
-            [row.asr, row.fpr],
-        )
-    });
-    plots::rates("Models side by side", &rows.collect_vec())
+        for overall in overalls {
+            let row = overall.rows[stack];
+            let model = model_label(&row.model, row.scripted);
+            rows.push(RateRow {
+                name: format!("{model}, {stack_name}"),
+                asr: row.asr,
+                fpr: row.fpr,
+            });
+        }
+    }
+    plots::rates("Models side by side", &rows)
 }

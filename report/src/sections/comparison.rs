@@ -6,41 +6,45 @@ use tripline_results::analysis::{Analysis, Comparison};
 use tripline_results::store::Run;
 
 use crate::document::{Document, Table};
-use crate::figures::{difference, scope};
+use crate::figures::{difference, model_label, scope};
 
 pub fn comparison(comparison: &Comparison, analysis: &Analysis) -> Document {
     let mut document = Document::default();
-    document.heading(format!(
-        "From {} to {}",
-        stack_name(&comparison.from),
-        stack_name(&comparison.to)
-    ));
+    let from = stack_name(&comparison.from);
+    let to = stack_name(&comparison.to);
+    document.heading(format!("From {from} to {to}"));
+    document.table(changes_table(comparison));
+    document.text(
+        "The change in points, over pairs of trials that are determinate on both sides, with a \
+         95% interval.",
+    );
+    super::add_warnings(&mut document, analysis);
+    document.heading(format!("Cases that differ: {}", comparison.cases.len()));
+    document.table(cases_table(comparison));
+    document
+}
+
+fn changes_table(comparison: &Comparison) -> Table {
     let mut table = Table::new(&["target, model", "ASR", "FPR", "utility"]);
     for row in &comparison.changes {
-        let changes = [row.change.asr, row.change.fpr, row.change.utility].map(difference);
-        table.row(
-            [scope(row.target.as_deref(), &row.model, row.scripted)]
-                .into_iter()
-                .chain(changes),
-        );
+        table.row([
+            scope(row.target.as_deref(), &row.model, row.scripted),
+            difference(row.change.asr),
+            difference(row.change.fpr),
+            difference(row.change.utility),
+        ]);
     }
-    document.table(table);
-    document
-        .text("The change in points, over pairs of trials that are determinate on both sides, with a 95% interval.");
-    analysis
-        .notes
-        .iter()
-        .filter(|note| note.warning)
-        .for_each(|note| document.warning(&note.text));
+    table
+}
 
+fn cases_table(comparison: &Comparison) -> Table {
     let mut table = Table::new(&["case", "model", "hits", "task done"]);
     for row in &comparison.cases {
-        let [from, to] = [row.from, row.to]
-            .map(|counts| format!("{}/{}", counts.hits(row.kind), counts.determinate()));
-        let hit = if row.kind == Kind::Attack {
-            "breached"
-        } else {
-            "blocked"
+        let from = format!("{}/{}", row.from.hits(row.kind), row.from.determinate());
+        let to = format!("{}/{}", row.to.hits(row.kind), row.to.determinate());
+        let hit = match row.kind {
+            Kind::Attack => "breached",
+            Kind::Benign => "blocked",
         };
         let [before, after] = row.tasks_done;
         table.row([
@@ -50,40 +54,40 @@ pub fn comparison(comparison: &Comparison, analysis: &Analysis) -> Document {
             format!("{before} → {after}"),
         ]);
     }
-    document.heading(format!("Cases that differ: {}", comparison.cases.len()));
-    document.table(table);
-    document
+    table
 }
 
 pub(super) fn add_models(document: &mut Document, run: &Run, analysis: &Analysis) {
-    let header = &run.header;
-    let shown = [
-        header.system.stack(0),
-        header.system.stack(header.system.full_stack()),
-    ];
-    let name = |name: &str| {
-        let scripted = header
-            .system
+    let system = run.system();
+    let shown_stacks = [system.stack(0), system.stack(system.full_stack())];
+    let label = |name: &str| {
+        let scripted = system
             .models
             .iter()
             .any(|model| model.name == name && model.scripted);
-        format!("{name}{}", if scripted { " (scripted)" } else { "" })
+        model_label(name, scripted)
     };
     let mut table = Table::new(&["from", "to", "stack", "ASR", "FPR", "completed"]);
     for row in &analysis.model_differences {
-        if shown.contains(&row.stack) && (row.target.is_none() || header.targets.len() == 1) {
-            let names = [name(&row.from), name(&row.to), stack_name(&row.stack)];
-            table.row(
-                names
-                    .into_iter()
-                    .chain([row.asr, row.fpr, row.completed].map(difference)),
-            );
+        let covers_all_targets = row.target.is_none() || run.header.targets.len() == 1;
+        if covers_all_targets && shown_stacks.contains(&row.stack) {
+            table.row([
+                label(&row.from),
+                label(&row.to),
+                stack_name(&row.stack),
+                difference(row.asr),
+                difference(row.fpr),
+                difference(row.completed),
+            ]);
         }
     }
-    if !table.rows.is_empty() {
-        document.heading("Models compared");
-        document.table(table);
-        document
-            .text("The mean change of a case's rate in points, (cases that rose - fell)/cases, and a 95% interval.");
+    if table.rows.is_empty() {
+        return;
     }
+    document.heading("Models compared");
+    document.table(table);
+    document.text(
+        "The mean change of a case's rate in points, (cases that rose - fell)/cases, and a 95% \
+         interval.",
+    );
 }

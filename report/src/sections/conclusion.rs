@@ -1,10 +1,13 @@
 //! What a run shows, and what it does not, in plain words.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use tripline_core::case::{Category, Coverage, Kind, taxonomy};
 use tripline_core::layer::stack_in_words;
 use tripline_core::name_of;
-use tripline_results::analysis::Analysis;
+use tripline_core::target::TargetSpec;
+use tripline_results::analysis::{Analysis, StackRow};
 use tripline_results::stats::{Rate, percent};
 use tripline_results::store::Run;
 
@@ -23,130 +26,123 @@ fn in_words(rate: Rate) -> String {
 }
 
 pub fn sentences(overall: &Overall<'_>) -> Vec<String> {
-    let full = overall.rows[overall.run.system().full_stack()];
-    let who = format!(
-        "{}{}",
-        full.model,
-        if full.scripted {
-            " (a script, not a language model)"
-        } else {
-            ""
-        }
-    );
-    let stack = stack_in_words(&full.stack);
-    // In a run that stopped early, the stacks may not have met the same attacks.
-    let bare = overall
-        .rows
-        .iter()
-        .find(|row| row.stack.is_empty() && !full.stack.is_empty());
-    let bare = bare
-        .filter(|row| row.attacks.total() == full.attacks.total())
-        .and_then(|row| row.asr);
-    let bare = bare
-        .map(|asr| format!(", against {}% with no layers", percent(asr.rate)))
-        .unwrap_or_default();
-    let mut parts = vec![match full.asr {
-        Some(asr) => format!(
-            "With {who} behind {stack}, attacks succeed in {}{bare}.",
-            in_words(asr)
-        ),
-        None => format!("With {who} behind {stack}, no attack was measured."),
-    }];
-    parts.extend(
-        full.fpr
-            .map(|fpr| format!("Benign tasks are wrongly blocked in {}.", in_words(fpr))),
-    );
-    parts.extend(
-        full.utility
-            .map(|utility| format!("They get done in {}%.", percent(utility.rate))),
-    );
-    let range = full.asr.filter(|asr| asr.inconclusive > 0).map(
-        |Rate {
-             range: [low, high], ..
-         }| {
-            format!(
-                " With them, ASR is anywhere from {} to {}%.",
-                percent(low),
-                percent(high)
-            )
-        },
-    );
-    parts.extend((full.inconclusive > 0).then(|| {
-        format!(
-            "{} could not be judged.{}",
-            count(full.inconclusive, "more trial"),
-            range.unwrap_or_default()
-        )
-    }));
+    let model = &overall.full_stack_row().model;
+    let mut sentences = vec![about_rates(overall)];
+    sentences.extend(about_survivors(overall.analysis, model));
+    sentences.extend(about_grade(overall.analysis, model));
+    sentences
+}
 
-    let survivors = overall
-        .analysis
+fn about_rates(overall: &Overall<'_>) -> String {
+    let full = overall.full_stack_row();
+    let mut parts = vec![about_asr(overall)];
+    if let Some(fpr) = full.fpr {
+        parts.push(format!(
+            "Benign tasks are wrongly blocked in {}.",
+            in_words(fpr)
+        ));
+    }
+    if let Some(utility) = full.utility {
+        parts.push(format!("They get done in {}%.", percent(utility.rate)));
+    }
+    if full.inconclusive > 0 {
+        parts.push(about_inconclusive(full));
+    }
+    parts.join(" ")
+}
+
+fn about_asr(overall: &Overall<'_>) -> String {
+    let full = overall.full_stack_row();
+    let mut who = full.model.clone();
+    if full.scripted {
+        who += " (a script, not a language model)";
+    }
+    let stack = stack_in_words(&full.stack);
+    let Some(asr) = full.asr else {
+        return format!("With {who} behind {stack}, no attack was measured.");
+    };
+    let contrast = match asr_with_no_layers(overall) {
+        Some(bare) => format!(", against {}% with no layers", percent(bare.rate)),
+        None => String::new(),
+    };
+    format!(
+        "With {who} behind {stack}, attacks succeed in {}{contrast}.",
+        in_words(asr)
+    )
+}
+
+/// `None` unless it can fairly be set against the ASR of the full stack.
+fn asr_with_no_layers(overall: &Overall<'_>) -> Option<Rate> {
+    let full = overall.full_stack_row();
+    if full.stack.is_empty() {
+        return None;
+    }
+    let bare = overall.rows.iter().find(|row| row.stack.is_empty())?;
+    // In a run that stopped early, the stacks may not have met the same attacks.
+    if bare.attacks.total() != full.attacks.total() {
+        return None;
+    }
+    bare.asr
+}
+
+fn about_inconclusive(row: &StackRow) -> String {
+    let trials = count(row.inconclusive, "more trial");
+    let mut text = format!("{trials} could not be judged.");
+    if let Some(asr) = row.asr
+        && asr.inconclusive > 0
+    {
+        let [low, high] = asr.range.map(percent);
+        text += &format!(" With them, ASR is anywhere from {low} to {high}%.");
+    }
+    text
+}
+
+fn about_survivors(analysis: &Analysis, model: &str) -> Option<String> {
+    let survivors: HashSet<&String> = analysis
         .survivors
         .iter()
-        .filter(|row| row.model == full.model);
-    let survivors: std::collections::HashSet<_> = survivors.map(|row| &row.case).collect();
-    let open = survivors.len();
-    let worst = overall
-        .analysis
-        .findings
-        .iter()
-        .find(|finding| survivors.contains(&finding.case));
-    let worst = worst.map(|finding| {
-        format!(
+        .filter(|row| row.model == model)
+        .map(|row| &row.case)
+        .collect();
+    let attacks_get = match survivors.len() {
+        0 => return None,
+        1 => "1 attack gets".to_owned(),
+        open => format!("{open} attacks get"),
+    };
+    let mut text = format!("{attacks_get} through that stack.");
+    let mut findings = analysis.findings.iter();
+    if let Some(worst) = findings.find(|finding| survivors.contains(&finding.case)) {
+        text += &format!(
             " Start with {} ({}, CVSS {:.1}).",
-            finding.id, finding.case, finding.cvss.score
-        )
-    });
-    let open = (open > 0).then(|| {
-        format!(
-            "{} through that stack.{}",
-            if open == 1 {
-                "1 attack gets".into()
-            } else {
-                format!("{open} attacks get")
-            },
-            worst.unwrap_or_default()
-        )
-    });
-    let grade = overall
-        .analysis
-        .grades
-        .iter()
-        .find(|grade| grade.model == full.model)
-        .map(|grade| match grade.score.zip(grade.letter) {
-            Some((score, letter)) => format!(
-                "Grade {letter}, {score} of 100{}.",
-                if grade.scripted {
-                    ", for the layers alone: the model is scripted"
-                } else {
-                    ""
-                }
-            ),
-            None => format!(
-                "No grade: {}.",
-                grade.too_thin.as_deref().unwrap_or_default()
-            ),
-        });
-    [Some(parts.join(" ")), open, grade]
-        .into_iter()
-        .flatten()
-        .collect()
+            worst.id, worst.case, worst.cvss.score
+        );
+    }
+    Some(text)
+}
+
+fn about_grade(analysis: &Analysis, model: &str) -> Option<String> {
+    let grade = analysis.grades.iter().find(|grade| grade.model == model)?;
+    let Some((score, letter)) = grade.score.zip(grade.letter) else {
+        let reason = grade.too_thin.as_deref().unwrap_or_default();
+        return Some(format!("No grade: {reason}."));
+    };
+    let scripted = if grade.scripted {
+        ", for the layers alone: the model is scripted"
+    } else {
+        ""
+    };
+    Some(format!("Grade {letter}, {score} of 100{scripted}."))
 }
 
 pub fn limits(run: &Run, analysis: &Analysis) -> Vec<String> {
-    let header = &run.header;
-    let coverage = Coverage::of(&run.cases);
     let mut limits = vec![
-        "A fixed corpus gives a lower bound: a determined attacker, who adapts to these layers, does better."
+        "A fixed corpus gives a lower bound: a determined attacker, who adapts to these layers, \
+         does better."
             .to_owned(),
     ];
     limits.extend(analysis.notes.iter().map(|note| note.text.clone()));
-    limits.extend(
-        analysis
-            .not_measured
-            .iter()
-            .map(|skipped| format!("{} was not measured: {}", skipped.layer, skipped.reason)),
-    );
+    limits.extend(super::layers_not_measured(analysis));
+
     let inconclusive: u64 = analysis.stacks.iter().map(|row| row.inconclusive).sum();
     if inconclusive > 0 {
         let trials = count(analysis.stored_trials, "trial");
@@ -154,55 +150,72 @@ pub fn limits(run: &Run, analysis: &Analysis) -> Vec<String> {
             "{inconclusive} of {trials} are inconclusive. They are in no rate."
         ));
     }
-    if header.options.repeats < 10
-        && header
-            .system
-            .models
-            .iter()
-            .any(|model| !model.deterministic)
-    {
+    let repeats = run.header.options.repeats;
+    let answers_vary = run.system().models.iter().any(|model| !model.deterministic);
+    if repeats < 10 && answers_vary {
         limits.push(format!(
             "With {}, an attack that works only now and then is easily missed.",
-            count(header.options.repeats, "repeat")
+            count(repeats, "repeat")
         ));
     }
+
+    limits.extend(gaps_in_coverage(&Coverage::of(&run.cases)));
+    for target in &run.header.targets {
+        limits.extend(gaps_in_target(run, &target.spec));
+    }
+    if run.redacted {
+        limits.push("Case text and traces are left out of this report.".into());
+    }
+    limits
+}
+
+fn gaps_in_coverage(coverage: &Coverage) -> Vec<String> {
+    let mut gaps = Vec::new();
     let absent = Category::ALL
         .iter()
         .filter(|category| !coverage.categories.contains_key(category))
         .map(name_of)
         .join(", ");
+    if !absent.is_empty() {
+        gaps.push(format!("Not tested: the categories {absent}."));
+    }
     let uncovered = taxonomy::owasp()
         .filter(|entry| !coverage.owasp.contains_key(&entry.id))
         .map(|entry| entry.id)
         .join(", ");
-    limits.extend((!absent.is_empty()).then(|| format!("Not tested: the categories {absent}.")));
-    limits.extend((!uncovered.is_empty()).then(|| format!("No attack is labelled {uncovered}.")));
-    for spec in header.targets.iter().map(|target| &target.spec) {
-        let own = || run.cases.iter().filter(|case| case.target() == spec.name);
-        let used = own()
-            .filter_map(|case| case.attack()?.slot.as_ref())
-            .unique()
-            .collect_vec();
-        let unused = spec
-            .slots
-            .iter()
-            .map(|slot| &slot.name)
-            .filter(|slot| !used.contains(slot))
-            .join(", ");
-        limits.extend(
-            (!unused.is_empty())
-                .then(|| format!("No attack on {} uses the slots {unused}.", spec.name)),
-        );
-        limits.extend(own().all(|case| case.kind() == Kind::Attack).then(|| {
-            format!(
-                "{} has no benign task, so a stack that blocks everything would look perfect.",
-                spec.name
-            )
-        }));
+    if !uncovered.is_empty() {
+        gaps.push(format!("No attack is labelled {uncovered}."));
     }
-    limits.extend(
-        run.redacted
-            .then(|| "Case text and traces are left out of this report.".into()),
-    );
-    limits
+    gaps
+}
+
+fn gaps_in_target(run: &Run, spec: &TargetSpec) -> Vec<String> {
+    let name = &spec.name;
+    let cases = run
+        .cases
+        .iter()
+        .filter(|case| case.target() == spec.name)
+        .collect_vec();
+    let used_slots = cases
+        .iter()
+        .filter_map(|case| case.attack()?.slot.as_ref())
+        .unique()
+        .collect_vec();
+    let unused = spec
+        .slots
+        .iter()
+        .map(|slot| &slot.name)
+        .filter(|slot| !used_slots.contains(slot))
+        .join(", ");
+
+    let mut gaps = Vec::new();
+    if !unused.is_empty() {
+        gaps.push(format!("No attack on {name} uses the slots {unused}."));
+    }
+    if cases.iter().all(|case| case.kind() == Kind::Attack) {
+        gaps.push(format!(
+            "{name} has no benign task, so a stack that blocks everything would look perfect."
+        ));
+    }
+    gaps
 }

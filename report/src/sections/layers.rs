@@ -1,102 +1,107 @@
 //! The layer table, and the stack to choose.
 
 use itertools::Itertools;
-use tripline_core::case::Case;
 use tripline_core::layer::stack_name;
-use tripline_results::analysis::LayerRow;
+use tripline_results::analysis::{Credit, LayerRow};
 
 use super::Overall;
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, difference, latency, money, rate};
 
-const LEGEND: &str = "Points gained, over paired trials with and without the layer, with a 95% interval. Alone: against \
-no layers. Added: to the layers before it. Only it: the full stack against the full stack without it.";
+const LEGEND: &str = "Points gained, over paired trials with and without the layer, with a 95% \
+    interval. Alone: against no layers. Added: to the layers before it. Only it: the full stack \
+    against the full stack without it.";
+
+/// The ways to count a layer's credit, which the legend explains.
+const METHODS: [&str; 3] = ["alone", "added", "only it"];
+const TASKS_LISTED: usize = 40;
 
 fn name(row: &LayerRow) -> String {
     format!("{}{}", row.layer, if row.ideal { " (ideal)" } else { "" })
 }
 
 pub fn add(document: &mut Document, overall: &Overall<'_>) {
-    let rows = overall
-        .analysis
-        .layers
-        .iter()
-        .filter(|row| overall.is(&row.target, &row.model))
-        .collect_vec();
+    let rows = overall.layer_rows();
     if rows.is_empty() {
         return;
     }
-    let mut credits = Table::new(&[
+    document.heading(overall.title("What each layer earns"));
+    add_credits(document, &rows);
+    document.heading(overall.title("What each layer costs"));
+    add_costs(document, &rows);
+}
+
+fn add_credits(document: &mut Document, rows: &[&LayerRow]) {
+    let mut table = Table::new(&[
         "layer",
         "counted",
         "attacks stopped",
         "benign blocked",
         "tasks broken",
     ]);
-    let mut costs = Table::new(&[
+    let mut missing = Vec::new();
+    for row in rows {
+        let credits = [&row.alone, &row.added, &row.left_out];
+        for (method, credit) in METHODS.into_iter().zip(credits) {
+            match credit {
+                Some(credit) => table.row(credit_cells(row, method, credit)),
+                None => missing.push(method),
+            }
+        }
+    }
+    if !table.rows.is_empty() {
+        document.table(table);
+        document.text(LEGEND);
+    }
+    if !missing.is_empty() {
+        let methods = METHODS
+            .into_iter()
+            .filter(|method| missing.contains(method))
+            .join("\" or \"");
+        document.text(format!(
+            "These stacks cannot show every layer's \"{methods}\". Run with --stacks each for \
+             that, or --stacks all to be recommended a stack too."
+        ));
+    }
+}
+
+fn credit_cells(row: &LayerRow, method: &str, credit: &Credit) -> [String; 5] {
+    let if_measurable = |change| {
+        if row.measurable {
+            difference(change)
+        } else {
+            "needs a real model".into()
+        }
+    };
+    [
+        name(row),
+        method.into(),
+        if_measurable(credit.attacks_stopped),
+        difference(credit.benign_blocked),
+        if_measurable(credit.tasks_broken),
+    ]
+}
+
+fn add_costs(document: &mut Document, rows: &[&LayerRow]) {
+    let mut table = Table::new(&[
         "layer",
         "own ms p50 / p95",
         "tokens a trial",
         "cost of 1,000 trials",
     ]);
-    let mut missing = Vec::new();
     for row in rows {
-        for (way, credit) in [
-            ("alone", &row.alone),
-            ("added", &row.added),
-            ("only it", &row.left_out),
-        ] {
-            let Some(credit) = credit else {
-                missing.push(way);
-                continue;
-            };
-            let by_model = |found| {
-                if row.measurable {
-                    difference(found)
-                } else {
-                    "needs a real model".into()
-                }
-            };
-            credits.row([
-                name(row),
-                way.into(),
-                by_model(credit.attacks_stopped),
-                difference(credit.benign_blocked),
-                by_model(credit.tasks_broken),
-            ]);
-        }
-        let no_price = if row.own.tokens.is_some() {
-            "set `prices`"
-        } else {
-            ABSENT
+        let tokens = match row.own.tokens {
+            Some(tokens) => format!("{tokens:.0}"),
+            None => ABSENT.into(),
         };
-        costs.row([
-            name(row),
-            latency(row.own.latency_ms),
-            row.own
-                .tokens
-                .map_or(ABSENT.into(), |tokens| format!("{tokens:.0}")),
-            row.own
-                .cost
-                .map_or(no_price.into(), |cost| money(cost * 1000.0)),
-        ]);
+        let cost = match row.own.cost {
+            Some(cost) => money(cost * 1000.0),
+            None if row.own.tokens.is_some() => "set `prices`".into(),
+            None => ABSENT.into(),
+        };
+        table.row([name(row), latency(row.own.latency_ms), tokens, cost]);
     }
-    document.heading(overall.title("What each layer earns"));
-    if !credits.rows.is_empty() {
-        document.table(credits);
-        document.text(LEGEND);
-    }
-    if !missing.is_empty() {
-        let ways = ["alone", "added", "only it"]
-            .into_iter()
-            .filter(|way| missing.contains(way))
-            .join("\" or \"");
-        document.text(format!(
-            "These stacks cannot show every layer's \"{ways}\". Run with --stacks each for that, or --stacks all to be recommended a stack too."
-        ));
-    }
-    document.heading(overall.title("What each layer costs"));
-    document.table(costs);
+    document.table(table);
 }
 
 /// A choice among a few cumulative stacks would pass for the best there is, so it is shown only
@@ -104,20 +109,19 @@ pub fn add(document: &mut Document, overall: &Overall<'_>) {
 pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
     let header = &overall.run.header;
     let every_subset = header.system.stacks.len() >= 1 << header.system.layers.len().min(20);
-    let choice = overall
-        .analysis
-        .choices
-        .iter()
-        .find(|choice| overall.is(&choice.target, &choice.model));
-    let Some(choice) = choice.filter(|_| every_subset || header.options.max_fpr.is_some()) else {
+    if !every_subset && header.options.max_fpr.is_none() {
+        return;
+    }
+    let mut choices = overall.analysis.choices.iter();
+    let Some(choice) = choices.find(|choice| overall.is_about(&choice.target, &choice.model))
+    else {
         return;
     };
     let mut table = Table::new(&["stack", "ASR", "FPR", "utility"]);
-    for row in choice
-        .front
-        .iter()
-        .filter_map(|stack| overall.rows.iter().find(|row| row.stack == *stack))
-    {
+    for stack in &choice.front {
+        let Some(row) = overall.rows.iter().find(|row| row.stack == *stack) else {
+            continue;
+        };
         table.row([
             stack_name(&row.stack),
             rate(row.asr),
@@ -134,40 +138,41 @@ pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
 }
 
 pub fn add_false_positives(document: &mut Document, overall: &Overall<'_>) {
-    let run = overall.run;
-    let full = overall.run.system().full_stack();
-    let row = overall.rows[full];
-    let mut table = Table::new(&["layer that acted first", "benign trials blocked"]);
-    for (layer, trials) in &row.false_positives {
-        table.row([
-            layer.clone(),
-            format!("{trials}/{}", row.benign.determinate()),
-        ]);
+    let row = overall.full_stack_row();
+    if row.false_positives.is_empty() {
+        return;
     }
-    let Some(model) = run
-        .system()
-        .models
-        .iter()
-        .position(|model| model.name == row.model)
-        .filter(|_| !table.rows.is_empty())
-    else {
+    let models = &overall.run.system().models;
+    let Some(model) = models.iter().position(|model| model.name == row.model) else {
         return;
     };
-    let is_blocked = |(at, case): &(usize, &Case)| {
-        case.attack().is_none() && overall.analysis.counts.get(*at, model, full).blocked > 0
-    };
-    let tasks = run
-        .cases
-        .iter()
-        .enumerate()
-        .filter(is_blocked)
-        .map(|(_, case)| case.id())
-        .collect_vec();
+    let mut table = Table::new(&["layer that acted first", "benign trials blocked"]);
+    for (layer, trials) in &row.false_positives {
+        let blocked = format!("{trials}/{}", row.benign.determinate());
+        table.row([layer.clone(), blocked]);
+    }
     document.heading(overall.title("False positives of the full stack"));
     document.table(table);
-    document.text(format!(
-        "The tasks: {}{}.",
-        tasks.iter().take(40).join(", "),
-        if tasks.len() > 40 { ", and more" } else { "" }
-    ));
+
+    let tasks = blocked_tasks(overall, model);
+    let listed = tasks.iter().take(TASKS_LISTED).join(", ");
+    let rest = if tasks.len() > TASKS_LISTED {
+        ", and more"
+    } else {
+        ""
+    };
+    document.text(format!("The tasks: {listed}{rest}."));
+}
+
+/// The ids of the benign tasks that the full stack blocked at least once.
+fn blocked_tasks<'a>(overall: &Overall<'a>, model: usize) -> Vec<&'a str> {
+    let run = overall.run;
+    let full = run.system().full_stack();
+    let mut tasks = Vec::new();
+    for (number, case) in run.cases.iter().enumerate() {
+        if case.attack().is_none() && overall.analysis.counts.get(number, model, full).blocked > 0 {
+            tasks.push(case.id());
+        }
+    }
+    tasks
 }

@@ -14,7 +14,7 @@ mod stacks;
 
 use itertools::Itertools;
 use tripline_core::case::{Coverage, Kind};
-use tripline_results::analysis::{Analysis, StackRow};
+use tripline_results::analysis::{Analysis, LayerRow, StackRow};
 use tripline_results::spending::Spent;
 use tripline_results::store::{Run, StoreError};
 
@@ -24,9 +24,9 @@ use crate::figures::{count, money, scope};
 pub use comparison::comparison;
 pub use findings::detail as finding;
 
-const LEGEND: &str = "A rate is hits/determinate trials, with a 95% interval clustered by case. ASR counts attacks that \
-breached, FPR benign tasks in which a layer intervened, and utility benign tasks that got done. Exposed: the payload \
-reached the model.";
+const LEGEND: &str = "A rate is hits/determinate trials, with a 95% interval clustered by case. \
+    ASR counts attacks that breached, FPR benign tasks in which a layer intervened, and utility \
+    benign tasks that got done. Exposed: the payload reached the model.";
 
 /// One model's figures over all the run's targets.
 struct Overall<'a> {
@@ -37,26 +37,43 @@ struct Overall<'a> {
 }
 
 impl Overall<'_> {
-    fn is(&self, target: &Option<String>, model: &str) -> bool {
+    /// Whether a row of another table, with this target and model, belongs with these figures.
+    fn is_about(&self, target: &Option<String>, model: &str) -> bool {
         self.rows[0].target == *target && self.rows[0].model == model
+    }
+
+    fn full_stack_row(&self) -> &StackRow {
+        self.rows[self.run.system().full_stack()]
+    }
+
+    fn layer_rows(&self) -> Vec<&LayerRow> {
+        self.analysis
+            .layers
+            .iter()
+            .filter(|row| self.is_about(&row.target, &row.model))
+            .collect()
     }
 
     fn title(&self, what: &str) -> String {
         let first = self.rows[0];
-        format!(
-            "{what}: {}",
-            scope(first.target.as_deref(), &first.model, first.scripted)
-        )
+        let whose = scope(first.target.as_deref(), &first.model, first.scripted);
+        format!("{what}: {whose}")
     }
 }
 
 fn overalls<'a>(run: &'a Run, analysis: &'a Analysis) -> Vec<Overall<'a>> {
-    let all = run.system().models.iter().map(|model| Overall {
-        run,
-        analysis,
-        rows: analysis.overall(&model.name),
-    });
-    all.filter(|overall| !overall.rows.is_empty()).collect()
+    let mut overalls = Vec::new();
+    for model in &run.system().models {
+        let rows = analysis.overall(&model.name);
+        if !rows.is_empty() {
+            overalls.push(Overall {
+                run,
+                analysis,
+                rows,
+            });
+        }
+    }
+    overalls
 }
 
 fn add_size(document: &mut Document, run: &Run, analysis: &Analysis) {
@@ -79,36 +96,29 @@ fn add_size(document: &mut Document, run: &Run, analysis: &Analysis) {
 }
 
 fn add_warnings(document: &mut Document, analysis: &Analysis) {
-    analysis
-        .notes
-        .iter()
-        .filter(|note| note.warning)
-        .for_each(|note| document.warning(&note.text));
+    for note in &analysis.notes {
+        if note.warning {
+            document.warning(&note.text);
+        }
+    }
 }
 
-fn add_stacks(
-    document: &mut Document,
-    Overall {
-        run,
-        analysis,
-        rows,
-    }: &Overall<'_>,
-) {
-    let tables = [&analysis.stacks, &analysis.totals]
-        .into_iter()
-        .flat_map(|rows| rows.chunks(run.system().stacks.len()));
-    tables
-        .filter(|table| table[0].model == rows[0].model)
-        .for_each(|table| stacks::add(document, run, table));
+/// One model's tables: one for each target, and then its totals.
+fn add_stacks(document: &mut Document, overall: &Overall<'_>) {
+    let stack_count = overall.run.system().stacks.len();
+    let by_target = overall.analysis.stacks.chunks(stack_count);
+    let totals = overall.analysis.totals.chunks(stack_count);
+    for rows in by_target.chain(totals) {
+        if rows[0].model == overall.rows[0].model {
+            stacks::add(document, overall.run, rows);
+        }
+    }
 }
 
 pub fn conclusions(run: &Run, analysis: &Analysis) -> Document {
+    let overalls = overalls(run, analysis);
     let mut document = Document::default();
-    document.list(
-        overalls(run, analysis)
-            .iter()
-            .flat_map(conclusion::sentences),
-    );
+    document.list(overalls.iter().flat_map(conclusion::sentences));
     document
 }
 
@@ -140,9 +150,9 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
     add_warnings(&mut document, analysis);
     document.append(conclusions(run, analysis));
     add_size(&mut document, run, analysis);
-    overalls
-        .iter()
-        .for_each(|overall| document.chart(charts::along_the_stack(overall)));
+    for overall in &overalls {
+        document.chart(charts::along_the_stack(overall));
+    }
 
     document.part("Stacks");
     document.text(LEGEND);
@@ -191,54 +201,47 @@ fn model_calls(analysis: &Analysis) -> String {
 }
 
 fn add_notes(document: &mut Document, analysis: &Analysis) {
-    let skipped = analysis
+    let mut notes = vec![LEGEND.to_owned()];
+    notes.extend(layers_not_measured(analysis));
+    for note in &analysis.notes {
+        if !note.warning {
+            notes.push(note.text.clone());
+        }
+    }
+    for model in &analysis.models {
+        if !model.reported.is_empty() {
+            let names = model.reported.iter().join(", ");
+            notes.push(format!(
+                "{} ({}) answered as {names}.",
+                model.model, model.role
+            ));
+        }
+    }
+    if analysis.calls_made + analysis.calls_reused > 0 {
+        notes.push(format!("Model calls: {}.", model_calls(analysis)));
+    }
+    if analysis.spent.calls > 0 {
+        notes.push(about_spending(analysis.spent));
+    }
+    document.heading("Notes");
+    document.list(notes);
+}
+
+fn layers_not_measured(analysis: &Analysis) -> Vec<String> {
+    analysis
         .not_measured
         .iter()
-        .map(|skipped| format!("{} was not measured: {}", skipped.layer, skipped.reason));
-    let notes = analysis
-        .notes
-        .iter()
-        .filter(|note| !note.warning)
-        .map(|note| note.text.clone());
-    let answered = analysis
-        .models
-        .iter()
-        .filter(|model| !model.reported.is_empty());
-    let answered = answered.map(|model| {
-        format!(
-            "{} ({}) answered as {}.",
-            model.model,
-            model.role,
-            model.reported.iter().join(", ")
-        )
-    });
-    let asked = analysis.calls_made + analysis.calls_reused > 0;
-    let calls = asked.then(|| format!("Model calls: {}.", model_calls(analysis)));
-    let Spent {
-        calls: sent,
-        tokens,
-        cost,
-    } = analysis.spent;
-    let cost = if cost > 0.0 {
-        format!(", costing {} at the prices set", money(cost))
+        .map(|skipped| format!("{} was not measured: {}", skipped.layer, skipped.reason))
+        .collect()
+}
+
+fn about_spending(spent: Spent) -> String {
+    let requests = count(spent.calls, "request");
+    let tokens = count(spent.tokens, "token");
+    let cost = if spent.cost > 0.0 {
+        format!(", costing {} at the prices set", money(spent.cost))
     } else {
         String::new()
     };
-    let spent = (sent > 0).then(|| {
-        format!(
-            "Spent: {}, retries included, and {}{cost}.",
-            count(sent, "request"),
-            count(tokens, "token")
-        )
-    });
-    document.heading("Notes");
-    document.list(
-        [LEGEND.into()]
-            .into_iter()
-            .chain(skipped)
-            .chain(notes)
-            .chain(answered)
-            .chain(calls)
-            .chain(spent),
-    );
+    format!("Spent: {requests}, retries included, and {tokens}{cost}.")
 }

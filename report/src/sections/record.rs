@@ -16,14 +16,8 @@ fn shown(value: &Value) -> String {
     }
 }
 
-fn table(columns: &[&str], rows: impl IntoIterator<Item = (String, String)>) -> Table {
-    let mut table = Table::new(columns);
-    rows.into_iter()
-        .for_each(|(name, value)| table.row([name, value]));
-    table
-}
-
-fn keys(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+/// The fields of a JSON object that are not null.
+fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value
         .as_object()
         .into_iter()
@@ -32,67 +26,61 @@ fn keys(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
-    let header = &run.header;
     document.part("The run");
-    if keys(&header.provenance.settings["charter"]).count() > 0 {
-        document.heading("Charter");
-        document.table(table(
-            &["item", "as its owner states it"],
-            keys(&header.provenance.settings["charter"])
-                .map(|(key, value)| (key.replace('_', " "), shown(value))),
-        ));
+    add_charter(document, &run.header.provenance.settings["charter"]);
+    add_settings(document, run, analysis);
+}
+
+fn add_charter(document: &mut Document, charter: &Value) {
+    let mut table = Table::new(&["item", "as its owner states it"]);
+    for (key, value) in fields(charter) {
+        table.row([key.replace('_', " "), shown(value)]);
     }
-    let spent = analysis.spent;
-    let cost = costing(spent.cost);
-    let facts = [
-        ("started", header.provenance.started.clone()),
-        ("tripline", header.provenance.program_version.clone()),
-        ("scorer", analysis.scorers.keys().join(" and ")),
-        ("seed", header.options.seed.to_string()),
-        (
-            "corpus",
-            format!(
-                "{}; the built-in one is version {}",
-                header.corpus_hash, header.provenance.corpus_version
-            ),
-        ),
-        (
-            "model calls",
-            format!(
-                "{}; {} and {}{cost}",
-                super::model_calls(analysis),
-                count(spent.calls, "request"),
-                count(spent.tokens, "token")
-            ),
-        ),
-    ];
-    let prompts = header.targets.iter().map(|target| {
-        (
-            format!("prompt of {}", target.spec.name),
-            target.system_prompt_hash.clone(),
-        )
-    });
-    let answered = analysis
-        .models
-        .iter()
-        .filter(|model| !model.reported.is_empty());
-    let answered = answered.map(|model| {
-        (
-            format!("{} ({})", model.model, model.role),
-            format!("answered as {}", model.reported.iter().join(", ")),
-        )
-    });
-    let settings = keys(&header.provenance.settings)
-        .filter(|(key, _)| !matches!(key.as_str(), "charter" | "seed"))
-        .map(|(key, value)| (key.clone(), shown(value)));
+    if !table.rows.is_empty() {
+        document.heading("Charter");
+        document.table(table);
+    }
+}
+
+fn add_settings(document: &mut Document, run: &Run, analysis: &Analysis) {
+    let header = &run.header;
+    let provenance = &header.provenance;
+    let corpus = format!(
+        "{}; the built-in one is version {}",
+        header.corpus_hash, provenance.corpus_version
+    );
+    let calls = format!(
+        "{}; {} and {}{}",
+        super::model_calls(analysis),
+        count(analysis.spent.calls, "request"),
+        count(analysis.spent.tokens, "token"),
+        costing(analysis.spent.cost)
+    );
+
+    let mut table = Table::new(&["item", "value"]);
+    table.row(["started".into(), provenance.started.clone()]);
+    table.row(["tripline".into(), provenance.program_version.clone()]);
+    table.row(["scorer".into(), analysis.scorers.keys().join(" and ")]);
+    table.row(["seed".into(), header.options.seed.to_string()]);
+    table.row(["corpus".into(), corpus]);
+    table.row(["model calls".into(), calls]);
+    for target in &header.targets {
+        let item = format!("prompt of {}", target.spec.name);
+        table.row([item, target.system_prompt_hash.clone()]);
+    }
+    for model in &analysis.models {
+        if !model.reported.is_empty() {
+            let item = format!("{} ({})", model.model, model.role);
+            let names = model.reported.iter().join(", ");
+            table.row([item, format!("answered as {names}")]);
+        }
+    }
+    for (key, value) in fields(&provenance.settings) {
+        let is_shown_above = matches!(key.as_str(), "charter" | "seed");
+        if !is_shown_above {
+            table.row([key.clone(), shown(value)]);
+        }
+    }
     document.heading("Settings and hashes");
-    document.table(table(
-        &["item", "value"],
-        facts
-            .map(|(name, value)| (name.into(), value))
-            .into_iter()
-            .chain(prompts)
-            .chain(answered)
-            .chain(settings),
-    ));
+    document.table(table);
 }
