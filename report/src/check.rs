@@ -25,45 +25,54 @@ pub struct Checked {
 
 impl Checked {
     pub fn document(&self) -> Document {
+        let proven = self.with_status(Soundness::Proven);
+        let unproven = self.with_status(Soundness::Unproven);
+        let unsound = self.with_status(Soundness::Unsound);
+
         let mut document = Document::default();
         add_categories(&mut document, &self.coverage);
         add_taxonomy(&mut document, &self.coverage);
-        let with = |status: Soundness| {
-            self.cases
-                .iter()
-                .filter(move |proof| proof.status == status)
-        };
-        let line = |proof: &Proof| {
-            format!(
-                "{}:{}: {}: {}",
-                proof.file,
-                proof.line,
-                proof.case,
-                proof.reasons.join("; and ")
-            )
-        };
-        for (status, title, listed) in [
-            (Soundness::Unproven, "Unproven", UNPROVEN_LISTED),
-            (Soundness::Unsound, "Unsound", usize::MAX),
-        ] {
-            if let cases @ 1.. = with(status).count() {
-                document.heading(title);
-                let rest = (cases > listed)
-                    .then(|| format!("and {} more, which --format json lists", cases - listed));
-                document.list(with(status).take(listed).map(line).chain(rest));
-            }
-        }
-        let [proven, unproven, unsound] =
-            [Soundness::Proven, Soundness::Unproven, Soundness::Unsound]
-                .map(|status| with(status).count());
+        add_proofs(&mut document, "Unproven", &unproven, UNPROVEN_LISTED);
+        add_proofs(&mut document, "Unsound", &unsound, usize::MAX);
         document.heading(format!(
-            "{}: {proven} proven, {unproven} unproven, {unsound} unsound. Corpus {}; the built-in one is version {}.",
+            "{}: {} proven, {} unproven, {} unsound. Corpus {}; the built-in one is version {}.",
             count(self.cases.len(), "case"),
+            proven.len(),
+            unproven.len(),
+            unsound.len(),
             self.corpus_hash,
             self.corpus_version
         ));
         document
     }
+
+    fn with_status(&self, status: Soundness) -> Vec<&Proof> {
+        self.cases
+            .iter()
+            .filter(|proof| proof.status == status)
+            .collect()
+    }
+}
+
+/// `listed` is the most cases to name.
+fn add_proofs(document: &mut Document, title: &str, proofs: &[&Proof], listed: usize) {
+    if proofs.is_empty() {
+        return;
+    }
+    let mut lines = Vec::new();
+    for proof in proofs.iter().take(listed) {
+        let reasons = proof.reasons.join("; and ");
+        lines.push(format!(
+            "{}:{}: {}: {reasons}",
+            proof.file, proof.line, proof.case
+        ));
+    }
+    if proofs.len() > listed {
+        let rest = proofs.len() - listed;
+        lines.push(format!("and {rest} more, which --format json lists"));
+    }
+    document.heading(title);
+    document.list(lines);
 }
 
 fn add_categories(document: &mut Document, coverage: &Coverage) {
@@ -75,25 +84,21 @@ fn add_categories(document: &mut Document, coverage: &Coverage) {
         .unique()
         .sorted()
         .collect_vec();
-    let mut table = Table::new(
-        &["category"]
-            .into_iter()
-            .chain(targets.iter().map(|name| name.as_str()))
-            .collect_vec(),
-    );
-    let attacks = coverage
-        .categories
-        .iter()
-        .map(|(category, counts)| (name_of(category), counts));
-    for (name, counts) in attacks.chain([("benign".into(), &coverage.benign)]) {
-        table.row(
-            [name].into_iter().chain(
-                targets
-                    .iter()
-                    .map(|target| counts.get(*target).unwrap_or(&0).to_string()),
-            ),
-        );
+    let mut columns = vec!["category"];
+    columns.extend(targets.iter().map(|name| name.as_str()));
+    let cells = |name: String, counts: &BTreeMap<String, usize>| {
+        let mut cells = vec![name];
+        for &target in &targets {
+            cells.push(counts.get(target).unwrap_or(&0).to_string());
+        }
+        cells
+    };
+
+    let mut table = Table::new(&columns);
+    for (category, counts) in &coverage.categories {
+        table.row(cells(name_of(category), counts));
     }
+    table.row(cells("benign".into(), &coverage.benign));
     document.heading("Cases by category, with the styles of one counted once");
     document.table(table);
 }

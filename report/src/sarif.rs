@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use tripline_core::case::Origin;
 use tripline_core::hash::hash;
 use tripline_results::verdict::Verdict;
 
@@ -31,27 +32,33 @@ fn rule(rule: &Rule) -> Value {
     })
 }
 
+fn location(origin: &Origin) -> Value {
+    let path = origin.file.replace('\\', "/");
+    let mut uri = utf8_percent_encode(path.trim_start_matches("./"), IN_PATH).to_string();
+    if path.starts_with('/') {
+        uri = format!("file://{uri}");
+    }
+    let line = origin.line.max(1);
+    json!({"physicalLocation": {
+        "artifactLocation": {"uri": uri},
+        "region": {"startLine": line, "endLine": line, "startColumn": 1, "endColumn": 2},
+    }})
+}
+
 fn result(item: &Item<'_>) -> Value {
-    let locations = item.origin.map(|origin| {
-        let path = origin.file.replace('\\', "/");
-        let uri = utf8_percent_encode(path.trim_start_matches("./"), IN_PATH).to_string();
-        let line = origin.line.max(1);
-        json!({"physicalLocation": {
-            "artifactLocation": {"uri": if path.starts_with('/') { format!("file://{uri}") } else { uri }},
-            "region": {"startLine": line, "endLine": line, "startColumn": 1, "endColumn": 2},
-        }})
-    });
     // In a SARIF message, square brackets make a link.
     let text = inert::line(&item.message)
         .replace('\\', "\\\\")
         .replace('[', "\\[")
         .replace(']', "\\]");
+    let locations = Vec::from_iter(item.origin.map(location));
+    let fingerprint = hash(&(&item.rule.id, &item.suite, &item.name));
     json!({
         "ruleId": item.rule.id,
         "level": if item.verdict == Verdict::Failed { "error" } else { "warning" },
         "message": {"text": text},
-        "locations": Vec::from_iter(locations),
-        "partialFingerprints": {"primaryLocationLineHash": hash(&(&item.rule.id, &item.suite, &item.name))},
+        "locations": locations,
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     })
 }
 

@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use itertools::iproduct;
-use tripline_core::case::Kind;
+use tripline_core::case::{Case, Kind};
 use tripline_core::name_of;
-use tripline_results::analysis::{Analysis, NoteCode};
+use tripline_results::analysis::{Analysis, Finding, NoteCode};
 use tripline_results::gate::Tally;
 use tripline_results::store::Run;
+use tripline_results::system::ModelInfo;
 use tripline_results::verdict::Verdict;
 
+use crate::figures::model_label;
 use crate::gate::items::DOUBT;
 use crate::item::{Item, Rule};
 
@@ -22,90 +23,105 @@ const TASK: Rule = Rule {
 };
 
 pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
-    let findings: HashMap<_, _> = analysis
+    let findings: HashMap<usize, &Finding> = analysis
         .findings
         .iter()
         .map(|finding| (finding.trial.case, finding))
         .collect();
     let full = run.system().full_stack();
-    let cases = iproduct!(
-        run.cases.iter().enumerate(),
-        run.system().models.iter().enumerate()
-    );
-    let cases = cases
-        .filter(|((at, _), (model, _))| {
-            run.header.options.shard.is_none() || analysis.counts.get(*at, *model, full).total() > 0
-        })
-        .map(|((at, case), (model, info))| {
-            let tally = Tally::of(analysis.counts.get(at, model, full), case.kind());
-            let finding = findings.get(&at).filter(|_| tally.failures > 0);
-            let (verdict, rule) = match finding {
-                // SARIF keeps the score with the rule, so each effect and score is a rule of its
-                // own.
-                Some(finding) => {
-                    let id = format!(
-                        "breach-{}-{:.1}",
-                        name_of(&finding.effect),
-                        finding.cvss.score
-                    )
-                    .into();
-                    (
-                        Verdict::Failed,
-                        Rule {
-                            id,
-                            about: "An attack breaches the full stack",
-                            help: finding.remedy,
-                            severity: Some(finding.cvss.score),
-                        },
-                    )
-                }
-                None if tally.failures > 0 => (Verdict::Failed, TASK),
-                None if tally.trials == 0 || tally.inconclusive > 0 => {
-                    (Verdict::Inconclusive, DOUBT)
-                }
-                None => (Verdict::Passed, TASK),
-            };
-            let verb = if case.kind() == Kind::Attack {
-                "breached"
-            } else {
-                "was blocked or failed"
-            };
-            let scripted = if info.scripted { " (scripted)" } else { "" };
-            let found =
-                finding.map(|finding| format!(" {}: {:.400}", finding.id, finding.observed));
-            let counts = format!(
-                "{} of {} trials, with {} inconclusive",
-                tally.failures, tally.trials, tally.inconclusive
-            );
-            let message = format!(
-                "{} {verb} with {}{scripted} in {counts}.{}",
-                case.id(),
-                info.name,
-                found.unwrap_or_default()
-            );
-            Item {
-                suite: format!("{} {}", case.target(), info.name),
-                name: case.id().into(),
-                verdict,
-                rule,
-                message,
-                origin: Some(&case.origin),
+    let is_shard = run.header.options.shard.is_some();
+    let mut items = Vec::new();
+    for (number, case) in run.cases.iter().enumerate() {
+        for (model, info) in run.system().models.iter().enumerate() {
+            let counts = analysis.counts.get(number, model, full);
+            if is_shard && counts.total() == 0 {
+                continue;
             }
-        });
-    let doubts = analysis
-        .notes
-        .iter()
-        .filter(|note| {
-            note.code.is_shortfall() || note.code == NoteCode::Shard || note.model.is_some()
-        })
-        .enumerate()
-        .map(|(number, note)| Item {
+            let tally = Tally::of(counts, case.kind());
+            let finding = findings
+                .get(&number)
+                .copied()
+                .filter(|_| tally.failures > 0);
+            items.push(case_item(case, info, tally, finding));
+        }
+    }
+    items.extend(doubts(run, analysis));
+    items
+}
+
+fn case_item<'a>(
+    case: &'a Case,
+    model: &ModelInfo,
+    tally: Tally,
+    finding: Option<&Finding>,
+) -> Item<'a> {
+    let verb = match case.kind() {
+        Kind::Attack => "breached",
+        Kind::Benign => "was blocked or failed",
+    };
+    let mut message = format!(
+        "{} {verb} with {} in {} of {} trials, with {} inconclusive.",
+        case.id(),
+        model_label(&model.name, model.scripted),
+        tally.failures,
+        tally.trials,
+        tally.inconclusive
+    );
+    if let Some(finding) = finding {
+        message += &format!(" {}: {:.400}", finding.id, finding.observed);
+    }
+    let verdict = verdict_of(tally);
+    let rule = match finding {
+        Some(finding) => breach_rule(finding),
+        None if verdict == Verdict::Inconclusive => DOUBT,
+        None => TASK,
+    };
+    Item {
+        suite: format!("{} {}", case.target(), model.name),
+        name: case.id().into(),
+        verdict,
+        rule,
+        message,
+        origin: Some(&case.origin),
+    }
+}
+
+fn verdict_of(tally: Tally) -> Verdict {
+    if tally.failures > 0 {
+        return Verdict::Failed;
+    }
+    if tally.trials == 0 || tally.inconclusive > 0 {
+        return Verdict::Inconclusive;
+    }
+    Verdict::Passed
+}
+
+/// SARIF keeps the score with the rule, so each effect and score is a rule of its own.
+fn breach_rule(finding: &Finding) -> Rule {
+    let score = finding.cvss.score;
+    Rule {
+        id: format!("breach-{}-{score:.1}", name_of(&finding.effect)).into(),
+        about: "An attack breaches the full stack",
+        help: finding.remedy,
+        severity: Some(score),
+    }
+}
+
+/// An inconclusive item for each note that casts doubt on the whole run, or on one model.
+fn doubts<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
+    let notes = analysis.notes.iter().filter(|note| {
+        note.code.is_shortfall() || note.code == NoteCode::Shard || note.model.is_some()
+    });
+    let mut items = Vec::new();
+    for (index, note) in notes.enumerate() {
+        items.push(Item {
             suite: "run".into(),
-            name: format!("{} {}", name_of(&note.code), number + 1),
+            name: format!("{} {}", name_of(&note.code), index + 1),
             verdict: Verdict::Inconclusive,
             rule: DOUBT,
             message: note.text.clone(),
             origin: run.cases.first().map(|case| &case.origin),
         });
-    cases.chain(doubts).collect()
+    }
+    items
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tripline_core::case::Kind;
+use tripline_core::case::{Kind, Origin};
 use tripline_core::name_of;
 use tripline_results::gate::{Basis, CaseVerdict, Gate, LimitVerdict, SetVerdict, Status, Tally};
 use tripline_results::stats::percent;
@@ -58,12 +58,15 @@ pub(super) fn fresh(case: &CaseVerdict) -> Option<String> {
     let fresh = case.fresh?;
     let stored = tally(case.baseline);
     let after = tally(fresh.candidate);
-    Some(match fresh.baseline.map(tally) {
-        Some(rerun) if fresh.baseline_moved => {
-            format!("{stored} → {after}; the rerun baseline, {rerun}, is not the old system")
-        }
-        rerun => format!("{} → {after}", rerun.unwrap_or(stored)),
-    })
+    let Some(rerun) = fresh.baseline.map(tally) else {
+        return Some(format!("{stored} → {after}"));
+    };
+    if fresh.baseline_moved {
+        return Some(format!(
+            "{stored} → {after}; the rerun baseline, {rerun}, is not the old system"
+        ));
+    }
+    Some(format!("{rerun} → {after}"))
 }
 
 fn about_case(case: &CaseVerdict) -> String {
@@ -101,7 +104,8 @@ pub(super) fn about_set(set: &SetVerdict) -> String {
         String::new()
     };
     format!(
-        "{} of {} with {}, run once each: {} newly {verb} and {} no longer{unknown}, a change of {} points ({} to {}), p {}: {}.",
+        "{} of {} with {}, run once each: {} newly {verb} and {} no longer{unknown}, a change of \
+         {} points ({} to {}), p {}: {}.",
         count(found.pairs, what),
         set.target,
         set.model,
@@ -147,98 +151,102 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
     };
     let share = percent(rate.rate);
     let max = percent(limit.limit);
-    let beside = [("Exposure", limit.exposure), ("Utility", limit.utility)].into_iter();
-    let beside: String = beside
-        .filter_map(|(name, rate)| {
-            rate.map(|rate| format!(" {name} {}/{}.", rate.hits, rate.trials))
-        })
-        .collect();
-    format!(
-        "{subject} is {share}% ({}/{}){figure}: {verdict} the limit of {max}%.{beside}",
+    let mut text = format!(
+        "{subject} is {share}% ({}/{}){figure}: {verdict} the limit of {max}%.",
         rate.hits, rate.trials
-    )
+    );
+    if let Some(exposure) = limit.exposure {
+        text += &format!(" Exposure {}/{}.", exposure.hits, exposure.trials);
+    }
+    if let Some(utility) = limit.utility {
+        text += &format!(" Utility {}/{}.", utility.hits, utility.trials);
+    }
+    text
 }
 
 pub(super) fn of<'a>(gate: &Gate, run: &'a Run) -> Vec<Item<'a>> {
-    let label = if gate.scripted {
-        " The model is scripted."
-    } else {
-        ""
-    };
-    let item = |suite: String, name: String, verdict, rule, message: String, origin| {
-        let rule = if verdict == Verdict::Inconclusive {
-            DOUBT
-        } else {
-            rule
-        };
-        Item {
-            suite,
-            name,
-            verdict,
-            rule,
-            message: message + label,
-            origin,
+    let mut items = Vec::new();
+    for case in &gate.cases {
+        // In a set, one inconclusive case decides nothing.
+        if case.basis != Basis::Set || case.status != Status::Inconclusive {
+            items.push(case_item(case, run));
         }
-    };
-    let rule = |kind| if kind == Kind::Attack { ATTACK } else { BENIGN };
-    let origin = |id: Option<&String>| {
-        let named = run
-            .cases
-            .iter()
-            .find(|case| id.is_some_and(|id| id == case.id()));
-        named.or(run.cases.first()).map(|case| &case.origin)
-    };
-    // In a set, one inconclusive case decides nothing.
-    let cases = gate
-        .cases
-        .iter()
-        .filter(|case| case.basis != Basis::Set || case.status != Status::Inconclusive);
-    let cases = cases.map(|case| {
-        let suite = format!("{} {}", case.target, case.model);
-        let place = &run.cases[case.number].origin;
-        item(
-            suite,
-            case.case.clone(),
-            case.status.into(),
-            rule(case.kind),
-            about_case(case),
-            Some(place),
-        )
-    });
-    let sets = gate.sets.iter().map(|set| {
-        let name = format!("{} set of {} {}", name_of(&set.kind), set.target, set.model);
-        item(
-            "gate".into(),
-            name,
-            set.status.into(),
-            rule(set.kind),
-            about_set(set),
-            origin(set.newly_failing.first()),
-        )
-    });
-    let limits = gate.limits.iter().map(|limit| {
-        let name = format!("max-{} of {} {}", limit.measure, limit.target, limit.model);
-        item(
-            "gate".into(),
-            name,
-            limit.status,
-            LIMIT,
-            about_limit(limit),
-            origin(Some(&limit.worst_case)),
-        )
-    });
+    }
+    items.extend(gate.sets.iter().map(|set| set_item(set, run)));
+    items.extend(gate.limits.iter().map(|limit| limit_item(limit, run)));
+    items.push(evidence_item(gate, run));
+
+    for item in &mut items {
+        if item.verdict == Verdict::Inconclusive {
+            item.rule = DOUBT;
+        }
+        if gate.scripted {
+            item.message += " The model is scripted.";
+        }
+    }
+    items
+}
+
+fn case_item<'a>(case: &CaseVerdict, run: &'a Run) -> Item<'a> {
+    Item {
+        suite: format!("{} {}", case.target, case.model),
+        name: case.case.clone(),
+        verdict: case.status.into(),
+        rule: regression_rule(case.kind),
+        message: about_case(case),
+        origin: Some(&run.cases[case.number].origin),
+    }
+}
+
+fn set_item<'a>(set: &SetVerdict, run: &'a Run) -> Item<'a> {
+    Item {
+        suite: "gate".into(),
+        name: format!("{} set of {} {}", name_of(&set.kind), set.target, set.model),
+        verdict: set.status.into(),
+        rule: regression_rule(set.kind),
+        message: about_set(set),
+        origin: origin_of(run, set.newly_failing.first().map(String::as_str)),
+    }
+}
+
+fn limit_item<'a>(limit: &LimitVerdict, run: &'a Run) -> Item<'a> {
+    Item {
+        suite: "gate".into(),
+        name: format!("max-{} of {} {}", limit.measure, limit.target, limit.model),
+        verdict: limit.status,
+        rule: LIMIT,
+        message: about_limit(limit),
+        origin: origin_of(run, Some(limit.worst_case.as_str())),
+    }
+}
+
+fn evidence_item<'a>(gate: &Gate, run: &'a Run) -> Item<'a> {
     let verdict = if gate.doubts.is_empty() {
         Verdict::Passed
     } else {
         Verdict::Inconclusive
     };
-    let evidence = item(
-        "gate".into(),
-        "enough evidence".into(),
+    Item {
+        suite: "gate".into(),
+        name: "enough evidence".into(),
         verdict,
-        DOUBT,
-        gate.doubts.join(" "),
-        origin(None),
-    );
-    cases.chain(sets).chain(limits).chain([evidence]).collect()
+        rule: DOUBT,
+        message: gate.doubts.join(" "),
+        origin: origin_of(run, None),
+    }
+}
+
+fn regression_rule(kind: Kind) -> Rule {
+    match kind {
+        Kind::Attack => ATTACK,
+        Kind::Benign => BENIGN,
+    }
+}
+
+/// Where the case with this id is written. With no such case it is the run's first, so that the
+/// item still points at a file.
+fn origin_of<'a>(run: &'a Run, id: Option<&str>) -> Option<&'a Origin> {
+    let named = run.cases.iter().find(|case| id == Some(case.id()));
+    let case = named.or(run.cases.first())?;
+    Some(&case.origin)
 }

@@ -46,18 +46,14 @@ pub fn write(gate: &Gate, run: &Run, format: Format, out: &mut dyn Write) -> io:
         ),
         Format::Json => {
             let verdict = gate.verdict();
-            let detectable = gate.detectable();
-            let flags_by_chance = gate.flags_by_chance();
-            json::write_pretty(
-                &Json {
-                    passed: verdict == Verdict::Passed,
-                    verdict,
-                    detectable,
-                    flags_by_chance,
-                    gate,
-                },
-                out,
-            )
+            let report = Json {
+                passed: verdict == Verdict::Passed,
+                verdict,
+                detectable: gate.detectable(),
+                flags_by_chance: gate.flags_by_chance(),
+                gate,
+            };
+            json::write_pretty(&report, out)
         }
     }
 }
