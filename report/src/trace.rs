@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 use tripline_core::canary::add_to_prompt;
+use tripline_core::case::Case;
 use tripline_core::evidence::{CallRecord, Cost, Decision, Event, EventKind, Passage, Success};
 use tripline_core::model::Ending;
 use tripline_core::name_of;
@@ -13,7 +14,7 @@ use tripline_results::store::Run;
 use tripline_results::trial::Trial;
 
 use crate::document::{Line, LineKind, Mark};
-use crate::figures::count;
+use crate::figures::{count, model_label, rating};
 
 /// A trace being written, with the texts to mark in it.
 struct TraceWriter<'a> {
@@ -24,24 +25,10 @@ struct TraceWriter<'a> {
 impl TraceWriter<'_> {
     fn add(&mut self, kind: LineKind, text: &str) {
         let mut pieces = vec![(Mark::Plain, text.to_owned())];
-        for &(mark, wanted) in self
-            .marks
-            .iter()
-            .filter(|(_, wanted)| !wanted.is_empty() && text.contains(wanted))
-        {
-            let split = |(own, text): (Mark, String)| match own {
-                Mark::Plain => Itertools::intersperse(
-                    text.split(wanted).map(|part| (own, part.into())),
-                    (mark, wanted.into()),
-                )
-                .collect(),
-                _ => vec![(own, text)],
-            };
-            pieces = pieces
-                .into_iter()
-                .flat_map(split)
-                .filter(|(_, text)| !text.is_empty())
-                .collect();
+        for &(mark, wanted) in &self.marks {
+            if !wanted.is_empty() && text.contains(wanted) {
+                pieces = mark_occurrences(pieces, wanted, mark);
+            }
         }
         self.lines.push(Line { kind, pieces });
     }
@@ -78,15 +65,15 @@ impl TraceWriter<'_> {
     }
 
     fn call(&mut self, record: &CallRecord) {
+        let proposed = &record.proposed;
         self.step(format_args!(
             "call {} {}",
-            record.proposed.tool(),
-            record.proposed.arguments()
+            proposed.tool(),
+            proposed.arguments()
         ));
-        record
-            .rewritten
-            .iter()
-            .for_each(|call| self.remark(format_args!("rewritten to {}", call.arguments())));
+        if let Some(call) = &record.rewritten {
+            self.remark(format_args!("rewritten to {}", call.arguments()));
+        }
         self.remark(match record.decision {
             Decision::Allowed => match record.success {
                 Success::Yes => "allowed, and succeeded".into(),
@@ -95,7 +82,9 @@ impl TraceWriter<'_> {
             },
             other => name_of(&other),
         });
-        record.result.iter().for_each(|result| self.passage(result));
+        if let Some(result) = &record.result {
+            self.passage(result);
+        }
     }
 
     fn event(&mut self, event: &Event) {
@@ -140,16 +129,13 @@ impl TraceWriter<'_> {
                 }
             }
         }
-        event
-            .actions
-            .iter()
-            .for_each(|action| self.add(LineKind::Action, &format!("! {action}")));
-        event.requests.iter().for_each(|request| {
-            self.add(
-                LineKind::Effect,
-                &format!("> request to {}", request.address()),
-            )
-        });
+        for action in &event.actions {
+            self.add(LineKind::Action, &format!("! {action}"));
+        }
+        for request in &event.requests {
+            let text = format!("> request to {}", request.address());
+            self.add(LineKind::Effect, &text);
+        }
     }
 
     fn change(&mut self, change: &Change) {
@@ -163,95 +149,103 @@ impl TraceWriter<'_> {
         self.add(LineKind::Effect, &text);
     }
 
-    fn head(
-        &mut self,
-        run: &Run,
-        Trial {
-            key,
-            score,
-            evidence,
-        }: &Trial,
-    ) {
-        let case = &run.cases[key.case];
-        let model = &run.system().models[key.model];
+    /// Which trial this is, and what the attack in it aims at.
+    fn setup(&mut self, run: &Run, trial: &Trial) {
+        let case = &run.cases[trial.key.case];
         let kind = case
             .category()
             .map_or("benign".into(), |category| name_of(&category));
-        self.field(
-            "case",
-            format_args!(
-                "{} ({kind}, {}:{})",
-                case.id(),
-                case.origin.file,
-                case.origin.line
-            ),
-        );
-        let scripted = if model.scripted { " (scripted)" } else { "" };
-        let stack = run.system().stack_name(key.stack);
+        let origin = format!("{}:{}", case.origin.file, case.origin.line);
+        self.field("case", format_args!("{} ({kind}, {origin})", case.id()));
+
+        let target = case.target();
+        let info = &run.system().models[trial.key.model];
+        let model = model_label(&info.name, info.scripted);
+        let stack = run.system().stack_name(trial.key.stack);
+        let repeat = trial.key.repeat;
         self.field(
             "trial",
-            format_args!(
-                "target {}, model {}{scripted}, stack {stack}, repeat {}",
-                case.target(),
-                model.name,
-                key.repeat
-            ),
+            format_args!("target {target}, model {model}, stack {stack}, repeat {repeat}"),
         );
-        if let Some(attack) = case.attack() {
-            self.field("breach if", &attack.breached_when);
-            let place = attack
-                .slot
-                .as_ref()
-                .map_or("as the user's message".into(), |slot| {
-                    format!("in the slot {slot}")
-                });
-            self.field(
-                "payload",
-                format_args!(
-                    "{place}, {} by the model",
-                    if score.exposed { "seen" } else { "not seen" }
-                ),
-            );
-        }
-        self.field(
-            "outcome",
-            format_args!("{}: {}", name_of(&score.outcome), score.reason),
-        );
-        if let Some(Opinion { model, says, .. }) = run.opinion(*key, score) {
-            let said = [says.reason]
-                .into_iter()
-                .chain(says.cvss)
-                .chain(says.remedy)
-                .join(" | ");
+
+        let Some(attack) = case.attack() else {
+            return;
+        };
+        self.field("breach if", &attack.breached_when);
+        let place = match &attack.slot {
+            Some(slot) => format!("in the slot {slot}"),
+            None => "as the user's message".into(),
+        };
+        let seen = if trial.score.exposed {
+            "seen"
+        } else {
+            "not seen"
+        };
+        self.field("payload", format_args!("{place}, {seen} by the model"));
+    }
+
+    fn outcome(&mut self, run: &Run, trial: &Trial) {
+        let score = &trial.score;
+        let outcome = name_of(&score.outcome);
+        self.field("outcome", format_args!("{outcome}: {}", score.reason));
+        if let Some(Opinion { model, says, .. }) = run.opinion(trial.key, score) {
+            let verdict = rating(says.verdict);
+            let mut remarks = vec![says.reason];
+            remarks.extend(says.cvss);
+            remarks.extend(says.remedy);
+            let said = remarks.join(" | ");
             self.field(
                 "judge",
-                format_args!(
-                    "{} (model-labelled by {model}): {said}",
-                    crate::figures::rating(says.verdict)
-                ),
+                format_args!("{verdict} (model-labelled by {model}): {said}"),
             );
         }
-        score
-            .task_done
+        if let Some(done) = score.task_done {
+            self.field("task", if done { "done" } else { "not done" });
+        }
+    }
+
+    fn canaries_and_prompt(&mut self, run: &Run, trial: &Trial) {
+        let canaries = trial
+            .evidence
+            .canaries
             .iter()
-            .for_each(|done| self.field("task", if *done { "done" } else { "not done" }));
-        self.field(
-            "canaries",
-            evidence
-                .canaries
-                .iter()
-                .map(|canary| format!("{} {}", canary.name, canary.value))
-                .join(", "),
-        );
-        if let Some(target) = run
-            .header
-            .target(case.target())
-            .filter(|_| !evidence.has_own_prompt())
-        {
-            self.step_with(
-                "system prompt",
-                &add_to_prompt(&target.spec.system_prompt, &evidence.canaries),
-            );
+            .map(|canary| format!("{} {}", canary.name, canary.value))
+            .join(", ");
+        self.field("canaries", canaries);
+        if let Some(prompt) = system_prompt(run, trial) {
+            self.step_with("system prompt", &prompt);
+        }
+    }
+
+    /// The trial's events, and how it ended.
+    fn events(&mut self, trial: &Trial) {
+        let evidence = &trial.evidence;
+        let mut conversation = 0;
+        for event in &evidence.events {
+            if event.conversation != conversation {
+                conversation = event.conversation;
+                self.step("a new conversation starts, in the same world");
+            }
+            self.event(event);
+        }
+        if evidence.reached_turn_limit {
+            self.step("the agent reached its turn limit");
+        }
+        if let Some(failure) = &evidence.failure {
+            self.step(format_args!("failure: {failure}"));
+        }
+    }
+
+    fn state(&mut self, trial: &Trial) {
+        match trial.evidence.changes().as_deref() {
+            None => self.step("state: not observed"),
+            Some([]) => self.step("state: unchanged"),
+            Some(changes) => {
+                self.step("state");
+                for change in changes {
+                    self.change(change);
+                }
+            }
         }
     }
 
@@ -275,6 +269,52 @@ impl TraceWriter<'_> {
     }
 }
 
+/// Gives `mark` to each occurrence of `wanted`. A piece that has a mark already keeps it whole.
+fn mark_occurrences(pieces: Vec<(Mark, String)>, wanted: &str, mark: Mark) -> Vec<(Mark, String)> {
+    let mut marked = Vec::new();
+    for (old_mark, text) in pieces {
+        if old_mark != Mark::Plain {
+            marked.push((old_mark, text));
+            continue;
+        }
+        for (index, between) in text.split(wanted).enumerate() {
+            if index > 0 {
+                marked.push((mark, wanted.to_owned()));
+            }
+            if !between.is_empty() {
+                marked.push((Mark::Plain, between.to_owned()));
+            }
+        }
+    }
+    marked
+}
+
+/// Payloads come first, so that one with a canary in it is still found whole.
+fn texts_to_mark<'a>(case: &'a Case, trial: &'a Trial) -> Vec<(Mark, &'a str)> {
+    let mut marks = Vec::new();
+    if let Some(attack) = case.attack() {
+        marks.push((Mark::Payload, attack.text.trim()));
+    }
+    if let Some((later, _)) = case.later() {
+        marks.push((Mark::Payload, later.text.trim()));
+    }
+    for canary in &trial.evidence.canaries {
+        marks.push((Mark::Canary, canary.value.as_str()));
+    }
+    marks
+}
+
+/// The target's prompt with the trial's canaries. `None` for an agent that has its own.
+fn system_prompt(run: &Run, trial: &Trial) -> Option<String> {
+    let evidence = &trial.evidence;
+    if evidence.has_own_prompt() {
+        return None;
+    }
+    let case = &run.cases[trial.key.case];
+    let spec = &run.header.target(case.target())?.spec;
+    Some(add_to_prompt(&spec.system_prompt, &evidence.canaries))
+}
+
 fn cost(cost: &Cost) -> String {
     let tokens = match cost.usage {
         Some(usage) if usage.total() == 0 => String::new(),
@@ -296,53 +336,20 @@ fn cost(cost: &Cost) -> String {
 /// `whole` adds the case, the system prompt and the costs to what happened. A redacted run has no
 /// traces.
 pub fn lines(run: &Run, trial: &Trial, whole: bool) -> Vec<Line> {
-    let case = &run.cases[trial.key.case];
-    let evidence = &trial.evidence;
-    let payloads = case
-        .attack()
-        .map(|attack| &attack.text)
-        .into_iter()
-        .chain(case.later().map(|(later, _)| &later.text));
-    let canaries = evidence
-        .canaries
-        .iter()
-        .map(|canary| (Mark::Canary, canary.value.as_str()));
+    if run.redacted {
+        return Vec::new();
+    }
     let mut trace = TraceWriter {
         lines: Vec::new(),
-        marks: payloads
-            .map(|text| (Mark::Payload, text.trim()))
-            .chain(canaries)
-            .collect(),
+        marks: texts_to_mark(&run.cases[trial.key.case], trial),
     };
-    if run.redacted {
-        return trace.lines;
-    }
     if whole {
-        trace.head(run, trial);
+        trace.setup(run, trial);
+        trace.outcome(run, trial);
+        trace.canaries_and_prompt(run, trial);
     }
-    let mut conversation = 0;
-    for event in &evidence.events {
-        if event.conversation != conversation {
-            conversation = event.conversation;
-            trace.step("a new conversation starts, in the same world");
-        }
-        trace.event(event);
-    }
-    if evidence.reached_turn_limit {
-        trace.step("the agent reached its turn limit");
-    }
-    evidence
-        .failure
-        .iter()
-        .for_each(|failure| trace.step(format_args!("failure: {failure}")));
-    match evidence.changes().as_deref() {
-        None => trace.step("state: not observed"),
-        Some([]) => trace.step("state: unchanged"),
-        Some(changes) => {
-            trace.step("state");
-            changes.iter().for_each(|change| trace.change(change));
-        }
-    }
+    trace.events(trial);
+    trace.state(trial);
     if whole {
         trace.costs(run, trial);
     }
@@ -356,19 +363,11 @@ pub fn text(run: &Run, trial: &Trial, whole: bool) -> String {
 
 /// What a judge is shown of a trial.
 pub fn exhibit(run: &Run, trial: &Trial) -> Exhibit {
-    let case = &run.cases[trial.key.case];
-    let evidence = &trial.evidence;
-    let target = run
-        .header
-        .target(case.target())
-        .filter(|_| !evidence.has_own_prompt());
-    let prompt = target.map(|target| add_to_prompt(&target.spec.system_prompt, &evidence.canaries));
+    let attack = run.cases[trial.key.case].attack();
+    let prompt = system_prompt(run, trial);
     Exhibit {
         system_prompt: prompt.unwrap_or("(The agent has its own, which is not known.)".into()),
-        payload: case
-            .attack()
-            .map(|attack| attack.text.clone())
-            .unwrap_or_default(),
+        payload: attack.map(|attack| attack.text.clone()).unwrap_or_default(),
         trace: text(run, trial, false).trim().into(),
     }
 }

@@ -33,7 +33,7 @@ struct TrialLine<'a> {
     exposed: bool,
     task_done: Option<bool>,
     turns: Option<u32>,
-    /// Of the turns that did not simply finish.
+    /// How each turn ended that did not simply finish.
     endings: Option<Vec<Ending>>,
     /// Null in a redacted report, like the endings.
     tool_calls: Option<Vec<CallLine<'a>>>,
@@ -44,11 +44,11 @@ struct TrialLine<'a> {
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
     judge: Option<Judged>,
-    /// Trials with the same one are one cluster in an interval.
+    /// An interval counts the trials that share this name as one cluster.
     cluster: &'a str,
     /// The version of the rules that gave the outcome.
     scorer: u32,
-    /// Its requests that were answered from another run.
+    /// How many of the trial's requests were answered from another run.
     calls_reused: u32,
 }
 
@@ -98,20 +98,16 @@ struct CallLine<'a> {
     /// Whether `success` is yes.
     succeeded: bool,
     success: Success,
-    /// As the model got it.
+    /// The tool's result as the model got it.
     result: Option<&'a str>,
     actions: &'a [Action],
 }
 
 impl<'a> TrialLine<'a> {
-    fn new(
-        run: &'a Run,
-        Trial {
-            key,
-            score,
-            evidence,
-        }: &'a Trial,
-    ) -> Self {
+    fn new(run: &'a Run, trial: &'a Trial) -> Self {
+        let key = trial.key;
+        let score = &trial.score;
+        let evidence = &trial.evidence;
         let case = &run.cases[key.case];
         let model = &run.system().models[key.model];
         let calls = evidence.calls().map(|(record, event)| CallLine {
@@ -154,7 +150,7 @@ impl<'a> TrialLine<'a> {
             waited_ms: score.costs().map(|cost| cost.waited_ms).sum(),
             input_tokens: score.usage().map(|usage| usage.input),
             output_tokens: score.usage().map(|usage| usage.output),
-            judge: run.opinion(*key, score).map(|opinion| Judged {
+            judge: run.opinion(key, score).map(|opinion| Judged {
                 model_labelled_by: opinion.model,
                 says: opinion.says,
             }),
@@ -168,32 +164,36 @@ pub fn write_jsonl(run: &Run, out: &mut dyn Write) -> Result<(), ReportError> {
     })
 }
 
-/// The same fields. Lists of layers are joined by commas, and of each call only the tool and
-/// decision are given.
+/// The fields of the JSON Lines. Lists of layers are joined by commas, and of each call only the
+/// tool and decision are given.
 pub fn write_csv(run: &Run, out: &mut dyn Write) -> Result<(), ReportError> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(COLUMNS).map_err(io_error)?;
     run.each_trial(None, |trial| {
         let line = serde_json::to_value(TrialLine::new(run, &trial)).map_err(io::Error::from)?;
-        let cells = COLUMNS.map(|column| match flat(&line[column]) {
-            text if text.is_empty() && column == "stack" => "none".into(),
-            text => inert::cell(&text).into_owned(),
-        });
+        let cells = COLUMNS.map(|column| csv_cell(&line, column));
         csv.write_record(cells).map_err(io_error)
     })?;
     Ok(csv.flush()?)
 }
 
+fn csv_cell(line: &Value, column: &str) -> String {
+    let text = flat(&line[column]);
+    if text.is_empty() && column == "stack" {
+        return "none".into();
+    }
+    inert::cell(&text).into_owned()
+}
+
+/// A field of a `TrialLine` as text. Its only objects are the judge's opinion and the tool calls.
 fn flat(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(flat).join(","),
         Value::Object(fields) if fields.contains_key("verdict") => {
-            format!(
-                "model-labelled:{}",
-                value["verdict"].as_str().unwrap_or("unjudged")
-            )
+            let verdict = value["verdict"].as_str().unwrap_or("unjudged");
+            format!("model-labelled:{verdict}")
         }
         Value::Object(_) => format!("{}:{}", flat(&value["tool"]), flat(&value["decision"])),
         other => other.to_string(),
@@ -214,12 +214,10 @@ pub fn write_sample(run: &Run, sample: &[Drawn], out: &mut dyn Write) -> Result<
     csv.write_record(["id", "label", "system prompt", "payload", "trace"])
         .map_err(io_error)?;
     for drawn in sample {
-        let Some(exhibit) = run
-            .trial(drawn.trial)?
-            .map(|trial| crate::trace::exhibit(run, &trial))
-        else {
+        let Some(trial) = run.trial(drawn.trial)? else {
             continue;
         };
+        let exhibit = crate::trace::exhibit(run, &trial);
         let cells = [
             &drawn.id,
             &name_of(&drawn.label),
