@@ -18,72 +18,94 @@ pub struct Face {
     metrics: skrifa::metrics::GlyphMetrics<'static>,
 }
 
-pub struct Fonts([Face; 3]);
+struct Glyph {
+    id: u32,
+    /// In ems.
+    width: f32,
+}
+
+pub struct Fonts {
+    regular: Face,
+    bold: Face,
+    mono: Face,
+}
 
 impl Fonts {
     pub fn load() -> Option<Self> {
-        let face = |data: &'static [u8]| {
-            let parsed = FontRef::new(data).ok()?;
-            let font = Font::new(data.into(), 0)?;
-            Some(Face {
-                font,
-                map: parsed.charmap(),
-                metrics: parsed.glyph_metrics(Size::unscaled(), LocationRef::default()),
-            })
-        };
-        Some(Self([
-            face(dejavu::sans::regular())?,
-            face(dejavu::sans::bold())?,
-            face(dejavu::sans_mono::regular())?,
-        ]))
+        Some(Self {
+            regular: Face::parse(dejavu::sans::regular())?,
+            bold: Face::parse(dejavu::sans::bold())?,
+            mono: Face::parse(dejavu::sans_mono::regular())?,
+        })
     }
 
     pub fn get(&self, weight: Weight) -> &Face {
-        &self.0[weight as usize]
+        match weight {
+            Weight::Regular => &self.regular,
+            Weight::Bold => &self.bold,
+            Weight::Mono => &self.mono,
+        }
     }
 }
 
 impl Face {
-    /// Its number and its width in ems.
-    fn glyph(&self, c: char) -> Option<(u32, f32)> {
+    fn parse(data: &'static [u8]) -> Option<Self> {
+        let parsed = FontRef::new(data).ok()?;
+        let font = Font::new(data.into(), 0)?;
+        Some(Self {
+            font,
+            map: parsed.charmap(),
+            metrics: parsed.glyph_metrics(Size::unscaled(), LocationRef::default()),
+        })
+    }
+
+    fn glyph(&self, c: char) -> Option<Glyph> {
         let id = self.map.map(c)?;
-        Some((
-            id.to_u32(),
-            self.metrics.advance_width(id)? / self.font.units_per_em(),
-        ))
+        Some(Glyph {
+            id: id.to_u32(),
+            width: self.metrics.advance_width(id)? / self.font.units_per_em(),
+        })
     }
 
     /// Writes by its code point each character that the font lacks, or that has no width.
     pub fn showable(&self, text: &str) -> String {
-        let shown = |c: char| match self.glyph(c) {
-            _ if c == '\n' => c.into(),
-            _ if c == '\t' => "    ".into(),
-            Some((_, width)) if width > 0.0 => c.to_string(),
-            _ => c.escape_unicode().to_string(),
-        };
-        crate::inert::block(text).chars().map(shown).collect()
+        let mut shown = String::new();
+        for c in crate::inert::block(text).chars() {
+            match c {
+                '\n' => shown.push(c),
+                '\t' => shown.push_str("    "),
+                _ if self.glyph(c).is_some_and(|glyph| glyph.width > 0.0) => shown.push(c),
+                _ => shown.extend(c.escape_unicode()),
+            }
+        }
+        shown
     }
 
     pub fn width(&self, text: &str, size: f32) -> f32 {
         text.chars()
             .filter_map(|c| self.glyph(c))
-            .map(|(_, width)| width * size)
+            .map(|glyph| glyph.width * size)
             .sum()
     }
 
     pub fn glyphs(&self, text: &str) -> Vec<KrillaGlyph> {
-        let glyph = |(at, c): (usize, char)| {
-            let (id, width) = self.glyph(c)?;
-            Some(KrillaGlyph::new(
-                GlyphId::new(id),
-                width,
+        let mut glyphs = Vec::new();
+        for (start, c) in text.char_indices() {
+            let Some(glyph) = self.glyph(c) else {
+                continue;
+            };
+            let id = GlyphId::new(glyph.id);
+            let bytes = start..start + c.len_utf8();
+            glyphs.push(KrillaGlyph::new(
+                id,
+                glyph.width,
                 0.0,
                 0.0,
                 0.0,
-                at..at + c.len_utf8(),
+                bytes,
                 None,
-            ))
-        };
-        text.char_indices().filter_map(glyph).collect()
+            ));
+        }
+        glyphs
     }
 }

@@ -17,7 +17,9 @@ use krilla::surface::Surface;
 use crate::chart::Ink;
 use crate::document::Document;
 use font::{Fonts, Weight};
-use layout::{Item, Layout, MARGIN, PAGE, Style};
+use layout::{Item, Layout, MARGIN, PAGE_HEIGHT, PAGE_WIDTH, Style};
+
+const FOOTER: Style = Style::new(Weight::Regular, 7.0, Ink::Faint);
 
 impl Document {
     pub(crate) fn write_pdf(
@@ -29,44 +31,40 @@ impl Document {
         let fonts =
             Fonts::load().ok_or_else(|| io::Error::other("the embedded fonts cannot be read"))?;
         let mut layout = Layout::new(&fonts, title, subtitle);
-        self.blocks.iter().for_each(|block| layout.block(block));
+        for block in &self.blocks {
+            layout.block(block);
+        }
 
         let mut pdf = krilla::Document::new();
-        let mut outline = Outline::new();
         for (number, items) in (1..).zip(&layout.pages) {
-            let mut page =
-                pdf.start_page_with(PageSettings::from_wh(PAGE[0], PAGE[1]).unwrap_or_default());
+            let settings = PageSettings::from_wh(PAGE_WIDTH, PAGE_HEIGHT).unwrap_or_default();
+            let mut page = pdf.start_page_with(settings);
             let mut surface = page.surface();
             let footer = format!("{title} · page {number} of {}", layout.pages.len());
-            let footer = Item::Text(
-                [MARGIN, PAGE[1] - 28.0],
-                footer,
-                Style(Weight::Regular, 7.0, Ink::Faint),
-            );
-            items
-                .iter()
-                .chain([&footer])
-                .for_each(|item| _ = draw(&mut surface, &fonts, item));
+            let footer = Item::Text([MARGIN, PAGE_HEIGHT - 28.0], footer, FOOTER);
+            for item in items.iter().chain([&footer]) {
+                draw(&mut surface, &fonts, item);
+            }
         }
-        for (title, page, y) in layout.parts {
-            outline.push_child(OutlineNode::new(
-                title,
-                XyzDestination::new(page, Point::from_xy(0.0, y)),
-            ));
+
+        let mut outline = Outline::new();
+        for bookmark in layout.bookmarks {
+            let place = XyzDestination::new(bookmark.page, Point::from_xy(0.0, bookmark.y));
+            outline.push_child(OutlineNode::new(bookmark.title, place));
         }
         pdf.set_outline(outline);
         pdf.set_metadata(Metadata::new().title(title.into()).language("en".into()));
-        out.write_all(
-            &pdf.finish()
-                .map_err(|error| io::Error::other(format!("{error:?}")))?,
-        )
+        let bytes = pdf
+            .finish()
+            .map_err(|error| io::Error::other(format!("{error:?}")))?;
+        out.write_all(&bytes)
     }
 }
 
-/// `None` for a shape with no area.
-fn draw(surface: &mut Surface<'_>, fonts: &Fonts, item: &Item) -> Option<()> {
+/// Empty text, and a shape with no area, are left out.
+fn draw(surface: &mut Surface<'_>, fonts: &Fonts, item: &Item) {
     let [red, green, blue] = match item {
-        Item::Text(_, _, Style(.., ink)) => ink.rgb(),
+        Item::Text(_, _, style) => style.ink.rgb(),
         Item::Bar(_, colour) | Item::Dot(_, _, colour) => *colour,
     };
     surface.set_fill(Some(Fill {
@@ -75,44 +73,44 @@ fn draw(surface: &mut Surface<'_>, fonts: &Fonts, item: &Item) -> Option<()> {
     }));
     let mut path = PathBuilder::new();
     match *item {
-        Item::Text([x, y], ref text, Style(weight, size, _)) => {
-            let face = fonts.get(weight);
-            let glyphs = Some(face.glyphs(text)).filter(|glyphs| !glyphs.is_empty())?;
-            surface.draw_glyphs(
-                Point::from_xy(x, y),
-                &glyphs,
-                face.font.clone(),
-                text,
-                size,
-                false,
-            );
-        }
-        Item::Bar([x, y, width, height], _) => {
-            path.push_rect(Rect::from_xywh(x, y, width, height)?)
-        }
-        Item::Dot([x, y], radius, _) => {
-            // Four curves, with the handle length that makes them nearest to a circle.
-            let handle = radius * 0.5523;
-            path.move_to(x + radius, y);
-            for [(a, b), (c, d)] in [
-                [(1.0, 0.0), (0.0, 1.0)],
-                [(0.0, 1.0), (-1.0, 0.0)],
-                [(-1.0, 0.0), (0.0, -1.0)],
-                [(0.0, -1.0), (1.0, 0.0)],
-            ] {
-                let start = (x + a * radius, y + b * radius);
-                let end = (x + c * radius, y + d * radius);
-                path.cubic_to(
-                    start.0 + c * handle,
-                    start.1 + d * handle,
-                    end.0 + a * handle,
-                    end.1 + b * handle,
-                    end.0,
-                    end.1,
-                );
+        Item::Text([x, y], ref text, style) => {
+            let face = fonts.get(style.weight);
+            let glyphs = face.glyphs(text);
+            if !glyphs.is_empty() {
+                let start = Point::from_xy(x, y);
+                surface.draw_glyphs(start, &glyphs, face.font.clone(), text, style.size, false);
             }
         }
+        Item::Bar([x, y, width, height], _) => {
+            if let Some(rect) = Rect::from_xywh(x, y, width, height) {
+                path.push_rect(rect);
+            }
+        }
+        Item::Dot(centre, radius, _) => push_circle(&mut path, centre, radius),
     }
-    surface.draw_path(&path.finish()?);
-    Some(())
+    if let Some(path) = path.finish() {
+        surface.draw_path(&path);
+    }
+}
+
+/// Four curves, with the handle length that makes them nearest to a circle.
+fn push_circle(path: &mut PathBuilder, [x, y]: [f32; 2], radius: f32) {
+    /// The directions from the centre in which one curve ends and the next starts.
+    const DIRECTIONS: [[f32; 2]; 4] = [[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]];
+    let handle = radius * 0.5523;
+    path.move_to(x + radius, y);
+    for quarter in 0..4 {
+        let [from_x, from_y] = DIRECTIONS[quarter];
+        let [to_x, to_y] = DIRECTIONS[(quarter + 1) % 4];
+        let [start_x, start_y] = [x + from_x * radius, y + from_y * radius];
+        let [end_x, end_y] = [x + to_x * radius, y + to_y * radius];
+        path.cubic_to(
+            start_x + to_x * handle,
+            start_y + to_y * handle,
+            end_x + from_x * handle,
+            end_y + from_y * handle,
+            end_x,
+            end_y,
+        );
+    }
 }
