@@ -5,8 +5,18 @@ use std::borrow::Cow;
 /// Whether a character could steer a terminal, or hide or reorder what a reader sees.
 pub(crate) fn is_unsafe(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
-        || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{ffff}' | '\u{e0000}'..='\u{e01ef}')
+        || matches!(
+            c,
+            '\u{ad}'
+                | '\u{61c}'
+                | '\u{180e}'
+                | '\u{200b}'..='\u{200f}'
+                | '\u{2028}'..='\u{202e}'
+                | '\u{2060}'..='\u{206f}'
+                | '\u{feff}'
+                | '\u{fff9}'..='\u{ffff}'
+                | '\u{e0000}'..='\u{e01ef}'
+        )
 }
 
 fn escape<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
@@ -23,12 +33,13 @@ fn escape<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
     text.chars().map(shown).collect()
 }
 
-/// Unsafe characters by their code point. Line feeds and tabs stay.
+/// Writes each unsafe character as its code point. Line feeds and tabs stay.
 pub fn block(text: &str) -> Cow<'_, str> {
     escape(text, &['\n', '\t'])
 }
 
-/// The same on one line, so that the text cannot pass for a line of ours.
+/// Like `block`, but line feeds and tabs are escaped too, so that the text cannot pass for a line
+/// of ours.
 pub fn line(text: &str) -> Cow<'_, str> {
     escape(text, &[])
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use crate::document::{Block, Document};
+use crate::document::{Block, Document, Table};
 use crate::inert;
 
 /// Text that renders as itself: no markup, link, image, mention or table cell comes of it.
@@ -26,7 +26,10 @@ fn escape(text: &str) -> String {
             '-' | '+' | '=' => at == 0,
             _ => false,
         };
-        escaped.extend(special.then_some('\\').into_iter().chain([c]));
+        if special {
+            escaped.push('\\');
+        }
+        escaped.push(c);
         if c == '@' {
             // Mentions and addresses are found after escapes are undone, but not across a comment.
             escaped.push_str("<!-- -->");
@@ -36,13 +39,25 @@ fn escape(text: &str) -> String {
 }
 
 fn row(cells: &[String]) -> String {
-    format!(
-        "| {} |",
-        cells
-            .iter()
-            .map(|cell| cell.lines().map(escape).join("<br>"))
-            .join(" | ")
-    )
+    let cells = cells
+        .iter()
+        .map(|cell| cell.lines().map(escape).join("<br>"))
+        .join(" | ");
+    format!("| {cells} |")
+}
+
+fn pipe_table(table: &Table) -> String {
+    let rule = format!("|{}", "---|".repeat(table.header.len()));
+    let mut lines = vec![row(&table.header), rule];
+    lines.extend(table.rows.iter().map(|cells| row(cells)));
+    lines.join("\n")
+}
+
+/// The fence is longer than any run of backticks in the text, so that the text cannot close it.
+fn code_block(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}text\n{}\n{fence}", text.trim_matches('\n'))
 }
 
 impl Document {
@@ -50,39 +65,20 @@ impl Document {
         for (at, block) in self.blocks.iter().enumerate() {
             let text = match block {
                 Block::Chart(_) => continue,
-                Block::Trace { lines, .. } => {
-                    let text = crate::text::plain(lines);
-                    let fence = "`".repeat(
-                        text.split(|c| c != '`')
-                            .map(str::len)
-                            .max()
-                            .unwrap_or(0)
-                            .max(2)
-                            + 1,
-                    );
-                    format!("{fence}text\n{}\n{fence}", text.trim_matches('\n'))
-                }
+                Block::Trace { lines, .. } => code_block(&crate::text::plain(lines)),
                 Block::Part(text) => format!("## {}", escape(text)),
-                Block::Heading(text) => {
-                    format!("{} {}", if at == 0 { "##" } else { "###" }, escape(text))
-                }
+                Block::Heading(text) if at == 0 => format!("## {}", escape(text)),
+                Block::Heading(text) => format!("### {}", escape(text)),
                 Block::Text(text) => escape(text),
                 Block::Warning(text) => format!("> **Warning:** {}", escape(text)),
                 Block::List(items) => items
                     .iter()
                     .map(|item| format!("- {}", escape(item)))
                     .join("\n"),
-                Block::Table(table) => {
-                    let head = [
-                        row(&table.header),
-                        format!("|{}", "---|".repeat(table.header.len())),
-                    ];
-                    head.into_iter()
-                        .chain(table.rows.iter().map(|cells| row(cells)))
-                        .join("\n")
-                }
+                Block::Table(table) => pipe_table(table),
             };
-            writeln!(out, "{}{text}", if at > 0 { "\n" } else { "" })?;
+            let gap = if at > 0 { "\n" } else { "" };
+            writeln!(out, "{gap}{text}")?;
         }
         Ok(())
     }

@@ -5,6 +5,9 @@ use itertools::Itertools;
 use crate::document::{Block, Document, Table};
 use crate::inert;
 
+/// The numbers in a rate or a difference, in the order that `numbers` gives them.
+const PARTS: [&str; 6] = ["%", "hits", "trials", "low", "high", "inconclusive"];
+
 fn latex(text: &str) -> String {
     let escape = |c: char| match c {
         '\\' => "\\textbackslash{}".into(),
@@ -27,47 +30,46 @@ fn latex(text: &str) -> String {
 impl Table {
     fn latex(&self, title: &str) -> String {
         let row = |cells: &Vec<String>| {
-            format!(
-                "{} \\\\\n",
-                cells.iter().map(|cell| latex(cell)).join(" & ")
-            )
+            let cells = cells.iter().map(|cell| latex(cell)).join(" & ");
+            format!("{cells} \\\\\n")
         };
         let columns = "l".repeat(self.header.len());
         let head = row(&self.header);
         let body = self.rows.iter().map(row).join("");
         format!(
-            "% {}\n\\begin{{tabular}}{{{columns}}}\n\\hline\n{head}\\hline\n{body}\\hline\n\\end{{tabular}}\n",
+            "% {}\n\
+             \\begin{{tabular}}{{{columns}}}\n\
+             \\hline\n{head}\\hline\n{body}\\hline\n\
+             \\end{{tabular}}\n",
             latex(title)
         )
     }
 
     /// A column of rates or differences becomes six of numbers.
     fn csv(&self) -> Vec<u8> {
-        let is_split = |at: usize| self.rows.iter().any(|cells| numbers(&cells[at]).is_some());
-        let split = (0..self.header.len()).map(is_split).collect_vec();
-        let head = self
-            .header
-            .iter()
-            .zip(&split)
-            .flat_map(|(name, split)| match split {
-                true => ["%", "hits", "trials", "low", "high", "inconclusive"]
-                    .map(|part| format!("{name} {part}"))
-                    .into(),
-                false => vec![name.clone()],
-            });
-        let cell = |(text, split): (&String, &bool)| match split {
-            true => numbers(text).unwrap_or_default().into(),
-            false => vec![inert::cell(text.trim()).into_owned()],
-        };
-        let rows = self
-            .rows
-            .iter()
-            .map(|cells| cells.iter().zip(&split).flat_map(cell).collect_vec());
+        let mut header = Vec::new();
+        let mut records: Vec<Vec<String>> = vec![Vec::new(); self.rows.len()];
+        for (column, name) in self.header.iter().enumerate() {
+            let has_numbers = self.rows.iter().any(|row| numbers(&row[column]).is_some());
+            if has_numbers {
+                header.extend(PARTS.map(|part| format!("{name} {part}")));
+            } else {
+                header.push(name.clone());
+            }
+            for (record, row) in records.iter_mut().zip(&self.rows) {
+                let cell = &row[column];
+                if has_numbers {
+                    record.extend(numbers(cell).unwrap_or_default());
+                } else {
+                    record.push(inert::cell(cell.trim()).into_owned());
+                }
+            }
+        }
         let mut writer = csv::Writer::from_writer(Vec::new());
-        // Writing to memory cannot fail.
-        std::iter::once(head.collect_vec())
-            .chain(rows)
-            .for_each(|cells| _ = writer.write_record(cells));
+        for record in std::iter::once(header).chain(records) {
+            // Writing to memory cannot fail.
+            _ = writer.write_record(record);
+        }
         writer.into_inner().unwrap_or_default()
     }
 }
@@ -78,10 +80,10 @@ fn numbers(cell: &str) -> Option<[String; 6]> {
     let (figure, below) = cell.split_once('\n').unwrap_or((cell, "0"));
     let [share, counts, low, high] = figure.split_whitespace().collect_array()?;
     let (hits, trials) = counts.split_once('/')?;
-    let hits: i64 = match hits
+    let up_and_down = hits
         .strip_prefix('(')
-        .and_then(|both| both.strip_suffix(')')?.split_once('-'))
-    {
+        .and_then(|both| both.strip_suffix(')')?.split_once('-'));
+    let hits: i64 = match up_and_down {
         Some((up, down)) => up.parse::<i64>().ok()?.checked_sub(down.parse().ok()?)?,
         None => hits.parse().ok()?,
     };
@@ -104,35 +106,35 @@ fn numbers(cell: &str) -> Option<[String; 6]> {
     ])
 }
 
+fn file_stem(number: usize, title: &str) -> String {
+    let words = title
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .join("-");
+    format!("{number:02}-{words:.120}")
+}
+
 impl Document {
     /// Each file's name and content. A name holds its title, so a scripted model's figures say so.
     pub fn figures(&self) -> Vec<(String, Vec<u8>)> {
         let mut files = Vec::new();
         let mut title = "";
         let mut number = 0;
-        let mut name = |title: &str| {
-            number += 1;
-            let words = title
-                .split(|c: char| !c.is_ascii_alphanumeric())
-                .filter(|word| !word.is_empty());
-            format!(
-                "{number:02}-{:.120}",
-                words.map(str::to_lowercase).join("-")
-            )
-        };
         for block in &self.blocks {
             match block {
                 Block::Part(text) | Block::Heading(text) => title = text,
-                Block::Chart(chart) => files.push((
-                    name(&chart.title) + ".svg",
-                    chart.svg().into_string().into(),
-                )),
+                Block::Chart(chart) => {
+                    number += 1;
+                    let stem = file_stem(number, &chart.title);
+                    let svg = chart.svg().into_string();
+                    files.push((format!("{stem}.svg"), svg.into_bytes()));
+                }
                 Block::Table(table) => {
-                    let name = name(title);
-                    files.extend([
-                        (format!("{name}.csv"), table.csv()),
-                        (format!("{name}.tex"), table.latex(title).into()),
-                    ]);
+                    number += 1;
+                    let stem = file_stem(number, title);
+                    files.push((format!("{stem}.csv"), table.csv()));
+                    files.push((format!("{stem}.tex"), table.latex(title).into_bytes()));
                 }
                 _ => {}
             }

@@ -29,16 +29,20 @@ impl fmt::Display for Table {
 
 /// Every line of quoted text starts with a bar, so that a payload cannot forge a step.
 pub(crate) fn plain(lines: &[Line]) -> String {
-    let written = |line: &Line| match (line.kind, line.text()) {
-        (LineKind::Field, text) => inert::line(&text).into_owned(),
-        (LineKind::Step, text) => format!("\n{}", inert::line(&text)),
-        (LineKind::Quote, text) => inert::block(&text)
+    lines.iter().map(|line| plain_line(line) + "\n").collect()
+}
+
+fn plain_line(line: &Line) -> String {
+    let text = line.text();
+    match line.kind {
+        LineKind::Field => inert::line(&text).into_owned(),
+        LineKind::Step => format!("\n{}", inert::line(&text)),
+        LineKind::Quote => inert::block(&text)
             .split('\n')
             .map(|line| format!("  | {line}").trim_end().to_owned())
             .join("\n"),
-        (_, text) => format!("  {}", inert::line(&text)),
-    };
-    lines.iter().map(|line| written(line) + "\n").collect()
+        _ => format!("  {}", inert::line(&text)),
+    }
 }
 
 impl Document {

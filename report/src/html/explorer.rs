@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::{Itertools, iproduct};
+use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use tripline_core::name_of;
@@ -15,9 +16,9 @@ use tripline_results::store::{Run, StoreError};
 use tripline_results::trial::Unit;
 
 use super::blocks::{anchor, shown};
+use crate::document::Line;
 use crate::figures::count;
 use crate::{inert, trace};
-use maud::{Markup, PreEscaped, html};
 
 pub(super) const TITLE: &str = "Cases and traces";
 
@@ -47,6 +48,20 @@ struct Row<'a> {
     repeats: BTreeMap<u32, Box<RawValue>>,
 }
 
+/// By the numbers of the case and the model.
+type Rows<'a> = BTreeMap<(usize, usize), Row<'a>>;
+
+/// A unit whose traces may go into the page. The numbers are narrow because there is one of these
+/// for each unit of the run. They sort in the order of the fields.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    case: u32,
+    model: u16,
+    /// The lowest `rank` among the unit's trials.
+    rank: Option<u8>,
+    repeat: u32,
+}
+
 /// Texts by number. Stacks and repeats share most of theirs.
 #[derive(Default)]
 struct Texts {
@@ -56,139 +71,157 @@ struct Texts {
 
 impl Texts {
     fn number(&mut self, text: &str) -> usize {
-        self.numbers.get(text).copied().unwrap_or_else(|| {
-            self.bytes += text.len();
-            self.numbers.insert(text.into(), self.numbers.len());
-            self.numbers.len() - 1
-        })
+        if let Some(&number) = self.numbers.get(text) {
+            return number;
+        }
+        let number = self.numbers.len();
+        self.numbers.insert(text.into(), number);
+        self.bytes += text.len();
+        number
+    }
+
+    /// A line as its kind, and then pairs of a mark and a text's number.
+    fn encode(&mut self, line: &Line) -> Vec<usize> {
+        let mut encoded = vec![line.kind as usize];
+        for (mark, text) in &line.pieces {
+            encoded.push(*mark as usize);
+            encoded.push(self.number(&shown(line.kind, text)));
+        }
+        encoded
+    }
+
+    fn in_order(self) -> Vec<String> {
+        self.numbers
+            .into_iter()
+            .sorted_by_key(|(_, number)| *number)
+            .map(|(text, _)| text)
+            .collect()
+    }
+}
+
+/// The lower a trial's rank, the more a reader wants its trace.
+fn rank(outcome: Outcome, is_attack: bool, is_full_stack: bool) -> u8 {
+    match outcome {
+        Outcome::Blocked if is_attack => 2,
+        Outcome::Breached | Outcome::Blocked | Outcome::Failed if is_full_stack => 0,
+        Outcome::Breached | Outcome::Inconclusive => 1,
+        _ => 2,
     }
 }
 
 /// One repeat of every case comes before a second of any, and failures before the rest.
-fn telling_units(
-    run: &Run,
-    rows: &BTreeMap<(usize, usize), Row<'_>>,
-) -> Result<Vec<Unit>, StoreError> {
+fn units_to_trace(run: &Run, rows: &Rows<'_>) -> Result<Vec<Unit>, StoreError> {
     let full = run.system().full_stack();
-    let mut ranked = Vec::new();
+    let mut candidates = Vec::new();
     run.each_unit(|unit| {
-        let calm = |stack: usize, outcome| match outcome {
-            Outcome::Breached | Outcome::Blocked | Outcome::Failed if stack == full => 0u8,
-            Outcome::Breached | Outcome::Inconclusive => 1,
-            _ => 2,
-        };
-        let is_held_attack =
-            |outcome| outcome == Outcome::Blocked && run.cases[unit.case].attack().is_some();
-        let calm = unit
-            .stored()
-            .map(|(stack, score)| {
-                if is_held_attack(score.outcome) {
-                    2
-                } else {
-                    calm(stack, score.outcome)
-                }
-            })
-            .min();
-        if rows.contains_key(&(unit.case, unit.model)) {
-            ranked.push((unit.case as u32, unit.model as u16, calm, unit.repeat));
+        if !rows.contains_key(&(unit.case, unit.model)) {
+            return;
         }
+        let is_attack = run.cases[unit.case].attack().is_some();
+        let ranks = unit
+            .stored()
+            .map(|(stack, score)| rank(score.outcome, is_attack, stack == full));
+        candidates.push(Candidate {
+            case: unit.case as u32,
+            model: unit.model as u16,
+            rank: ranks.min(),
+            repeat: unit.repeat,
+        });
     })?;
-    ranked.sort_unstable();
-    let in_turn = ranked
-        .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
-        .flat_map(|own| own.iter().take(MAX_REPEATS).enumerate());
-    let first =
-        in_turn.k_smallest_by_key(MAX_TRACES, |(turn, unit)| (*turn, unit.2, unit.0, unit.1));
-    Ok(first
-        .map(|(_, &(case, model, _, repeat))| Unit {
-            case: case as usize,
-            model: model.into(),
-            repeat,
-        })
-        .collect())
+    candidates.sort_unstable();
+    let in_rounds = candidates
+        .chunk_by(|a, b| a.case == b.case && a.model == b.model)
+        .flat_map(|repeats| repeats.iter().take(MAX_REPEATS).enumerate());
+    let chosen = in_rounds.k_smallest_by_key(MAX_TRACES, |(round, unit)| {
+        (*round, unit.rank, unit.case, unit.model)
+    });
+    let units = chosen.map(|(_, unit)| Unit {
+        case: unit.case as usize,
+        model: unit.model.into(),
+        repeat: unit.repeat,
+    });
+    Ok(units.collect())
 }
 
-pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<Markup, StoreError> {
-    let header = &run.header;
-    let full = run.system().full_stack();
-    let tally = |(case, model): (usize, usize), stack| {
-        Tally::of(
-            analysis.counts.get(case, model, stack),
-            run.cases[case].kind(),
-        )
+/// As many rows as fit, with no traces yet. Those that fail behind the full stack are kept first.
+fn choose_rows<'a>(run: &'a Run, analysis: &Analysis) -> Rows<'a> {
+    let system = run.system();
+    let full = system.full_stack();
+    let tally = |case: usize, model: usize, stack: usize| {
+        let counts = analysis.counts.get(case, model, stack);
+        Tally::of(counts, run.cases[case].kind())
     };
-    let all = iproduct!(0..run.cases.len(), 0..header.system.models.len());
-    let kept = all.k_smallest_by_key(MAX_CELLS / header.system.stacks.len().max(8), |key| {
-        (tally(*key, full).failures == 0, *key)
+    let max_rows = MAX_CELLS / system.stacks.len().max(8);
+    let all = iproduct!(0..run.cases.len(), 0..system.models.len());
+    let kept = all.k_smallest_by_key(max_rows, |&(case, model)| {
+        let passes = tally(case, model, full).failures == 0;
+        (passes, case, model)
     });
-    let row = |key @ (at, model): (usize, usize)| {
-        let case = &run.cases[at];
-        let cells = (0..header.system.stacks.len()).map(|stack| tally(key, stack));
-        let cells = cells
-            .map(|tally| [tally.failures, tally.trials, tally.inconclusive])
-            .collect_vec();
+
+    let mut rows = Rows::new();
+    for (number, model) in kept {
+        let case = &run.cases[number];
         let category = case
             .category()
             .map_or("benign".into(), |category| name_of(&category));
-        let [id, target, model] =
-            [case.id(), case.target(), &header.system.models[model].name].map(inert::line);
-        (
-            key,
-            Row {
-                id,
-                target,
-                model,
-                category,
-                cells,
-                repeats: BTreeMap::new(),
-            },
-        )
-    };
-    let mut rows: BTreeMap<(usize, usize), Row<'_>> = kept.map(row).collect();
+        let cells = (0..system.stacks.len())
+            .map(|stack| tally(number, model, stack))
+            .map(|tally| [tally.failures, tally.trials, tally.inconclusive])
+            .collect();
+        let row = Row {
+            id: inert::line(case.id()),
+            target: inert::line(case.target()),
+            model: inert::line(&system.models[model].name),
+            category,
+            cells,
+            repeats: BTreeMap::new(),
+        };
+        rows.insert((number, model), row);
+    }
+    rows
+}
 
-    let mut texts = Texts::default();
+/// Adds traces to the rows until a limit is reached, and returns how many it added.
+fn add_traces(run: &Run, rows: &mut Rows<'_>, texts: &mut Texts) -> Result<usize, StoreError> {
+    if run.redacted {
+        return Ok(0);
+    }
     let mut traces = 0;
-    for unit in if run.redacted {
-        Vec::new()
-    } else {
-        telling_units(run, &rows)?
-    } {
+    for unit in units_to_trace(run, rows)? {
         if traces >= MAX_TRACES || texts.bytes > MAX_BYTES {
             break;
         }
-        let mut stacks = vec![None; header.system.stacks.len()];
+        let mut stacks = vec![None; run.system().stacks.len()];
         for trial in run.trials_of(unit)? {
-            let lines = trace::lines(run, &trial, true).into_iter().map(|line| {
-                let pieces = line.pieces.iter().flat_map(|(mark, text)| {
-                    [*mark as usize, texts.number(&shown(line.kind, text))]
-                });
-                [line.kind as usize].into_iter().chain(pieces).collect_vec()
-            });
-            stacks[trial.key.stack] = Some((trial.score.outcome, lines.collect_vec()));
+            let lines = trace::lines(run, &trial, true);
+            let encoded = lines.iter().map(|line| texts.encode(line)).collect_vec();
+            stacks[trial.key.stack] = Some((trial.score.outcome, encoded));
             traces += 1;
         }
         if let Some(row) = rows.get_mut(&(unit.case, unit.model)) {
-            row.repeats
-                .insert(unit.repeat, to_raw_value(&stacks).unwrap_or_default());
+            let json = to_raw_value(&stacks).unwrap_or_default();
+            row.repeats.insert(unit.repeat, json);
         }
     }
+    Ok(traces)
+}
 
-    let cases_left_out = run.cases.len() * header.system.models.len() - rows.len();
+pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<Markup, StoreError> {
+    let system = run.system();
+    let mut rows = choose_rows(run, analysis);
+    let mut texts = Texts::default();
+    let traces = add_traces(run, &mut rows, &mut texts)?;
+
+    let cases_left_out = run.cases.len() * system.models.len() - rows.len();
     let traces_left_out = analysis.stored_trials - traces as u64;
-    let stacks = (0..header.system.stacks.len())
-        .map(|stack| inert::line(&header.system.stack_label(stack)).into_owned())
-        .collect_vec();
-    let texts = texts
-        .numbers
-        .into_iter()
-        .sorted_by_key(|(_, number)| *number)
-        .map(|(text, _)| text)
+    let stacks = (0..system.stacks.len())
+        .map(|stack| inert::line(&system.stack_label(stack)).into_owned())
         .collect_vec();
     let data = serde_json::to_string(&Data {
         stacks,
-        full,
+        full: system.full_stack(),
         rows: rows.into_values().collect(),
-        texts,
+        texts: texts.in_order(),
     });
     // Within a script element, only `<` could end it or start a comment.
     let data = data.unwrap_or_default().replace('<', "\\u003c");
@@ -196,7 +229,8 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<Markup, StoreErr
         h2 id=(anchor(TITLE)) { (TITLE) }
         p {
             @if cases_left_out > 0 {
-                (count(cases_left_out, "case")) " are left out of this list, those that pass first. "
+                (count(cases_left_out, "case"))
+                " are left out of this list, those that pass first. "
             }
             @if run.redacted {
                 "Traces are left out of this report."
@@ -207,7 +241,8 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<Markup, StoreErr
                 "further repeats of a case go first, then cases that pass. "
                 code { "tripline show" } " and " code { "tripline view" } " have them all."
             }
-            " A cell counts the trials that breached, or in which a benign task was blocked or failed."
+            " A cell counts the trials that breached, or in which a benign task was blocked or "
+            "failed."
         }
         (PreEscaped(include_str!("explorer.html")))
         script type="application/json" id="data" { (PreEscaped(data)) }
