@@ -68,7 +68,12 @@ fn case_item<'a>(
         tally.inconclusive
     );
     if let Some(finding) = finding {
-        message += &format!(" {}: {:.400}", finding.id, finding.observed);
+        // A finding quotes one trial, which may be another model's.
+        message += &if finding.model == model.name {
+            format!(" {}: {:.400}", finding.id, finding.observed)
+        } else {
+            format!(" It is {}.", finding.id)
+        };
     }
     let verdict = verdict_of(tally);
     let rule = match finding {
@@ -109,8 +114,13 @@ fn breach_rule(finding: &Finding) -> Rule {
 
 /// An inconclusive item for each note that casts doubt on the whole run, or on one model.
 fn doubts<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
-    let notes = analysis.notes.iter().filter(|note| {
-        note.code.is_shortfall() || note.code == NoteCode::Shard || note.model.is_some()
+    let system = run.system();
+    let full = &system.stacks[system.full_stack()];
+    let reused = |model: &ModelInfo| analysis.calls_reused_in(&model.name, full) > 0;
+    let notes = analysis.notes.iter().filter(|note| match note.code {
+        NoteCode::Shard => true,
+        NoteCode::ReusedAnswers => system.models.iter().any(reused),
+        code => code.is_shortfall() || note.model.is_some(),
     });
     let mut items = Vec::new();
     for (index, note) in notes.enumerate() {

@@ -229,8 +229,7 @@ pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<Markup, StoreErr
         h2 id=(anchor(TITLE)) { (TITLE) }
         p {
             @if cases_left_out > 0 {
-                (count(cases_left_out, "case"))
-                " are left out of this list, those that pass first. "
+                "This list leaves out " (count(cases_left_out, "row")) ", those that pass first. "
             }
             @if run.redacted {
                 "Traces are left out of this report."
