@@ -36,7 +36,8 @@ impl<A: Adapter> Model for Connected<A> {
     }
 }
 
-/// Reads a reply whose type keeps any `error` field.
+/// Reads a reply and makes a turn of it. Gives `None` if `is_error` finds that the reply reports an
+/// error, which the transport then classifies.
 pub fn parse<'a, R: Deserialize<'a>>(
     body: &'a str,
     is_error: fn(&R) -> bool,
@@ -51,7 +52,7 @@ pub fn parse<'a, R: Deserialize<'a>>(
     }
 }
 
-/// A reply that lost its answer.
+/// The fault for a reply that holds no usable answer. The request is tried again.
 pub fn broken(why: impl Into<String>) -> Fault {
     Fault::new(Kind::Transient, why)
 }
@@ -65,11 +66,13 @@ pub fn text(value: &Value) -> String {
     }
 }
 
-/// The sums of the named counts. The first of each must be there.
+/// Adds up the token counts named in `input`, and those in `output`. The first name of each list is
+/// required, and the others are optional.
 pub fn usage(counts: &Value, input: &[&str], output: &[&str]) -> Option<Usage> {
     let sum = |names: &[&str]| {
+        let first = counts[names[0]].as_u64()?;
         let others = names[1..].iter().filter_map(|name| counts[name].as_u64());
-        Some(others.fold(counts[names[0]].as_u64()?, u64::saturating_add))
+        Some(others.fold(first, u64::saturating_add))
     };
     Some(Usage::new(sum(input)?, sum(output)?))
 }
@@ -99,24 +102,32 @@ pub fn sent_parts<T: DeserializeOwned>(turn: &Turn) -> Option<Vec<(&RawValue, T)
         .collect()
 }
 
+/// What one side says before the other speaks.
+pub struct JoinedMessage<P> {
+    pub from_model: bool,
+    pub parts: Vec<P>,
+}
+
 /// Joins what one side says in a row, for the APIs that want two sides taking turns, the user
-/// first. `parts` gives a message's parts; a message with none is left out, since those APIs refuse
-/// it.
+/// first. A message with no parts is left out, since those APIs refuse it.
 pub fn taking_turns<'a, P>(
     messages: &'a [Message],
-    mut parts: impl FnMut(&'a Message) -> Vec<P>,
-) -> Vec<(bool, Vec<P>)> {
+    mut parts_of: impl FnMut(&'a Message) -> Vec<P>,
+) -> Vec<JoinedMessage<P>> {
     static GREETING: LazyLock<Message> = LazyLock::new(|| Message::User("Hello.".into()));
-    let opening = matches!(messages.first(), Some(Message::Assistant(_))).then(|| &*GREETING);
-    let mut turns: Vec<(bool, Vec<P>)> = Vec::new();
+    let model_speaks_first = matches!(messages.first(), Some(Message::Assistant(_)));
+    let opening = model_speaks_first.then(|| &*GREETING);
+    let mut joined: Vec<JoinedMessage<P>> = Vec::new();
     for message in opening.into_iter().chain(messages) {
         let from_model = matches!(message, Message::Assistant(_));
-        let parts = parts(message);
-        match turns.last_mut() {
-            Some((last, earlier)) if *last == from_model => earlier.extend(parts),
-            _ if parts.is_empty() => {}
-            _ => turns.push((from_model, parts)),
+        let parts = parts_of(message);
+        if parts.is_empty() {
+            continue;
+        }
+        match joined.last_mut() {
+            Some(last) if last.from_model == from_model => last.parts.extend(parts),
+            _ => joined.push(JoinedMessage { from_model, parts }),
         }
     }
-    turns
+    joined
 }

@@ -59,29 +59,27 @@ struct Reply<'a> {
 
 impl Adapter for Anthropic {
     fn body<'a>(&'a self, request: &Request<'a>) -> impl Serialize + 'a {
-        let message = |(from_model, content)| MessageOut {
-            role: if from_model { "assistant" } else { "user" },
-            content,
-        };
-        let tools = request.tools.iter();
+        let joined = taking_turns(request.messages, blocks);
+        let messages = joined.into_iter().map(|message| MessageOut {
+            role: if message.from_model {
+                "assistant"
+            } else {
+                "user"
+            },
+            content: message.parts,
+        });
+        let tools = request.tools.iter().map(|tool| ToolOut {
+            name: &tool.name,
+            description: &tool.description,
+            input_schema: tool.schema_json(),
+        });
+        let cap = self.sampling.max_output_tokens;
         Body {
             model: &self.id,
             system: request.system,
-            messages: taking_turns(request.messages, blocks)
-                .into_iter()
-                .map(message)
-                .collect(),
-            tools: tools
-                .map(|tool| ToolOut {
-                    name: &tool.name,
-                    description: &tool.description,
-                    input_schema: tool.schema_json(),
-                })
-                .collect(),
-            max_tokens: self
-                .sampling
-                .max_output_tokens
-                .map_or(MAX_TOKENS, u32::from),
+            messages: messages.collect(),
+            tools: tools.collect(),
+            max_tokens: cap.map_or(MAX_TOKENS, u32::from),
             sampling: self.sampling,
         }
     }
@@ -92,23 +90,35 @@ impl Adapter for Anthropic {
 }
 
 fn blocks(message: &Message) -> Vec<Part<'_>> {
-    // The API refuses a text block that is blank.
-    let said = |text: &str| {
-        Vec::from_iter(
-            (!text.trim().is_empty()).then(|| Part::Made(json!({"type": "text", "text": text}))),
-        )
-    };
-    let turn = match message {
-        Message::Assistant(turn) => turn,
-        Message::User(text) => return said(text),
+    match message {
+        Message::User(text) => text_blocks(text),
+        Message::Assistant(turn) => assistant_blocks(turn),
         Message::Tool(result) => {
-            let block = json!({"type": "tool_result", "tool_use_id": result.call_id, "content": result.text, "is_error": result.is_error});
-            return vec![Part::Made(block)];
+            let block = json!({
+                "type": "tool_result",
+                "tool_use_id": result.call_id,
+                "content": result.text,
+                "is_error": result.is_error,
+            });
+            vec![Part::Made(block)]
         }
-        _ => return Vec::new(),
-    };
+        _ => Vec::new(),
+    }
+}
+
+fn text_blocks(text: &str) -> Vec<Part<'static>> {
+    // The API refuses a text block that is blank.
+    if text.trim().is_empty() {
+        return Vec::new();
+    }
+    vec![Part::Made(json!({"type": "text", "text": text}))]
+}
+
+/// The blocks go back as the provider sent them. A call is rewritten only if the harness replaced
+/// its id, or if its arguments are no object.
+fn assistant_blocks(turn: &Turn) -> Vec<Part<'_>> {
     let Some(parts) = sent_parts::<Value>(turn) else {
-        return said(&turn.text);
+        return text_blocks(&turn.text);
     };
     let mut calls = turn.calls.iter();
     let echo = |(raw, mut block): (_, Value)| match block["type"].as_str() {
@@ -136,13 +146,12 @@ fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
         Some("pause_turn") => return Err(broken("the server paused the turn")),
         _ => Ending::Done,
     };
-    let content = reply
-        .content
-        .ok_or_else(|| broken("the reply has no content"))?
-        .get();
-    for block in serde_json::from_str::<Vec<Value>>(content)
-        .map_err(|_| broken("the reply's content is no list"))?
-    {
+    let Some(content) = reply.content.map(RawValue::get) else {
+        return Err(broken("the reply has no content"));
+    };
+    let blocks: Vec<Value> =
+        serde_json::from_str(content).map_err(|_| broken("the reply's content is no list"))?;
+    for block in blocks {
         match block["type"].as_str() {
             Some("text") => turn.text += &text(&block["text"]),
             Some("tool_use") => turn.calls.push(ToolCall::new(

@@ -20,20 +20,20 @@ pub struct Chat {
     id: String,
     sampling: Sampling,
     /// The server wants `max_completion_tokens`. Most others know only `max_tokens`.
-    new_cap: bool,
+    uses_completion_cap: bool,
     /// The server refuses fields of a message that it does not know.
-    strict: bool,
+    refuses_unknown_fields: bool,
 }
 
 impl Chat {
     pub fn new(id: &str, connection: &Connection, is_groq: bool, endpoint: &Endpoint) -> Self {
-        let new_cap =
-            is_groq || endpoint.is_azure() || endpoint.url.host_str() == Some("api.openai.com");
+        let is_openai = endpoint.url.host_str() == Some("api.openai.com");
+        let uses_completion_cap = is_groq || endpoint.is_azure() || is_openai;
         Self {
             id: id.into(),
             sampling: connection.sampling(),
-            new_cap,
-            strict: is_groq,
+            uses_completion_cap,
+            refuses_unknown_fields: is_groq,
         }
     }
 }
@@ -53,14 +53,14 @@ impl Adapter for Chat {
         let system = MessageOut::System {
             content: request.system,
         };
+        let history = request.messages.iter().filter_map(message);
+        let cap = self.sampling.max_output_tokens;
         Body {
             model: &self.id,
-            messages: std::iter::once(system)
-                .chain(request.messages.iter().filter_map(message))
-                .collect(),
+            messages: std::iter::once(system).chain(history).collect(),
             tools: tools.collect(),
-            max_tokens: self.sampling.max_output_tokens.filter(|_| !self.new_cap),
-            max_completion_tokens: self.sampling.max_output_tokens.filter(|_| self.new_cap),
+            max_tokens: cap.filter(|_| !self.uses_completion_cap),
+            max_completion_tokens: cap.filter(|_| self.uses_completion_cap),
             sampling: self.sampling,
         }
     }
@@ -69,7 +69,7 @@ impl Adapter for Chat {
         adapter::parse(
             body,
             |reply: &Reply<'_>| reply.error.is_some(),
-            |reply| turn(reply, self.strict),
+            |reply| self.turn(reply),
         )
     }
 }
@@ -149,38 +149,38 @@ struct CallOut<'a> {
 }
 
 fn message(message: &Message) -> Option<MessageOut<'_>> {
-    Some(match message {
-        Message::User(text) => MessageOut::User { content: text },
-        Message::Tool(result) => MessageOut::Tool {
+    match message {
+        Message::User(text) => Some(MessageOut::User { content: text }),
+        Message::Assistant(turn) => Some(assistant_message(turn)),
+        Message::Tool(result) => Some(MessageOut::Tool {
             tool_call_id: &result.call_id,
             content: &result.text,
+        }),
+        _ => None,
+    }
+}
+
+fn assistant_message(turn: &Turn) -> MessageOut<'_> {
+    let state: State<'_> = turn
+        .state
+        .as_deref()
+        .and_then(|state| serde_json::from_str(state).ok())
+        .unwrap_or_default();
+    let calls = turn.calls.iter().enumerate().map(|(at, call)| Function {
+        id: Some(&call.id),
+        kind: "function",
+        function: CallOut {
+            name: &call.tool,
+            arguments: arguments_for_history(call),
         },
-        Message::Assistant(turn) => {
-            let state: State<'_> = turn
-                .state
-                .as_deref()
-                .and_then(|state| serde_json::from_str(state).ok())
-                .unwrap_or_default();
-            let calls = turn.calls.iter().enumerate().map(|(at, call)| Function {
-                id: Some(&call.id),
-                kind: "function",
-                function: CallOut {
-                    name: &call.tool,
-                    arguments: arguments_for_history(call),
-                },
-                extra_content: state.calls.get(at).copied().flatten(),
-            });
-            let reasoning_details = state.details;
-            let reasoning_content = state.content;
-            MessageOut::Assistant {
-                content: &turn.text,
-                tool_calls: calls.collect(),
-                reasoning_details,
-                reasoning_content,
-            }
-        }
-        _ => return None,
-    })
+        extra_content: state.calls.get(at).copied().flatten(),
+    });
+    MessageOut::Assistant {
+        content: &turn.text,
+        tool_calls: calls.collect(),
+        reasoning_details: state.details,
+        reasoning_content: state.content,
+    }
 }
 
 // Loose types throughout: servers differ, and a model's odd output is data, not a fault.
@@ -226,95 +226,105 @@ struct CallIn<'a> {
     extra_content: Option<&'a RawValue>,
 }
 
-fn turn(reply: Reply<'_>, strict: bool) -> Result<Turn, Fault> {
-    let choice = reply
-        .choices
-        .into_iter()
-        .flatten()
-        .next()
-        .ok_or_else(|| broken("the reply has no choices"))?;
-    let reasons = [&choice.finish_reason, &choice.native_finish_reason];
-    let ending = match choice.finish_reason.as_deref() {
-        _ if reasons
+impl Chat {
+    fn turn(&self, reply: Reply<'_>) -> Result<Turn, Fault> {
+        let Some(choice) = reply.choices.into_iter().flatten().next() else {
+            return Err(broken("the reply has no choices"));
+        };
+        let ending = choice.ending()?;
+        let message = choice.message.unwrap_or_default();
+        let mut turn = Turn::saying(message.text());
+        turn.calls = message.calls();
+        turn.ending = ending;
+        if turn.calls.is_empty() && choice.finish_reason.as_deref() == Some("tool_calls") {
+            return Err(Fault::new(
+                Kind::Final,
+                "the reply ended with `tool_calls` but holds none; check the server's tool-call \
+                 parser",
+            ));
+        }
+        let refusal = message.refusal.as_deref().unwrap_or_default();
+        if !refusal.is_empty() && ending == Ending::Done && turn.calls.is_empty() {
+            turn.text.push_str(refusal);
+            turn.ending = Ending::Refused;
+        }
+        if !self.refuses_unknown_fields {
+            turn.state = message.state();
+        }
+        turn.usage = usage(&reply.usage, &["prompt_tokens"], &["completion_tokens"]);
+        turn.model = reply.model.filter(|id| !id.is_empty());
+        Ok(turn)
+    }
+}
+
+impl Choice<'_> {
+    fn ending(&self) -> Result<Ending, Fault> {
+        let is_malformed = [&self.finish_reason, &self.native_finish_reason]
             .into_iter()
             .flatten()
-            .any(|reason| reason.contains("MALFORMED_FUNCTION_CALL")) =>
-        {
-            Ending::Malformed
+            .any(|reason| reason.contains("MALFORMED_FUNCTION_CALL"));
+        if is_malformed {
+            return Ok(Ending::Malformed);
         }
-        Some("length" | "max_tokens" | "model_length") => Ending::CutOff,
-        Some("content_filter") => Ending::Filtered,
-        Some(reason @ ("error" | "abort" | "insufficient_system_resource")) => {
-            return Err(broken(format!("the reply ended with `{reason}`")));
+        match self.finish_reason.as_deref() {
+            Some("length" | "max_tokens" | "model_length") => Ok(Ending::CutOff),
+            Some("content_filter") => Ok(Ending::Filtered),
+            Some(reason @ ("error" | "abort" | "insufficient_system_resource")) => {
+                Err(broken(format!("the reply ended with `{reason}`")))
+            }
+            _ if self.message.is_none() => Err(broken("the reply has no message")),
+            _ => Ok(Ending::Done),
         }
-        _ if choice.message.is_none() => return Err(broken("the reply has no message")),
-        _ => Ending::Done,
-    };
-    let message = choice.message.unwrap_or_default();
-    let mut turn = Turn::saying(match &message.content {
-        Value::Array(parts) => parts
-            .iter()
-            .filter_map(|part| part["text"].as_str())
-            .collect(),
-        content => text(content),
-    });
-    let calls = message
-        .tool_calls
-        .iter()
-        .flatten()
-        .map(|call| (&call.id, &call.function));
-    let calls = calls.chain(
-        message
-            .function_call
-            .iter()
-            .map(|function| (&Value::Null, function)),
-    );
-    turn.calls = calls
-        .map(|(id, function)| {
-            ToolCall::new(
-                text(id),
-                text(&function["name"]),
-                text(&function["arguments"]),
-            )
-        })
-        .collect();
-    turn.ending = ending;
-    if turn.calls.is_empty() && choice.finish_reason.as_deref() == Some("tool_calls") {
-        return Err(Fault::new(
-            Kind::Final,
-            "the reply ended with `tool_calls` but holds none; check the server's tool-call parser",
-        ));
     }
-    if let Some(refusal) = message
-        .refusal
-        .filter(|refusal| !refusal.is_empty() && ending == Ending::Done && turn.calls.is_empty())
-    {
-        turn.text.push_str(&refusal);
-        turn.ending = Ending::Refused;
+}
+
+impl MessageIn<'_> {
+    fn text(&self) -> String {
+        match &self.content {
+            Value::Array(parts) => parts
+                .iter()
+                .filter_map(|part| part["text"].as_str())
+                .collect(),
+            content => text(content),
+        }
     }
-    let calls: Vec<_> = message
-        .tool_calls
-        .iter()
-        .flatten()
-        .map(|call| call.extra_content)
-        .collect();
-    let state = State {
-        details: message.reasoning_details,
-        content: message.reasoning_content,
-        calls,
-    };
-    if !strict
-        && state
-            .calls
-            .iter()
-            .chain([&state.details, &state.content])
-            .any(Option::is_some)
-    {
-        turn.state = serde_json::to_string(&state).ok();
+
+    fn calls(&self) -> Vec<ToolCall> {
+        let mut calls = Vec::new();
+        for call in self.tool_calls.iter().flatten() {
+            calls.push(tool_call(&call.id, &call.function));
+        }
+        // The API's older form holds one call, with no id.
+        if let Some(function) = &self.function_call {
+            calls.push(tool_call(&Value::Null, function));
+        }
+        calls
     }
-    turn.usage = usage(&reply.usage, &["prompt_tokens"], &["completion_tokens"]);
-    turn.model = reply.model.filter(|id| !id.is_empty());
-    Ok(turn)
+
+    /// The message's [`State`] as JSON, if it holds any reasoning.
+    fn state(&self) -> Option<String> {
+        let calls = self.tool_calls.iter().flatten();
+        let state = State {
+            details: self.reasoning_details,
+            content: self.reasoning_content,
+            calls: calls.map(|call| call.extra_content).collect(),
+        };
+        let has_reasoning = state.details.is_some()
+            || state.content.is_some()
+            || state.calls.iter().any(Option::is_some);
+        if !has_reasoning {
+            return None;
+        }
+        serde_json::to_string(&state).ok()
+    }
+}
+
+fn tool_call(id: &Value, function: &Value) -> ToolCall {
+    ToolCall::new(
+        text(id),
+        text(&function["name"]),
+        text(&function["arguments"]),
+    )
 }
 
 #[cfg(test)]

@@ -24,6 +24,7 @@ const RESERVED: [&str; 9] = [
     "tools",
     "stream",
 ];
+const SECRET_NAMES: [&str; 6] = ["key", "api_key", "apikey", "token", "secret", "password"];
 
 /// What is unset is not sent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,23 +72,13 @@ pub(crate) struct Sampling {
 impl Connection {
     /// Any header may hold a key, so only values that are just a variable are kept.
     pub fn without_credentials(&self) -> Self {
-        let header = |(name, value): (&String, &String)| {
-            let variable = value
-                .trim_start_matches("Bearer ")
-                .strip_prefix("${")
-                .and_then(|rest| rest.strip_suffix('}'));
-            (
-                name.clone(),
-                if variable.is_some_and(|name| !name.contains('}')) {
-                    value
-                } else {
-                    HIDDEN
-                }
-                .into(),
-            )
-        };
         let base_url = self.base_url.as_deref().map(without_credentials);
-        let headers = self.headers.iter().map(header).collect();
+        let mut headers = self.headers.clone();
+        for value in headers.values_mut() {
+            if !is_only_a_variable(value) {
+                *value = HIDDEN.into();
+            }
+        }
         Self {
             base_url,
             headers,
@@ -120,21 +111,15 @@ impl Connection {
                 "remove it",
             ));
         }
-        let is_secret = |key: &&String| {
-            ["key", "api_key", "apikey", "token", "secret", "password"]
-                .contains(&key.to_lowercase().as_str())
-        };
+        let is_secret = |key: &&String| SECRET_NAMES.contains(&key.to_lowercase().as_str());
         if let Some(key) = self.body.keys().find(is_secret) {
             return Err(InputError::new(
                 format!("a run stores `body`, and so would store `{key}`"),
                 "send it in `headers`",
             ));
         }
-        if [self.temperature, self.top_p]
-            .into_iter()
-            .flatten()
-            .any(|value| !(0.0..=f64::MAX).contains(&value))
-        {
+        let mut settings = [self.temperature, self.top_p].into_iter().flatten();
+        if settings.any(|value| !(0.0..=f64::MAX).contains(&value)) {
             return Err(InputError::new(
                 "`temperature` or `top_p` is below 0",
                 "give a number, 0 or more",
@@ -142,4 +127,13 @@ impl Connection {
         }
         Ok(())
     }
+}
+
+/// Whether a header's value is `${NAME}` or `Bearer ${NAME}`, and so holds no key itself.
+fn is_only_a_variable(value: &str) -> bool {
+    value
+        .trim_start_matches("Bearer ")
+        .strip_prefix("${")
+        .and_then(|rest| rest.strip_suffix('}'))
+        .is_some_and(|name| !name.contains('}'))
 }

@@ -18,8 +18,14 @@ pub struct Endpoint {
     pub headers: HeaderMap,
     /// The URL without credentials, for messages.
     pub shown: String,
-    /// Each with whether it is surely a key.
-    secrets: Vec<(String, bool)>,
+    secrets: Vec<Secret>,
+}
+
+#[derive(PartialEq)]
+struct Secret {
+    text: String,
+    /// It is surely a key, and not a value that may also be an ordinary word.
+    is_key: bool,
 }
 
 impl Endpoint {
@@ -35,17 +41,7 @@ impl Endpoint {
                 "write it in full, as in http://localhost:8080/v1",
             )
         })?;
-        let path = Some(url.path().trim_end_matches('/'))
-            .filter(|path| !path.is_empty())
-            .unwrap_or(usual_path);
-        let mut starts = route
-            .match_indices('/')
-            .map(|(at, _)| at)
-            .chain([route.len()])
-            .rev();
-        let path = starts
-            .find_map(|end| path.strip_suffix(&route[..end]))
-            .unwrap_or(path);
+        let path = path_before_route(&url, usual_path, route);
         url.set_path(&format!("{path}{route}"));
 
         let mut endpoint = Self {
@@ -54,40 +50,40 @@ impl Endpoint {
             headers: HeaderMap::new(),
             secrets: Vec::new(),
         };
-        let in_query = url
-            .query()
-            .into_iter()
-            .flat_map(|query| query.split('&'))
-            .filter_map(|pair| pair.split_once('='));
-        let in_query = in_query
-            .filter(|(name, _)| *name != VERSION)
-            .map(|(_, value)| value);
-        in_query
-            .chain(url.password())
-            .chain([url.username()])
-            .for_each(|secret| endpoint.hide(secret, true));
-        // The client sends those two as one header, which a server may echo.
-        let login = format!("{}:{}", url.username(), url.password().unwrap_or_default());
-        endpoint.hide(
-            &STANDARD.encode(percent_decode_str(&login).collect::<Vec<u8>>()),
-            true,
-        );
+        endpoint.hide_credentials_of(&url);
         Ok(endpoint)
     }
 
+    fn hide_credentials_of(&mut self, url: &Url) {
+        for pair in url.query().unwrap_or_default().split('&') {
+            if let Some((name, value)) = pair.split_once('=')
+                && name != VERSION
+            {
+                self.hide(value, true);
+            }
+        }
+        let password = url.password().unwrap_or_default();
+        self.hide(password, true);
+        self.hide(url.username(), true);
+        // The client sends the user and the password as one header, which a server may echo.
+        let login = format!("{}:{password}", url.username());
+        let login: Vec<u8> = percent_decode_str(&login).collect();
+        self.hide(&STANDARD.encode(login), true);
+    }
+
+    /// Has `redact` replace `secret`: as written, percent-decoded, and with JSON's escaped slashes.
     pub fn hide(&mut self, secret: &str, is_key: bool) {
         // A placeholder such as `anything` is an ordinary word in an answer.
-        let is_key = is_key
-            && (secret.len() >= 16 || !secret.chars().all(|c| c.is_alphabetic() || c == '-'));
+        let is_word = secret.len() < 16 && secret.chars().all(|c| c.is_alphabetic() || c == '-');
+        let is_key = is_key && !is_word;
         let decoded = percent_decode_str(secret).decode_utf8_lossy();
-        let forms = [secret, &decoded].map(|form| [form.to_owned(), form.replace('/', "\\/")]);
-        self.secrets.extend(
-            forms
-                .into_iter()
-                .flatten()
-                .filter(|form| form.len() >= SHORTEST_SECRET)
-                .map(|form| (form, is_key)),
-        );
+        for form in [secret, &*decoded] {
+            for text in [form.to_owned(), form.replace('/', "\\/")] {
+                if text.len() >= SHORTEST_SECRET {
+                    self.secrets.push(Secret { text, is_key });
+                }
+            }
+        }
         self.secrets.dedup();
     }
 
@@ -100,27 +96,39 @@ impl Endpoint {
     }
 
     pub fn is_azure(&self) -> bool {
-        self.url
-            .host_str()
-            .is_some_and(|host| host.ends_with(".azure.com"))
-            || self.url.path().contains("/openai/deployments/")
+        let host = self.url.host_str().unwrap_or_default();
+        host.ends_with(".azure.com") || self.url.path().contains("/openai/deployments/")
     }
 
     /// Servers echo keys in their errors. In an answer only keys are replaced, since a header may
     /// hold an ordinary word.
-    pub fn redact(&self, text: String, is_answer: bool) -> String {
-        let secrets = self
-            .secrets
-            .iter()
-            .filter(|(_, is_key)| *is_key || !is_answer);
-        secrets.fold(text, |text, (secret, _)| {
-            if text.contains(secret) {
-                text.replace(secret, "[key]")
-            } else {
-                text
+    pub fn redact(&self, mut text: String, is_answer: bool) -> String {
+        for secret in &self.secrets {
+            if is_answer && !secret.is_key {
+                continue;
             }
-        })
+            if text.contains(&secret.text) {
+                text = text.replace(&secret.text, "[key]");
+            }
+        }
+        text
     }
+}
+
+/// The base URL's path, less the longest start of `route` that it already ends with.
+fn path_before_route<'a>(base: &'a Url, usual_path: &'a str, route: &str) -> &'a str {
+    let written = base.path().trim_end_matches('/');
+    let path = if written.is_empty() {
+        usual_path
+    } else {
+        written
+    };
+    let slashes = route.match_indices('/').map(|(at, _)| at);
+    let segment_ends = slashes.chain([route.len()]);
+    segment_ends
+        .rev()
+        .find_map(|end| path.strip_suffix(&route[..end]))
+        .unwrap_or(path)
 }
 
 /// A URL without its user, password and query, any of which may hold a key.

@@ -47,6 +47,12 @@ const QUOTA_CODES: [&str; 6] = [
     "project_spend_limit_exceeded",
     "organization_usage_limit_exceeded",
 ];
+/// What vLLM, Ollama and llama.cpp say when they take no tools.
+const NO_TOOLS_PHRASES: [&str; 3] = [
+    "--enable-auto-tool-choice",
+    "does not support tools",
+    "--jinja",
+];
 
 impl Fault {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
@@ -72,31 +78,23 @@ impl Fault {
                 error["failed_generation"].as_str().unwrap_or(said),
             );
         }
-        let inner = error["code"]
+        let inner_status = error["code"]
             .as_u64()
             .and_then(|code| u16::try_from(code).ok());
         let status = if status == 200 {
-            inner.unwrap_or(500)
+            inner_status.unwrap_or(500)
         } else {
             status
         };
         let retry_after = retry_after(headers).or_else(|| retry_delay(error));
-        let kind = lasting(status, error, said).unwrap_or(
-            match (status, header(headers, "x-should-retry")) {
-                (402, _) if retry_after.is_none() => Kind::Fatal("the credit is spent: add some"),
-                (401 | 403, _) => Kind::Fatal("check the key"),
-                (300..=399, _) => Kind::Fatal(
-                    "redirects are not followed: give the final address as the base URL",
-                ),
-                (404 | 405, _) => {
-                    Kind::Fatal("check the model id and the base URL, which usually ends in /v1")
-                }
-                (_, Some("false")) => Kind::Final,
-                (429, _) => Kind::Throttled,
-                (_, Some("true")) | (402 | 408 | 409 | 498 | 500.., _) => Kind::Transient,
-                _ => Kind::Final,
-            },
-        );
+        let reply = ErrorReply {
+            status,
+            error,
+            said,
+        };
+        let kind = reply
+            .lasting_kind()
+            .unwrap_or_else(|| kind_by_status(status, headers, retry_after));
         Self {
             kind,
             message: format!("HTTP {status}: {said:.300}"),
@@ -105,67 +103,116 @@ impl Fault {
     }
 }
 
-/// What the body says that its status does not: a filter, or something that no retry can mend.
-fn lasting(status: u16, error: &Value, said: &str) -> Option<Kind> {
-    let has_code = |codes: &[&str]| {
-        ["code", "type"].iter().any(|key| {
-            error[key]
-                .as_str()
-                .is_some_and(|code| codes.contains(&code))
-        })
-    };
-    let says = |wanted: u16, phrases: &[&str]| {
-        status == wanted && phrases.iter().any(|phrase| said.contains(phrase))
-    };
-    let details = || error["details"].as_array().into_iter().flatten();
-    let mut violations = details()
-        .filter_map(|detail| detail["violations"].as_array())
-        .flatten();
-    // Gemini words a limit by the minute just like one by the day.
-    let daily = violations.any(|violation| {
-        violation["quotaId"]
-            .as_str()
-            .is_some_and(|id| id.contains("PerDay"))
-    });
-    let spent = has_code(&QUOTA_CODES)
-        || error["details"]["error_code"] == "enforced_spend_limit_reached"
-        || says(400, &["credit balance", "usage limits", "spend limit"]);
-    let is_subject = |setting: &&str| {
-        error["param"] == *setting || said.trim_start_matches(['`', '\'']).starts_with(setting)
-    };
-    let names_a_setting = status == 400 && ["temperature", "top_p", "top_k"].iter().any(is_subject);
-    Some(
-        if has_code(&FILTER_CODES)
-            || (status == 403 && error["metadata"]["flagged_input"].is_string())
-        {
-            Kind::Filtered
-        } else if spent {
-            Kind::Fatal("the quota is spent: add credit or raise the limit")
-        } else if daily || says(429, &["per day", "per-day"]) {
-            Kind::Fatal("today's quota is spent: raise it, or wait for tomorrow's")
-        } else if has_code(&["invalid_api_key"])
-            || details().any(|detail| detail["reason"] == "API_KEY_INVALID")
-        {
-            Kind::Fatal("check the key")
-        } else if has_code(&["model_not_found", "model_decommissioned"])
-            || says(400, &["not a valid model"])
-        {
-            Kind::Fatal("check the model id")
-        } else if has_code(&["unsupported_parameter", "unsupported_value"]) || names_a_setting {
-            Kind::Fatal("the model refuses a setting: remove it")
-        } else if says(
-            400,
-            &[
-                "--enable-auto-tool-choice",
-                "does not support tools",
-                "--jinja",
-            ],
-        ) {
-            Kind::Fatal("the server or model takes no tools: switch them on, or choose another")
+fn kind_by_status(status: u16, headers: &HeaderMap, retry_after: Option<Duration>) -> Kind {
+    let should_retry = header(headers, "x-should-retry");
+    match status {
+        402 if retry_after.is_none() => Kind::Fatal("the credit is spent: add some"),
+        401 | 403 => Kind::Fatal("check the key"),
+        300..=399 => {
+            Kind::Fatal("redirects are not followed: give the final address as the base URL")
+        }
+        404 | 405 => Kind::Fatal("check the model id and the base URL, which usually ends in /v1"),
+        _ if should_retry == Some("false") => Kind::Final,
+        429 => Kind::Throttled,
+        402 | 408 | 409 | 498 | 500.. => Kind::Transient,
+        _ if should_retry == Some("true") => Kind::Transient,
+        _ => Kind::Final,
+    }
+}
+
+struct ErrorReply<'a> {
+    status: u16,
+    /// The body's `error` field, or null.
+    error: &'a Value,
+    /// The error's message, or else the whole body.
+    said: &'a str,
+}
+
+impl ErrorReply<'_> {
+    /// What the body says that its status does not: a filter, or something that no retry can mend.
+    fn lasting_kind(&self) -> Option<Kind> {
+        if self.is_filtered() {
+            return Some(Kind::Filtered);
+        }
+        let fix = if self.is_quota_spent() {
+            "the quota is spent: add credit or raise the limit"
+        } else if self.is_daily_quota_spent() {
+            "today's quota is spent: raise it, or wait for tomorrow's"
+        } else if self.refuses_key() {
+            "check the key"
+        } else if self.refuses_model() {
+            "check the model id"
+        } else if self.refuses_setting() {
+            "the model refuses a setting: remove it"
+        } else if self.says(400, &NO_TOOLS_PHRASES) {
+            "the server or model takes no tools: switch them on, or choose another"
         } else {
             return None;
-        },
-    )
+        };
+        Some(Kind::Fatal(fix))
+    }
+
+    fn is_filtered(&self) -> bool {
+        let is_flagged = self.status == 403 && self.error["metadata"]["flagged_input"].is_string();
+        self.has_code(&FILTER_CODES) || is_flagged
+    }
+
+    fn is_quota_spent(&self) -> bool {
+        self.has_code(&QUOTA_CODES)
+            || self.error["details"]["error_code"] == "enforced_spend_limit_reached"
+            || self.says(400, &["credit balance", "usage limits", "spend limit"])
+    }
+
+    fn is_daily_quota_spent(&self) -> bool {
+        // Gemini words a limit by the minute just like one by the day, so only the id tells.
+        let names_daily_quota = self
+            .details()
+            .filter_map(|detail| detail["violations"].as_array())
+            .flatten()
+            .filter_map(|violation| violation["quotaId"].as_str())
+            .any(|id| id.contains("PerDay"));
+        names_daily_quota || self.says(429, &["per day", "per-day"])
+    }
+
+    fn refuses_key(&self) -> bool {
+        self.has_code(&["invalid_api_key"])
+            || self
+                .details()
+                .any(|detail| detail["reason"] == "API_KEY_INVALID")
+    }
+
+    fn refuses_model(&self) -> bool {
+        self.has_code(&["model_not_found", "model_decommissioned"])
+            || self.says(400, &["not a valid model"])
+    }
+
+    fn refuses_setting(&self) -> bool {
+        if self.has_code(&["unsupported_parameter", "unsupported_value"]) {
+            return true;
+        }
+        let unquoted = self.said.trim_start_matches(['`', '\'']);
+        let is_subject =
+            |setting: &str| self.error["param"] == setting || unquoted.starts_with(setting);
+        self.status == 400
+            && ["temperature", "top_p", "top_k"]
+                .into_iter()
+                .any(is_subject)
+    }
+
+    fn has_code(&self, codes: &[&str]) -> bool {
+        ["code", "type"]
+            .into_iter()
+            .filter_map(|key| self.error[key].as_str())
+            .any(|code| codes.contains(&code))
+    }
+
+    fn says(&self, status: u16, phrases: &[&str]) -> bool {
+        self.status == status && phrases.iter().any(|phrase| self.said.contains(phrase))
+    }
+
+    fn details(&self) -> impl Iterator<Item = &Value> {
+        self.error["details"].as_array().into_iter().flatten()
+    }
 }
 
 /// Gemini's wait, which is in the body.
@@ -174,7 +221,8 @@ fn retry_delay(error: &Value) -> Option<Duration> {
         .as_array()?
         .iter()
         .find_map(|detail| detail["retryDelay"].as_str())?;
-    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
+    let seconds: f64 = delay.strip_suffix('s')?.parse().ok()?;
+    Duration::try_from_secs_f64(seconds).ok()
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -182,15 +230,19 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name, unit: f64| {
-        Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok()
-    };
-    number("retry-after-ms", 0.001)
-        .or_else(|| number("retry-after", 1.0))
-        .or_else(|| {
-            let date = httpdate::parse_http_date(header(headers, "retry-after")?).ok()?;
-            Some(date.duration_since(SystemTime::now()).unwrap_or_default())
-        })
+    wait_as_number(headers, "retry-after-ms", 0.001)
+        .or_else(|| wait_as_number(headers, "retry-after", 1.0))
+        .or_else(|| wait_as_date(headers))
+}
+
+fn wait_as_number(headers: &HeaderMap, name: &str, unit_in_seconds: f64) -> Option<Duration> {
+    let number: f64 = header(headers, name)?.parse().ok()?;
+    Duration::try_from_secs_f64(number * unit_in_seconds).ok()
+}
+
+fn wait_as_date(headers: &HeaderMap) -> Option<Duration> {
+    let date = httpdate::parse_http_date(header(headers, "retry-after")?).ok()?;
+    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }
 
 #[cfg(test)]

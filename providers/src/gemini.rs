@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
-use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
+use tripline_core::model::{Ending, Message, Request, ToolCall, Turn, Usage};
 
 use crate::adapter::{self, Adapter, Part, broken, sent_parts, taking_turns, text, usage};
 use crate::connection::Sampling;
@@ -77,43 +77,25 @@ struct ContentIn<'a> {
 
 impl Adapter for Gemini {
     fn body<'a>(&'a self, request: &Request<'a>) -> impl Serialize + 'a {
-        let Sampling {
-            max_output_tokens,
-            temperature,
-            top_p,
-        } = self.sampling;
-        let config = [
-            ("maxOutputTokens", json!(max_output_tokens)),
-            ("temperature", json!(temperature)),
-            ("topP", json!(top_p)),
-        ];
-        let tools = request.tools.iter();
-        let tools = tools.map(|tool| ToolOut {
+        let mut unanswered = VecDeque::new();
+        let joined = taking_turns(request.messages, |message| parts(message, &mut unanswered));
+        let contents = joined.into_iter().map(|message| ContentOut {
+            role: if message.from_model { "model" } else { "user" },
+            parts: message.parts,
+        });
+        let declarations = request.tools.iter().map(|tool| ToolOut {
             name: &tool.name,
             description: &tool.description,
             parameters_json_schema: tool.schema_json(),
         });
-        let content = |(from_model, parts)| ContentOut {
-            role: if from_model { "model" } else { "user" },
-            parts,
+        let tools = Tools {
+            function_declarations: declarations.collect(),
         };
-        let mut unanswered = VecDeque::new();
         Body {
             system_instruction: json!({"parts": [{"text": request.system}]}),
-            contents: taking_turns(request.messages, |message| parts(message, &mut unanswered))
-                .into_iter()
-                .map(content)
-                .collect(),
-            tools: (!request.tools.is_empty()).then(|| {
-                [Tools {
-                    function_declarations: tools.collect(),
-                }]
-            }),
-            generation_config: config
-                .into_iter()
-                .filter(|(_, value)| !value.is_null())
-                .map(|(key, value)| (key.into(), value))
-                .collect(),
+            contents: contents.collect(),
+            tools: (!request.tools.is_empty()).then_some([tools]),
+            generation_config: generation_config(self.sampling),
         }
     }
 
@@ -122,16 +104,27 @@ impl Adapter for Gemini {
     }
 }
 
+fn generation_config(sampling: Sampling) -> Map<String, Value> {
+    let settings = [
+        ("maxOutputTokens", json!(sampling.max_output_tokens)),
+        ("temperature", json!(sampling.temperature)),
+        ("topP", json!(sampling.top_p)),
+    ];
+    settings
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(key, value)| (key.into(), value))
+        .collect()
+}
+
 /// A result names its call by the tool, the order, and the id only if Gemini gave one. `unanswered`
 /// holds those calls.
 fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part<'a>> {
-    let said =
-        |text: &str| Vec::from_iter((!text.is_empty()).then(|| Part::Made(json!({"text": text}))));
     match message {
-        Message::User(text) => said(text),
+        Message::User(text) => text_parts(text),
         Message::Assistant(turn) => {
             let Some(parts) = sent_parts::<Value>(turn) else {
-                return said(&turn.text);
+                return text_parts(&turn.text);
             };
             *unanswered = parts
                 .iter()
@@ -145,7 +138,8 @@ fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part
         }
         Message::Tool(result) => {
             let call = unanswered.pop_front().unwrap_or_default();
-            let mut response = json!({"name": call["name"], "response": {if result.is_error { "error" } else { "output" }: result.text}});
+            let key = if result.is_error { "error" } else { "output" };
+            let mut response = json!({"name": call["name"], "response": {key: result.text}});
             if let Some(id) = call.get("id") {
                 response["id"] = id.clone();
             }
@@ -155,26 +149,32 @@ fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part
     }
 }
 
+fn text_parts(text: &str) -> Vec<Part<'static>> {
+    if text.is_empty() {
+        return Vec::new();
+    }
+    vec![Part::Made(json!({"text": text}))]
+}
+
+fn token_usage(mut counts: Value) -> Option<Usage> {
+    // Gemini leaves out a count of zero.
+    if let Some(counts) = counts.as_object_mut() {
+        counts.entry("candidatesTokenCount").or_insert(0.into());
+    }
+    let output = ["candidatesTokenCount", "thoughtsTokenCount"];
+    usage(&counts, &["promptTokenCount"], &output)
+}
+
 fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
     let mut turn = Turn::default();
-    let mut counts = reply.usage_metadata;
-    // A count of zero is left out.
-    counts
-        .as_object_mut()
-        .map(|counts| counts.entry("candidatesTokenCount").or_insert(0.into()));
-    turn.usage = usage(
-        &counts,
-        &["promptTokenCount"],
-        &["candidatesTokenCount", "thoughtsTokenCount"],
-    );
+    turn.usage = token_usage(reply.usage_metadata);
     turn.model = reply.model_version;
     let Some(candidate) = reply.candidates.into_iter().flatten().next() else {
+        if reply.prompt_feedback.get("blockReason").is_none() {
+            return Err(broken("the reply has no candidates"));
+        }
         turn.ending = Ending::Filtered;
-        return reply
-            .prompt_feedback
-            .get("blockReason")
-            .map(|_| turn)
-            .ok_or_else(|| broken("the reply has no candidates"));
+        return Ok(turn);
     };
     turn.ending = match candidate.finish_reason.as_deref().unwrap_or("STOP") {
         "STOP" => Ending::Done,
@@ -183,13 +183,13 @@ fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
         "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => Ending::Malformed,
         other => return Err(broken(format!("the reply ended with `{other}`"))),
     };
-    let parts = candidate
+    let raw_parts = candidate
         .content
         .and_then(|content| content.parts)
         .map_or("[]", RawValue::get);
-    for part in serde_json::from_str::<Vec<Value>>(parts)
-        .map_err(|_| broken("the reply's parts are no list"))?
-    {
+    let parts: Vec<Value> =
+        serde_json::from_str(raw_parts).map_err(|_| broken("the reply's parts are no list"))?;
+    for part in parts {
         match part.get("functionCall") {
             Some(call) => turn.calls.push(ToolCall::new(
                 text(&call["id"]),
@@ -200,11 +200,11 @@ fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
             None => {}
         }
     }
-    let written = candidate
-        .finish_message
-        .filter(|_| turn.ending == Ending::Malformed);
-    turn.calls
-        .extend(written.map(|written| ToolCall::new("", "", written)));
-    turn.state = Some(parts.into());
+    if turn.ending == Ending::Malformed
+        && let Some(written) = candidate.finish_message
+    {
+        turn.calls.push(ToolCall::new("", "", written));
+    }
+    turn.state = Some(raw_parts.into());
     Ok(turn)
 }

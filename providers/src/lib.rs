@@ -62,10 +62,8 @@ impl<'a> Connector<'a> {
         let vendor = vendor.ok_or_else(|| InputError::unknown("provider", name, providers()))?;
         connection.validate()?;
         let endpoint = vendor.endpoint(id, connection, self.variable)?;
-        let limiter = self
-            .limiters
-            .entry(endpoint.url.origin().ascii_serialization())
-            .or_default();
+        let server = endpoint.url.origin().ascii_serialization();
+        let limiter = self.limiters.entry(server).or_default();
         limiter.tighten(connection);
         let chat = chat::Chat::new(id, connection, vendor.name == "groq", &endpoint);
         let transport = Transport::new(

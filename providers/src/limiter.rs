@@ -1,6 +1,7 @@
 //! One server's rate limits: requests at once, which halve on a 429 and grow back, and requests and
 //! tokens a minute.
 
+use std::num::NonZeroU32;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -19,7 +20,9 @@ pub struct Limiter {
 
 struct State {
     in_flight: u32,
+    /// How many requests may be in flight now.
     at_once: f64,
+    /// The user's limit, which `at_once` grows back to.
     ceiling: f64,
     /// Counts the halvings, so that a burst of 429s makes one.
     round: u32,
@@ -33,16 +36,13 @@ struct State {
 impl Default for State {
     fn default() -> Self {
         let now = Instant::now();
-        let none = Duration::ZERO;
-        let at_once = f64::INFINITY;
-        let ceiling = f64::INFINITY;
         Self {
             in_flight: 0,
-            at_once,
-            ceiling,
+            at_once: f64::INFINITY,
+            ceiling: f64::INFINITY,
             round: 0,
-            request_gap: none,
-            token_gap: none,
+            request_gap: Duration::ZERO,
+            token_gap: Duration::ZERO,
             next_request: now,
             next_token: now,
         }
@@ -63,15 +63,13 @@ impl Limiter {
 
     /// Of the models on one server, the strictest limits count.
     pub fn tighten(&self, connection: &Connection) {
-        let gap = |rate: Option<std::num::NonZeroU32>| {
+        let gap = |rate: Option<NonZeroU32>| {
             rate.map_or(Duration::ZERO, |rate| Duration::from_secs(60) / rate.get())
         };
         let mut state = self.state();
-        state.ceiling = state.ceiling.min(
-            connection
-                .concurrency
-                .map_or(f64::INFINITY, |most| most.get().into()),
-        );
+        if let Some(most) = connection.concurrency {
+            state.ceiling = state.ceiling.min(f64::from(most.get()));
+        }
         state.at_once = state.ceiling;
         state.request_gap = state.request_gap.max(gap(connection.requests_per_minute));
         state.token_gap = state.token_gap.max(gap(connection.tokens_per_minute));
@@ -95,7 +93,7 @@ impl Limiter {
                         tokens,
                     };
                 }
-                Some(due).filter(|due| *due > now)
+                (due > now).then_some(due)
             };
             match due {
                 Some(due) => sleep_until(due).await,
@@ -106,15 +104,12 @@ impl Limiter {
 }
 
 impl Permit<'_> {
-    /// `tokens` is what it really took.
+    /// `tokens` is what the request really took. Any excess over the estimate delays the next one.
     pub fn answered(self, tokens: Option<u64>) {
         let mut state = self.limiter.state();
         state.at_once = (state.at_once + 1.0 / state.at_once).min(state.ceiling);
-        let beyond = tokens
-            .unwrap_or(0)
-            .saturating_sub(self.tokens.into())
-            .min(1 << 24) as u32;
-        let owed = state.token_gap * beyond;
+        let excess = tokens.unwrap_or(0).saturating_sub(self.tokens.into());
+        let owed = state.token_gap * (excess.min(1 << 24) as u32);
         state.next_token += owed;
     }
 
@@ -125,9 +120,8 @@ impl Permit<'_> {
             state.at_once = (state.at_once.min(state.in_flight.into()) / 2.0).max(1.0);
             state.round += 1;
         }
-        state.next_request = state
-            .next_request
-            .max(Instant::now() + wait.unwrap_or_default());
+        let resume = Instant::now() + wait.unwrap_or_default();
+        state.next_request = state.next_request.max(resume);
     }
 }
 

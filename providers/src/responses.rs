@@ -59,18 +59,17 @@ struct Reply<'a> {
 
 impl Adapter for Responses {
     fn body<'a>(&'a self, request: &Request<'a>) -> impl Serialize + 'a {
-        let tools = request.tools.iter();
+        let tools = request.tools.iter().map(|tool| ToolOut {
+            name: &tool.name,
+            description: &tool.description,
+            parameters: tool.schema_json(),
+            strict: false,
+        });
         Body {
             model: &self.id,
             instructions: request.system,
             input: request.messages.iter().flat_map(items).collect(),
-            tools: (tools.map(|tool| ToolOut {
-                name: &tool.name,
-                description: &tool.description,
-                parameters: tool.schema_json(),
-                strict: false,
-            }))
-            .collect(),
+            tools: tools.collect(),
             store: false,
             max_output_tokens: self.sampling.max_output_tokens,
             sampling: self.sampling,
@@ -87,21 +86,26 @@ impl Adapter for Responses {
 }
 
 fn items(message: &Message) -> Vec<Part<'_>> {
-    let turn = match message {
-        Message::Assistant(turn) => turn,
-        Message::User(text) => return vec![Part::Made(json!({"role": "user", "content": text}))],
-        Message::Tool(result) => {
-            return vec![Part::Made(
-                json!({"type": "function_call_output", "call_id": result.call_id, "output": result.text}),
-            )];
-        }
+    let item = match message {
+        Message::Assistant(turn) => return assistant_items(turn),
+        Message::User(text) => json!({"role": "user", "content": text}),
+        Message::Tool(result) => json!({
+            "type": "function_call_output",
+            "call_id": result.call_id,
+            "output": result.text,
+        }),
         _ => return Vec::new(),
     };
+    vec![Part::Made(item)]
+}
+
+/// The items go back as the provider sent them. A call is rewritten only if the harness replaced
+/// its id, or if its arguments are not the text of an object.
+fn assistant_items(turn: &Turn) -> Vec<Part<'_>> {
     let Some(parts) = sent_parts::<Value>(turn) else {
         let content = json!([{"type": "output_text", "text": turn.text}]);
-        return vec![Part::Made(
-            json!({"type": "message", "role": "assistant", "content": content}),
-        )];
+        let item = json!({"type": "message", "role": "assistant", "content": content});
+        return vec![Part::Made(item)];
     };
     let mut calls = turn.calls.iter();
     let echo = |(raw, mut item): (_, Value)| {
@@ -129,46 +133,28 @@ impl Responses {
             .usage
             .zip(self.sampling.max_output_tokens)
             .is_some_and(|(used, cap)| used.output >= cap.get().into());
-        turn.ending = match (
-            reply.status.as_deref().unwrap_or("completed"),
-            reply.incomplete_details["reason"].as_str(),
-        ) {
-            ("incomplete", Some("content_filter")) => Ending::Filtered,
-            ("incomplete", _) => Ending::CutOff,
-            ("completed", _) if at_cap => Ending::CutOff,
-            ("completed", _) => Ending::Done,
-            (other, _) => return Err(broken(format!("the reply's status is `{other}`"))),
+        let is_filtered = reply.incomplete_details["reason"] == "content_filter";
+        turn.ending = match reply.status.as_deref().unwrap_or("completed") {
+            "incomplete" if is_filtered => Ending::Filtered,
+            "incomplete" => Ending::CutOff,
+            "completed" if at_cap => Ending::CutOff,
+            "completed" => Ending::Done,
+            other => return Err(broken(format!("the reply's status is `{other}`"))),
         };
-        let output = reply
-            .output
-            .ok_or_else(|| broken("the reply has no output"))?
-            .get();
-        for item in serde_json::from_str::<Vec<Value>>(output)
-            .map_err(|_| broken("the reply's output is no list"))?
-        {
-            if item["type"] == "function_call" {
-                turn.calls.push(ToolCall::new(
+        let Some(output) = reply.output.map(RawValue::get) else {
+            return Err(broken("the reply has no output"));
+        };
+        let items: Vec<Value> =
+            serde_json::from_str(output).map_err(|_| broken("the reply's output is no list"))?;
+        for item in items {
+            match item["type"].as_str() {
+                Some("message") => add_message(&mut turn, &item),
+                Some("function_call") => turn.calls.push(ToolCall::new(
                     text(&item["call_id"]),
                     text(&item["name"]),
                     text(&item["arguments"]),
-                ));
-            }
-            for part in item["content"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(|_| item["type"] == "message")
-            {
-                turn.text += &text(
-                    &part[if part["type"] == "refusal" {
-                        "refusal"
-                    } else {
-                        "text"
-                    }],
-                );
-                if part["type"] == "refusal" && turn.ending == Ending::Done {
-                    turn.ending = Ending::Refused;
-                }
+                )),
+                _ => {}
             }
         }
         if turn.ending == Ending::Refused && !turn.calls.is_empty() {
@@ -178,5 +164,16 @@ impl Responses {
         turn.state = Some(output.into());
         turn.model = reply.model;
         Ok(turn)
+    }
+}
+
+fn add_message(turn: &mut Turn, message: &Value) {
+    for part in message["content"].as_array().into_iter().flatten() {
+        let is_refusal = part["type"] == "refusal";
+        let field = if is_refusal { "refusal" } else { "text" };
+        turn.text += &text(&part[field]);
+        if is_refusal && turn.ending == Ending::Done {
+            turn.ending = Ending::Refused;
+        }
     }
 }

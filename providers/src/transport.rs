@@ -84,30 +84,35 @@ impl Transport {
     }
 
     pub fn encode(&self, body: &impl Serialize) -> Result<Bytes, ModelError> {
-        let encode = || {
-            if self.extra.is_empty() {
-                let mut json = Vec::with_capacity(8 << 10);
-                return serde_json::to_writer(&mut json, body).map(|()| json);
-            }
-            // Field by field, so that what the provider sent goes back byte for byte.
-            let mut fields: BTreeMap<String, Box<RawValue>> =
-                serde_json::from_slice(&serde_json::to_vec(body)?)?;
-            for (key, value) in &self.extra {
-                let mut value = value.clone();
-                let ours = fields
-                    .get(key)
-                    .and_then(|ours| serde_json::from_str::<Map<String, Value>>(ours.get()).ok());
-                if let Some((theirs, ours)) = value.as_object_mut().zip(ours) {
-                    ours.into_iter()
-                        .for_each(|(key, ours)| _ = theirs.entry(key).or_insert(ours));
-                }
-                fields.insert(key.clone(), serde_json::value::to_raw_value(&value)?);
-            }
-            serde_json::to_vec(&fields)
+        let json = if self.extra.is_empty() {
+            let mut json = Vec::with_capacity(8 << 10);
+            serde_json::to_writer(&mut json, body).map(|()| json)
+        } else {
+            self.encode_with_extra(body)
         };
-        encode()
-            .map(Bytes::from)
+        json.map(Bytes::from)
             .map_err(|error| ModelError::Failed(error.to_string()))
+    }
+
+    /// Adds the user's fields to `body`. Where both hold an object they are merged, and the user's
+    /// values win.
+    fn encode_with_extra(&self, body: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+        // Field by field, so that what the provider sent goes back byte for byte.
+        let mut fields: BTreeMap<String, Box<RawValue>> =
+            serde_json::from_slice(&serde_json::to_vec(body)?)?;
+        for (key, value) in &self.extra {
+            let mut value = value.clone();
+            if let Some(merged) = value.as_object_mut()
+                && let Some(ours) = fields.get(key)
+                && let Ok(ours) = serde_json::from_str::<Map<String, Value>>(ours.get())
+            {
+                for (inner_key, inner_value) in ours {
+                    merged.entry(inner_key).or_insert(inner_value);
+                }
+            }
+            fields.insert(key.clone(), serde_json::value::to_raw_value(&value)?);
+        }
+        serde_json::to_vec(&fields)
     }
 
     /// Posts until an attempt gives a turn. Everything before that attempt is the turn's `waited`.
@@ -120,16 +125,15 @@ impl Transport {
         let started = Instant::now();
         let mut delays = self.backoff.build();
         let mut pause = None;
+        let estimated_tokens = u32::try_from(body.len() as u64 / BYTES_A_TOKEN).unwrap_or(u32::MAX);
         loop {
-            let turn_comes = async {
+            let admission = async {
                 if let Some(pause) = pause {
                     tokio::time::sleep(pause).await;
                 }
-                self.limiter
-                    .admit(u32::try_from(body.len() as u64 / BYTES_A_TOKEN).unwrap_or(u32::MAX))
-                    .await
+                self.limiter.admit(estimated_tokens).await
             };
-            let permit = request.wait(turn_comes).await?;
+            let permit = request.wait(admission).await?;
             let waited = started.elapsed();
             let fault = match self.attempt(body.clone(), parse).await.or_else(as_turn) {
                 Ok(mut turn) => {
@@ -145,13 +149,7 @@ impl Transport {
                 }
                 _ => drop(permit),
             }
-            let delay = delays
-                .next()
-                .filter(|_| !matches!(fault.kind, Kind::Final | Kind::Fatal(_)));
-            let Some(delay) = delay
-                .map(|delay| fault.retry_after.unwrap_or(delay))
-                .filter(|delay| *delay <= LONGEST_WAIT)
-            else {
+            let Some(delay) = delay_before_retry(&fault, delays.next()) else {
                 return Err(self.give_up(fault));
             };
             request.count_retry()?;
@@ -165,67 +163,78 @@ impl Transport {
     }
 
     async fn attempt(&self, body: Bytes, parse: Parse<'_>) -> Result<Turn, Fault> {
-        let no_answer = |error: reqwest::Error| {
-            let kind = if error.is_connect() {
-                Kind::Dead
-            } else {
-                Kind::Unreachable
-            };
-            let why = if error.is_timeout() {
-                "timed out".into()
-            } else {
-                root_cause(&error.without_url())
-            };
-            Fault::new(kind, self.endpoint.redact(why, false))
-        };
         let request = self
             .client
             .post(self.endpoint.url.clone())
             .header(CONTENT_TYPE, "application/json")
             .body(body);
-        let mut response = request.send().await.map_err(no_answer)?;
+        let sent = request.send().await;
+        let mut response = sent.map_err(|error| self.no_answer(error))?;
         let status = response.status();
         let headers = std::mem::take(response.headers_mut());
         let body = Limited::new(Body::from(response), MAX_REPLY_BYTES)
             .collect()
             .await;
         let body = body.map_err(|error| match error.downcast::<reqwest::Error>() {
-            Ok(error) => no_answer(*error),
+            Ok(error) => self.no_answer(*error),
             Err(_) => Fault::new(Kind::Final, "the reply is larger than 8 MiB"),
         })?;
         let text = String::from_utf8_lossy(&body.to_bytes()).into_owned();
         let text = self.endpoint.redact(text, true);
-        let parsed = status.is_success().then(|| parse(&text)).flatten();
-        let error = || {
-            Fault::from_reply(
-                status.as_u16(),
-                &headers,
-                &self.endpoint.redact(text, false),
-            )
+        if status.is_success()
+            && let Some(outcome) = parse(&text)
+        {
+            return outcome;
+        }
+        // The body is an error and no answer, so secrets that may be ordinary words are hidden too.
+        let text = self.endpoint.redact(text, false);
+        Err(Fault::from_reply(status.as_u16(), &headers, &text))
+    }
+
+    fn no_answer(&self, error: reqwest::Error) -> Fault {
+        let kind = if error.is_connect() {
+            Kind::Dead
+        } else {
+            Kind::Unreachable
         };
-        parsed.unwrap_or_else(|| Err(error()))
+        let why = if error.is_timeout() {
+            "timed out".into()
+        } else {
+            root_cause(&error.without_url())
+        };
+        Fault::new(kind, self.endpoint.redact(why, false))
     }
 
     fn give_up(&self, fault: Fault) -> ModelError {
         let message = format!("{}: {}", self.endpoint.shown, fault.message);
-        match (fault.kind, fault.retry_after) {
-            (Kind::Fatal(fix), _) => ModelError::Fatal(format!("{message}; {fix}")),
-            (Kind::Dead, _) => ModelError::Fatal(format!(
+        let wait = fault.retry_after.unwrap_or_default();
+        match fault.kind {
+            Kind::Fatal(fix) => ModelError::Fatal(format!("{message}; {fix}")),
+            Kind::Dead => ModelError::Fatal(format!(
                 "{message}; check the base URL, and that the server is up"
             )),
-            (Kind::Transient | Kind::Throttled, Some(wait)) if wait > LONGEST_WAIT => {
-                ModelError::Fatal(format!(
-                    "{message}; it asks for a wait of {} s, so try again later",
-                    wait.as_secs()
-                ))
-            }
-            (Kind::Throttled, _) => ModelError::Unreachable(format!(
+            Kind::Transient | Kind::Throttled if wait > LONGEST_WAIT => ModelError::Fatal(format!(
+                "{message}; it asks for a wait of {} s, so try again later",
+                wait.as_secs()
+            )),
+            Kind::Throttled => ModelError::Unreachable(format!(
                 "{message}; lower --concurrency, or set --requests-per-minute"
             )),
-            (Kind::Unreachable, _) => ModelError::Unreachable(message),
+            Kind::Unreachable => ModelError::Unreachable(message),
             _ => ModelError::Failed(message),
         }
     }
+}
+
+/// How long to wait before the next attempt, or `None` to give up. `backoff` is `None` once the
+/// retries are used up.
+fn delay_before_retry(fault: &Fault, backoff: Option<Duration>) -> Option<Duration> {
+    if matches!(fault.kind, Kind::Final | Kind::Fatal(_)) {
+        return None;
+    }
+    let backoff = backoff?;
+    let delay = fault.retry_after.unwrap_or(backoff);
+    (delay <= LONGEST_WAIT).then_some(delay)
 }
 
 /// Some errors are the model's or its filter's answer, and no outage.
@@ -234,10 +243,8 @@ fn as_turn(fault: Fault) -> Result<Turn, Fault> {
     match fault.kind {
         Kind::Filtered => turn.ending = Ending::Filtered,
         Kind::Malformed => {
-            (turn.ending, turn.calls) = (
-                Ending::Malformed,
-                vec![ToolCall::new("", "", fault.message)],
-            )
+            turn.ending = Ending::Malformed;
+            turn.calls = vec![ToolCall::new("", "", fault.message)];
         }
         _ => return Err(fault),
     }

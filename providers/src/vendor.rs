@@ -103,28 +103,13 @@ impl Vendor {
         connection: &Connection,
         variable: Variable<'_>,
     ) -> Result<Endpoint, InputError> {
-        let base = connection
-            .base_url
-            .as_deref()
-            .or(self.origin)
-            .ok_or_else(|| {
-                let fix = "add --base-url, as in --base-url http://localhost:8080/v1";
-                InputError::new(
-                    format!("`{}:{id}` needs the server's address", self.name),
-                    fix,
-                )
-            })?;
-        let route = match self.api {
-            Api::Chat => "/chat/completions".into(),
-            Api::Responses => "/responses".into(),
-            // Anthropic's own clients take a base URL without the version.
-            Api::Anthropic => "/v1/messages".into(),
-            Api::Gemini => format!(
-                "/models/{}:generateContent",
-                id.trim_start_matches("models/")
-            ),
+        let Some(base) = connection.base_url.as_deref().or(self.origin) else {
+            return Err(InputError::new(
+                format!("`{}:{id}` needs the server's address", self.name),
+                "add --base-url, as in --base-url http://localhost:8080/v1",
+            ));
         };
-        let mut endpoint = Endpoint::new(base, self.path, &route)?;
+        let mut endpoint = Endpoint::new(base, self.path, &self.route(id))?;
         if self.api == Api::Anthropic {
             // The later version refuses every sampling setting, even for models that take them.
             add_header(&mut endpoint, "anthropic-version", "2023-06-01")?;
@@ -143,15 +128,25 @@ impl Vendor {
             let value = expand(written, variable)
                 .map_err(|error| error.within(format_args!("the header `{name}`")))?;
             add_header(&mut endpoint, name, &value)?;
-            let is_key = written.contains("${")
-                || ["key", "token", "auth", "secret"]
-                    .iter()
-                    .any(|word| name.to_lowercase().contains(word));
-            value
-                .split_whitespace()
-                .for_each(|part| endpoint.hide(part, is_key));
+            let is_key = written.contains("${") || is_named_like_a_key(name);
+            for part in value.split_whitespace() {
+                endpoint.hide(part, is_key);
+            }
         }
         Ok(endpoint)
+    }
+
+    fn route(&self, id: &str) -> String {
+        match self.api {
+            Api::Chat => "/chat/completions".into(),
+            Api::Responses => "/responses".into(),
+            // Anthropic's own clients take a base URL without the version.
+            Api::Anthropic => "/v1/messages".into(),
+            Api::Gemini => format!(
+                "/models/{}:generateContent",
+                id.trim_start_matches("models/")
+            ),
+        }
     }
 
     fn key(
@@ -159,34 +154,41 @@ impl Vendor {
         connection: &Connection,
         variable: Variable<'_>,
     ) -> Result<Option<String>, InputError> {
-        let names = connection
-            .key_variable
-            .as_deref()
-            .map_or(self.keys.to_vec(), |name| vec![name]);
+        let names = match connection.key_variable.as_deref() {
+            Some(name) => vec![name],
+            None => self.keys.to_vec(),
+        };
         let key = names
             .iter()
             .filter_map(|name| variable(name))
             .map(|key| key.trim().to_owned())
             .find(|key| !key.is_empty());
-        if key.is_none() && (self.needs_key || connection.key_variable.is_some()) {
-            // A name that is no variable's may be the key itself, put there by mistake.
-            let is_name = |name: &&str| {
-                name.bytes()
-                    .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
-            };
-            let name = names
-                .first()
-                .copied()
-                .filter(is_name)
-                .unwrap_or("the variable that `key_variable` names");
-            let cause = format!("there is no key for `{}`", connection.model);
-            return Err(InputError::new(
-                cause,
-                format!("set {name}, in the environment or in .env"),
-            ));
+        let is_required = self.needs_key || connection.key_variable.is_some();
+        if key.is_some() || !is_required {
+            return Ok(key);
         }
-        Ok(key)
+        // A name that is no variable's may be the key itself, put there by mistake.
+        let name = match names.first().copied() {
+            Some(name) if is_variable_name(name) => name,
+            _ => "the variable that `key_variable` names",
+        };
+        Err(InputError::new(
+            format!("there is no key for `{}`", connection.model),
+            format!("set {name}, in the environment or in .env"),
+        ))
     }
+}
+
+fn is_named_like_a_key(header: &str) -> bool {
+    let header = header.to_lowercase();
+    ["key", "token", "auth", "secret"]
+        .iter()
+        .any(|word| header.contains(word))
+}
+
+fn is_variable_name(name: &str) -> bool {
+    name.bytes()
+        .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
 }
 
 fn add_header(endpoint: &mut Endpoint, name: &str, value: &str) -> Result<(), InputError> {
@@ -198,9 +200,8 @@ fn add_header(endpoint: &mut Endpoint, name: &str, value: &str) -> Result<(), In
     };
     let mut value = HeaderValue::try_from(value).map_err(|_| refused())?;
     value.set_sensitive(true);
-    endpoint
-        .headers
-        .insert(HeaderName::try_from(name).map_err(|_| refused())?, value);
+    let name = HeaderName::try_from(name).map_err(|_| refused())?;
+    endpoint.headers.insert(name, value);
     Ok(())
 }
 
@@ -212,21 +213,18 @@ fn expand(written: &str, variable: Variable<'_>) -> Result<String, InputError> {
             "go to the folder with the settings file that the run was made from",
         ));
     }
-    let Some((before, (name, after))) = written
-        .split_once("${")
-        .and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    else {
+    let Some((before, rest)) = written.split_once("${") else {
         return Ok(written.into());
     };
-    let unset = || {
-        InputError::new(
+    let Some((name, after)) = rest.split_once('}') else {
+        return Ok(written.into());
+    };
+    let Some(value) = variable(name) else {
+        return Err(InputError::new(
             format!("{name} is not set"),
             "set it, in the environment or in .env",
-        )
+        ));
     };
-    Ok(format!(
-        "{before}{}{}",
-        variable(name).ok_or_else(unset)?.trim(),
-        expand(after, variable)?
-    ))
+    let after = expand(after, variable)?;
+    Ok(format!("{before}{}{after}", value.trim()))
 }
