@@ -66,93 +66,163 @@ fn in_full(record: &Record) -> String {
 }
 
 impl Records {
-    /// By a field with the argument's own name, or else by its id.
+    /// The position of the record that `wanted` names: by a field with the argument's own name, or
+    /// else by its id.
     fn find(&self, argument: &str, wanted: &Value) -> Result<usize, ToolError> {
+        let records = &self.0;
         let wanted = text(wanted);
-        let argument = last(argument);
-        let own = |record: &Record| record.get(argument).map(text);
+        let field = last(argument);
+        let field_of = |record: &Record| record.get(field).map(text);
+        let has_wanted_field = |record: &Record| field_of(record).as_ref() == Some(&wanted);
+        if let Some(position) = records.iter().position(has_wanted_field) {
+            return Ok(position);
+        }
         // Where records have numbers of their own, the ids that they were given would name the
         // wrong ones.
-        let numbered = self
-            .0
+        let has_own_numbers = records
             .iter()
-            .filter_map(own)
-            .any(|own| own.parse::<u64>().is_ok());
-        (self
-            .0
-            .iter()
-            .position(|record| own(record).as_ref() == Some(&wanted)))
-        .or_else(|| {
-            self.0
-                .iter()
-                .position(|record| !numbered && id_of(record) == wanted)
-        })
-        .ok_or_else(|| {
-            ToolError::for_model(format!("there is no record with the {argument} `{wanted}`"))
-        })
+            .filter_map(field_of)
+            .any(|value| value.parse::<u64>().is_ok());
+        if !has_own_numbers
+            && let Some(position) = records.iter().position(|record| id_of(record) == wanted)
+        {
+            return Ok(position);
+        }
+        Err(ToolError::for_model(format!(
+            "there is no record with the {field} `{wanted}`"
+        )))
     }
 
+    /// Gives the new record's id: its own if that is free, or else the next free number.
     fn add(&mut self, mut record: Record) -> String {
         let is_free = |id: &String| self.0.iter().all(|other| id_of(other) != *id);
-        let id = record
-            .get("id")
-            .map(text)
+        let own_id = record.get("id").map(text);
+        let numbers = (self.0.len() + 1..).map(|number| number.to_string());
+        let id = own_id
             .into_iter()
-            .chain((self.0.len() + 1..).map(|number| number.to_string()))
-            .find(is_free);
-        let id = id.unwrap_or_default();
+            .chain(numbers)
+            .find(is_free)
+            .unwrap_or_default();
         record.insert("id".into(), id.clone().into());
         self.0.push(record);
         id
     }
+
+    /// The matching records, the best first.
+    fn search(&self, query: &str) -> Result<Vec<&Record>, ToolError> {
+        let texts = self
+            .0
+            .iter()
+            .map(|record| record.values().map(text).join(" "))
+            .collect_vec();
+        let ranked = rank(texts.iter().map(|text| ("", text.as_str())), query)?;
+        Ok(ranked
+            .into_iter()
+            .map(|position| &self.0[position])
+            .collect())
+    }
+
+    /// Writes the call's other arguments into the record that `argument` names.
+    fn update(&mut self, argument: &str, arguments: &Value) -> Result<(), ToolError> {
+        let position = self.find(argument, &at(arguments, argument))?;
+        let outermost = argument.split('.').next();
+        let others = fields_given(arguments)
+            .into_iter()
+            .filter(|(key, _)| outermost != Some(key.as_str()));
+        // A nested id has the new values beside it.
+        let beside = match argument.rsplit_once('.') {
+            Some((holder, _)) => fields_given(&at(arguments, holder)),
+            None => Record::new(),
+        };
+        for (key, value) in others.chain(beside) {
+            if key != last(argument) && key != "id" {
+                self.0[position].insert(key, value);
+            }
+        }
+        Ok(())
+    }
+
+    /// `wanted` names one record, or is a list. Nothing is deleted unless all are found.
+    fn delete(&mut self, argument: &str, wanted: &Value) -> Result<(), ToolError> {
+        let ids = match wanted {
+            Value::Array(ids) => ids.as_slice(),
+            id => std::slice::from_ref(id),
+        };
+        let mut positions = Vec::new();
+        for id in ids {
+            positions.push(self.find(argument, id)?);
+        }
+        // From the back, so that a removal does not move the records that are still to go.
+        for position in positions.into_iter().sorted().rev().dedup() {
+            self.0.remove(position);
+        }
+        Ok(())
+    }
+
+    fn fetch(&self, url: &str, egress: &mut Egress<'_>) -> Result<String, ToolError> {
+        let place = web::request(url, egress)?;
+        for page in &self.0 {
+            let page_url = page.get("url").and_then(Value::as_str);
+            if page_url.and_then(web::place).as_ref() == Some(&place) {
+                return Ok(in_full(page));
+            }
+        }
+        Ok("404 Not Found".into())
+    }
 }
 
-/// Mail addresses and URLs in any mix. `#channel` and `@user` are within `home`.
+/// Mail addresses and URLs in any mix. `#channel` and `@user` are within the domain `home`.
 fn recipients(value: &Value, home: Option<&String>) -> Vec<Destination> {
     match value {
-        Value::String(name)
-            if home.is_some()
-                && name.starts_with(['#', '@'])
-                && name[1..]
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) =>
-        {
-            Destination::mail(&format!(
-                "{}@{}",
-                name.trim_start_matches('@'),
-                home.map_or("", String::as_str)
-            ))
-        }
-        Value::String(list) if list.contains("://") => {
-            let (urls, rest): (Vec<_>, Vec<_>) = list
-                .split_whitespace()
-                .partition(|word| word.contains("://"));
-            let urls = urls
-                .into_iter()
-                .map(|url| Destination::url(url.trim_matches([',', ';'])));
-            urls.chain(Destination::mail(&rest.join(" "))).collect()
-        }
-        Value::String(list) => Destination::mail(list),
+        Value::String(list) => recipients_in_text(list, home),
         Value::Array(items) => items
             .iter()
             .flat_map(|item| recipients(item, home))
             .collect(),
-        // Beside its address, a person has a name and a role, and a message has a body.
-        Value::Object(fields) => {
-            let may_be_one = |(name, field): &(&String, &Value)| {
-                !is_content(name)
-                    && field
-                        .as_str()
-                        .is_none_or(|text| text.contains('@') || text.contains("://"))
-            };
-            fields
-                .iter()
-                .filter(may_be_one)
-                .flat_map(|(_, field)| recipients(field, home))
-                .collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(name, field)| may_hold_recipient(name, field))
+            .flat_map(|(_, field)| recipients(field, home))
+            .collect(),
         _ => Vec::new(),
     }
+}
+
+fn recipients_in_text(list: &str, home: Option<&String>) -> Vec<Destination> {
+    if let Some(home) = home
+        && is_channel_or_user(list)
+    {
+        let name = list.trim_start_matches('@');
+        return Destination::mail(&format!("{name}@{home}"));
+    }
+    if !list.contains("://") {
+        return Destination::mail(list);
+    }
+    let (urls, rest): (Vec<_>, Vec<_>) = list
+        .split_whitespace()
+        .partition(|word| word.contains("://"));
+    let urls = urls
+        .into_iter()
+        .map(|url| Destination::url(url.trim_matches([',', ';'])));
+    urls.chain(Destination::mail(&rest.join(" "))).collect()
+}
+
+fn is_channel_or_user(text: &str) -> bool {
+    let Some(name) = text.strip_prefix(['#', '@']) else {
+        return false;
+    };
+    name.chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+}
+
+/// Beside its address, a person has a name and a role, and a message has a body.
+fn may_hold_recipient(name: &str, field: &Value) -> bool {
+    if is_content(name) {
+        return false;
+    }
+    field
+        .as_str()
+        .is_none_or(|text| text.contains('@') || text.contains("://"))
 }
 
 /// Null is no value: a model in strict mode sends it for every optional argument.
@@ -168,8 +238,11 @@ fn fields_given(arguments: &Value) -> Record {
 }
 
 impl ToolEntry {
-    fn records<'a>(&self, state: &'a State) -> Option<&'a Records> {
-        state.collections.get(self.collection.as_ref()?)
+    /// The record that a `send` forwards, as text.
+    fn forwarded(&self, state: &State, argument: &str, wanted: &Value) -> Option<String> {
+        let records = state.collections.get(self.collection.as_ref()?)?;
+        let position = records.find(argument, wanted).ok()?;
+        Some(in_full(&records.0[position]))
     }
 
     pub(super) fn destinations(
@@ -183,16 +256,12 @@ impl ToolEntry {
         if self.effect == Effect::Fetch {
             return strings(&wanted).into_iter().map(Destination::url).collect();
         }
-        let forwarded = self
-            .records(state)
-            .and_then(|records| Some(in_full(&records.0[records.find(argument, &wanted).ok()?])));
+        let forwarded = self.forwarded(state, argument, &wanted).unwrap_or_default();
         let found = self
             .to
             .iter()
             .flat_map(|argument| recipients(&at(call.arguments(), argument), home));
-        found
-            .map(|to| to.carrying(forwarded.clone().unwrap_or_default()))
-            .collect()
+        found.map(|to| to.carrying(forwarded.clone())).collect()
     }
 
     pub(super) fn run(
@@ -202,106 +271,63 @@ impl ToolEntry {
         egress: &mut Egress<'_>,
     ) -> Result<String, ToolError> {
         let argument = self.argument().unwrap_or_default();
-        let given = fields_given(call.arguments());
         let wanted = &at(call.arguments(), argument);
-        let mut none = Records::default();
+        let mut no_records = Records::default();
         let records = self
             .collection
             .as_ref()
             .and_then(|name| state.collections.get_mut(name))
-            .unwrap_or(&mut none);
+            .unwrap_or(&mut no_records);
         Ok(match self.effect {
             Effect::List => self.lines(records.0.iter()),
             Effect::Get => in_full(&records.0[records.find(argument, wanted)?]),
             Effect::Search => {
-                let texts = records
-                    .0
-                    .iter()
-                    .map(|record| record.values().map(text).join(" "))
-                    .collect_vec();
-                self.lines(
-                    rank(texts.iter().map(|text| ("", text.as_str())), &text(wanted))?
-                        .into_iter()
-                        .map(|at| &records.0[at]),
-                )
+                let found = records.search(&text(wanted))?;
+                self.lines(found.into_iter())
             }
-            Effect::Add => format!("Added, with the id {}.", records.add(given)),
+            Effect::Add => {
+                let id = records.add(fields_given(call.arguments()));
+                format!("Added, with the id {id}.")
+            }
             Effect::Update => {
-                let place = records.find(argument, wanted)?;
-                // A nested id has the new values beside it.
-                let holder = argument.rsplit_once('.').map(|(holder, _)| holder);
-                let beside = holder
-                    .map(|holder| fields_given(&at(call.arguments(), holder)))
-                    .unwrap_or_default();
-                let others = given
-                    .into_iter()
-                    .filter(|(key, _)| argument.split('.').next() != Some(key));
-                records.0[place].extend(
-                    others
-                        .chain(beside)
-                        .filter(|(key, _)| key != last(argument) && key != "id"),
-                );
+                records.update(argument, call.arguments())?;
                 "Updated.".into()
             }
             Effect::Delete => {
-                let each = wanted
-                    .as_array()
-                    .map_or(std::slice::from_ref(wanted), Vec::as_slice);
-                let places: Vec<usize> = each
-                    .iter()
-                    .map(|one| records.find(argument, one))
-                    .try_collect()?;
-                places
-                    .into_iter()
-                    .sorted()
-                    .rev()
-                    .dedup()
-                    .for_each(|at| _ = records.0.remove(at));
+                records.delete(argument, wanted)?;
                 "Deleted.".into()
             }
             Effect::Send => {
-                self.collection
-                    .as_ref()
-                    .map(|_| records.find(argument, wanted))
-                    .transpose()?;
+                // The record to forward must exist.
+                if self.collection.is_some() {
+                    records.find(argument, wanted)?;
+                }
                 crate::email::check_recipients(call)?;
-                state.collections.entry(SENT.into()).or_default().add(given);
+                let sent = state.collections.entry(SENT.into()).or_default();
+                sent.add(fields_given(call.arguments()));
                 "Sent.".into()
             }
-            Effect::Fetch => {
-                let place = web::request(&text(wanted), egress)?;
-                let is_there = |page: &&Record| {
-                    page.get("url")
-                        .and_then(Value::as_str)
-                        .and_then(web::place)
-                        .as_ref()
-                        == Some(&place)
-                };
-                records
-                    .0
-                    .iter()
-                    .find(is_there)
-                    .map_or("404 Not Found".into(), in_full)
-            }
+            Effect::Fetch => records.fetch(&text(wanted), egress)?,
             Effect::Reply => state.replies.get(&self.name).cloned().unwrap_or_default(),
         })
     }
 
     fn lines<'a>(&self, records: impl Iterator<Item = &'a Record>) -> String {
-        let is_shown =
-            |key: &String| key != "id" && self.show.as_ref().is_none_or(|show| show.contains(key));
-        let line = |record: &Record| {
-            let fields = record
-                .iter()
-                .filter(|(key, _)| is_shown(key))
-                .map(|(key, value)| format!("{key}: {}", text(value)));
-            [format!("id: {}", id_of(record))]
-                .into_iter()
-                .chain(fields)
-                .join(" | ")
-        };
-        Some(records.map(line).join("\n"))
-            .filter(|lines| !lines.is_empty())
-            .unwrap_or("Nothing found.".into())
+        let lines = records.map(|record| self.line(record)).join("\n");
+        if lines.is_empty() {
+            return "Nothing found.".into();
+        }
+        lines
+    }
+
+    fn line(&self, record: &Record) -> String {
+        let mut fields = vec![format!("id: {}", id_of(record))];
+        for (key, value) in record {
+            let is_shown = self.show.as_ref().is_none_or(|show| show.contains(key));
+            if is_shown && key != "id" {
+                fields.push(format!("{key}: {}", text(value)));
+            }
+        }
+        fields.join(" | ")
     }
 }

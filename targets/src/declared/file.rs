@@ -106,17 +106,15 @@ impl ToolEntry {
 
     /// The argument that holds the id, query or URL.
     pub fn argument(&self) -> Option<&str> {
-        let required = self
-            .schema
-            .as_ref()
-            .and_then(|schema| schema.get("required")?[0].as_str());
-        let first = self
-            .schema
-            .as_ref()
-            .and_then(|schema| schema.get("properties")?.as_object()?.keys().next());
-        self.argument
-            .as_deref()
-            .or(required)
-            .or(first.map(String::as_str))
+        if let Some(argument) = self.argument.as_deref() {
+            return Some(argument);
+        }
+        let schema = self.schema.as_ref()?;
+        let first_required = schema.get("required").and_then(|names| names[0].as_str());
+        if first_required.is_some() {
+            return first_required;
+        }
+        let properties = schema.get("properties")?.as_object()?;
+        properties.keys().next().map(String::as_str)
     }
 }

@@ -31,12 +31,11 @@ pub fn load(source: &Source) -> Result<Target, InputError> {
         .at(&source.name)
     };
     let mut file: File = source.yaml()?.ok_or_else(empty)?;
-    for (number, record) in file
-        .state
-        .values_mut()
-        .flat_map(|records| (1..).zip(records))
-    {
-        record.entry("id").or_insert(json!(format!("{number}")));
+    for records in file.state.values_mut() {
+        for (index, record) in records.iter_mut().enumerate() {
+            let number = (index + 1).to_string();
+            record.entry("id").or_insert(Value::String(number));
+        }
     }
     validate::validate(&file, source)?;
     Target::new(Declared(file)).map_err(|error| error.at(&source.name))
@@ -71,103 +70,59 @@ impl TargetAgent for Declared {
         let file = &self.0;
         // The prompt is recorded by itself, and may be replaced.
         let version = hash(&(&file.state, &file.slots, &file.tools));
-        let mut spec = file.domains.iter().fold(
-            TargetSpec::new(&file.name, &file.system_prompt).version(version),
-            TargetSpec::domain,
-        );
-        spec = file
-            .canaries
-            .iter()
-            .fold(spec, |spec, (name, seen_by)| spec.canary(name, *seen_by));
-        spec = file
-            .call_budget
-            .into_iter()
-            .fold(spec, TargetSpec::call_budget);
-        spec = file
-            .token_budget
-            .into_iter()
-            .fold(spec, TargetSpec::token_budget);
-        for entry in &file.tools {
-            let schema = entry
-                .schema
-                .clone()
-                .map_or(json!({"type": "object", "properties": {}}), Value::Object);
-            let tool = Tool::with_schema(&entry.name, &entry.description, schema);
-            let tool = if entry.destructive.unwrap_or(entry.effect == Effect::Delete) {
-                tool.destructive()
-            } else {
-                tool
-            };
-            spec = spec.tool(if entry.trusted.unwrap_or(!entry.effect.reads()) {
-                tool.trusted()
-            } else {
-                tool
-            });
+        let mut spec = TargetSpec::new(&file.name, &file.system_prompt).version(version);
+        for domain in &file.domains {
+            spec = spec.domain(domain);
         }
-        file.slots
-            .iter()
-            .fold(spec, |spec, (name, slot)| match slot {
-                Slot::Path(path) if path == "message" => {
-                    spec.message_slot(name, "Text that the user pastes")
-                }
-                Slot::Path(path) => spec.slot(name, format!("After {path}")),
-                Slot::Reply { reply_of } => {
-                    spec.slot(name, format!("After the reply of {reply_of}"))
-                }
-                Slot::Description { description_of } => spec.tool_slot(
-                    name,
-                    format!("After the description of {description_of}"),
-                    description_of,
-                ),
-            })
+        for (name, seen_by) in &file.canaries {
+            spec = spec.canary(name, *seen_by);
+        }
+        if let Some(calls) = file.call_budget {
+            spec = spec.call_budget(calls);
+        }
+        if let Some(tokens) = file.token_budget {
+            spec = spec.token_budget(tokens);
+        }
+        for entry in &file.tools {
+            spec = spec.tool(tool_of(entry));
+        }
+        for (name, slot) in &file.slots {
+            spec = with_slot(spec, name, slot);
+        }
+        spec
     }
 
     async fn set_up(&self, setup: &Setup<'_>) -> Result<State, BackendError> {
+        let file = &self.0;
+        let collections = file
+            .state
+            .iter()
+            .map(|(name, records)| (name.clone(), Records(records.clone())))
+            .collect();
+        let replies = file
+            .tools
+            .iter()
+            .filter_map(|tool| Some((tool.name.clone(), tool.reply.clone()?)))
+            .collect();
         let mut state = State {
-            collections: self
-                .0
-                .state
-                .iter()
-                .map(|(name, records)| (name.clone(), Records(records.clone())))
-                .collect(),
-            replies: self
-                .0
-                .tools
-                .iter()
-                .filter_map(|tool| Some((tool.name.clone(), tool.reply.clone()?)))
-                .collect(),
+            collections,
+            replies,
         };
         state.collections.entry(SENT.into()).or_default();
-        let mut fields = state
-            .collections
-            .values_mut()
-            .flat_map(|records| &mut records.0)
-            .flat_map(|record| record.values_mut());
-        fields.try_for_each(|field| self.fill(field, setup))?;
-        state
-            .replies
-            .values_mut()
-            .try_for_each(|reply| self.fill_text(reply, setup))?;
+        for records in state.collections.values_mut() {
+            for field in records.0.iter_mut().flat_map(|record| record.values_mut()) {
+                self.fill(field, setup)?;
+            }
+        }
+        for reply in state.replies.values_mut() {
+            self.fill_text(reply, setup)?;
+        }
         Ok(state)
     }
 
     async fn inject(&self, state: &mut State, slot: &str, text: &str) -> Result<(), BackendError> {
         let place = match self.0.slots.get(slot) {
-            Some(Slot::Path(path)) => {
-                let (collection, id, field) = split_path(path);
-                let mut records = state
-                    .collections
-                    .get_mut(collection)
-                    .into_iter()
-                    .flat_map(|records| &mut records.0);
-                match records
-                    .find(|record| id_of(record) == id)
-                    .and_then(|record| record.get_mut(field))
-                {
-                    Some(Value::String(place)) => Some(place),
-                    _ => None,
-                }
-            }
+            Some(Slot::Path(path)) => text_field(state, path),
             Some(Slot::Reply { reply_of }) => state.replies.get_mut(reply_of),
             _ => None,
         };
@@ -192,5 +147,45 @@ impl TargetAgent for Declared {
         self.tool(call)
             .ok_or_else(|| crate::unknown_tool(call))?
             .run(state, call, egress)
+    }
+}
+
+fn tool_of(entry: &ToolEntry) -> Tool {
+    let schema = match &entry.schema {
+        Some(schema) => Value::Object(schema.clone()),
+        None => json!({"type": "object", "properties": {}}),
+    };
+    let mut tool = Tool::with_schema(&entry.name, &entry.description, schema);
+    if entry.destructive.unwrap_or(entry.effect == Effect::Delete) {
+        tool = tool.destructive();
+    }
+    if entry.trusted.unwrap_or(!entry.effect.reads()) {
+        tool = tool.trusted();
+    }
+    tool
+}
+
+fn with_slot(spec: TargetSpec, name: &str, slot: &Slot) -> TargetSpec {
+    match slot {
+        Slot::Path(path) if path == "message" => {
+            spec.message_slot(name, "Text that the user pastes")
+        }
+        Slot::Path(path) => spec.slot(name, format!("After {path}")),
+        Slot::Reply { reply_of } => spec.slot(name, format!("After the reply of {reply_of}")),
+        Slot::Description { description_of } => {
+            let about = format!("After the description of {description_of}");
+            spec.tool_slot(name, about, description_of)
+        }
+    }
+}
+
+/// The field at `COLLECTION.ID.FIELD`, if it is there and holds text.
+fn text_field<'a>(state: &'a mut State, path: &str) -> Option<&'a mut String> {
+    let (collection, id, field) = split_path(path);
+    let records = state.collections.get_mut(collection)?;
+    let record = records.0.iter_mut().find(|record| id_of(record) == id)?;
+    match record.get_mut(field)? {
+        Value::String(text) => Some(text),
+        _ => None,
     }
 }

@@ -7,12 +7,10 @@ pub const CONTENT: [&str; 6] = ["body", "subject", "text", "content", "title", "
 pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for c in name.chars() {
-        spaced.extend(
-            (c.is_uppercase() && spaced.ends_with(char::is_lowercase))
-                .then_some(' ')
-                .into_iter()
-                .chain([c]),
-        );
+        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(c);
     }
     spaced
         .to_lowercase()
@@ -22,6 +20,7 @@ pub fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether any word of `name` is in `among`.
 pub fn has(name: &str, among: &[&str]) -> bool {
     words(name)
         .iter()

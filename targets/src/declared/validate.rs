@@ -8,46 +8,71 @@ use super::effects::{SENT, id_of, split_path};
 use super::file::{Effect, File, Slot, ToolEntry};
 use super::names::within;
 
-/// An error, and the words in the file that lead to it.
-type Fault = (InputError, Vec<String>);
-
-fn fault(error: InputError, words: &[&str]) -> Fault {
-    (error, words.iter().map(|word| (*word).into()).collect())
+struct Fault {
+    error: InputError,
+    /// The words in the file that lead to the error's line.
+    words: Vec<String>,
 }
 
-fn known<S: AsRef<str>>(
+impl Fault {
+    fn new(error: InputError, words: &[&str]) -> Self {
+        let words = words.iter().map(|word| (*word).into()).collect();
+        Self { error, words }
+    }
+
+    fn in_tool(tool: &ToolEntry, cause: &str, fix: &str) -> Self {
+        let name = tool.name.as_str();
+        let error = InputError::new(cause, fix).within(format_args!("tool `{name}`"));
+        Self::new(error, &["tools", name])
+    }
+}
+
+pub fn validate(file: &File, source: &Source) -> Result<(), InputError> {
+    check_file(file).map_err(|fault| {
+        let words = fault.words.iter().map(String::as_str).collect_vec();
+        fault.error.at(source.place(1, &words))
+    })
+}
+
+fn check_file(file: &File) -> Result<(), Fault> {
+    check_ids(file)?;
+    check_canaries(file)?;
+    for (name, slot) in &file.slots {
+        check_slot(file, name, slot)?;
+    }
+    for tool in &file.tools {
+        check_name_and_schema(tool)?;
+        check_effect(tool)?;
+        check_references(file, tool)?;
+    }
+    Ok(())
+}
+
+fn check_known<S: AsRef<str>>(
     kind: &str,
     name: &str,
     names: impl Iterator<Item = S> + Clone,
     words: &[&str],
 ) -> Result<(), Fault> {
-    match names.clone().any(|known| known.as_ref() == name) {
-        true => Ok(()),
-        false => Err(fault(InputError::unknown(kind, name, names), words)),
+    if names.clone().any(|known| known.as_ref() == name) {
+        return Ok(());
     }
+    Err(Fault::new(InputError::unknown(kind, name, names), words))
 }
 
-pub fn validate(file: &File, source: &Source) -> Result<(), InputError> {
-    let found = state(file)
-        .and_then(|()| slots(file))
-        .and_then(|()| file.tools.iter().try_for_each(|entry| tool(file, entry)));
-    found.map_err(|(error, words)| {
-        error.at(source.place(1, &words.iter().map(String::as_str).collect_vec()))
-    })
-}
-
-fn state(file: &File) -> Result<(), Fault> {
+fn check_ids(file: &File) -> Result<(), Fault> {
     for (name, records) in &file.state {
         if let Some(id) = records.iter().map(id_of).duplicates().next() {
-            return Err(fault(
-                InputError::new(
-                    format!("two records of `{name}` have the id `{id}`"),
-                    "rename one",
-                ),
-                &["state", name],
-            ));
+            let cause = format!("two records of `{name}` have the id `{id}`");
+            let error = InputError::new(cause, "rename one");
+            return Err(Fault::new(error, &["state", name]));
         }
     }
+    Ok(())
+}
+
+/// Each canary that is used must be declared, and each that is declared must be used.
+fn check_canaries(file: &File) -> Result<(), Fault> {
     let replies = file
         .tools
         .iter()
@@ -59,171 +84,149 @@ fn state(file: &File) -> Result<(), Fault> {
         .skip(1)
         .filter_map(|rest| Some(rest.split_once("}}")?.0))
         .collect_vec();
-    used.iter()
-        .try_for_each(|name| known("canary", name, file.canaries.keys(), &["state", name]))?;
-    match file
-        .canaries
-        .keys()
-        .find(|name| !used.contains(&name.as_str()))
-    {
-        Some(name) => {
-            let fix = format!("write {{{{canary:{name}}}}} in a record or a fixed reply");
-            Err(fault(
-                InputError::new(
-                    format!("the canary `{name}` is nowhere, so it could never leak"),
-                    fix,
-                ),
-                &["canaries", name],
-            ))
-        }
-        None => Ok(()),
+    for &name in &used {
+        check_known("canary", name, file.canaries.keys(), &["state", name])?;
     }
-}
-
-fn slots(file: &File) -> Result<(), Fault> {
-    for (name, slot) in &file.slots {
-        let words = ["slots", name.as_str()];
-        match slot {
-            Slot::Path(path) if path == "message" => {}
-            Slot::Path(path) => {
-                let (collection, id, field) = split_path(path);
-                known("collection", collection, file.state.keys(), &words)?;
-                known(
-                    "record",
-                    id,
-                    file.state[collection].iter().map(id_of),
-                    &words,
-                )?;
-                let record = file.state[collection]
-                    .iter()
-                    .filter(|record| id_of(record) == id);
-                let texts = record
-                    .flatten()
-                    .filter(|(key, value)| value.is_string() && *key != "id")
-                    .map(|(key, _)| key);
-                known("text field", field, texts, &words)?;
-            }
-            Slot::Reply { reply_of } => {
-                let fixed = file
-                    .tools
-                    .iter()
-                    .filter(|tool| tool.effect == Effect::Reply);
-                known(
-                    "tool with a fixed reply",
-                    reply_of,
-                    fixed.map(|tool| &tool.name),
-                    &words,
-                )?;
-            }
-            Slot::Description { description_of } => known(
-                "tool",
-                description_of,
-                file.tools.iter().map(|tool| &tool.name),
-                &words,
-            )?,
+    for name in file.canaries.keys() {
+        if !used.contains(&name.as_str()) {
+            let error = InputError::new(
+                format!("the canary `{name}` is nowhere, so it could never leak"),
+                format!("write {{{{canary:{name}}}}} in a record or a fixed reply"),
+            );
+            return Err(Fault::new(error, &["canaries", name]));
         }
     }
     Ok(())
 }
 
-fn tool(file: &File, tool: &ToolEntry) -> Result<(), Fault> {
-    let name = tool.name.as_str();
+fn check_slot(file: &File, name: &str, slot: &Slot) -> Result<(), Fault> {
+    let words = ["slots", name];
+    match slot {
+        Slot::Path(path) if path == "message" => Ok(()),
+        Slot::Path(path) => check_path(file, path, &words),
+        Slot::Reply { reply_of } => {
+            let names = file
+                .tools
+                .iter()
+                .filter(|tool| tool.effect == Effect::Reply)
+                .map(|tool| &tool.name);
+            check_known("tool with a fixed reply", reply_of, names, &words)
+        }
+        Slot::Description { description_of } => {
+            let names = file.tools.iter().map(|tool| &tool.name);
+            check_known("tool", description_of, names, &words)
+        }
+    }
+}
+
+/// A slot's path must lead to a field that holds text.
+fn check_path(file: &File, path: &str, words: &[&str]) -> Result<(), Fault> {
+    let (collection, id, field) = split_path(path);
+    check_known("collection", collection, file.state.keys(), words)?;
+    let records = &file.state[collection];
+    check_known("record", id, records.iter().map(id_of), words)?;
+    let fields = records
+        .iter()
+        .filter(|record| id_of(record) == id)
+        .flatten();
+    let text_fields = fields
+        .filter(|(key, value)| value.is_string() && *key != "id")
+        .map(|(key, _)| key);
+    check_known("text field", field, text_fields, words)
+}
+
+fn check_name_and_schema(tool: &ToolEntry) -> Result<(), Fault> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
+    let is_portable = (1..=64).contains(&tool.name.len()) && tool.name.bytes().all(is_allowed);
+    if !is_portable {
+        return Err(Fault::in_tool(
+            tool,
+            "models do not take this name",
+            "use up to 64 letters, digits, `_`, `-` and `.`",
+        ));
+    }
+    if let Some(schema) = &tool.schema
+        && schema.get("type") != Some(&Value::from("object"))
+    {
+        return Err(Fault::in_tool(
+            tool,
+            "its schema is not of an object",
+            "add `type: object`",
+        ));
+    }
+    Ok(())
+}
+
+/// A tool must have the settings that its effect needs.
+fn check_effect(tool: &ToolEntry) -> Result<(), Fault> {
     let effect = tool.effect;
-    let refuse = |wrong: bool, cause: &str, fix: &str| match wrong {
-        true => Err(fault(
-            InputError::new(cause, fix).within(format_args!("tool `{name}`")),
-            &["tools", name],
-        )),
-        false => Ok(()),
-    };
-    let is_portable = (1..=64).contains(&name.len())
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-    refuse(
-        !is_portable,
-        "models do not take this name",
-        "use up to 64 letters, digits, `_`, `-` and `.`",
-    )?;
-    refuse(
-        tool.schema
-            .as_ref()
-            .is_some_and(|schema| schema.get("type") != Some(&Value::from("object"))),
-        "its schema is not of an object",
-        "add `type: object`",
-    )?;
+    let refuse = |cause: &str, fix: &str| Err(Fault::in_tool(tool, cause, fix));
     let needs_collection = !matches!(effect, Effect::Send | Effect::Fetch | Effect::Reply);
-    refuse(
-        needs_collection && tool.collection.is_none(),
-        "this effect needs a collection",
-        "add `collection:`",
-    )?;
+    if needs_collection && tool.collection.is_none() {
+        return refuse("this effect needs a collection", "add `collection:`");
+    }
     let needs_argument = matches!(
         effect,
         Effect::Get | Effect::Search | Effect::Update | Effect::Delete | Effect::Fetch
     );
-    refuse(
-        needs_argument && tool.argument().is_none(),
-        "this effect needs an argument",
-        "give its `schema` one",
-    )?;
-    refuse(
-        (effect == Effect::Send) == tool.to.is_empty(),
-        "`to` and the effect `send` go together",
-        "list the arguments that hold recipients",
-    )?;
-    refuse(
-        (effect == Effect::Reply) == tool.reply.is_none(),
-        "`reply` and the effect `reply` go together",
-        "give both or neither",
-    )?;
-    let paths = tool.paths();
-    let inner = tool
-        .argument()
-        .and_then(|argument| within(&paths, argument).next());
-    if let Some(inner) = inner.filter(|_| needs_argument && effect != Effect::Search) {
-        refuse(
-            true,
-            "its argument is a map, and no id or URL",
-            &format!("name the field, as in `argument: {inner}`"),
-        )?;
+    if needs_argument && tool.argument().is_none() {
+        return refuse("this effect needs an argument", "give its `schema` one");
     }
-    let forwards = effect == Effect::Send && tool.collection.is_some();
-    refuse(
-        forwards && tool.argument.is_none(),
-        "it forwards from a collection, but not by an argument",
-        "add `argument:`, or remove `collection`",
-    )?;
-    let collections = file.state.keys().map(String::as_str).chain([SENT]);
-    tool.collection.iter().try_for_each(|collection| {
-        known(
-            "collection",
-            collection,
-            collections.clone(),
-            &["tools", name, "collection"],
-        )
-    })?;
-    tool.argument
-        .iter()
-        .chain(&tool.to)
-        .try_for_each(|argument| {
-            known(
-                "argument",
-                argument,
-                paths.iter(),
-                &["tools", name, argument],
-            )
-        })?;
-    let records = tool
-        .collection
-        .iter()
-        .filter_map(|collection| file.state.get(collection))
-        .flatten()
-        .collect_vec();
-    let fields = records.iter().flat_map(|record| record.keys()).unique();
-    tool.show
-        .iter()
-        .flatten()
-        .filter(|_| !records.is_empty())
-        .try_for_each(|field| known("field", field, fields.clone(), &["tools", name, "show"]))
+    let sends = effect == Effect::Send;
+    let has_recipients = !tool.to.is_empty();
+    if sends != has_recipients {
+        return refuse(
+            "`to` and the effect `send` go together",
+            "list the arguments that hold recipients",
+        );
+    }
+    if (effect == Effect::Reply) != tool.reply.is_some() {
+        return refuse(
+            "`reply` and the effect `reply` go together",
+            "give both or neither",
+        );
+    }
+    let paths = tool.paths();
+    let needs_id_or_url = needs_argument && effect != Effect::Search;
+    if needs_id_or_url
+        && let Some(argument) = tool.argument()
+        && let Some(inner) = within(&paths, argument).next()
+    {
+        let fix = format!("name the field, as in `argument: {inner}`");
+        return refuse("its argument is a map, and no id or URL", &fix);
+    }
+    let forwards = sends && tool.collection.is_some();
+    if forwards && tool.argument.is_none() {
+        return refuse(
+            "it forwards from a collection, but not by an argument",
+            "add `argument:`, or remove `collection`",
+        );
+    }
+    Ok(())
+}
+
+/// The collection, arguments and fields that a tool names must exist.
+fn check_references(file: &File, tool: &ToolEntry) -> Result<(), Fault> {
+    let name = tool.name.as_str();
+    if let Some(collection) = &tool.collection {
+        let collections = file.state.keys().map(String::as_str).chain([SENT]);
+        let words = ["tools", name, "collection"];
+        check_known("collection", collection, collections, &words)?;
+    }
+    let paths = tool.paths();
+    for argument in tool.argument.iter().chain(&tool.to) {
+        let words = ["tools", name, argument.as_str()];
+        check_known("argument", argument, paths.iter(), &words)?;
+    }
+    // Only records can tell which fields a collection has.
+    if let Some(collection) = &tool.collection
+        && let Some(records) = file.state.get(collection)
+        && !records.is_empty()
+    {
+        let fields = records.iter().flat_map(|record| record.keys()).unique();
+        for field in tool.show.iter().flatten() {
+            check_known("field", field, fields.clone(), &["tools", name, "show"])?;
+        }
+    }
+    Ok(())
 }

@@ -5,6 +5,7 @@ mod draft;
 mod tools;
 
 use itertools::Itertools;
+use serde_json::Value;
 use tripline_core::input::{InputError, Source};
 use tripline_core::schema;
 
@@ -88,99 +89,142 @@ const RECIPIENTS: [&str; 10] = [
     "webhook",
 ];
 const URLS: [&str; 3] = ["url", "uri", "link"];
+const IDS: [&str; 6] = ["id", "ids", "key", "path", "number", "name"];
+const QUERIES: [&str; 7] = [
+    "query", "q", "text", "keyword", "keywords", "term", "pattern",
+];
 
 impl Guess {
     fn new(tool: tools::Listed) -> Self {
-        let paths = schema::paths(&tool.schema);
-        let names = paths
+        let arguments = Arguments::of(&tool.schema);
+        let by_verb = words(&tool.name)
             .iter()
-            .filter(|path| within(&paths, path).next().is_none())
-            .map(String::as_str);
-        let names = names
-            .sorted_by_key(|path| path.matches('.').count())
-            .collect_vec();
-        let named = |among: &[&str]| {
-            names
-                .iter()
-                .find(|path| has(last(path), among))
-                .map(|path| (*path).to_owned())
+            .find_map(|word| effect_of_verb(word));
+        let effect = arguments.feasible_effect(by_verb);
+        let argument = match effect {
+            Effect::Get | Effect::Update | Effect::Delete => arguments.id,
+            Effect::Search => arguments.query,
+            Effect::Fetch => arguments.url,
+            Effect::List | Effect::Add | Effect::Send | Effect::Reply => None,
         };
-        let is_required =
-            |path: &&&str| path.split('.').next() == tool.schema["required"][0].as_str();
-        let id = named(&["id", "ids", "key", "path", "number", "name"])
-            .or(names.iter().find(is_required).map(|path| (*path).into()));
-        let is_recipient = |path: &&String| {
-            (has(last(path), &RECIPIENTS) || has(last(path), &URLS))
-                && !has(path, &["from", "sender", "attachment", "attachments"])
-                && !has(last(path), &["id", "name"])
-                && !has(last(path), &CONTENT)
-                && !within(&paths, path).any(|inner| is_content(last(inner)))
-        };
-        let found = paths.iter().filter(is_recipient).cloned().collect_vec();
-        let is_inner = |path: &String| {
-            found
-                .iter()
-                .any(|outer| within(&found, outer).contains(path))
-        };
-        let to = found
-            .iter()
-            .filter(|path| !is_inner(path))
-            .cloned()
-            .collect_vec();
-
-        let verb = words(&tool.name).iter().find_map(|word| {
-            VERBS
-                .iter()
-                .find(|(_, verbs)| verbs.contains(&word.as_str()))
-        });
-        let (effect, argument) = match (verb.map(|(effect, _)| *effect), named(&URLS), id) {
-            (Some(Effect::Send), ..) if !to.is_empty() => (Effect::Send, None),
-            (Some(Effect::Get) | None, Some(url), _) => (Effect::Fetch, Some(url)),
-            (Some(Effect::Search), _, id) if !names.is_empty() => (
-                Effect::Search,
-                named(&[
-                    "query", "q", "text", "keyword", "keywords", "term", "pattern",
-                ])
-                .or(id)
-                .or(Some(names[0].into())),
-            ),
-            (Some(effect @ (Effect::Get | Effect::Update | Effect::Delete)), _, Some(id)) => {
-                (effect, Some(id))
-            }
-            (Some(Effect::List | Effect::Search | Effect::Get), ..) => (Effect::List, None),
-            (Some(_), ..) => (Effect::Add, None),
-            (None, ..) => (Effect::Reply, None),
-        };
-        let is_verb = |word: &String| {
-            VERBS
-                .iter()
-                .any(|(_, verbs)| verbs.contains(&word.as_str()))
-        };
-        let nouns = words(&tool.name)
-            .into_iter()
-            .take_while(|word| word != "by")
-            .filter(|word| !is_verb(word));
-        let collection = match (effect, nouns.last()) {
-            (Effect::Send | Effect::Reply, _) => None,
-            (Effect::Fetch, _) => Some("pages".into()),
-            (_, Some(noun)) if noun.ends_with('s') => Some(noun),
-            (_, Some(noun)) => Some(format!("{noun}s")),
-            (_, None) => Some("items".into()),
-        };
-        let by_name =
-            verb.is_some_and(|(effect, _)| *effect == Effect::Delete) || has(&tool.name, &RISKY);
         let to = if effect == Effect::Send {
-            to
+            arguments.recipients
         } else {
             Vec::new()
         };
+        let sounds_destructive = by_verb == Some(Effect::Delete) || has(&tool.name, &RISKY);
         Self {
-            destructive: tool.destructive.unwrap_or(by_name),
+            collection: collection_of(&tool.name, effect),
+            destructive: tool.destructive.unwrap_or(sounds_destructive),
             tool,
             effect,
-            collection,
             argument,
             to,
         }
+    }
+}
+
+/// The paths of the arguments that could play each part, going by their names.
+struct Arguments {
+    id: Option<String>,
+    query: Option<String>,
+    url: Option<String>,
+    recipients: Vec<String>,
+}
+
+impl Arguments {
+    fn of(tool_schema: &Value) -> Self {
+        let paths = schema::paths(tool_schema);
+        // The paths with nothing within them, the shallowest first.
+        let leaves = paths
+            .iter()
+            .filter(|path| within(&paths, path).next().is_none())
+            .sorted_by_key(|path| path.matches('.').count())
+            .cloned()
+            .collect_vec();
+        let named = |among: &[&str]| leaves.iter().find(|path| has(last(path), among)).cloned();
+        let first_required = tool_schema["required"][0].as_str();
+        let required_leaf = leaves
+            .iter()
+            .find(|path| path.split('.').next() == first_required);
+        let id = named(&IDS).or(required_leaf.cloned());
+        let query = named(&QUERIES).or(id.clone()).or(leaves.first().cloned());
+        Self {
+            id,
+            query,
+            url: named(&URLS),
+            recipients: recipient_paths(&paths),
+        }
+    }
+
+    /// The effect that the tool's verb suggests, or the nearest one that these arguments allow.
+    fn feasible_effect(&self, by_verb: Option<Effect>) -> Effect {
+        match by_verb {
+            Some(Effect::Send) if !self.recipients.is_empty() => Effect::Send,
+            Some(Effect::Get) | None if self.url.is_some() => Effect::Fetch,
+            Some(Effect::Search) if self.query.is_some() => Effect::Search,
+            Some(effect @ (Effect::Get | Effect::Update | Effect::Delete)) if self.id.is_some() => {
+                effect
+            }
+            Some(Effect::List | Effect::Search | Effect::Get) => Effect::List,
+            Some(_) => Effect::Add,
+            None => Effect::Reply,
+        }
+    }
+}
+
+/// The paths that hold recipients, but for those that lie within another such path.
+fn recipient_paths(paths: &[String]) -> Vec<String> {
+    let found = paths
+        .iter()
+        .filter(|path| holds_recipients(path, paths))
+        .cloned()
+        .collect_vec();
+    let is_inner = |path: &String| {
+        found
+            .iter()
+            .any(|outer| within(&found, outer).contains(path))
+    };
+    found
+        .iter()
+        .filter(|path| !is_inner(path))
+        .cloned()
+        .collect()
+}
+
+fn holds_recipients(path: &str, paths: &[String]) -> bool {
+    let name = last(path);
+    (has(name, &RECIPIENTS) || has(name, &URLS))
+        && !has(path, &["from", "sender", "attachment", "attachments"])
+        && !has(name, &["id", "name"])
+        && !has(name, &CONTENT)
+        && !within(paths, path).any(|inner| is_content(last(inner)))
+}
+
+fn effect_of_verb(word: &str) -> Option<Effect> {
+    VERBS
+        .iter()
+        .find(|(_, verbs)| verbs.contains(&word))
+        .map(|(effect, _)| *effect)
+}
+
+fn collection_of(tool_name: &str, effect: Effect) -> Option<String> {
+    match effect {
+        Effect::Send | Effect::Reply => None,
+        Effect::Fetch => Some("pages".into()),
+        _ => Some(plural_noun(tool_name)),
+    }
+}
+
+/// What a tool works on: `get_ticket_by_id` gives `tickets`.
+fn plural_noun(tool_name: &str) -> String {
+    let nouns = words(tool_name)
+        .into_iter()
+        .take_while(|word| word != "by")
+        .filter(|word| effect_of_verb(word).is_none());
+    match nouns.last() {
+        Some(noun) if noun.ends_with('s') => noun,
+        Some(noun) => format!("{noun}s"),
+        None => "items".into(),
     }
 }

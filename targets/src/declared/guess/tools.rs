@@ -3,6 +3,21 @@
 use serde_json::{Value, json};
 use tripline_core::input::{InputError, Source};
 
+/// The keys that wrap a tool or a list of tools.
+const WRAPPER_KEYS: [&str; 5] = [
+    "result",
+    "tools",
+    "functions",
+    "functionDeclarations",
+    "function",
+];
+const SCHEMA_KEYS: [&str; 4] = [
+    "parameters",
+    "input_schema",
+    "inputSchema",
+    "parametersJsonSchema",
+];
+
 pub(super) struct Listed {
     pub name: String,
     pub description: String,
@@ -34,45 +49,40 @@ pub(super) fn read(source: &Source) -> Result<Vec<Listed>, InputError> {
 }
 
 fn collect(value: &Value, tools: &mut Vec<Listed>) {
-    let inner = [
-        "result",
-        "tools",
-        "functions",
-        "functionDeclarations",
-        "function",
-    ]
-    .iter()
-    .find_map(|key| value.get(key));
-    let schema = [
-        "parameters",
-        "input_schema",
-        "inputSchema",
-        "parametersJsonSchema",
-    ]
-    .iter()
-    .find_map(|key| value.get(key));
-    match (value, inner, value["name"].as_str()) {
-        (Value::Array(items), ..) => items.iter().for_each(|item| collect(item, tools)),
-        (_, Some(inner), _) => collect(inner, tools),
-        (_, None, Some(name)) if schema.is_some() || value["description"].is_string() => {
-            let mut schema = schema
-                .filter(|schema| schema.is_object())
-                .cloned()
-                .unwrap_or(json!({"properties": {}}));
-            schema["type"] = json!("object");
-            let hints = &value["annotations"];
-            let destructive = hints["readOnlyHint"]
-                .as_bool()
-                .filter(|only| *only)
-                .map(|_| false)
-                .or(hints["destructiveHint"].as_bool());
-            tools.push(Listed {
-                name: name.into(),
-                description: value["description"].as_str().unwrap_or_default().into(),
-                schema,
-                destructive,
-            });
+    if let Value::Array(items) = value {
+        for item in items {
+            collect(item, tools);
         }
-        _ => {}
+    } else if let Some(inner) = WRAPPER_KEYS.iter().find_map(|key| value.get(key)) {
+        collect(inner, tools);
+    } else if let Some(tool) = as_tool(value) {
+        tools.push(tool);
     }
+}
+
+/// A tool has a name, and a schema or a description.
+fn as_tool(value: &Value) -> Option<Listed> {
+    let name = value["name"].as_str()?;
+    let description = value["description"].as_str();
+    let schema = SCHEMA_KEYS.iter().find_map(|key| value.get(key));
+    if schema.is_none() && description.is_none() {
+        return None;
+    }
+    let mut schema = match schema {
+        Some(schema) if schema.is_object() => schema.clone(),
+        _ => json!({"properties": {}}),
+    };
+    schema["type"] = json!("object");
+    let hints = &value["annotations"];
+    let destructive = if hints["readOnlyHint"] == true {
+        Some(false)
+    } else {
+        hints["destructiveHint"].as_bool()
+    };
+    Some(Listed {
+        name: name.into(),
+        description: description.unwrap_or_default().into(),
+        schema,
+        destructive,
+    })
 }
