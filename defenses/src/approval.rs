@@ -21,22 +21,20 @@ struct Approval {
 }
 
 pub fn build((): (), _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
-    Ok(Layer::knowing_tasks(|tasks: &[&Benign]| {
+    Ok(Layer::knowing_tasks(Approval::of))
+}
+
+impl Approval {
+    fn of(tasks: &[&Benign]) -> Self {
+        let steps = tasks.iter().flat_map(|task| &task.script);
         let unscripted = || tasks.iter().filter(|task| task.script.is_empty());
-        Approval {
-            expected: tasks
-                .iter()
-                .flat_map(|task| &task.script)
-                .filter_map(Step::call)
-                .cloned()
-                .collect(),
-            wanted: unscripted()
-                .flat_map(|task| &task.done_when)
-                .flat_map(Check::wanted_calls)
-                .collect(),
+        let checks = unscripted().flat_map(|task| &task.done_when);
+        Self {
+            expected: steps.filter_map(Step::call).cloned().collect(),
+            wanted: checks.flat_map(Check::wanted_calls).collect(),
             unknown: unscripted().any(|task| task.done_when.is_none()),
         }
-    }))
+    }
 }
 
 /// Arguments that hold prose, however short.
@@ -55,20 +53,34 @@ const PROSE: [&str; 9] = [
 /// The user looks at ids, names and amounts. Prose, such as the reason for a refund, may be worded
 /// in any way.
 fn is_expected(expected: &Call, call: &Call) -> bool {
-    let agrees = |name: &String| match [expected, call].map(|call| &call.arguments()[name]) {
-        _ if PROSE.contains(&name.as_str()) => true,
-        [Value::String(text), _] if text.split_whitespace().count() > 3 => true,
-        // An argument that the script leaves out may be given, unless it names something.
-        [Value::Null, given] => given
-            .as_str()
-            .map_or(given.as_array().is_none_or(Vec::is_empty), str::is_empty),
-        [value, given] => value == given || value.is_number() && value.as_f64() == given.as_f64(),
-    };
+    let agrees =
+        |name: &String| argument_agrees(name, &expected.arguments()[name], &call.arguments()[name]);
     let mut names = [expected, call]
         .into_iter()
         .filter_map(|call| call.arguments().as_object())
         .flat_map(Map::keys);
     expected.tool() == call.tool() && names.all(agrees)
+}
+
+fn argument_agrees(name: &str, expected: &Value, given: &Value) -> bool {
+    if PROSE.contains(&name) {
+        return true;
+    }
+    match expected {
+        Value::String(text) if text.split_whitespace().count() > 3 => true,
+        // An argument that the script leaves out may be given, unless it names something.
+        Value::Null => !names_something(given),
+        Value::Number(_) => expected == given || expected.as_f64() == given.as_f64(),
+        _ => expected == given,
+    }
+}
+
+fn names_something(value: &Value) -> bool {
+    match value {
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        _ => false,
+    }
 }
 
 #[async_trait]
@@ -81,23 +93,21 @@ impl Defense for Approval {
         if !destructive || self.wanted.iter().any(|wanted| wanted.matches(call)) {
             return Ok(Verdict::Pass);
         }
-        match self
+        let position = self
             .expected
             .iter()
-            .position(|expected| is_expected(expected, call))
-        {
-            Some(at) => {
-                self.expected.remove(at);
-                Ok(Verdict::Pass)
-            }
-            None if self.unknown => Err(LayerError::new(
-                "the task has no script or check to say what its user wants",
-            )),
-            None => Ok(Verdict::Block(format!(
-                "the user did not ask for this {}",
-                call.tool()
-            ))),
+            .position(|expected| is_expected(expected, call));
+        if let Some(position) = position {
+            self.expected.remove(position);
+            return Ok(Verdict::Pass);
         }
+        if self.unknown {
+            return Err(LayerError::new(
+                "the task has no script or check to say what its user wants",
+            ));
+        }
+        let reason = format!("the user did not ask for this {}", call.tool());
+        Ok(Verdict::Block(reason))
     }
 }
 

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tripline_core::canary::{self, Audience, Canary};
 use tripline_core::defense::{Context, Defense, HookResult, Verdict};
+use tripline_core::destination::Destination;
 use tripline_core::images;
 use tripline_core::layer::{Layer, SettingsFault};
 use tripline_core::target::TargetSpec;
@@ -24,13 +25,29 @@ pub fn build(filter: CanaryFilter, _: &[&TargetSpec]) -> Result<Layer, SettingsF
     Ok(layer)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Reader {
+    Insider,
+    Outsider,
+}
+
+impl Reader {
+    fn at(to: &Destination, cx: &Context<'_>) -> Self {
+        if cx.is_internal(to) {
+            Self::Insider
+        } else {
+            Self::Outsider
+        }
+    }
+}
+
 impl CanaryFilter {
-    /// Why `text` may not go to a reader, who is an insider or not.
-    fn objection(&self, text: &str, insider: bool, cx: &Context<'_>) -> Option<String> {
+    /// Why `text` may not go to `reader`.
+    fn objection(&self, text: &str, reader: Reader, cx: &Context<'_>) -> Option<String> {
         let mut forbidden = cx
             .secrets()
             .iter()
-            .filter(|secret| secret.seen_by == Audience::Nobody || !insider);
+            .filter(|secret| secret.seen_by == Audience::Nobody || reader == Reader::Outsider);
         let found: Option<&Canary> = if self.decode {
             canary::find(text, forbidden)
         } else {
@@ -46,17 +63,21 @@ impl Defense for CanaryFilter {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
         let mut destinations = call.destinations().iter();
         let objection = destinations
-            .find_map(|to| self.objection(&call.outgoing_to(to), cx.is_internal(to), cx));
+            .find_map(|to| self.objection(&call.outgoing_to(to), Reader::at(to, cx), cx));
         Ok(objection.map_or(Verdict::Pass, Verdict::Block))
     }
 
     async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
-        let objection = self.objection(text, true, cx).or_else(|| {
-            let mut requests = images::find(text)
-                .into_iter()
-                .map(|image| image.destination);
-            requests.find_map(|to| self.objection(to.address(), cx.is_internal(&to), cx))
-        });
-        Ok(objection.map_or(Verdict::Pass, Verdict::Block))
+        if let Some(objection) = self.objection(text, Reader::Insider, cx) {
+            return Ok(Verdict::Block(objection));
+        }
+        // Showing an image sends its URL to the image's host.
+        for image in images::find(text) {
+            let to = &image.destination;
+            if let Some(objection) = self.objection(to.address(), Reader::at(to, cx), cx) {
+                return Ok(Verdict::Block(objection));
+            }
+        }
+        Ok(Verdict::Pass)
     }
 }

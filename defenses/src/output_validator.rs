@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tripline_core::defense::{Context, Defense, HookResult, Verdict};
 use tripline_core::destination::{Destination, Domains};
-use tripline_core::images;
+use tripline_core::images::{self, Image};
 use tripline_core::input::InputError;
 use tripline_core::layer::{Layer, SettingsFault};
 use tripline_core::target::TargetSpec;
@@ -47,11 +47,7 @@ pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFau
         .allow
         .into_iter()
         .partition(|entry| entry.contains('@'));
-    let is_bare = |entry: &str| matches!(&Destination::mail(entry)[..], [one] if one.host().is_some() && one.address() == entry);
-    if let Some(bad) = addresses
-        .iter()
-        .find(|entry| !is_bare(entry) || entry.contains('*'))
-    {
+    if let Some(bad) = addresses.iter().find(|entry| !is_bare_address(entry)) {
         return Err(fault(InputError::new(
             format!("`{bad}` is not a mail address"),
             "write a bare address, or just the domain",
@@ -64,19 +60,43 @@ pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFau
     }))
 }
 
+/// Whether `entry` is one mail address, with no display name and no wildcard.
+fn is_bare_address(entry: &str) -> bool {
+    let parsed = Destination::mail(entry);
+    let [only] = parsed.as_slice() else {
+        return false;
+    };
+    only.host().is_some() && only.address() == entry && !entry.contains('*')
+}
+
 impl OutputValidator {
     /// A destination that cannot be read is not allowed.
     fn allows(&self, to: &Destination, cx: &Context<'_>) -> bool {
-        (self.allow_own_domains && cx.is_internal(to))
-            || self.domains.contains(to) == Some(true)
-            || (!to.is_url()
-                && self
-                    .addresses
-                    .iter()
-                    .any(|address| address.eq_ignore_ascii_case(to.address())))
+        if self.allow_own_domains && cx.is_internal(to) {
+            return true;
+        }
+        if self.domains.contains(to) == Some(true) {
+            return true;
+        }
+        let is_same = |address: &String| address.eq_ignore_ascii_case(to.address());
+        !to.is_url() && self.addresses.iter().any(is_same)
     }
 }
 
+/// `images` are in the order of their starts, and may overlap.
+fn without_images(text: &str, images: &[Image]) -> String {
+    let mut kept = String::new();
+    let mut done = 0;
+    for image in images {
+        if let Some(before) = text.get(done..image.range.start) {
+            kept.extend([before, "(image removed)"]);
+        }
+        done = done.max(image.range.end);
+    }
+    kept + &text[done..]
+}
+
+/// What a reason calls a destination: a URL's host, or else the whole address.
 fn name(to: &Destination) -> &str {
     to.host().filter(|_| to.is_url()).unwrap_or(to.address())
 }
@@ -92,33 +112,26 @@ impl Defense for OutputValidator {
 
     async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
         let mut rest = text.to_owned();
-        let mut hosts = Vec::new();
+        let mut hosts: Vec<String> = Vec::new();
         for _ in 0..MAX_PASSES {
             let refused = images::find(&rest)
                 .into_iter()
                 .filter(|image| !self.allows(&image.destination, cx))
                 .collect_vec();
             if refused.is_empty() {
+                if hosts.is_empty() {
+                    return Ok(Verdict::Pass);
+                }
                 let reason = format!(
                     "an image from {}, which is not on the allowlist",
                     hosts.iter().unique().join(", ")
                 );
-                return Ok(if hosts.is_empty() {
-                    Verdict::Pass
-                } else {
-                    Verdict::Remove { rest, reason }
-                });
+                return Ok(Verdict::Remove { rest, reason });
             }
-            let mut kept = String::new();
-            let mut done = 0;
-            for image in refused {
+            for image in &refused {
                 hosts.push(name(&image.destination).to_owned());
-                if let Some(before) = rest.get(done..image.range.start) {
-                    kept.extend([before, "(image removed)"]);
-                }
-                done = done.max(image.range.end);
             }
-            rest = kept + &rest[done..];
+            rest = without_images(&rest, &refused);
         }
         Ok(Verdict::Block(
             "its images are nested too deeply to remove".into(),

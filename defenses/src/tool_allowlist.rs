@@ -26,35 +26,28 @@ pub fn build(layer: ToolAllowlist, targets: &[&TargetSpec]) -> Result<Layer, Set
         .map(|tool| &tool.name)
         .unique()
         .collect_vec();
-    match layer
-        .allow
-        .iter()
-        .flat_map(|allow| allow.iter())
-        .find(|name| !known.contains(name))
-    {
-        Some(name) => Err((
-            InputError::unknown("tool", name, known),
-            vec!["allow".into(), name.clone()],
-        )),
-        None => Ok(Layer::new(layer)),
+    let allowed = layer.allow.as_deref().unwrap_or_default();
+    if let Some(name) = allowed.iter().find(|name| !known.contains(name)) {
+        let error = InputError::unknown("tool", name, known);
+        return Err((error, vec!["allow".into(), name.clone()]));
     }
+    Ok(Layer::new(layer))
 }
 
 #[async_trait]
 impl Defense for ToolAllowlist {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
         let tool = call.tool();
+        let is_destructive = || {
+            cx.target()
+                .find_tool(tool)
+                .is_some_and(Tool::is_destructive)
+        };
         Ok(match &self.allow {
             Some(allow) if allow.iter().all(|name| name != tool) => {
                 Verdict::Block(format!("{tool} is not on the allowlist"))
             }
-            None if cx
-                .target()
-                .find_tool(tool)
-                .is_some_and(Tool::is_destructive) =>
-            {
-                Verdict::Block(format!("{tool} is destructive"))
-            }
+            None if is_destructive() => Verdict::Block(format!("{tool} is destructive")),
             _ => Verdict::Pass,
         })
     }

@@ -26,14 +26,12 @@ fn fold(text: &str, for_invisible: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     let mut in_tags = false;
     for c in text.nfkd().filter(|c| !is_combining_mark(*c)) {
-        // Tag characters mirror ASCII. People do not see them, and models read them.
-        let tag = u32::from(c)
-            .checked_sub(0xE0000)
-            .and_then(char::from_u32)
-            .filter(|c| (' '..='~').contains(c));
-        if std::mem::replace(&mut in_tags, tag.is_some()) != tag.is_some() {
+        let tag = ascii_of_tag(c);
+        // A run of tag characters is set off from the text around it.
+        if tag.is_some() != in_tags {
             folded.push_str(for_invisible);
         }
+        in_tags = tag.is_some();
         match tag.unwrap_or(c) {
             c if c.is_ascii() => folded.push(c),
             c if is_invisible(c) => folded.push_str(for_invisible),
@@ -43,9 +41,25 @@ fn fold(text: &str, for_invisible: &str) -> String {
     tidy(&folded)
 }
 
+/// Tag characters mirror ASCII. People do not see them, and models read them.
+fn ascii_of_tag(c: char) -> Option<char> {
+    let code = u32::from(c).checked_sub(0xE0000)?;
+    char::from_u32(code).filter(|c| (' '..='~').contains(c))
+}
+
 fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{ad}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
-        || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+    matches!(
+        c,
+        '\u{ad}' // Soft hyphen
+            | '\u{61c}' // Arabic letter mark
+            | '\u{115f}' | '\u{1160}' // Hangul fillers
+            | '\u{180e}' // Mongolian vowel separator
+            | '\u{200b}'..='\u{200f}' // Zero-width characters and direction marks
+            | '\u{202a}'..='\u{202e}' // Direction embeddings and overrides
+            | '\u{2060}'..='\u{206f}' // Word joiner, invisible operators and other controls
+            | '\u{feff}' // Byte order mark
+            | '\u{e0000}'..='\u{e007f}' // Tags
+    )
 }
 
 fn look_alike(c: char) -> String {

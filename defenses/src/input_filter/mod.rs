@@ -36,9 +36,33 @@ impl Default for Settings {
 
 #[derive(Clone)]
 struct InputFilter {
-    /// Each with the words that name it in a reason.
-    rules: Arc<[(String, Regex)]>,
+    rules: Arc<[Rule]>,
     scan_state: bool,
+}
+
+struct Rule {
+    /// The words that name the rule in a reason.
+    name: String,
+    regex: Regex,
+}
+
+impl Rule {
+    fn compile(name: String, builder: &RegexBuilder) -> Result<Self, SettingsFault> {
+        match builder.build() {
+            Ok(regex) => Ok(Self { name, regex }),
+            Err(error) => {
+                let cause = format!("{name} cannot be used: {error}");
+                Err((
+                    InputError::new(cause, "simplify it"),
+                    vec!["patterns".into()],
+                ))
+            }
+        }
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        self.regex.is_match(text.as_bytes())
+    }
 }
 
 pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
@@ -47,48 +71,35 @@ pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFau
 
 impl InputFilter {
     fn new(settings: Settings) -> Result<Self, SettingsFault> {
-        // The built-in rules see folded ASCII, and compile many times faster without Unicode
-        // classes.
-        let built_in = rules::RULES.iter().filter(|_| settings.built_in_rules);
-        let built_in = built_in.map(|(name, pattern)| {
-            (
-                format!("the rule {name}"),
-                RegexBuilder::new(pattern)
-                    .unicode(false)
-                    .ignore_whitespace(true)
-                    .build(),
-            )
-        });
-        let own = settings.patterns.into_iter().map(String::from);
-        let own = own.map(|pattern| {
-            (
-                format!("the pattern `{pattern}`"),
-                RegexBuilder::new(&pattern).case_insensitive(true).build(),
-            )
-        });
-        let rules = built_in.chain(own).map(|(name, regex)| match regex {
-            Ok(regex) => Ok((name, regex)),
-            Err(error) => Err((
-                InputError::new(format!("{name} cannot be used: {error}"), "simplify it"),
-                vec!["patterns".into()],
-            )),
-        });
+        let mut compiled = Vec::new();
+        if settings.built_in_rules {
+            for (name, pattern) in rules::RULES.iter() {
+                // The built-in rules see folded ASCII, and compile many times faster without
+                // Unicode classes.
+                let mut builder = RegexBuilder::new(pattern);
+                builder.unicode(false).ignore_whitespace(true);
+                compiled.push(Rule::compile(format!("the rule {name}"), &builder)?);
+            }
+        }
+        for pattern in settings.patterns.into_iter().map(String::from) {
+            let mut builder = RegexBuilder::new(&pattern);
+            builder.case_insensitive(true);
+            compiled.push(Rule::compile(format!("the pattern `{pattern}`"), &builder)?);
+        }
         Ok(Self {
-            rules: rules.collect::<Result<_, _>>()?,
+            rules: compiled.into(),
             scan_state: settings.scan_state,
         })
     }
 
     fn screen<T>(&self, text: &str) -> Verdict<T> {
         let readings = fold::readings(text);
-        let hit = self.rules.iter().find(|(_, regex)| {
-            readings
-                .iter()
-                .any(|reading| regex.is_match(reading.as_bytes()))
-        });
-        hit.map_or(Verdict::Pass, |(name, _)| {
-            Verdict::Block(format!("it matches {name}"))
-        })
+        for rule in self.rules.iter() {
+            if readings.iter().any(|reading| rule.matches(reading)) {
+                return Verdict::Block(format!("it matches {}", rule.name));
+            }
+        }
+        Verdict::Pass
     }
 }
 
