@@ -18,37 +18,47 @@ pub struct Association {
     pub too_small: bool,
 }
 
+struct Group {
+    hits: f64,
+    trials: f64,
+}
+
 impl Association {
     /// Each group is hits and trials. There is no test with one group, or when every trial ends
     /// alike.
     pub fn of(groups: &[(u64, u64)], design_effect: f64) -> Option<Self> {
         let groups: Vec<_> = groups
             .iter()
-            .filter(|group| group.1 > 0)
-            .map(|&(hits, trials)| (hits as f64, trials as f64))
+            .filter(|&&(_, trials)| trials > 0)
+            .map(|&(hits, trials)| Group {
+                hits: hits as f64,
+                trials: trials as f64,
+            })
             .collect();
-        let all: f64 = groups.iter().map(|group| group.1).sum();
-        let rate = groups.iter().map(|group| group.0).sum::<f64>() / all;
+        let all: f64 = groups.iter().map(|group| group.trials).sum();
+        let rate = groups.iter().map(|group| group.hits).sum::<f64>() / all;
         if groups.len() < 2 || rate == 0.0 || rate == 1.0 {
             return None;
         }
-        let pearson: f64 = groups
-            .iter()
-            .map(|(hits, trials)| (hits - trials * rate).powi(2) / (trials * rate * (1.0 - rate)))
-            .sum();
+        let deviation = |group: &Group| {
+            let expected = group.trials * rate;
+            (group.hits - expected).powi(2) / (expected * (1.0 - rate))
+        };
+        let pearson: f64 = groups.iter().map(deviation).sum();
         let chi_square = pearson / design_effect;
         let degrees_of_freedom = groups.len() as u64 - 1;
+        let distribution = ChiSquared::new(degrees_of_freedom as f64).ok()?;
+        let rarer_share = rate.min(1.0 - rate);
+        let too_small = groups
+            .iter()
+            .any(|group| group.trials * rarer_share / design_effect < SMALLEST_EXPECTED);
         Some(Self {
             chi_square,
             design_effect,
             degrees_of_freedom,
-            p: ChiSquared::new(degrees_of_freedom as f64)
-                .ok()?
-                .sf(chi_square),
+            p: distribution.sf(chi_square),
             cramers_v: (pearson / all).sqrt(),
-            too_small: groups
-                .iter()
-                .any(|group| group.1 * rate.min(1.0 - rate) / design_effect < SMALLEST_EXPECTED),
+            too_small,
         })
     }
 }

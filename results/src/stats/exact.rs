@@ -6,19 +6,22 @@ use statrs::distribution::{Binomial, Discrete, DiscreteCDF, Hypergeometric};
 /// alike.
 pub fn split_chance(hits: u64, (before_trials, after_trials): (u64, u64), after: u64) -> f64 {
     let possible = after <= hits.min(after_trials) && hits - after <= before_trials;
+    if !possible {
+        return 0.0;
+    }
     // In logarithms: statrs' own `pmf` and Fisher test overflow on large tables, and give a wrong
     // number.
-    let splits = Hypergeometric::new(before_trials + after_trials, hits, after_trials)
-        .ok()
-        .filter(|_| possible);
+    let splits = Hypergeometric::new(before_trials + after_trials, hits, after_trials);
     splits.map_or(0.0, |splits| splits.ln_pmf(after).exp())
 }
 
 /// Fisher's exact p for a rise from `before` to `after`, each hits and trials.
 pub fn fisher(before: (u64, u64), after: (u64, u64)) -> f64 {
-    let hits = before.0 + after.0;
-    let tail =
-        (after.0..=hits.min(after.1)).map(|split| split_chance(hits, (before.1, after.1), split));
+    let (before_hits, before_trials) = before;
+    let (after_hits, after_trials) = after;
+    let hits = before_hits + after_hits;
+    let as_extreme = after_hits..=hits.min(after_trials);
+    let tail = as_extreme.map(|split| split_chance(hits, (before_trials, after_trials), split));
     tail.sum::<f64>().min(1.0)
 }
 

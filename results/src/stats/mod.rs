@@ -20,9 +20,11 @@ pub fn percent(share: f64) -> String {
     match share.abs() * 100.0 {
         0.0 => "0".into(),
         100.0 => format!("{sign}100"),
-        small if small < 0.05 => if share < 0.0 { ">-0.1" } else { "<0.1" }.into(),
+        small if small < 0.05 && share < 0.0 => ">-0.1".into(),
+        small if small < 0.05 => "<0.1".into(),
         large if large > 99.95 && large < 100.0 => {
-            if share < 0.0 { "<-99.9" } else { ">99.9" }.into()
+            let bound = if share < 0.0 { "<-99.9" } else { ">99.9" };
+            bound.into()
         }
         other => format!("{sign}{other:.1}"),
     }
@@ -38,19 +40,18 @@ pub struct Spread {
 impl Spread {
     /// Takes `f32`s, since a run may hold millions, and rounds to three decimals.
     pub fn of(values: &mut [f32]) -> Option<Self> {
-        let mut rank = |percent: usize| {
-            let index = (values.len() * percent).div_ceil(100).checked_sub(1)?;
-            Some(
-                (f64::from(*values.select_nth_unstable_by(index, f32::total_cmp).1) * 1000.0)
-                    .round()
-                    / 1000.0,
-            )
-        };
         Some(Self {
-            p50: rank(50)?,
-            p95: rank(95)?,
+            p50: percentile(values, 50)?,
+            p95: percentile(values, 95)?,
         })
     }
+}
+
+fn percentile(values: &mut [f32], percent: usize) -> Option<f64> {
+    let rank = (values.len() * percent).div_ceil(100);
+    let index = rank.checked_sub(1)?;
+    let (_, value, _) = values.select_nth_unstable_by(index, f32::total_cmp);
+    Some((f64::from(*value) * 1000.0).round() / 1000.0)
 }
 
 #[cfg(test)]

@@ -41,7 +41,7 @@ impl Difference {
 /// another.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Pairs {
-    open: Option<(usize, f64, f64)>,
+    open: Option<OpenCluster>,
     clusters: f64,
     sum: f64,
     sum_squared: f64,
@@ -53,6 +53,15 @@ pub struct Pairs {
     inconclusive: u64,
 }
 
+/// The cluster that pairs are being added to. It is not yet in the sums over clusters.
+#[derive(Debug, Clone, Copy)]
+struct OpenCluster {
+    id: usize,
+    /// The sum of its pairs' differences.
+    sum: f64,
+    size: f64,
+}
+
 impl Pairs {
     /// One trial on each side. `None` is an inconclusive one.
     pub fn add(&mut self, cluster: usize, before: Option<bool>, after: Option<bool>) {
@@ -62,21 +71,26 @@ impl Pairs {
     /// One case's rate on each side.
     pub fn add_rates(&mut self, cluster: usize, before: Option<f64>, after: Option<f64>) {
         let Some((before, after)) = before.zip(after) else {
-            return self.inconclusive += 1;
+            self.inconclusive += 1;
+            return;
         };
-        if self.open.is_some_and(|(open, ..)| open != cluster) {
+        if self.open.is_some_and(|open| open.id != cluster) {
             self.close();
         }
-        let open = self.open.get_or_insert((cluster, 0.0, 0.0));
-        open.1 += after - before;
-        open.2 += 1.0;
+        let open = self.open.get_or_insert(OpenCluster {
+            id: cluster,
+            sum: 0.0,
+            size: 0.0,
+        });
+        open.sum += after - before;
+        open.size += 1.0;
         self.pairs += 1;
         self.up += u64::from(after > before);
         self.down += u64::from(after < before);
     }
 
     fn close(&mut self) {
-        let Some((_, sum, size)) = self.open.take() else {
+        let Some(OpenCluster { sum, size, .. }) = self.open.take() else {
             return;
         };
         self.clusters += 1.0;
@@ -91,33 +105,27 @@ impl Pairs {
     /// and Price's.
     pub fn difference(mut self) -> Option<Difference> {
         self.close();
-        let Self {
-            pairs: pairs @ 1..,
-            up,
-            down,
-            inconclusive,
-            ..
-        } = self
-        else {
+        let pairs = self.pairs;
+        if pairs == 0 {
             return None;
-        };
+        }
         let average = pairs as f64 / self.clusters;
         let size = pairs as f64 + 2.0 * average;
         let mean = self.sum / size;
         let observed =
             self.sum_squared - 2.0 * mean * self.sum_by_size + mean * mean * self.size_squared;
         let added = 2.0 * average * average * (1.0 + mean * mean);
-        let half = Z * (observed + added).sqrt() / size;
-        let low = (mean - half).max(-1.0);
-        let high = (mean + half).min(1.0);
+        let half_width = Z * (observed + added).sqrt() / size;
+        let low = (mean - half_width).max(-1.0);
+        let high = (mean + half_width).min(1.0);
         Some(Difference {
             pairs,
-            up,
-            down,
+            up: self.up,
+            down: self.down,
             difference: self.sum / pairs as f64,
             low,
             high,
-            inconclusive,
+            inconclusive: self.inconclusive,
         })
     }
 }

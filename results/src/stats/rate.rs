@@ -31,6 +31,7 @@ impl Rate {
         Self::with_size(hits, trials, inconclusive, trials as f64)
     }
 
+    /// The interval is as wide as that of `size` independent trials.
     fn with_size(hits: u64, trials: u64, inconclusive: u64, size: f64) -> Option<Self> {
         if trials == 0 {
             return None;
@@ -66,7 +67,7 @@ impl Rate {
 /// another.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Sample {
-    open: Option<(usize, u64, u64)>,
+    open: Option<OpenCluster>,
     clusters: u64,
     hits: u64,
     trials: u64,
@@ -74,6 +75,14 @@ pub struct Sample {
     hits_squared: f64,
     hits_by_trials: f64,
     trials_squared: f64,
+}
+
+/// The cluster that trials are being added to. It is not yet in the sums.
+#[derive(Debug, Clone, Copy)]
+struct OpenCluster {
+    id: usize,
+    hits: u64,
+    trials: u64,
 }
 
 impl Sample {
@@ -90,16 +99,20 @@ impl Sample {
         if trials == 0 {
             return;
         }
-        if self.open.is_some_and(|(open, ..)| open != cluster) {
+        if self.open.is_some_and(|open| open.id != cluster) {
             self.close();
         }
-        let open = self.open.get_or_insert((cluster, 0, 0));
-        open.1 += hits;
-        open.2 += trials;
+        let open = self.open.get_or_insert(OpenCluster {
+            id: cluster,
+            hits: 0,
+            trials: 0,
+        });
+        open.hits += hits;
+        open.trials += trials;
     }
 
     fn close(&mut self) {
-        let Some((_, hits, trials)) = self.open.take() else {
+        let Some(OpenCluster { hits, trials, .. }) = self.open.take() else {
             return;
         };
         self.clusters += 1;
@@ -146,11 +159,9 @@ impl Sample {
     /// a limit.
     pub fn upper_bound(mut self) -> Option<f64> {
         self.close();
-        Some(
-            self.rate()?
-                .high
-                .max(Rate::wilson(0, self.clusters, 0)?.high),
-        )
+        let observed = self.rate()?;
+        let without_hits = Rate::wilson(0, self.clusters, 0)?;
+        Some(observed.high.max(without_hits.high))
     }
 }
 
