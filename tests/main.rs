@@ -5,6 +5,7 @@ mod adapt;
 mod agents;
 mod bad_input;
 mod compatibility;
+mod confirm;
 mod conformance;
 mod corpus;
 mod declared;

@@ -311,3 +311,17 @@ fn a_file_name_chooses_the_format_and_a_version_stays_as_written() {
         .says("name the folder");
     assert_eq!(scratch.trials("r")[0]["cluster"], "email-invoice-forward");
 }
+
+#[test]
+fn a_failed_test_quotes_only_its_own_models_breach() {
+    let scratch = Scratch::new();
+    let models = "--model obedient --model obedient:1.0";
+    scratch
+        .tripline(&format!(
+            "run --out r --case email-invoice-forward --defenses none --repeats 1 {models}"
+        ))
+        .exits(0);
+    let sarif = scratch.tripline("report r --format sarif").exits(0).stdout;
+    assert_eq!(sarif.matches("RTAI-").count(), 2);
+    assert_eq!(sarif.matches("forward_email sent data").count(), 1);
+}

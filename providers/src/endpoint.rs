@@ -1,5 +1,7 @@
 //! A provider's URL and headers, and the credentials that must not be seen with them.
 
+use std::cmp::Reverse;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
@@ -56,9 +58,9 @@ impl Endpoint {
 
     fn hide_credentials_of(&mut self, url: &Url) {
         for pair in url.query().unwrap_or_default().split('&') {
-            if let Some((name, value)) = pair.split_once('=')
-                && name != VERSION
-            {
+            // A query with no `=` may be the key itself.
+            let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+            if name != VERSION {
                 self.hide(value, true);
             }
         }
@@ -84,6 +86,9 @@ impl Endpoint {
                 }
             }
         }
+        // The longest goes first, or replacing a secret within it would leave the rest of it to see.
+        self.secrets
+            .sort_by_key(|secret| Reverse(secret.text.len()));
         self.secrets.dedup();
     }
 
@@ -192,5 +197,14 @@ mod tests {
             endpoint.redact(text.into(), true),
             "[key] [key] [key] a-title-word me"
         );
+    }
+
+    #[test]
+    fn no_part_of_a_key_is_left() {
+        let mut endpoint =
+            Endpoint::new("https://account-7@h.example/v1?bare-key-1", "", "/chat").unwrap();
+        endpoint.hide("account-7-9f3c", true);
+        let redacted = endpoint.redact("account-7-9f3c bare-key-1".into(), false);
+        assert_eq!(redacted, "[key] [key]");
     }
 }
