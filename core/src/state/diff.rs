@@ -22,7 +22,8 @@ pub struct Change {
 }
 
 /// Unlike a JSON patch this keeps the old values, which checks and traces need. Most of a state
-/// stays as it was, so only the parts whose text differs are parsed.
+/// stays as it was, so only the parts whose text differs are parsed. Parsing all of a large state
+/// would take as long as the rest of its trial.
 pub fn diff(before: &State, after: &State) -> serde_json::Result<Vec<Change>> {
     let mut changes = Vec::new();
     let before = Some(before.json());
