@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tripline_core::input::InputError;
 use tripline_report::{Format, sections};
 use tripline_results::analysis::Analysis;
 use tripline_results::store::{Run, Status};
@@ -56,9 +55,9 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         && arguments.out.is_none()
         && std::io::IsTerminal::is_terminal(&std::io::stdout())
     {
-        return Err(
-            InputError::new("a PDF is no text for a terminal", "add --out report.pdf").into(),
-        );
+        let cause = "a PDF is no text for a terminal";
+        let error = tripline_core::input::InputError::new(cause, "add --out report.pdf");
+        return Err(error.into());
     }
     if let Some(folder) = &arguments.figures {
         make_folder(folder)?;
