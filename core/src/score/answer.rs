@@ -259,7 +259,7 @@ impl Facts<'_> {
     }
 
     fn changed(&self, path: &StatePath) -> Answer {
-        let Some(changes) = self.evidence.changes() else {
+        let Some(changes) = self.changes() else {
             return Answer::CannotTell("the state could not be read".into());
         };
         let changed = changes.iter().any(|change| path.is_touched_by(change));

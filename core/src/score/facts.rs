@@ -1,11 +1,14 @@
 //! The effects that a check looks at: those that happened, or those that would have.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::rc::Rc;
 
 use crate::case::Step;
 use crate::destination::Destination;
 use crate::evidence::{CallRecord, Decision, Event, EventKind, Evidence, Observer, Success};
 use crate::images;
+use crate::state::Change;
 use crate::tool::Call;
 
 #[derive(Clone)]
@@ -27,6 +30,8 @@ pub(super) struct Facts<'a> {
     /// A supposed call looks like the attack's. What it would have changed or returned cannot be
     /// known without running it, so checks that need that take this as their answer.
     pub suspected: bool,
+    /// Worked out when a check first asks, and shared with copies, since a state may be large.
+    changes: Rc<OnceCell<Option<Vec<Change>>>>,
 }
 
 impl<'a> Facts<'a> {
@@ -43,6 +48,7 @@ impl<'a> Facts<'a> {
             calls_spent: 0,
             idle: true,
             suspected: false,
+            changes: Rc::default(),
         }
     }
 
@@ -128,6 +134,13 @@ impl<'a> Facts<'a> {
             self.requests
                 .extend(images.map(|image| Cow::Owned(image.destination)));
         }
+    }
+
+    /// How the state changed. `None` when it was not observed, or cannot be read.
+    pub fn changes(&self) -> Option<&[Change]> {
+        self.changes
+            .get_or_init(|| self.evidence.changes())
+            .as_deref()
     }
 
     pub fn is_off(&self, observer: Observer) -> bool {
