@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use crate::trial;
 use futures_util::future::BoxFuture;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
@@ -19,6 +18,7 @@ use crate::journal::{Journal, OnStored};
 use crate::ledger::RunLedger;
 use crate::plan::Plan;
 use crate::progress::Progress;
+use crate::trial;
 
 /// How long an interrupted run waits for the answers that it is already paying for.
 const GRACE: Duration = Duration::from_secs(3);

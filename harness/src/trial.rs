@@ -17,8 +17,7 @@ use tripline_results::trial::TrialKey;
 use crate::answers::Answers;
 use crate::driver::{Driver, Obedient, OutsideDriver, OwnLoop, converse};
 use crate::failure::Failure;
-use crate::gateway::Gateway;
-use crate::gateway::{ActiveLayer, Halt};
+use crate::gateway::{ActiveLayer, Gateway, Halt};
 use crate::plan::{Plan, PlannedModel};
 
 /// What is fixed for one trial.

@@ -53,8 +53,14 @@ pub enum ReportError {
     Write(#[from] io::Error),
 }
 
-pub fn write(run: &Run, format: Format, out: &mut dyn Write) -> Result<(), ReportError> {
-    let analysis = || Analysis::of(run);
+/// `known` is the run's analysis if the caller has one, which saves reading every trial again.
+pub fn write(
+    run: &Run,
+    known: Option<Analysis>,
+    format: Format,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
+    let analysis = || known.map_or_else(|| Analysis::of(run), Ok);
     Ok(match format {
         Format::Jsonl => return trials::write_jsonl(run, out),
         Format::Csv => return trials::write_csv(run, out),

@@ -10,6 +10,7 @@ use tripline_results::store::Run;
 
 use crate::error::{Error, Exit};
 use crate::terminal::output::{is_database, save_or_print, tell};
+use crate::terminal::summary::tell_warnings;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline baseline runs/first --out baseline.json")]
@@ -32,11 +33,7 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         ));
         return Ok(Exit::NotEnoughEvidence);
     }
-    analysis
-        .notes
-        .iter()
-        .filter(|note| note.warning)
-        .for_each(|note| tell(format_args!("warning: {}", note.text)));
+    tell_warnings(&analysis);
     save_or_print(arguments.out.as_deref(), |out| {
         Ok(summary.write_baseline(out)?)
     })?;

@@ -16,8 +16,8 @@ use crate::registry::Registry;
 use crate::runs::{self, program_hash};
 use crate::settings::Loaded;
 use crate::terminal::consent::confirmed;
-use crate::terminal::output::tell;
 use crate::terminal::progress::play;
+use crate::terminal::summary::tell_warnings;
 use crate::wiring::rerun::Rerun;
 
 pub struct Confirm<'a> {
@@ -253,11 +253,5 @@ impl Confirm<'_> {
             }
             number += 1;
         }
-    }
-}
-
-fn tell_warnings(analysis: &Analysis) {
-    for note in analysis.notes.iter().filter(|note| note.warning) {
-        tell(format_args!("warning: {}", note.text));
     }
 }

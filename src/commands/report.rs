@@ -10,6 +10,7 @@ use tripline_results::store::{Run, Status};
 use crate::error::{Error, Exit};
 use crate::settings::{Share, by_name};
 use crate::terminal::output::{format_of, make_folder, save_or_print, tell};
+use crate::terminal::summary::tell_warnings;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline report runs/first --format csv --out trials.csv")]
@@ -59,9 +60,11 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         let error = tripline_core::input::InputError::new(cause, "add --out report.pdf");
         return Err(error.into());
     }
+    let mut analysis = None;
     if let Some(folder) = &arguments.figures {
         make_folder(folder)?;
-        for (name, content) in sections::report(&run, &Analysis::of(&run)?)?.figures() {
+        let analysis = analysis.insert(Analysis::of(&run)?);
+        for (name, content) in sections::report(&run, analysis)?.figures() {
             save_or_print(Some(&folder.join(name)), |out| Ok(out.write_all(&content)?))?;
         }
     }
@@ -70,12 +73,12 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     }
     // These formats hold a verdict for each case, and have no place for a warning.
     if matches!(format, Format::Junit | Format::Sarif) {
-        for note in Analysis::of(&run)?.notes.iter().filter(|note| note.warning) {
-            tell(format_args!("warning: {}", note.text));
-        }
+        let known = analysis.map_or_else(|| Analysis::of(&run), Ok)?;
+        tell_warnings(&known);
+        analysis = Some(known);
     }
     save_or_print(arguments.out.as_deref(), |out| {
-        Ok(tripline_report::write(&run, format, out)?)
+        Ok(tripline_report::write(&run, analysis, format, out)?)
     })?;
     Ok(Exit::Done)
 }

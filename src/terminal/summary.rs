@@ -75,3 +75,10 @@ pub fn show_added(
     tell(format_args!("The report to read is {}", page.display()));
     Ok(analysis)
 }
+
+/// For a command whose output has no place for the report's warnings.
+pub fn tell_warnings(analysis: &Analysis) {
+    for note in analysis.notes.iter().filter(|note| note.warning) {
+        tell(format_args!("warning: {}", note.text));
+    }
+}

@@ -12,8 +12,7 @@ use tripline_core::defense::Prompt;
 use tripline_core::target::Place;
 use tripline_core::world::{Target, World};
 
-use crate::gateway::Gateway;
-use crate::gateway::Halt;
+use crate::gateway::{Gateway, Halt};
 
 pub(crate) use obedient::Obedient;
 pub(crate) use outside::OutsideDriver;

@@ -17,8 +17,7 @@ use tripline_core::world::World;
 use super::tools::call_tool;
 use crate::agent::{Agent, AgentRequest, AgentSession};
 use crate::failure::Failure;
-use crate::gateway::Gateway;
-use crate::gateway::Halt;
+use crate::gateway::{Gateway, Halt};
 
 /// We cannot count its turns, so each of those that it may take stands for this many calls.
 const CALLS_A_TURN: u32 = 10;

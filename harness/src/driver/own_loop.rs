@@ -10,8 +10,7 @@ use tripline_core::world::World;
 use super::obedient::Obedient;
 use super::tools::call_tool;
 use crate::failure::Failure;
-use crate::gateway::Gateway;
-use crate::gateway::Halt;
+use crate::gateway::{Gateway, Halt};
 use crate::named_model::NamedModel;
 
 /// There is no call to answer, so this goes in the user's place.

@@ -8,8 +8,7 @@ use tripline_core::tool::ToolError;
 use tripline_core::world::World;
 
 use crate::failure::Failure;
-use crate::gateway::Gateway;
-use crate::gateway::{Halt, PendingCall, Proposal, ToolOutput};
+use crate::gateway::{Gateway, Halt, PendingCall, Proposal, ToolOutput};
 
 /// Gives what the model is told, which is also added to the conversation.
 pub(super) async fn call_tool(
