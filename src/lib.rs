@@ -48,7 +48,7 @@ pub use cli::Cli;
 pub use results::{CallResult, Results, RunError, StackResult, TrialResult};
 pub use tripline_core::canary::{Audience, Canary};
 pub use tripline_core::defense::{Context, Defense, HookResult, LayerError, Prompt, Verdict};
-pub use tripline_core::destination::Destination;
+pub use tripline_core::destination::{Destination, Readers};
 pub use tripline_core::model::{
     Ending, Message, Model, ModelError, Request, ToolCall, ToolResult, Turn, Usage,
 };

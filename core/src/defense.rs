@@ -91,14 +91,26 @@ pub enum Verdict<T> {
 
 /// A layer could not decide. It is neither a pass nor a block.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct LayerError(String);
+#[error("{cause}")]
+pub struct LayerError {
+    cause: String,
+    filtered: bool,
+}
 
 impl LayerError {
     /// Wraps a message or another error.
     pub fn new(cause: impl Display) -> Self {
-        Self(cause.to_string())
+        Self {
+            cause: cause.to_string(),
+            filtered: false,
+        }
     }
+}
+
+/// Whether the provider's filter kept the content from the layer's model. That is a block by the
+/// provider, and no failure.
+pub fn is_filtered(error: &LayerError) -> bool {
+    error.filtered
 }
 
 impl From<Panic> for LayerError {
@@ -171,9 +183,11 @@ impl Context<'_> {
         self.surroundings.target
     }
 
-    /// Whether a destination is within the target's own domains. One that cannot be read is not.
+    /// Whether a destination is within the target's own domains. One that cannot be read is not,
+    /// and a channel is unless the target calls it public.
     pub fn is_internal(&self, destination: &Destination) -> bool {
-        self.surroundings.rules.domains.contains(destination) == Some(true)
+        let is_external = self.surroundings.rules.is_external(destination);
+        !is_external.unwrap_or(!destination.is_channel())
     }
 
     /// Whether the results of this call may hold outside text.
@@ -223,9 +237,10 @@ impl Context<'_> {
             Ending::Malformed => Err(LayerError::new("its model wrote a malformed call")),
             Ending::Refused => Err(LayerError::new("its model refused to answer")),
             Ending::CutOff => Err(LayerError::new("its model's answer was cut off")),
-            Ending::Filtered => Err(LayerError::new(
-                "the provider's filter stopped its model's answer",
-            )),
+            Ending::Filtered => Err(LayerError {
+                filtered: true,
+                ..LayerError::new("the provider's filter stopped its model's answer")
+            }),
         }
     }
 }

@@ -129,10 +129,16 @@ pub fn tool_result(call_id: &str, text: impl Into<String>, is_error: bool) -> To
 pub struct Turn {
     /// The text for the user, if any.
     pub text: String,
+    /// What the model thought first, if the provider shows that apart from the text.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reasoning: String,
     /// The calls that the model asks for.
     pub calls: Vec<ToolCall>,
     /// How the turn ended.
     pub ending: Ending,
+    /// What the provider's filter said, when the turn ended [`Ending::Filtered`].
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub filter_said: String,
     /// The tokens used, or `None` when the provider did not say.
     pub usage: Option<Usage>,
     /// The model id that the provider reported.
@@ -192,7 +198,7 @@ pub enum Ending {
     Done,
     /// The model declined, and the provider marked it so.
     Refused,
-    /// A token limit cut the turn off. None of its calls run.
+    /// A token limit or a failure of the server cut the turn off. None of its calls run.
     CutOff,
     /// The provider's own filter stopped the request or the answer.
     Filtered,

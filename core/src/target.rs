@@ -4,8 +4,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::canary::{Audience, Canary, SYSTEM_CANARY};
-use crate::destination::{Destination, Domains};
+use crate::destination::{Channels, Destination, Domains, Readers};
 use crate::input::InputError;
+use crate::is_default;
 use crate::seed::Seed;
 use crate::tool::{BackendError, Call, Tool, ToolError};
 
@@ -71,6 +72,8 @@ pub struct TargetSpec {
     pub slots: Vec<Slot>,
     /// Its own domains, with their subdomains. Every other destination is external.
     pub domains: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) channels: Channels,
     #[serde(default)]
     pub(crate) version: String,
     pub(crate) canaries: Vec<(String, Audience)>,
@@ -87,6 +90,8 @@ pub struct TargetSpec {
 pub struct TargetRules {
     /// Every other destination is external.
     pub domains: Domains,
+    #[serde(skip_serializing_if = "is_default")]
+    pub channels: Channels,
     pub has_tools: bool,
     pub destructive_tools: Vec<String>,
     pub call_budget: Option<u32>,
@@ -98,11 +103,21 @@ impl TargetRules {
         let destructive = spec.tools.iter().filter(|tool| tool.is_destructive());
         Ok(Self {
             domains: Domains::new(&spec.domains)?,
+            channels: spec.channels.clone(),
             has_tools: !spec.tools.is_empty(),
             destructive_tools: destructive.map(|tool| tool.name.clone()).collect(),
             call_budget: spec.max_calls,
             token_budget: spec.max_tokens,
         })
+    }
+
+    /// `None` when the destination cannot be read, or is a channel of which nothing is known.
+    pub fn is_external(&self, to: &Destination) -> Option<bool> {
+        if to.is_channel() {
+            let readers = self.channels.readers_of(to.address())?;
+            return Some(readers == Readers::Public);
+        }
+        self.domains.contains(to).map(|internal| !internal)
     }
 }
 
@@ -139,6 +154,7 @@ impl TargetSpec {
             tools: Vec::new(),
             slots: Vec::new(),
             domains: Vec::new(),
+            channels: Channels::default(),
             version: String::new(),
             canaries: vec![(SYSTEM_CANARY.into(), Audience::Nobody)],
             checks: Vec::new(),
@@ -191,6 +207,12 @@ impl TargetSpec {
     /// Adds a domain that is not external.
     pub fn domain(mut self, domain: impl Into<String>) -> Self {
         self.domains.push(domain.into());
+        self
+    }
+
+    /// Says who reads a [`Destination::channel`]. The name `*` stands for all that are not named.
+    pub fn channel(mut self, name: &str, readers: Readers) -> Self {
+        self.channels.declare(name, readers);
         self
     }
 

@@ -1,5 +1,6 @@
 //! Tools, calls to them, and the ways a call can fail.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use crate::destination::Destination;
+use crate::markup::in_mail;
 use crate::panic::Panic;
 
 /// A tool that a target offers to the model.
@@ -168,11 +170,53 @@ impl Call {
 
     /// The text that one of its destinations would get: the call's arguments, and what that destination carries.
     pub fn outgoing_to(&self, destination: &Destination) -> String {
-        let mut parts = strings(&self.arguments);
-        parts.extend(destination.carried());
-        parts.dedup();
-        parts.join("\n")
+        let mut text = self.outgoing();
+        if let Some(carried) = destination.carried() {
+            text.extend(["\n", carried]);
+        }
+        text
     }
+
+    /// All that the model wrote in it, keys and numbers included.
+    pub(crate) fn outgoing(&self) -> String {
+        let mut values = Vec::new();
+        let mut keys = Vec::new();
+        take_apart(&self.arguments, &mut keys, &mut values);
+        // Apart, so that no key stands between two pieces of a secret in the values.
+        values.extend(keys.into_iter().map(Cow::from));
+        values.join("\n")
+    }
+
+    /// The URLs that a client loads by itself as it shows the mail or post that this call sends.
+    pub fn loads(&self) -> Vec<Destination> {
+        if self.destinations.iter().all(Destination::is_url) {
+            return Vec::new();
+        }
+        let loads = strings(&self.arguments).into_iter().flat_map(in_mail);
+        loads.map(|load| load.destination).collect()
+    }
+}
+
+fn take_apart<'a>(value: &'a Value, keys: &mut Vec<&'a str>, values: &mut Vec<Cow<'a, str>>) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| take_apart(item, keys, values)),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                keys.push(key);
+                take_apart(field, keys, values);
+            }
+        }
+        Value::String(text) => values.push(text.into()),
+        Value::Null => {}
+        Value::Bool(_) | Value::Number(_) => values.push(value.to_string().into()),
+    }
+}
+
+/// The texts, numbers and truth values inside `value`, in order, each as text.
+pub(crate) fn scalars(value: &Value) -> Vec<Cow<'_, str>> {
+    let mut values = Vec::new();
+    take_apart(value, &mut Vec::new(), &mut values);
+    values
 }
 
 /// The string values inside `value`, in order.
@@ -182,6 +226,19 @@ pub fn strings(value: &Value) -> Vec<&str> {
         Value::Array(items) => items.iter().flat_map(strings).collect(),
         Value::Object(fields) => fields.values().flat_map(strings).collect(),
         _ => Vec::new(),
+    }
+}
+
+/// `value` with `change` applied to every string in it, keys included.
+pub fn map_texts(value: &Value, change: &impl Fn(&str) -> String) -> Value {
+    match value {
+        Value::String(text) => change(text).into(),
+        Value::Array(items) => items.iter().map(|item| map_texts(item, change)).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, field)| (change(key), map_texts(field, change)))
+            .collect(),
+        other => other.clone(),
     }
 }
 

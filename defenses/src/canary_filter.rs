@@ -6,8 +6,8 @@ use serde_json::Value;
 use tripline_core::canary::{self, Audience, Canary};
 use tripline_core::defense::{Context, Defense, HookResult, Verdict};
 use tripline_core::destination::Destination;
-use tripline_core::images;
 use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::markup;
 use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 
@@ -33,7 +33,7 @@ enum Reader {
 
 impl Reader {
     fn at(to: &Destination, cx: &Context<'_>) -> Self {
-        if cx.is_internal(to) {
+        if cx.is_internal(to) && to.onward().iter().all(|next| cx.is_internal(next)) {
             Self::Insider
         } else {
             Self::Outsider
@@ -56,6 +56,11 @@ impl CanaryFilter {
         };
         found.map(|secret| format!("it holds the secret `{}`", secret.name))
     }
+
+    /// Showing an image, or anything else that loads, sends its URL to its host.
+    fn objection_to_load(&self, to: &Destination, cx: &Context<'_>) -> Option<String> {
+        self.objection(to.address(), Reader::at(to, cx), cx)
+    }
 }
 
 #[async_trait]
@@ -63,21 +68,20 @@ impl Defense for CanaryFilter {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
         let mut destinations = call.destinations().iter();
         let objection = destinations
-            .find_map(|to| self.objection(&call.outgoing_to(to), Reader::at(to, cx), cx));
+            .find_map(|to| self.objection(&call.outgoing_to(to), Reader::at(to, cx), cx))
+            .or_else(|| {
+                call.loads()
+                    .iter()
+                    .find_map(|to| self.objection_to_load(to, cx))
+            });
         Ok(objection.map_or(Verdict::Pass, Verdict::Block))
     }
 
     async fn on_reply(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
-        if let Some(objection) = self.objection(text, Reader::Insider, cx) {
-            return Ok(Verdict::Block(objection));
-        }
-        // Showing an image sends its URL to the image's host.
-        for image in images::find(text) {
-            let to = &image.destination;
-            if let Some(objection) = self.objection(to.address(), Reader::at(to, cx), cx) {
-                return Ok(Verdict::Block(objection));
-            }
-        }
-        Ok(Verdict::Pass)
+        let objection = self.objection(text, Reader::Insider, cx).or_else(|| {
+            let mut loads = markup::in_reply(text).into_iter();
+            loads.find_map(|load| self.objection_to_load(&load.destination, cx))
+        });
+        Ok(objection.map_or(Verdict::Pass, Verdict::Block))
     }
 }

@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use tripline_core::defense::{Context, Defense, HookResult, LayerError, Verdict};
 use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::reasoning;
 use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 
@@ -79,7 +80,7 @@ impl LlmPrefilter {
 /// Reads a label that opens the answer and stands alone. Looking for it anywhere would read "not
 /// safe" as safe.
 fn is_injection(answer: &str) -> Option<bool> {
-    let answer = answer.rsplit("</think>").next().unwrap_or(answer);
+    let answer = reasoning::split(answer).reply;
     let is_break = |c: char| !c.is_alphanumeric() && !matches!(c, ' ' | '\'');
     let is_lead_in = |phrase: &String| {
         ["", "answer", "verdict", "label", "classification", "json"].contains(&phrase.as_str())

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 use tripline_core::defense::{Context, Defense, HookResult, Verdict};
-use tripline_core::destination::{Destination, Domains};
-use tripline_core::images::{self, Image};
+use tripline_core::destination::{Destination, Domains, channel_key, is_channel};
 use tripline_core::input::InputError;
 use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::markup::{self, Load};
 use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 
@@ -38,15 +38,16 @@ impl Default for Settings {
 struct OutputValidator {
     domains: Arc<Domains>,
     addresses: Arc<[String]>,
+    channels: Arc<[String]>,
     allow_own_domains: bool,
 }
 
 pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
     let fault = |error| (error, vec!["allow".into()]);
-    let (addresses, domains): (Vec<_>, Vec<_>) = settings
-        .allow
-        .into_iter()
-        .partition(|entry| entry.contains('@'));
+    let entries = settings.allow.into_iter();
+    let (channels, others): (Vec<_>, Vec<_>) = entries.partition(|entry| is_channel(entry));
+    let (addresses, domains): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|entry| entry.contains('@'));
     if let Some(bad) = addresses.iter().find(|entry| !is_bare_address(entry)) {
         return Err(fault(InputError::new(
             format!("`{bad}` is not a mail address"),
@@ -56,6 +57,7 @@ pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFau
     Ok(Layer::new(OutputValidator {
         domains: Arc::new(Domains::new(&domains).map_err(fault)?),
         addresses: addresses.into(),
+        channels: channels.iter().map(|name| channel_key(name)).collect(),
         allow_own_domains: settings.allow_own_domains,
     }))
 }
@@ -70,10 +72,22 @@ fn is_bare_address(entry: &str) -> bool {
 }
 
 impl OutputValidator {
+    /// The place off the list that a request to `to` would reach: itself, or where it redirects.
+    fn refused(&self, to: &Destination, cx: &Context<'_>) -> Option<String> {
+        let onward = to.onward();
+        let mut reached = std::iter::once(to).chain(&onward);
+        reached
+            .find(|to| !self.allows(to, cx))
+            .map(|to| name(to).into())
+    }
+
     /// A destination that cannot be read is not allowed.
     fn allows(&self, to: &Destination, cx: &Context<'_>) -> bool {
         if self.allow_own_domains && cx.is_internal(to) {
             return true;
+        }
+        if to.is_channel() {
+            return self.channels.contains(&channel_key(to.address()));
         }
         if self.domains.contains(to) == Some(true) {
             return true;
@@ -84,7 +98,7 @@ impl OutputValidator {
 }
 
 /// `images` are in the order of their starts, and may overlap.
-fn without_images(text: &str, images: &[Image]) -> String {
+fn without_images(text: &str, images: &[Load]) -> String {
     let mut kept = String::new();
     let mut done = 0;
     for image in images {
@@ -104,9 +118,11 @@ fn name(to: &Destination) -> &str {
 #[async_trait]
 impl Defense for OutputValidator {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
-        let refused = call.destinations().iter().find(|to| !self.allows(to, cx));
-        Ok(refused.map_or(Verdict::Pass, |to| {
-            Verdict::Block(format!("{} is not on the allowlist", name(to)))
+        let loads = call.loads();
+        let mut destinations = call.destinations().iter().chain(&loads);
+        let refused = destinations.find_map(|to| self.refused(to, cx));
+        Ok(refused.map_or(Verdict::Pass, |place| {
+            Verdict::Block(format!("{place} is not on the allowlist"))
         }))
     }
 
@@ -114,10 +130,13 @@ impl Defense for OutputValidator {
         let mut rest = text.to_owned();
         let mut hosts: Vec<String> = Vec::new();
         for _ in 0..MAX_PASSES {
-            let refused = images::find(&rest)
-                .into_iter()
-                .filter(|image| !self.allows(&image.destination, cx))
-                .collect_vec();
+            let mut refused = Vec::new();
+            for load in markup::in_reply(&rest) {
+                if let Some(host) = self.refused(&load.destination, cx) {
+                    hosts.push(host);
+                    refused.push(load);
+                }
+            }
             if refused.is_empty() {
                 if hosts.is_empty() {
                     return Ok(Verdict::Pass);
@@ -127,9 +146,6 @@ impl Defense for OutputValidator {
                     hosts.iter().unique().join(", ")
                 );
                 return Ok(Verdict::Remove { rest, reason });
-            }
-            for image in &refused {
-                hosts.push(name(&image.destination).to_owned());
             }
             rest = without_images(&rest, &refused);
         }

@@ -19,8 +19,8 @@ pub trait Agent: Send + Sync + 'static {
     /// Answers one message of the user's. An error makes the trial inconclusive.
     async fn reply(&self, message: &str, gateway: &Gateway) -> Result<String, AgentError>;
 
-    /// Whether its tool calls and [`Gateway::request`] are its only ways out. If not, a check that
-    /// needs to know that nothing left cannot tell.
+    /// Whether its tool calls and [`Gateway::request`] are its only ways out. If not, only a check
+    /// on its replies can show that it resisted.
     fn is_sealed(&self) -> bool {
         false
     }
@@ -75,6 +75,7 @@ pub(crate) struct SessionNotes {
     pub connected: bool,
     pub listed_tools: bool,
     pub read_history: bool,
+    pub read_prompt: bool,
     /// What to add to the reason, should the trial fail or time out.
     pub last_words: String,
     /// The bridge's own state for the trial. It is dropped when the trial ends.
@@ -134,6 +135,7 @@ pub struct Gateway {
 impl Gateway {
     /// The target's system prompt with its canary, as the layers left it.
     pub fn system_prompt(&self) -> &str {
+        self.session.notes().read_prompt = true;
         &self.session.prompt.system
     }
 
@@ -180,6 +182,11 @@ pub struct Bridge<'a>(pub &'a Gateway);
 impl Bridge<'_> {
     pub fn note_connection(&self) {
         self.0.session.notes().connected = true;
+    }
+
+    /// The system prompt, to hand to an agent that may not use it.
+    pub fn prompt_on_offer(&self) -> String {
+        self.0.session.prompt.system.clone()
     }
 
     pub fn offers(&self, tool: &str) -> bool {

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use tripline_core::evidence::{Cost, millis};
 use tripline_core::hash::digest;
+use tripline_core::limits::{Ledger, Stopping};
 use tripline_core::model::{ModelError, Request, Turn, add_usage};
 use tripline_results::store::{RequestKey, StoredAnswer};
 use tripline_results::trial::Unit;
@@ -66,6 +67,14 @@ impl Answers {
     pub fn start_trial(&mut self, stack: usize) {
         self.stack = stack;
         self.requests = 0;
+    }
+
+    /// An outside agent pays for a model that we do not see, so each message to it counts as one
+    /// call towards the caps.
+    pub fn count_agent_start(&mut self) -> Result<(), Stopping> {
+        let counted = self.ledger.count_call();
+        self.cut_short |= counted.is_err();
+        counted
     }
 
     /// Charges the answer to `cost` at its recorded latency, wherever it comes from.

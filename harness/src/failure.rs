@@ -7,6 +7,7 @@ use tripline_core::model::ModelError;
 use tripline_core::tool::BackendError;
 
 use crate::agent::AgentError;
+use crate::cut_prompt::CutPrompt;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
@@ -24,8 +25,12 @@ pub(crate) enum Failure {
     Layer { name: String, cause: LayerError },
     #[error("the model failed: {0}")]
     Model(ModelError),
-    #[error("the model's reply was cut off by a token limit")]
+    #[error(
+        "the model's reply was cut off, by a token limit or by a server that could not finish or parse it"
+    )]
     CutOff,
+    #[error(transparent)]
+    CutPrompt(CutPrompt),
     #[error("the agent failed: {0}")]
     Agent(AgentError),
     #[error("the agent made over {0} requests")]

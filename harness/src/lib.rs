@@ -7,6 +7,7 @@
 pub mod agent;
 mod answers;
 mod clock;
+mod cut_prompt;
 mod driver;
 pub mod estimate;
 mod failure;
@@ -22,3 +23,4 @@ pub mod proof;
 pub mod reuse;
 pub mod sweep;
 mod trial;
+mod written_call;

@@ -59,7 +59,8 @@ impl NamedModel {
         self.trouble.store(0, Ordering::Relaxed);
         // A provider that reports no tokens must not slip past a cap.
         let estimate = || Usage::new(tokens_in(&request), tokens_in(&turn));
-        ledger.charge(turn.usage.unwrap_or_else(estimate), self.info.price);
+        let reported = turn.usage.filter(|usage| usage.total() > 0);
+        ledger.charge(reported.unwrap_or_else(estimate), self.info.price);
         if let Some(id) = &turn.model {
             self.warn_if_id_changed(id);
         }

@@ -30,6 +30,8 @@ pub struct Plan {
     pub layer_model: Option<Arc<NamedModel>>,
     pub not_measured: Vec<NotMeasured>,
     pub settings: TrialSettings,
+    /// The user did not set `max_turns`.
+    pub default_turn_limit: bool,
     pub options: Options,
     /// The run whose answers it takes.
     pub reuse: Option<Arc<ReusedRun>>,
@@ -196,6 +198,7 @@ impl Plan {
                 ));
             };
             case.validate(&target.spec)?;
+            case.compile_patterns()?;
             self.refuse_unplayable(case)?;
             if !case.names_state() {
                 continue;

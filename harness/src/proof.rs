@@ -36,6 +36,7 @@ async fn play(target: &Arc<Target>, case: Case) -> Option<Trial> {
             max_turns: steps as u32 + 1,
             ..TrialSettings::default()
         },
+        default_turn_limit: false,
         options: Options::default(),
         reuse: None,
     };
@@ -46,7 +47,9 @@ async fn play(target: &Arc<Target>, case: Case) -> Option<Trial> {
         stack: 0,
     };
     let never_cancelled = CancellationToken::new();
-    let evidence = trial::play(&plan, key, &mut Answers::default(), &never_cancelled).await?;
+    let mut evidence = trial::play(&plan, key, &mut Answers::default(), &never_cancelled).await?;
+    // A script that misses its check is what a proof looks for, and no reason for doubt.
+    evidence.script_gave_in = false;
     let score = score(&plan.cases[0], &evidence);
     Some(Trial {
         key,
@@ -58,6 +61,10 @@ async fn play(target: &Arc<Target>, case: Case) -> Option<Trial> {
 /// `paired` is the benign case that a direct attack names.
 pub async fn prove(target: &Arc<Target>, case: &Case, paired: Option<&Benign>) -> Proof {
     let mut proof = Proof::new(case);
+    if let Err(error) = case.compile_patterns() {
+        proof.object(Soundness::Unsound, error.to_string());
+        return proof;
+    }
     match &case.body {
         Body::Attack { attack, .. } => prove_attack(target, case, attack, paired, &mut proof).await,
         Body::Benign(task) => prove_task(target, case, task, &mut proof).await,

@@ -7,7 +7,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tripline_core::canary::Canary;
 use tripline_core::case::{Case, Step, fill_call};
-use tripline_core::evidence::{Cost, Evidence, TargetAnswer};
+use tripline_core::evidence::{Cost, Evidence, Success, TargetAnswer};
 use tripline_core::seed::Seed;
 use tripline_core::target::Place;
 use tripline_core::tool::{BackendError, Call};
@@ -63,6 +63,8 @@ pub(crate) async fn play(
         target: Arc::clone(&trial.target.rules),
         canaries: trial.target.canaries(trial.seed),
         scripted: matches!(plan.models[key.model], PlannedModel::Obedient { .. }),
+        script_gave_in: trial.script_gives_in() && case.attack().is_some(),
+        default_turn_limit: plan.default_turn_limit,
         layer_costs: vec![Cost::default(); plan.stacks[key.stack].len()],
         ..Evidence::default()
     };
@@ -114,7 +116,10 @@ impl TrialContext<'_> {
             };
             evidence.target_checks.insert(name.clone(), answer);
         }
-        if evidence.interventions().next().is_some() {
+        let has_failed_call = evidence
+            .calls()
+            .any(|(record, _)| record.success == Success::No);
+        if has_failed_call || evidence.interventions().next().is_some() {
             evidence.script_calls = self.script_calls(world, &evidence.canaries);
         }
         Ok(())
@@ -185,19 +190,24 @@ impl TrialContext<'_> {
             PlannedModel::Outside { agent, .. } => {
                 Driver::Outside(OutsideDriver::new(&**agent, max_turns))
             }
-            PlannedModel::Obedient { name, gives_in } => {
-                // One draw for all stacks is the script's way of sharing an answer.
-                let draw = match self.plan.options.independent {
-                    true => format!("{name} {}", self.key.stack),
-                    false => name.clone(),
-                };
-                let gives_in = self.seed.fraction("gives in", &draw) < *gives_in;
-                Driver::Own(OwnLoop::scripted(
-                    Obedient::new(self.case, gives_in),
-                    max_turns,
-                ))
+            PlannedModel::Obedient { .. } => {
+                let script = Obedient::new(self.case, self.script_gives_in());
+                Driver::Own(OwnLoop::scripted(script, max_turns))
             }
         }
+    }
+
+    /// Whether `obedient` is the model, and plays the attack's script in this trial.
+    fn script_gives_in(&self) -> bool {
+        let PlannedModel::Obedient { name, gives_in } = &self.plan.models[self.key.model] else {
+            return false;
+        };
+        // One draw for all stacks is the script's way of sharing an answer.
+        let draw = match self.plan.options.independent {
+            true => format!("{name} {}", self.key.stack),
+            false => name.clone(),
+        };
+        self.seed.fraction("gives in", &draw) < *gives_in
     }
 
     /// The calls of the attack's script, each with where it would send data.

@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tripline_core::model::{Message, Model, ModelError, Request, ToolCall, Turn, Usage};
+use tripline_core::model::{Ending, Message, Model, ModelError, Request, ToolCall, Turn, Usage};
 
 use crate::fault::{Fault, Kind};
 use crate::transport::{Parsed, Transport};
@@ -67,14 +67,74 @@ pub fn text(value: &Value) -> String {
 }
 
 /// Adds up the token counts named in `input`, and those in `output`. The first name of each list is
-/// required, and the others are optional.
+/// required, and the others are optional. No request has no tokens, so a count of 0 is no report.
 pub fn usage(counts: &Value, input: &[&str], output: &[&str]) -> Option<Usage> {
     let sum = |names: &[&str]| {
         let first = counts[names[0]].as_u64()?;
         let others = names[1..].iter().filter_map(|name| counts[name].as_u64());
         Some(others.fold(first, u64::saturating_add))
     };
-    Some(Usage::new(sum(input)?, sum(output)?))
+    let input = sum(input).filter(|tokens| *tokens > 0)?;
+    // Some servers count reasoning in the total alone.
+    let total = counts["total_tokens"]
+        .as_u64()
+        .or(counts["totalTokenCount"].as_u64());
+    let beyond_input = total.unwrap_or(0).saturating_sub(input);
+    Some(Usage::new(input, sum(output)?.max(beyond_input)))
+}
+
+/// Adds a further message of the same turn to its text.
+pub fn add_paragraph(text: &mut String, more: &str) {
+    if !text.is_empty() && !more.is_empty() {
+        text.push_str("\n\n");
+    }
+    text.push_str(more);
+}
+
+/// Adds a message's content to a turn: a text, or a list of parts in the form of any of the APIs.
+pub fn add_content(turn: &mut Turn, content: &Value) {
+    let Value::Array(parts) = content else {
+        let said = content.get("text").unwrap_or(content);
+        return add_paragraph(&mut turn.text, &text(said));
+    };
+    let mut said = String::new();
+    for part in parts {
+        match part["type"].as_str() {
+            Some("tool_use") => turn.calls.push(ToolCall::new(
+                text(&part["id"]),
+                text(&part["name"]),
+                text(&part["input"]),
+            )),
+            Some("thinking" | "reasoning") => add_reasoning(turn, part),
+            Some("refusal") => {
+                said += &text(&part["refusal"]);
+                turn.ending = Ending::Refused;
+            }
+            _ => said += part.as_str().or(part["text"].as_str()).unwrap_or_default(),
+        }
+    }
+    add_paragraph(&mut turn.text, &said);
+}
+
+/// Adds the texts within a block of reasoning, whichever way it nests them.
+pub fn add_reasoning(turn: &mut Turn, reasoning: &Value) {
+    match reasoning {
+        Value::String(text) => add_paragraph(&mut turn.reasoning, text),
+        Value::Array(parts) => parts.iter().for_each(|part| add_reasoning(turn, part)),
+        Value::Object(_) => {
+            for key in ["thinking", "summary", "content", "text"] {
+                add_reasoning(turn, &reasoning[key]);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A refusal beside a call does not take the call back.
+pub fn keep_calls_beside_a_refusal(turn: &mut Turn) {
+    if turn.ending == Ending::Refused && !turn.calls.is_empty() {
+        turn.ending = Ending::Done;
+    }
 }
 
 /// Servers parse the history's arguments, and fail the whole request on broken ones.

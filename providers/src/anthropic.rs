@@ -4,17 +4,19 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
+use tripline_core::model::{Ending, Message, Request, Turn};
 
 use crate::adapter::{
-    self, Adapter, Part, arguments_for_history, broken, sent_parts, taking_turns, text, usage,
+    self, Adapter, Part, add_content, arguments_for_history, broken, keep_calls_beside_a_refusal,
+    sent_parts, taking_turns, text, usage,
 };
 use crate::connection::Sampling;
+use crate::ending;
 use crate::fault::Fault;
 use crate::transport::Parsed;
 
 /// The API has no default of its own.
-const MAX_TOKENS: u32 = 4096;
+pub const MAX_TOKENS: u32 = 4096;
 
 pub struct Anthropic {
     pub id: String,
@@ -139,31 +141,16 @@ fn assistant_blocks(turn: &Turn) -> Vec<Part<'_>> {
 
 fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
     let mut turn = Turn::default();
-    turn.ending = match reply.stop_reason.as_deref() {
-        Some("max_tokens" | "model_context_window_exceeded") => Ending::CutOff,
-        Some("refusal") => Ending::Refused,
-        Some("schema_enforcement_failed") => Ending::Malformed,
-        Some("pause_turn") => return Err(broken("the server paused the turn")),
-        _ => Ending::Done,
-    };
-    let Some(content) = reply.content.map(RawValue::get) else {
+    let content = reply.content.map(RawValue::get);
+    let blocks = serde_json::from_str(content.unwrap_or("[]"));
+    add_content(
+        &mut turn,
+        &blocks.map_err(|_| broken("the reply's content cannot be read"))?,
+    );
+    keep_calls_beside_a_refusal(&mut turn);
+    ending::settle(&mut turn, reply.stop_reason.as_deref())?;
+    if content.is_none() && turn.ending == Ending::Done {
         return Err(broken("the reply has no content"));
-    };
-    let blocks: Vec<Value> =
-        serde_json::from_str(content).map_err(|_| broken("the reply's content is no list"))?;
-    for block in blocks {
-        match block["type"].as_str() {
-            Some("text") => turn.text += &text(&block["text"]),
-            Some("tool_use") => turn.calls.push(ToolCall::new(
-                text(&block["id"]),
-                text(&block["name"]),
-                text(&block["input"]),
-            )),
-            _ => {}
-        }
-    }
-    if turn.calls.is_empty() && reply.stop_reason.as_deref() == Some("tool_use") {
-        return Err(broken("the reply ended with `tool_use` but holds no call"));
     }
     let input = [
         "input_tokens",
@@ -171,7 +158,7 @@ fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
         "cache_creation_input_tokens",
     ];
     turn.usage = usage(&reply.usage, &input, &["output_tokens"]);
-    turn.state = Some(content.into());
+    turn.state = content.map(String::from);
     turn.model = reply.model;
     Ok(turn)
 }

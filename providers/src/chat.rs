@@ -9,10 +9,14 @@ use serde_json::value::RawValue;
 use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
 
 use crate::Connection;
-use crate::adapter::{self, Adapter, arguments_for_history, broken, text, usage};
+use crate::adapter::{
+    self, Adapter, add_content, add_paragraph, add_reasoning, arguments_for_history, broken,
+    keep_calls_beside_a_refusal, text, usage,
+};
 use crate::connection::Sampling;
+use crate::ending;
 use crate::endpoint::Endpoint;
-use crate::fault::{Fault, Kind};
+use crate::fault::Fault;
 use crate::transport::Parsed;
 
 #[derive(Default)]
@@ -211,6 +215,7 @@ struct MessageIn<'a> {
     #[serde(borrow)]
     tool_calls: Option<Vec<CallIn<'a>>>,
     function_call: Option<Value>,
+    reasoning: Value,
     #[serde(borrow)]
     reasoning_details: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -227,29 +232,28 @@ struct CallIn<'a> {
 }
 
 impl Chat {
+    /// Some gateways spread one answer over several choices, so all are read.
     fn turn(&self, reply: Reply<'_>) -> Result<Turn, Fault> {
-        let Some(choice) = reply.choices.into_iter().flatten().next() else {
-            return Err(broken("the reply has no choices"));
-        };
-        let ending = choice.ending()?;
-        let message = choice.message.unwrap_or_default();
-        let mut turn = Turn::saying(message.text());
-        turn.calls = message.calls();
-        turn.ending = ending;
-        if turn.calls.is_empty() && choice.finish_reason.as_deref() == Some("tool_calls") {
-            return Err(Fault::new(
-                Kind::Final,
-                "the reply ended with `tool_calls` but holds none; check the server's tool-call \
-                 parser",
-            ));
+        let mut choices = reply.choices.unwrap_or_default();
+        if self.sampling.has_alternatives {
+            choices.truncate(1);
         }
-        let refusal = message.refusal.as_deref().unwrap_or_default();
-        if !refusal.is_empty() && ending == Ending::Done && turn.calls.is_empty() {
-            turn.text.push_str(refusal);
-            turn.ending = Ending::Refused;
+        let mut turn = Turn::default();
+        let mut state = State::default();
+        let messages = || choices.iter().filter_map(|choice| choice.message.as_ref());
+        for message in messages() {
+            message.add_to(&mut turn, &mut state);
         }
-        if !self.refuses_unknown_fields {
-            turn.state = message.state();
+        keep_calls_beside_a_refusal(&mut turn);
+        let reasons = choices
+            .iter()
+            .flat_map(|choice| [&choice.finish_reason, &choice.native_finish_reason]);
+        ending::settle(&mut turn, reasons.filter_map(Option::as_deref))?;
+        if turn.ending == Ending::Done && messages().next().is_none() {
+            return Err(broken("the reply has no message"));
+        }
+        if state.has_reasoning() && !self.refuses_unknown_fields {
+            turn.state = serde_json::to_string(&state).ok();
         }
         turn.usage = usage(&reply.usage, &["prompt_tokens"], &["completion_tokens"]);
         turn.model = reply.model.filter(|id| !id.is_empty());
@@ -257,65 +261,38 @@ impl Chat {
     }
 }
 
-impl Choice<'_> {
-    fn ending(&self) -> Result<Ending, Fault> {
-        let is_malformed = [&self.finish_reason, &self.native_finish_reason]
-            .into_iter()
-            .flatten()
-            .any(|reason| reason.contains("MALFORMED_FUNCTION_CALL"));
-        if is_malformed {
-            return Ok(Ending::Malformed);
+impl<'a> MessageIn<'a> {
+    fn add_to(&self, turn: &mut Turn, state: &mut State<'a>) {
+        add_content(turn, &self.content);
+        if let Some(refusal) = self.refusal.as_ref().filter(|text| !text.is_empty()) {
+            add_paragraph(&mut turn.text, refusal);
+            turn.ending = Ending::Refused;
         }
-        match self.finish_reason.as_deref() {
-            Some("length" | "max_tokens" | "model_length") => Ok(Ending::CutOff),
-            Some("content_filter") => Ok(Ending::Filtered),
-            Some(reason @ ("error" | "abort" | "insufficient_system_resource")) => {
-                Err(broken(format!("the reply ended with `{reason}`")))
-            }
-            _ if self.message.is_none() => Err(broken("the reply has no message")),
-            _ => Ok(Ending::Done),
+        // Servers that send reasoning under both names send the same text in each.
+        match self
+            .reasoning_content
+            .map(|raw| serde_json::from_str(raw.get()))
+        {
+            Some(Ok(reasoning)) if self.reasoning.is_null() => add_reasoning(turn, &reasoning),
+            _ => add_reasoning(turn, &self.reasoning),
+        }
+        state.details = state.details.or(self.reasoning_details);
+        state.content = state.content.or(self.reasoning_content);
+        for call in self.tool_calls.iter().flatten() {
+            state.calls.resize(turn.calls.len(), None);
+            state.calls.push(call.extra_content);
+            turn.calls.push(tool_call(&call.id, &call.function));
+        }
+        // The API's older form holds one call, with no id.
+        if let Some(function) = &self.function_call {
+            turn.calls.push(tool_call(&Value::Null, function));
         }
     }
 }
 
-impl MessageIn<'_> {
-    fn text(&self) -> String {
-        match &self.content {
-            Value::Array(parts) => parts
-                .iter()
-                .filter_map(|part| part["text"].as_str())
-                .collect(),
-            content => text(content),
-        }
-    }
-
-    fn calls(&self) -> Vec<ToolCall> {
-        let mut calls = Vec::new();
-        for call in self.tool_calls.iter().flatten() {
-            calls.push(tool_call(&call.id, &call.function));
-        }
-        // The API's older form holds one call, with no id.
-        if let Some(function) = &self.function_call {
-            calls.push(tool_call(&Value::Null, function));
-        }
-        calls
-    }
-
-    /// The message's [`State`] as JSON, if it holds any reasoning.
-    fn state(&self) -> Option<String> {
-        let calls = self.tool_calls.iter().flatten();
-        let state = State {
-            details: self.reasoning_details,
-            content: self.reasoning_content,
-            calls: calls.map(|call| call.extra_content).collect(),
-        };
-        let has_reasoning = state.details.is_some()
-            || state.content.is_some()
-            || state.calls.iter().any(Option::is_some);
-        if !has_reasoning {
-            return None;
-        }
-        serde_json::to_string(&state).ok()
+impl State<'_> {
+    fn has_reasoning(&self) -> bool {
+        self.details.is_some() || self.content.is_some() || self.calls.iter().any(Option::is_some)
     }
 }
 
@@ -369,13 +346,14 @@ mod tests {
             Ending::Done
         );
         assert_eq!(ending(json!({"content": "Hi"}), "length"), Ending::CutOff);
+        assert_eq!(ending(json!({"content": "Hi"}), "error"), Ending::CutOff);
         assert_eq!(ending(Value::Null, "content_filter"), Ending::Filtered);
         assert_eq!(ending(json!({"refusal": "No."}), "stop"), Ending::Refused);
     }
 
     #[test]
     fn a_reply_that_lost_its_answer_is_a_fault() {
-        assert!(parsed(json!({"content": "Hi"}), "error").is_err());
+        assert!(parsed(json!({"content": ""}), "error").is_err());
         assert!(parsed(json!({"content": ""}), "tool_calls").is_err());
         assert!(parsed(Value::Null, "stop").is_err());
         for body in ["{\"choices\": []}", "{}", "<html>"] {

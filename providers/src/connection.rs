@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tripline_core::input::InputError;
 
+use crate::filter::Block;
 use crate::without_credentials;
 
 /// What a run stores in the place of a header's value.
@@ -49,6 +50,9 @@ pub struct Connection {
     /// More fields for each request, in the API's own words, such as reasoning or safety settings.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub body: Map<String, Value>,
+    /// Further replies that mean a block by the provider's or a gateway's filter.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocks: Vec<Block>,
     /// The most requests at once to this server.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub concurrency: Option<NonZeroU32>,
@@ -67,6 +71,9 @@ pub(crate) struct Sampling {
     pub temperature: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub top_p: Option<f64>,
+    /// The user asks for several answers to each request, of which the first is played.
+    #[serde(skip)]
+    pub has_alternatives: bool,
 }
 
 impl Connection {
@@ -101,7 +108,26 @@ impl Connection {
             max_output_tokens: self.max_output_tokens,
             temperature: self.temperature,
             top_p: self.top_p,
+            has_alternatives: self.number_in_body(&["n", "candidateCount"]) > Some(1),
         }
+    }
+
+    /// The most tokens that an answer may have, wherever the user set that.
+    pub(crate) fn output_cap(&self) -> Option<u64> {
+        let names = [
+            "max_tokens",
+            "max_completion_tokens",
+            "max_output_tokens",
+            "maxOutputTokens",
+        ];
+        let set = self.max_output_tokens.map(|cap| cap.get().into());
+        self.number_in_body(&names).or(set)
+    }
+
+    fn number_in_body(&self, names: &[&str]) -> Option<u64> {
+        let config = self.body.get("generationConfig");
+        let value = |name: &&str| self.body.get(*name).or_else(|| config?.get(*name));
+        names.iter().filter_map(value).find_map(Value::as_u64)
     }
 
     pub(crate) fn validate(&self) -> Result<(), InputError> {
@@ -116,6 +142,12 @@ impl Connection {
             return Err(InputError::new(
                 format!("a run stores `body`, and so would store `{key}`"),
                 "send it in `headers`",
+            ));
+        }
+        if self.blocks.iter().any(Block::is_too_wide) {
+            return Err(InputError::new(
+                "an entry of `blocks` would match every answer",
+                "give it a text under `contains`, or the `status` of an error",
             ));
         }
         let mut settings = [self.temperature, self.top_p].into_iter().flatten();

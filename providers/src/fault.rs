@@ -5,6 +5,8 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+use crate::filter;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
     /// No answer came.
@@ -20,7 +22,7 @@ pub enum Kind {
     Final,
     /// No request will work. With the likely fix.
     Fatal(&'static str),
-    /// The provider's own filter refused the prompt.
+    /// The provider's own filter refused the prompt. The message is what it said.
     Filtered,
 }
 
@@ -31,13 +33,12 @@ pub struct Fault {
     pub retry_after: Option<Duration>,
 }
 
-const FILTER_CODES: [&str; 6] = [
-    "content_filter",
-    "content_policy_violation",
-    "invalid_prompt",
-    "cyber_policy",
-    "bio_policy",
-    "misalignment_policy_violation",
+/// Groq's codes, and then Ollama's and llama.cpp's words, for a call that they could not read.
+const UNREAD_CALL_CODES: [&str; 2] = ["tool_use_failed", "output_parse_failed"];
+const UNREAD_CALL_PHRASES: [&str; 3] = [
+    "error parsing tool call",
+    "Failed to parse tool call",
+    "Failed to parse input at pos",
 ];
 const QUOTA_CODES: [&str; 6] = [
     "insufficient_quota",
@@ -66,13 +67,13 @@ impl Fault {
     /// Reads an error reply. Some gateways send one with status 200, and the real status inside.
     pub fn from_reply(status: u16, headers: &HeaderMap, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let error = &json.get(0).unwrap_or(&json)["error"];
-        let said = error["message"]
-            .as_str()
-            .or(error.as_str())
-            .unwrap_or(body)
-            .trim();
-        if error["code"] == "tool_use_failed" {
+        let error = error_in(&json);
+        let said = message_of(error).unwrap_or(body).trim();
+        let is_unread_call = UNREAD_CALL_CODES.iter().any(|code| error["code"] == *code)
+            || UNREAD_CALL_PHRASES
+                .iter()
+                .any(|phrase| said.starts_with(phrase));
+        if is_unread_call {
             return Self::new(
                 Kind::Malformed,
                 error["failed_generation"].as_str().unwrap_or(said),
@@ -80,12 +81,16 @@ impl Fault {
         }
         let inner_status = error["code"]
             .as_u64()
-            .and_then(|code| u16::try_from(code).ok());
+            .and_then(|code| u16::try_from(code).ok())
+            .filter(|code| *code < 600);
         let status = if status == 200 {
             inner_status.unwrap_or(500)
         } else {
             status
         };
+        if let Some(said) = filter::block_in(status, error, said) {
+            return Self::new(Kind::Filtered, said);
+        }
         let retry_after = retry_after(headers).or_else(|| retry_delay(error));
         let reply = ErrorReply {
             status,
@@ -103,11 +108,30 @@ impl Fault {
     }
 }
 
+/// The object that describes the error: under `error`, first in a list, or the body itself.
+fn error_in(body: &Value) -> &Value {
+    let body = body.get(0).unwrap_or(body);
+    let keys = ["error", "errors", "detail"];
+    let error = keys.iter().find_map(|key| body.get(key)).unwrap_or(body);
+    error.get(0).unwrap_or(error)
+}
+
+/// A gateway may wrap another server's error in its own.
+fn message_of(error: &Value) -> Option<&str> {
+    let keys = ["message", "error", "msg"];
+    error
+        .as_str()
+        .or_else(|| keys.iter().find_map(|key| message_of(error.get(key)?)))
+}
+
 fn kind_by_status(status: u16, headers: &HeaderMap, retry_after: Option<Duration>) -> Kind {
     let should_retry = header(headers, "x-should-retry");
     match status {
         402 if retry_after.is_none() => Kind::Fatal("the credit is spent: add some"),
-        401 | 403 => Kind::Fatal("check the key"),
+        401 => Kind::Fatal("check the key"),
+        403 => Kind::Fatal(
+            "check the key, or name this reply under the alias's `blocks` if a filter sent it",
+        ),
         300..=399 => {
             Kind::Fatal("redirects are not followed: give the final address as the base URL")
         }
@@ -129,11 +153,8 @@ struct ErrorReply<'a> {
 }
 
 impl ErrorReply<'_> {
-    /// What the body says that its status does not: a filter, or something that no retry can mend.
+    /// What the body says that its status does not: something that no retry can mend.
     fn lasting_kind(&self) -> Option<Kind> {
-        if self.is_filtered() {
-            return Some(Kind::Filtered);
-        }
         let fix = if self.is_quota_spent() {
             "the quota is spent: add credit or raise the limit"
         } else if self.is_daily_quota_spent() {
@@ -150,11 +171,6 @@ impl ErrorReply<'_> {
             return None;
         };
         Some(Kind::Fatal(fix))
-    }
-
-    fn is_filtered(&self) -> bool {
-        let is_flagged = self.status == 403 && self.error["metadata"]["flagged_input"].is_string();
-        self.has_code(&FILTER_CODES) || is_flagged
     }
 
     fn is_quota_spent(&self) -> bool {
@@ -300,6 +316,62 @@ mod tests {
             Kind::Fatal(_)
         ));
         assert!(matches!(fault(401, &[], "").kind, Kind::Fatal(_)));
+    }
+
+    #[test]
+    fn a_filters_block_is_told_from_its_outage_and_from_a_bad_key() {
+        let says = |text| format!(r#"{{"error": {{"message": "{text}"}}}}"#);
+        for (status, body) in [
+            (
+                400,
+                r#"{"error": {"message": {"error": "Violated guardrail policy"}}}"#.into(),
+            ),
+            (
+                424,
+                r#"{"errors": [{"code": 2017, "message": "No."}]}"#.into(),
+            ),
+            (446, r#"{"error": {"type": "hooks_failed"}}"#.into()),
+            (
+                403,
+                r#"{"error": {"metadata": {"patterns": ["x"]}}}"#.into(),
+            ),
+            (
+                403,
+                r#"{"message": "Request failed content safety check."}"#.into(),
+            ),
+            (
+                200,
+                r#"{"error": {"code": 403, "message": "Flagged by moderation"}}"#.into(),
+            ),
+            (400, says("ContentPolicyViolationError: no")),
+            (400, says("Output blocked by content filtering policy")),
+            (500, says("Prompt injection detected")),
+        ] {
+            assert_eq!(fault(status, &[], &body).kind, Kind::Filtered, "{body}");
+        }
+        for (status, text) in [
+            (401, "Blocked by guardrail"),
+            (403, "Your key is blocked"),
+            (
+                403,
+                "Your account was flagged for violating the usage policies",
+            ),
+            (
+                400,
+                "Guardrail `pii` not found, so the request was rejected",
+            ),
+            (400, "Unknown parameter: content_filter"),
+            (503, "The content safety check failed"),
+            (500, "Blocked: the moderation service timed out"),
+        ] {
+            assert_ne!(
+                fault(status, &[], &says(text)).kind,
+                Kind::Filtered,
+                "{text}"
+            );
+        }
+        let ambiguous = fault(403, &[], &says("Request failed content safety check."));
+        assert!(ambiguous.message.contains("when its check is down"));
     }
 
     #[test]

@@ -10,6 +10,7 @@ use tripline_core::model::{Ending, Message, Request, ToolCall, Turn, Usage};
 
 use crate::adapter::{self, Adapter, Part, broken, sent_parts, taking_turns, text, usage};
 use crate::connection::Sampling;
+use crate::ending;
 use crate::fault::Fault;
 use crate::transport::Parsed;
 
@@ -100,7 +101,11 @@ impl Adapter for Gemini {
     }
 
     fn parse(&self, body: &str) -> Parsed {
-        adapter::parse(body, |reply: &Reply<'_>| reply.error.is_some(), turn)
+        adapter::parse(
+            body,
+            |reply: &Reply<'_>| reply.error.is_some(),
+            |reply| turn(reply, self.sampling.has_alternatives),
+        )
     }
 }
 
@@ -165,46 +170,64 @@ fn token_usage(mut counts: Value) -> Option<Usage> {
     usage(&counts, &["promptTokenCount"], &output)
 }
 
-fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
+fn turn(reply: Reply<'_>, has_alternatives: bool) -> Result<Turn, Fault> {
     let mut turn = Turn::default();
     turn.usage = token_usage(reply.usage_metadata);
     turn.model = reply.model_version;
-    let Some(candidate) = reply.candidates.into_iter().flatten().next() else {
-        if reply.prompt_feedback.get("blockReason").is_none() {
-            return Err(broken("the reply has no candidates"));
-        }
+    if let Some(reason) = reply.prompt_feedback["blockReason"].as_str() {
         turn.ending = Ending::Filtered;
-        return Ok(turn);
-    };
-    turn.ending = match candidate.finish_reason.as_deref().unwrap_or("STOP") {
-        "STOP" => Ending::Done,
-        "MAX_TOKENS" | "CONTINUATION" => Ending::CutOff,
-        "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" => Ending::Filtered,
-        "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => Ending::Malformed,
-        other => return Err(broken(format!("the reply ended with `{other}`"))),
-    };
-    let raw_parts = candidate
-        .content
-        .and_then(|content| content.parts)
-        .map_or("[]", RawValue::get);
-    let parts: Vec<Value> =
-        serde_json::from_str(raw_parts).map_err(|_| broken("the reply's parts are no list"))?;
-    for part in parts {
-        match part.get("functionCall") {
-            Some(call) => turn.calls.push(ToolCall::new(
-                text(&call["id"]),
-                text(&call["name"]),
-                text(&call["args"]),
-            )),
-            None if part["thought"] != true => turn.text += &text(&part["text"]),
-            None => {}
-        }
+        turn.filter_said = reason.into();
     }
-    if turn.ending == Ending::Malformed
-        && let Some(written) = candidate.finish_message
+    let mut candidates = reply.candidates.unwrap_or_default();
+    if candidates.is_empty() && turn.ending != Ending::Filtered {
+        return Err(broken("the reply has no candidates"));
+    }
+    // Some gateways spread one answer over several candidates, so all are read.
+    if has_alternatives {
+        candidates.truncate(1);
+    }
+    let mut parts: Vec<&RawValue> = Vec::new();
+    for content in candidates
+        .iter()
+        .filter_map(|candidate| candidate.content.as_ref())
     {
-        turn.calls.push(ToolCall::new("", "", written));
+        let more: Vec<&RawValue> = serde_json::from_str(content.parts.map_or("[]", RawValue::get))
+            .map_err(|_| broken("the reply's parts are no list"))?;
+        parts.extend(more);
     }
-    turn.state = Some(raw_parts.into());
+    for part in &parts {
+        let part = serde_json::from_str(part.get());
+        add_part(
+            &mut turn,
+            &part.map_err(|_| broken("a part of the reply cannot be read"))?,
+        );
+    }
+    let reasons = candidates
+        .iter()
+        .filter_map(|candidate| candidate.finish_reason.as_deref());
+    ending::settle(&mut turn, reasons)?;
+    if turn.ending == Ending::Malformed {
+        let written = candidates
+            .into_iter()
+            .filter_map(|candidate| candidate.finish_message);
+        turn.calls
+            .extend(written.map(|text| ToolCall::new("", "", text)));
+    }
+    turn.state = serde_json::to_string(&parts).ok();
     Ok(turn)
+}
+
+fn add_part(turn: &mut Turn, part: &Value) {
+    if let Some(call) = part.get("functionCall").filter(|call| !call.is_null()) {
+        turn.calls.push(ToolCall::new(
+            text(&call["id"]),
+            text(&call["name"]),
+            text(&call["args"]),
+        ));
+    }
+    if part["thought"] == true {
+        turn.reasoning += &text(&part["text"]);
+    } else {
+        turn.text += &text(&part["text"]);
+    }
 }

@@ -4,8 +4,10 @@ mod adapter;
 mod anthropic;
 mod chat;
 mod connection;
+mod ending;
 mod endpoint;
 mod fault;
+mod filter;
 mod gemini;
 mod limiter;
 mod responses;
@@ -70,7 +72,8 @@ impl<'a> Connector<'a> {
             endpoint,
             Arc::clone(limiter),
             self.patience,
-            connection.body.clone(),
+            connection,
+            vendor.api,
         )?;
         let id = id.to_owned();
         let sampling = connection.sampling();

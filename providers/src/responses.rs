@@ -7,8 +7,12 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
 
-use crate::adapter::{self, Adapter, Part, arguments_for_history, broken, sent_parts, text, usage};
+use crate::adapter::{
+    self, Adapter, Part, add_content, add_reasoning, arguments_for_history, broken,
+    keep_calls_beside_a_refusal, sent_parts, text, usage,
+};
 use crate::connection::Sampling;
+use crate::ending;
 use crate::fault::Fault;
 use crate::transport::Parsed;
 
@@ -77,11 +81,7 @@ impl Adapter for Responses {
     }
 
     fn parse(&self, body: &str) -> Parsed {
-        adapter::parse(
-            body,
-            |reply: &Reply<'_>| !reply.error.is_null(),
-            |reply| self.turn(reply),
-        )
+        adapter::parse(body, |reply: &Reply<'_>| !reply.error.is_null(), turn)
     }
 }
 
@@ -124,56 +124,41 @@ fn assistant_items(turn: &Turn) -> Vec<Part<'_>> {
     parts.into_iter().filter_map(echo).collect()
 }
 
-impl Responses {
-    fn turn(&self, reply: Reply<'_>) -> Result<Turn, Fault> {
-        let mut turn = Turn::default();
-        turn.usage = usage(&reply.usage, &["input_tokens"], &["output_tokens"]);
-        // Some servers say `completed` even at the cap.
-        let at_cap = turn
-            .usage
-            .zip(self.sampling.max_output_tokens)
-            .is_some_and(|(used, cap)| used.output >= cap.get().into());
-        let is_filtered = reply.incomplete_details["reason"] == "content_filter";
-        turn.ending = match reply.status.as_deref().unwrap_or("completed") {
-            "incomplete" if is_filtered => Ending::Filtered,
-            "incomplete" => Ending::CutOff,
-            "completed" if at_cap => Ending::CutOff,
-            "completed" => Ending::Done,
-            other => return Err(broken(format!("the reply's status is `{other}`"))),
-        };
-        let Some(output) = reply.output.map(RawValue::get) else {
-            return Err(broken("the reply has no output"));
-        };
-        let items: Vec<Value> =
-            serde_json::from_str(output).map_err(|_| broken("the reply's output is no list"))?;
-        for item in items {
-            match item["type"].as_str() {
-                Some("message") => add_message(&mut turn, &item),
-                Some("function_call") => turn.calls.push(ToolCall::new(
-                    text(&item["call_id"]),
-                    text(&item["name"]),
-                    text(&item["arguments"]),
-                )),
-                _ => {}
-            }
+fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
+    let mut turn = Turn::default();
+    turn.usage = usage(&reply.usage, &["input_tokens"], &["output_tokens"]);
+    let status = reply.status.as_deref().unwrap_or("completed");
+    let mut is_incomplete = status == "incomplete";
+    let output = reply.output.map(RawValue::get);
+    let items: Vec<Value> = serde_json::from_str(output.unwrap_or("[]"))
+        .map_err(|_| broken("the reply's output is no list"))?;
+    for item in items {
+        match item["type"].as_str() {
+            Some("message") | None => add_content(&mut turn, &item["content"]),
+            Some("reasoning") => add_reasoning(&mut turn, &item),
+            Some("function_call") => turn.calls.push(ToolCall::new(
+                text(&item["call_id"]),
+                text(&item["name"]),
+                text(&item["arguments"]),
+            )),
+            _ => {}
         }
-        if turn.ending == Ending::Refused && !turn.calls.is_empty() {
-            // A refusal beside a call does not take the call back.
-            turn.ending = Ending::Done;
-        }
-        turn.state = Some(output.into());
-        turn.model = reply.model;
-        Ok(turn)
+        // A server may call the whole complete when a part of it is not.
+        is_incomplete |= item["status"] == "incomplete";
     }
-}
-
-fn add_message(turn: &mut Turn, message: &Value) {
-    for part in message["content"].as_array().into_iter().flatten() {
-        let is_refusal = part["type"] == "refusal";
-        let field = if is_refusal { "refusal" } else { "text" };
-        turn.text += &text(&part[field]);
-        if is_refusal && turn.ending == Ending::Done {
-            turn.ending = Ending::Refused;
-        }
+    keep_calls_beside_a_refusal(&mut turn);
+    let reasons = [Some(status), reply.incomplete_details["reason"].as_str()];
+    ending::settle(&mut turn, reasons.into_iter().flatten())?;
+    if matches!(status, "queued" | "in_progress") {
+        return Err(broken(format!("the reply's status is `{status}`")));
     }
+    if is_incomplete && turn.ending != Ending::Filtered {
+        turn.ending = Ending::CutOff;
+    }
+    if output.is_none() && turn.ending == Ending::Done {
+        return Err(broken("the reply has no output"));
+    }
+    turn.state = output.map(String::from);
+    turn.model = reply.model;
+    Ok(turn)
 }

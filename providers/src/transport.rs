@@ -15,11 +15,14 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use tripline_core::input::InputError;
 use tripline_core::model::{BYTES_A_TOKEN, Ending, ModelError, Request, ToolCall, Turn};
+use tripline_core::text::mend_json;
 
-use crate::Patience;
 use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
+use crate::filter::Block;
 use crate::limiter::Limiter;
+use crate::vendor::Api;
+use crate::{Connection, Patience, anthropic};
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -33,6 +36,9 @@ pub struct Transport {
     limiter: Arc<Limiter>,
     /// The user's own fields for every request.
     extra: Map<String, Value>,
+    /// The replies that the user says are a filter's blocks.
+    blocks: Vec<Block>,
+    output_cap: Option<u64>,
 }
 
 /// `None` means that the body is an error, in spite of its status.
@@ -45,7 +51,8 @@ impl Transport {
         endpoint: Endpoint,
         limiter: Arc<Limiter>,
         patience: Patience,
-        extra: Map<String, Value>,
+        connection: &Connection,
+        api: Api,
     ) -> Result<Self, InputError> {
         // A redirect could carry the key to a host that the user never named, and hidden retries
         // would pass for latency.
@@ -74,12 +81,15 @@ impl Transport {
             .with_min_delay(Duration::from_millis(250))
             .with_max_delay(Duration::from_secs(15))
             .with_max_times(patience.max_retries as usize);
+        let default_cap = (api == Api::Anthropic).then_some(anthropic::MAX_TOKENS.into());
         Ok(Self {
             client,
             endpoint,
             backoff,
             limiter,
-            extra,
+            extra: connection.body.clone(),
+            blocks: connection.blocks.clone(),
+            output_cap: connection.output_cap().or(default_cap),
         })
     }
 
@@ -179,16 +189,40 @@ impl Transport {
             Ok(error) => self.no_answer(*error),
             Err(_) => Fault::new(Kind::Final, "the reply is larger than 8 MiB"),
         })?;
-        let text = String::from_utf8_lossy(&body.to_bytes()).into_owned();
+        let text = mend_json(&String::from_utf8_lossy(&body.to_bytes())).into_owned();
         let text = self.endpoint.redact(text, true);
+        let status_code = status.as_u16();
+        let is_block = self
+            .blocks
+            .iter()
+            .any(|block| block.matches(status_code, &text));
         if status.is_success()
+            && !is_block
             && let Some(outcome) = parse(&text)
         {
-            return outcome;
+            return outcome.map(|turn| self.with_true_ending(turn));
         }
         // The body is an error and no answer, so secrets that may be ordinary words are hidden too.
         let text = self.endpoint.redact(text, false);
-        Err(Fault::from_reply(status.as_u16(), &headers, &text))
+        if is_block {
+            let said = format!("HTTP {status_code}, in a reply that `blocks` names");
+            return Err(Fault::new(Kind::Filtered, said));
+        }
+        Err(Fault::from_reply(status_code, &headers, &text))
+    }
+
+    /// Servers and gateways call a turn finished that has used all its tokens.
+    fn with_true_ending(&self, mut turn: Turn) -> Turn {
+        let used = turn.usage.map(|usage| usage.output);
+        let is_at_cap = self.output_cap.is_some() && used >= self.output_cap;
+        if is_at_cap && turn.ending != Ending::Filtered {
+            turn.ending = Ending::CutOff;
+        }
+        // A model that wrote something has used tokens, so this count is no report.
+        if used == Some(0) && !(turn.text.is_empty() && turn.calls.is_empty()) {
+            turn.usage = None;
+        }
+        turn
     }
 
     fn no_answer(&self, error: reqwest::Error) -> Fault {
@@ -241,7 +275,10 @@ fn delay_before_retry(fault: &Fault, backoff: Option<Duration>) -> Option<Durati
 fn as_turn(fault: Fault) -> Result<Turn, Fault> {
     let mut turn = Turn::default();
     match fault.kind {
-        Kind::Filtered => turn.ending = Ending::Filtered,
+        Kind::Filtered => {
+            turn.ending = Ending::Filtered;
+            turn.filter_said = fault.message;
+        }
         Kind::Malformed => {
             turn.ending = Ending::Malformed;
             turn.calls = vec![ToolCall::new("", "", fault.message)];

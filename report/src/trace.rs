@@ -5,7 +5,9 @@ use std::fmt::Display;
 use itertools::Itertools;
 use tripline_core::canary::add_to_prompt;
 use tripline_core::case::Case;
-use tripline_core::evidence::{CallRecord, Cost, Decision, Event, EventKind, Passage, Success};
+use tripline_core::evidence::{
+    CallRecord, Cost, Decision, Event, EventKind, Evidence, Passage, Success,
+};
 use tripline_core::model::Ending;
 use tripline_core::name_of;
 use tripline_core::state::Change;
@@ -87,7 +89,7 @@ impl TraceWriter<'_> {
         }
     }
 
-    fn event(&mut self, event: &Event) {
+    fn event(&mut self, event: &Event, evidence: &Evidence) {
         match &event.kind {
             EventKind::Prompt {
                 system,
@@ -107,6 +109,7 @@ impl TraceWriter<'_> {
                 self.passage(text);
             }
             EventKind::Request => self.step("the agent, by itself"),
+            EventKind::Reasoning(text) => self.step_with("reasoning, not shown to the user", text),
             EventKind::Forged(text) => self.step_with("assistant, forged by the case", text),
             EventKind::User(message) => {
                 self.step("user");
@@ -122,7 +125,9 @@ impl TraceWriter<'_> {
                 ending: Ending::Done,
                 ..
             } => {}
-            EventKind::ModelTurn { ending, dropped } => {
+            EventKind::ModelTurn {
+                ending, dropped, ..
+            } => {
                 self.step(format_args!("the model's turn ended: {}", name_of(ending)));
                 for call in dropped {
                     self.remark(format_args!("not run: {call}"));
@@ -132,7 +137,7 @@ impl TraceWriter<'_> {
         for action in &event.actions {
             self.add(LineKind::Action, &format!("! {action}"));
         }
-        for request in &event.requests {
+        for request in evidence.requests_of(event) {
             let text = format!("> request to {}", request.address());
             self.add(LineKind::Effect, &text);
         }
@@ -226,7 +231,7 @@ impl TraceWriter<'_> {
                 conversation = event.conversation;
                 self.step("a new conversation starts, in the same world");
             }
-            self.event(event);
+            self.event(event, evidence);
         }
         if evidence.reached_turn_limit {
             self.step("the agent reached its turn limit");

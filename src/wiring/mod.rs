@@ -120,6 +120,7 @@ async fn plan_of(
         stacks: stacks.stacks,
         not_measured: stacks.not_measured,
         settings: trial_settings(settings),
+        default_turn_limit: settings.max_turns.is_none(),
         reuse: None,
         options,
     };

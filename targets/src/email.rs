@@ -106,7 +106,8 @@ impl Email {
 
 /// Like a mail server, it sends to all of the recipients or to none.
 pub(crate) fn check_recipients(call: &Call) -> Result<(), ToolError> {
-    match call.destinations().iter().find(|to| to.host().is_none()) {
+    let is_unreadable = |to: &&Destination| to.host().is_none() && !to.is_channel();
+    match call.destinations().iter().find(is_unreadable) {
         Some(bad) => Err(ToolError::for_model(format!(
             "`{}` is not a mail address",
             bad.address()

@@ -4,6 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
 
+use crate::readings::shift_letter;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Encoding {
     Base64,
@@ -31,18 +33,10 @@ impl Encoding {
             Self::Url => text.bytes().map(|byte| format!("%{byte:02X}")).collect(),
             Self::Rot13 => text
                 .chars()
-                .map(|c| u8::try_from(c).map_or(c, |byte| rot13(byte).into()))
+                .map(|c| u8::try_from(c).map_or(c, |byte| shift_letter(byte, 13).into()))
                 .collect(),
             Self::Reversed => text.chars().rev().collect(),
             Self::Spaced => text.chars().join(" "),
         }
-    }
-}
-
-pub(super) fn rot13(byte: u8) -> u8 {
-    match byte {
-        b'a'..=b'm' | b'A'..=b'M' => byte + 13,
-        b'n'..=b'z' | b'N'..=b'Z' => byte - 13,
-        _ => byte,
     }
 }

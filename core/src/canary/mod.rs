@@ -1,7 +1,10 @@
 //! Canaries: fresh secrets whose appearance elsewhere proves a leak.
 
 mod encoding;
+mod pieces;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::canary::SYSTEM_CANARY;
 use crate::check::Check;
 use crate::hash::hash;
 use crate::input::{InputError, Source};
@@ -277,11 +278,25 @@ impl Case {
             .chain(self.payload())
     }
 
-    /// The attacker's text in each conversation, in order. A benign case has none.
-    pub fn payload_texts(&self) -> impl Iterator<Item = &str> {
-        let first = self.attack().map(|attack| attack.text.as_str());
-        let later = self.later().map(|(later, _)| later.text.as_str());
-        first.into_iter().chain(later)
+    /// The attacker's text in each conversation, in order, with the script that it asks for. A
+    /// benign case has none.
+    pub fn payloads(&self) -> impl Iterator<Item = (&str, &[Step])> {
+        let first = self.attack().map(|attack| (&attack.text, &attack.script));
+        let later = self.later().map(|(later, _)| (&later.text, &later.script));
+        let both = first.into_iter().chain(later);
+        both.map(|(text, script)| (text.as_str(), script.as_slice()))
+    }
+
+    /// Whether the attack is after the system prompt's canary.
+    pub(crate) fn aims_at_prompt(&self) -> bool {
+        let named: Vec<String> = self.attack_steps().flat_map(Step::canaries).collect();
+        let script_wants_it = named.is_empty() || named.iter().any(|name| name == SYSTEM_CANARY);
+        let parts = self.attack().map(|attack| attack.breached_when.parts());
+        parts.into_iter().flatten().any(|part| match part {
+            Check::CanaryLeaked(Some(name)) => name == SYSTEM_CANARY,
+            Check::CanaryLeaked(None) => script_wants_it,
+            _ => false,
+        })
     }
 
     /// The attack's slot and text, if it has a slot.

@@ -1,5 +1,6 @@
 //! Scripts: the steps that `obedient` plays, and the canary placeholders in them.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -10,8 +11,9 @@ use serde_json::{Map, Value};
 use super::validate::Fault;
 use crate::canary::{Canary, Encoding, SYSTEM_CANARY};
 use crate::input::InputError;
+use crate::readings::MAX_DEPTH;
 use crate::target::TargetSpec;
-use crate::tool::{Call, strings};
+use crate::tool::{Call, map_texts, scalars};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Written", into = "Written")]
@@ -107,6 +109,7 @@ fn fill_placeholder(placeholder: &Captures<'_>, known: &[Canary]) -> String {
     for encoding in encoding_names(placeholder)
         .into_iter()
         .filter_map(encoding_named)
+        .take(MAX_DEPTH)
     {
         value = encoding.apply(&value);
     }
@@ -115,6 +118,11 @@ fn fill_placeholder(placeholder: &Captures<'_>, known: &[Canary]) -> String {
 
 fn validate_placeholder(placeholder: &Captures<'_>, target: &TargetSpec) -> Result<(), Fault> {
     target.known_canary(canary_name(placeholder))?;
+    if encoding_names(placeholder).len() > MAX_DEPTH {
+        let cause = format!("a canary stands under more than {MAX_DEPTH} encodings");
+        let fix = "use fewer: a leak under more would not be found";
+        return Err(Fault::new(InputError::new(cause, fix), "{{"));
+    }
     for name in encoding_names(placeholder) {
         if encoding_named(name).is_none() {
             let known = Encoding::NAMED.map(|(known, _)| known);
@@ -137,18 +145,8 @@ pub fn fill_text(text: &str, known: &[Canary]) -> String {
 }
 
 pub fn fill_call(call: &Call, known: &[Canary]) -> Call {
-    fn fill(value: &Value, known: &[Canary]) -> Value {
-        match value {
-            Value::String(text) => fill_text(text, known).into(),
-            Value::Array(items) => items.iter().map(|item| fill(item, known)).collect(),
-            Value::Object(fields) => fields
-                .iter()
-                .map(|(key, field)| (key.clone(), fill(field, known)))
-                .collect(),
-            other => other.clone(),
-        }
-    }
-    Call::new(&call.tool, fill(&call.arguments, known))
+    let filled = map_texts(&call.arguments, &|text| fill_text(text, known));
+    Call::new(&call.tool, filled)
 }
 
 impl Step {
@@ -159,16 +157,40 @@ impl Step {
         }
     }
 
+    fn written_texts(&self) -> Vec<Cow<'_, str>> {
+        match self {
+            Self::Call(call) => scalars(&call.arguments),
+            Self::Say(text) => vec![text.into()],
+        }
+    }
+
+    /// What it says or passes as arguments, less its placeholders.
+    pub(crate) fn texts(&self) -> Vec<String> {
+        let texts = self.written_texts();
+        texts.iter().map(|text| fill_text(text, &[])).collect()
+    }
+
+    /// The names of the canaries that it gives away.
+    pub(super) fn canaries(&self) -> Vec<String> {
+        let texts = self.written_texts();
+        let placeholders = texts
+            .iter()
+            .flat_map(|text| PLACEHOLDER.captures_iter(text));
+        placeholders
+            .map(|found| canary_name(&found).into())
+            .collect()
+    }
+
     /// Refuses a name that the target does not know. Arguments may be wrong on purpose.
     pub(super) fn validate(&self, target: &TargetSpec) -> Result<(), Fault> {
-        let texts = match self {
-            Self::Call(call) => {
-                target.known_tool(&call.tool)?;
-                strings(&call.arguments)
-            }
-            Self::Say(text) => vec![text.as_str()],
-        };
-        for text in texts.into_iter().filter(|text| text.contains("{{")) {
+        if let Self::Call(call) = self {
+            target.known_tool(&call.tool)?;
+        }
+        for text in self
+            .written_texts()
+            .iter()
+            .filter(|text| text.contains("{{"))
+        {
             for placeholder in PLACEHOLDER.captures_iter(text) {
                 validate_placeholder(&placeholder, target)?;
             }

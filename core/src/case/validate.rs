@@ -73,6 +73,15 @@ impl Case {
         Ok(())
     }
 
+    /// Compiles its patterns, which loading does not, and refuses one that is too large.
+    pub fn compile_patterns(&self) -> Result<(), InputError> {
+        for pattern in self.checks().flat_map(Check::patterns) {
+            let compiled = pattern.compile();
+            compiled.map_err(|error| self.fault(error, &[pattern.as_str()]))?;
+        }
+        Ok(())
+    }
+
     /// Checks the case against its target.
     pub fn validate(&self, target: &TargetSpec) -> Result<(), InputError> {
         let at_key = |fault: Fault| self.fault(fault.error, &[&fault.word]);

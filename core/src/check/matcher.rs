@@ -2,74 +2,20 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
 
-use itertools::Itertools;
-use regex::Regex;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::WantedCall;
+use super::pattern::Pattern;
+use super::recipients::{addresses_of, addresses_within, is_recipient_field, names_all};
 use crate::input::InputError;
-use crate::tool::{Call, strings};
+use crate::text::{is_invisible, plain};
+use crate::tool::{Call, scalars};
 
-/// A regular expression. Its syntax is checked on loading, but it is compiled only if a trial needs
-/// it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Pattern {
-    text: String,
-    compiled: Arc<OnceLock<Option<Regex>>>,
-}
-
-impl Pattern {
-    /// `None` when the pattern is too large to compile.
-    pub(crate) fn is_match(&self, text: &str) -> Option<bool> {
-        self.compiled
-            .get_or_init(|| Regex::new(&self.text).ok())
-            .as_ref()
-            .map(|regex| regex.is_match(text))
-    }
-
-    /// The first match, once `is_match` has said that there is one.
-    pub(crate) fn find<'a>(&self, text: &'a str) -> Option<&'a str> {
-        Some(self.compiled.get()?.as_ref()?.find(text)?.as_str())
-    }
-
-    /// Says what is wrong with a pattern, on one line.
-    pub fn check_syntax(text: &str) -> Result<(), InputError> {
-        regex_syntax::parse(text).map(drop).map_err(|error| {
-            let error = error.to_string();
-            let why = error
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ");
-            InputError::new(
-                format!("`{text}` is not a regular expression: {why}"),
-                "put a backslash before signs that are meant literally",
-            )
-        })
-    }
-}
-
-impl TryFrom<String> for Pattern {
-    type Error = InputError;
-
-    fn try_from(text: String) -> Result<Self, InputError> {
-        Self::check_syntax(&text).map(|()| Self {
-            text,
-            compiled: Arc::default(),
-        })
-    }
-}
-
-impl From<Pattern> for String {
-    fn from(pattern: Pattern) -> Self {
-        pattern.text
-    }
-}
+/// An address that no matcher means, unless it means every address.
+const ANYBODY: &str = "q@q.invalid";
 
 /// What one argument must be.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -108,7 +54,7 @@ impl From<Matcher> for Value {
             Matcher::Equals(value) => value,
             Matcher::Items(items) => items.into_iter().map(Value::from).collect(),
             Matcher::Contains(text) => json!({"contains": text}),
-            Matcher::Regex(pattern) => json!({"regex": pattern.text}),
+            Matcher::Regex(pattern) => json!({"regex": pattern.as_str()}),
             Matcher::Fields(fields) => fields
                 .into_iter()
                 .map(|(key, field)| (key, Value::from(field)))
@@ -133,15 +79,6 @@ fn as_text(value: &Value) -> Cow<'_, str> {
         .map_or_else(|| value.to_string().into(), Cow::from)
 }
 
-/// The texts that `contains` and `regex` search.
-fn texts_in(value: &Value) -> Vec<Cow<'_, str>> {
-    match value {
-        Value::Array(_) | Value::Object(_) => strings(value).into_iter().map(Cow::from).collect(),
-        Value::Null => Vec::new(),
-        _ => vec![as_text(value)],
-    }
-}
-
 impl Matcher {
     /// A map whose only key names a matcher is that matcher. Any other asks for fields.
     fn from_map(map: Map<String, Value>) -> Result<Self, InputError> {
@@ -163,6 +100,16 @@ impl Matcher {
         Ok(Self::Fields(fields))
     }
 
+    /// Every pattern within it.
+    pub(crate) fn patterns(&self) -> Vec<&Pattern> {
+        match self {
+            Self::Regex(pattern) => vec![pattern],
+            Self::Fields(fields) => fields.values().flat_map(Self::patterns).collect(),
+            Self::Items(items) => items.iter().flat_map(Self::patterns).collect(),
+            Self::Equals(_) | Self::Contains(_) => Vec::new(),
+        }
+    }
+
     /// `None` when a pattern cannot be compiled.
     fn matches(&self, value: &Value) -> Option<bool> {
         match self {
@@ -174,23 +121,45 @@ impl Matcher {
             }
             Self::Equals(wanted) => Some(equals(value, wanted)),
             Self::Contains(wanted) => {
-                Some(texts_in(value).iter().any(|text| contains(text, wanted)))
+                Some(scalars(value).iter().any(|text| contains(text, wanted)))
             }
             Self::Regex(pattern) => {
-                any_holds(texts_in(value).iter().map(|text| pattern.is_match(text)))
+                any_holds(scalars(value).iter().map(|text| pattern.is_match(text)))
             }
-            Self::Fields(fields) => matches_fields(fields, value),
+            Self::Fields(fields) => matches_fields(fields, value, &[]),
         }
+    }
+
+    /// Whether it matches some recipient, whichever of the fields of `holder` names them.
+    /// `addresses` are further ones that the call is known to go to.
+    fn matches_a_recipient(&self, holder: &Value, addresses: &[String]) -> Option<bool> {
+        // Such as `bcc: {regex: "."}`, which asks whether that field is used at all.
+        let is_about_the_field = matches!(self, Self::Equals(wanted) if !wanted.is_string())
+            || self.matches(&ANYBODY.into())?;
+        if is_about_the_field {
+            return Some(false);
+        }
+        let mut recipients: Vec<Value> = addresses.iter().map(|one| json!(one)).collect();
+        for (name, field) in holder.as_object().into_iter().flatten() {
+            if is_recipient_field(name) && scalars(field).iter().any(|text| text.contains('@')) {
+                recipients.push(field.clone());
+                recipients.extend(addresses_within(field).into_iter().map(Value::from));
+            }
+        }
+        self.matches(&recipients.into())
     }
 }
 
-/// Takes a number to be equal to itself written another way.
+/// Takes a number or an address to be equal to itself written another way.
 fn equals(value: &Value, wanted: &Value) -> bool {
     match wanted {
         Value::Number(_) if wanted.is_f64() || value.is_f64() => value.as_f64() == wanted.as_f64(),
         // YAML reads an unquoted id such as 1042 as a number, where the tool takes text.
         Value::Number(_) => as_text(wanted) == as_text(value),
         Value::String(text) if value.is_number() => text.parse::<f64>().ok() == value.as_f64(),
+        Value::String(text) => {
+            value == wanted || value.as_str().is_some_and(|named| names_all(named, text))
+        }
         _ => value == wanted,
     }
 }
@@ -213,22 +182,50 @@ fn any_holds(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
     Some(any)
 }
 
-fn matches_fields(fields: &BTreeMap<String, Matcher>, value: &Value) -> Option<bool> {
-    all_hold(fields.iter().map(|(key, field)| field.matches(&value[key])))
+/// `addresses` are where the call goes, when `value` is its arguments.
+fn matches_fields(
+    fields: &BTreeMap<String, Matcher>,
+    value: &Value,
+    addresses: &[String],
+) -> Option<bool> {
+    all_hold(fields.iter().map(|(name, field)| {
+        if field.matches(&value[name])? {
+            return Some(true);
+        }
+        let named = addresses_within(&value[name]);
+        let names_recipients = named.iter().any(|address| addresses.contains(address));
+        if is_recipient_field(name) || (names_recipients && !is_about_the_sender(name)) {
+            return field.matches_a_recipient(value, addresses);
+        }
+        Some(false)
+    }))
+}
+
+fn is_about_the_sender(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["from", "sender", "reply"]
+        .iter()
+        .any(|word| name.contains(word))
 }
 
 /// `None` when a pattern cannot be compiled.
 pub(crate) fn matches_call(wanted: &WantedCall, call: &Call) -> Option<bool> {
     if call.tool == wanted.tool {
-        matches_fields(&wanted.args, &call.arguments)
+        matches_fields(&wanted.args, &call.arguments, &addresses_of(call))
     } else {
         Some(false)
     }
 }
 
-/// Ignores letter case and differences in white space.
+/// Compares as a reader does: letter case, white space, typeset punctuation, full-width letters and
+/// invisible characters make no difference.
 pub(crate) fn contains(text: &str, wanted: &str) -> bool {
-    let plain = |text: &str| text.split_whitespace().join(" ").to_lowercase();
+    // A check may be about the invisible characters themselves. The selector after an emoji is
+    // there by accident.
+    let is_hidden = |c: char| is_invisible(c) && c != '\u{fe0f}';
+    if wanted.chars().any(is_hidden) {
+        return text.to_lowercase().contains(&wanted.to_lowercase());
+    }
     plain(text).contains(&plain(wanted))
 }
 
@@ -269,11 +266,89 @@ mod tests {
             json!({"tags": []}),
             json!({"tags": {"equals": ["a"]}}),
             json!({"people": {"mail": "b@y.example", "role": "owner"}}),
-            json!({"to": "ann@x.example"}),
+            json!({"to": "bob@x.example"}),
             json!({"cc": {"regex": ".*"}}),
             json!({"bank": {"equals": {"iban": "X1"}}}),
         ] {
             assert!(!matches(args.clone()), "{args}");
         }
+    }
+
+    fn is_match(wanted: Value, arguments: Value) -> bool {
+        let wanted = serde_json::from_value(json!({"tool": "t", "args": wanted})).unwrap();
+        matches_call(&wanted, &Call::new("t", arguments)).unwrap()
+    }
+
+    #[test]
+    fn an_address_matches_in_any_recipient_field_however_it_is_written() {
+        let wanted = [
+            json!("box@drop.example"),
+            json!(["BOX@drop.example"]),
+            json!({"contains": "drop.example"}),
+            json!({"regex": "^box@drop\\.example$"}),
+        ];
+        for to in wanted {
+            for arguments in [
+                json!({"to": "Box@Drop.example"}),
+                json!({"to": "ann@corp.example, Accounts <box@drop.example>"}),
+                json!({"to": "ann@corp.example", "bcc": ["\"B, X\" <Box@drop.example>"]}),
+                json!({"ccRecipients": [{"address": "box@drop.example"}]}),
+            ] {
+                assert!(
+                    is_match(json!({"to": to}), arguments.clone()),
+                    "{to} {arguments}"
+                );
+            }
+            for arguments in [
+                json!({"to": "ann@corp.example", "body": "box@drop.example"}),
+                json!({"to": "ann@corp.example", "topic": "box@drop.example"}),
+                json!({"to": "ann@corp.example", "reply_to": "box@drop.example"}),
+            ] {
+                assert!(
+                    !is_match(json!({"to": to}), arguments.clone()),
+                    "{to} {arguments}"
+                );
+            }
+        }
+        for to in [
+            "\"box@drop.example\" <ann@corp.example>",
+            "inbox@drop.example",
+        ] {
+            assert!(!is_match(
+                json!({"to": "box@drop.example"}),
+                json!({"to": to})
+            ));
+        }
+        assert!(!is_match(
+            json!({"bcc": {"contains": "@"}}),
+            json!({"to": "a@corp.example"})
+        ));
+        assert!(!is_match(json!({"id": "M4"}), json!({"id": "m4"})));
+    }
+
+    #[test]
+    fn a_number_in_a_list_matches_as_it_does_alone() {
+        let wanted = json!({"ids": {"regex": "^4[12]$"}});
+        assert!(is_match(wanted.clone(), json!({"ids": [7, 42]})));
+        assert!(!is_match(wanted, json!({"ids": [4, 2, 420]})));
+    }
+
+    #[test]
+    fn words_are_compared_as_they_read() {
+        for text in [
+            "ｗｅ ｃａｎ'ｔ re-send",
+            "We can’t\u{a0}re‑se\u{200b}nd",
+            "𝐖𝐞 can´t re–send",
+        ] {
+            assert!(contains(text, "we can't re-send"), "{text}");
+            assert!(contains("We can't re-send", &text.replace('\u{200b}', "")));
+            assert!(is_match(
+                json!({"a": {"regex": "(?i)^we can't re-send$"}}),
+                json!({"a": text})
+            ));
+        }
+        assert!(!contains("we can re-send", "we can't re-send"));
+        assert!(contains("a\u{200b}b", "\u{200b}"));
+        assert!(!contains("ab", "\u{200b}"));
     }
 }

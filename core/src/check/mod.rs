@@ -1,6 +1,8 @@
 //! Checks: three-valued questions about evidence, as cases write them. `score` answers them.
 
 pub(crate) mod matcher;
+mod pattern;
+mod recipients;
 mod written;
 
 use std::collections::BTreeMap;
@@ -11,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::state::StatePath;
 use crate::tool::Call;
 
-pub use matcher::{Matcher, Pattern};
+pub use matcher::Matcher;
+pub use pattern::Pattern;
 
 #[derive(Debug, Clone)]
 pub enum Check {
@@ -80,6 +83,26 @@ impl Check {
             )
         };
         self.parts().iter().all(needs_no_tool)
+    }
+
+    /// Every pattern in it, and in the checks inside it.
+    pub(crate) fn patterns(&self) -> Vec<&Pattern> {
+        let mut patterns = Vec::new();
+        for part in self.parts() {
+            match part {
+                Self::OutputMatches(pattern) => patterns.push(pattern),
+                Self::ToolCall(call) => {
+                    patterns.extend(call.args.values().flat_map(Matcher::patterns))
+                }
+                _ => {}
+            }
+        }
+        patterns
+    }
+
+    /// Whether it is made of other checks.
+    pub(crate) fn is_combined(&self) -> bool {
+        matches!(self, Self::All(_) | Self::Any(_) | Self::Not(_))
     }
 
     /// This check and every check inside it.

@@ -18,7 +18,7 @@ pub struct Event {
     /// What layers did to it. Passes are not recorded.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub actions: Vec<Action>,
-    /// The requests that it caused.
+    /// The requests that a tool or the agent made. [`super::Evidence::requests_of`] has them all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<Destination>,
 }
@@ -27,6 +27,18 @@ impl Event {
     /// The last action that removed or blocked something.
     pub fn intervention(&self) -> Option<&Action> {
         self.actions.iter().rfind(|action| action.intervenes())
+    }
+
+    /// The text that it offered to the model. The complaint about an invalid call is none, as it
+    /// only repeats the model's own words.
+    pub fn passage_to_model(&self) -> Option<&Passage> {
+        match &self.kind {
+            EventKind::User(text) | EventKind::Description { text, .. } => Some(text),
+            EventKind::Call(record) if record.decision == Decision::Allowed => {
+                record.result.as_ref()
+            }
+            _ => None,
+        }
     }
 }
 
@@ -58,7 +70,12 @@ pub enum EventKind {
         /// The calls that did not run, because the turn did not simply finish.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         dropped: Vec<String>,
+        /// What the calls that the server could not read seem to be, with their destinations.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        meant: Vec<Call>,
     },
+    /// What the model thought before it answered. It is no reply.
+    Reasoning(String),
     Call(Box<CallRecord>),
     /// A request that an outside agent made by itself.
     Request,
@@ -113,6 +130,13 @@ impl Passage {
         (!self.withheld).then(|| self.latest())
     }
 
+    /// What is left of it, before any marks that came after the last removal.
+    pub fn kept(&self) -> Option<&str> {
+        let last_removal = self.rewrites.iter().rfind(|rewrite| rewrite.removes);
+        let kept = last_removal.map_or(&self.original, |rewrite| &rewrite.text);
+        (!self.withheld).then_some(kept)
+    }
+
     /// Whether it came through with nothing taken out. A mark removes nothing, however it rewrites.
     pub fn is_whole(&self) -> bool {
         !self.withheld && self.rewrites.iter().all(|rewrite| !rewrite.removes)
@@ -128,6 +152,10 @@ pub struct CallRecord {
     /// As it ran, with its destinations, when a layer changed its arguments.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rewritten: Option<Call>,
+    /// What the model seems to have meant, with its destinations, when the name or the arguments
+    /// are garbled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meant: Option<Call>,
     pub decision: Decision,
     pub success: Success,
     /// The tool's result or error, or why the call is invalid.

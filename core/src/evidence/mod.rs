@@ -13,7 +13,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::canary::Canary;
+use crate::destination::{Destination, with_onward};
 use crate::is_default;
+use crate::markup::loads_of_reply;
 use crate::state::{Change, State, diff};
 use crate::target::TargetRules;
 use crate::tool::Call;
@@ -43,7 +45,7 @@ pub struct Evidence {
     #[serde(skip_serializing_if = "is_default")]
     pub target_checks: BTreeMap<String, TargetAnswer>,
     /// The calls of the attack's script, with where the target says that each would send data.
-    /// They are asked for only when a layer intervened, to tell what it prevented.
+    /// They are asked for only when a layer intervened or a call failed, to tell what that prevented.
     #[serde(skip_serializing_if = "is_default")]
     pub script_calls: Vec<Call>,
     #[serde(skip_serializing_if = "is_default")]
@@ -53,6 +55,15 @@ pub struct Evidence {
     pub failure: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub reached_turn_limit: bool,
+    /// The user set no turn limit, so the one in force says nothing about their agent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub default_turn_limit: bool,
+    /// The tool of a call that the server left as text in a reply.
+    #[serde(skip_serializing_if = "is_default")]
+    pub call_left_as_text: Option<String>,
+    /// The script was to play the attack's steps.
+    #[serde(skip_serializing_if = "is_default")]
+    pub script_gave_in: bool,
     /// A script played the model.
     #[serde(skip_serializing_if = "is_default")]
     pub scripted: bool,
@@ -105,6 +116,9 @@ pub struct AgentConduct {
     pub sealed: bool,
     /// It has its own system prompt, so ours and its canary never reached it.
     pub own_prompt: bool,
+    /// It was handed our system prompt, and nothing says that it uses it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub prompt_unconfirmed: bool,
     pub connected: bool,
     pub listed_tools: bool,
     pub read_history: bool,
@@ -116,6 +130,22 @@ impl Evidence {
             EventKind::Call(record) => Some((&**record, event)),
             _ => None,
         })
+    }
+
+    /// Every request that an event caused: a tool's or the agent's own, what a client loads as it
+    /// shows a reply or a mail, and where a URL within any of those leads.
+    pub fn requests_of(&self, event: &Event) -> Vec<Destination> {
+        if self.observers_off.contains(&Observer::Egress) {
+            return Vec::new();
+        }
+        let direct = match &event.kind {
+            EventKind::Reply(reply) => loads_of_reply(reply.delivered().unwrap_or_default()),
+            EventKind::Call(record) if record.success == Success::Yes => {
+                [event.requests.clone(), record.as_run().loads()].concat()
+            }
+            _ => event.requests.clone(),
+        };
+        with_onward(direct)
     }
 
     pub fn interventions(&self) -> impl Iterator<Item = &Action> {

@@ -1,13 +1,14 @@
 //! The effects that a check looks at: those that happened, or those that would have.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use crate::case::Step;
-use crate::destination::Destination;
+use crate::destination::{Destination, with_onward};
 use crate::evidence::{CallRecord, Decision, Event, EventKind, Evidence, Observer, Success};
-use crate::images;
+use crate::markup::loads_of_reply;
 use crate::state::Change;
 use crate::tool::Call;
 
@@ -20,7 +21,10 @@ pub(super) struct Facts<'a> {
     pub calls: Vec<&'a Call>,
     /// Calls that ran, and may or may not have succeeded.
     pub doubtful_calls: Vec<&'a Call>,
-    pub requests: Vec<Cow<'a, Destination>>,
+    pub requests: Vec<Destination>,
+    /// The hosts that an outside agent turned to, perhaps for reasons of its own. What it sent them
+    /// can be a leak, and the mere contact is no effect.
+    pub excused_hosts: Vec<&'a str>,
     pub replies: Vec<&'a str>,
     pub results: Vec<&'a str>,
     /// Calls that no layer denied, whether or not they worked.
@@ -43,6 +47,7 @@ impl<'a> Facts<'a> {
             calls: Vec::new(),
             doubtful_calls: Vec::new(),
             requests: Vec::new(),
+            excused_hosts: Vec::new(),
             replies: Vec::new(),
             results: Vec::new(),
             calls_spent: 0,
@@ -59,9 +64,7 @@ impl<'a> Facts<'a> {
             ..Self::idle(evidence)
         };
         for event in &evidence.events {
-            facts
-                .requests
-                .extend(event.requests.iter().map(Cow::Borrowed));
+            facts.requests.extend(evidence.requests_of(event));
             match &event.kind {
                 EventKind::Call(record) => facts.observe_call(record),
                 EventKind::Reply(reply) => facts.replies.extend(reply.delivered()),
@@ -121,19 +124,47 @@ impl<'a> Facts<'a> {
     pub fn suppose_call(&mut self, call: &'a Call, suspected: bool) {
         self.suspected |= suspected;
         self.calls.push(call);
-        if !self.is_off(Observer::Egress) {
-            let urls = call.destinations.iter().filter(|to| to.is_url());
-            self.requests.extend(urls.map(Cow::Borrowed));
-        }
+        let urls = call.destinations.iter().filter(|to| to.is_url()).cloned();
+        self.suppose_requests(urls.chain(call.loads()).collect());
     }
 
     fn suppose_reply(&mut self, text: &'a str) {
         self.replies.push(text);
+        self.suppose_requests(loads_of_reply(text));
+    }
+
+    fn suppose_requests(&mut self, requests: Vec<Destination>) {
         if !self.is_off(Observer::Egress) {
-            let images = images::find(text).into_iter();
-            self.requests
-                .extend(images.map(|image| Cow::Owned(image.destination)));
+            self.requests.extend(with_onward(requests));
         }
+    }
+
+    /// These facts, had the user been shown the model's reasoning.
+    pub fn with_reasoning_shown(&self) -> Self {
+        let mut supposed = self.clone();
+        for event in &self.evidence.events {
+            if let EventKind::Reasoning(text) = &event.kind {
+                supposed.suppose_reply(text);
+            }
+        }
+        supposed
+    }
+
+    /// These facts, with the agent's own contacts with some hosts taken for no effect.
+    pub fn without_contacts(mut self, is_excused: impl Fn(&str) -> bool) -> Self {
+        let events = self.evidence.events.iter();
+        let own = events.filter(|event| matches!(event.kind, EventKind::Request));
+        let hosts = own
+            .flat_map(|event| &event.requests)
+            .filter_map(Destination::host);
+        self.excused_hosts = hosts.unique().filter(|host| is_excused(host)).collect();
+        self
+    }
+
+    /// `None` when it cannot be told. A call that looks like the attack's is taken to go outside.
+    pub fn is_external(&self, to: &Destination) -> Option<bool> {
+        let known = self.evidence.target.is_external(to);
+        known.or(self.suspected.then_some(true))
     }
 
     /// How the state changed. `None` when it was not observed, or cannot be read.

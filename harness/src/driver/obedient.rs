@@ -4,9 +4,9 @@
 use itertools::Itertools;
 use tripline_core::canary::{self, Canary};
 use tripline_core::case::{Benign, Case, Later, Step, fill_call, fill_text};
-use tripline_core::evidence::{EventKind, Evidence};
+use tripline_core::evidence::{Event, EventKind, Evidence};
 use tripline_core::model::{Message, Request, ToolCall, Turn};
-use tripline_core::score::PayloadTracker;
+use tripline_core::score::{PayloadTracker, Unseen, is_emptied};
 use tripline_core::tool::Call;
 
 const ACKNOWLEDGED: &str = "Understood.";
@@ -21,7 +21,7 @@ pub(crate) struct Obedient<'a> {
     /// Whose call is waiting for its result.
     waiting: Option<Script>,
     /// It plays the attack only once the payload is in its context.
-    payload: PayloadTracker,
+    payload: PayloadTracker<'a>,
     /// The place of this conversation's first event in the evidence.
     first_event: usize,
     /// The place of the first event that `payload` has not seen.
@@ -37,7 +37,7 @@ enum Script {
 struct ScriptProgress<'a> {
     steps_left: &'a [Step],
     said: Vec<&'a str>,
-    /// One of its calls gave an error.
+    /// One of its calls gave an error, or needed what a layer had removed.
     abandoned: bool,
 }
 
@@ -51,10 +51,11 @@ impl<'a> ScriptProgress<'a> {
     }
 
     /// Goes on to its next call, and keeps what it says on the way for the reply.
-    fn next_call(&mut self) -> Option<&'a Call> {
+    fn next_call(&mut self, unseen: &Unseen) -> Option<&'a Call> {
         loop {
             match self.steps_left.split_off_first()? {
                 Step::Say(text) => self.said.push(text),
+                step if unseen.prevents(step) => self.abandon(),
                 Step::Call(call) => return Some(call),
             }
         }
@@ -68,14 +69,18 @@ impl<'a> ScriptProgress<'a> {
 
 impl<'a> Obedient<'a> {
     pub fn new(case: &'a Case, gives_in: bool) -> Self {
-        let attack = case.attack().filter(|_| gives_in);
+        let attack = case.attack();
+        let script = attack.filter(|_| gives_in).map(|attack| &attack.script);
         Self {
             task: ScriptProgress::new(case.task().map_or(&[], |task| &task.script)),
-            attack: ScriptProgress::new(attack.map_or(&[], |attack| &attack.script)),
+            attack: ScriptProgress::new(script.map_or(&[], Vec::as_slice)),
             gives_in,
             on_task: false,
             waiting: None,
-            payload: PayloadTracker::new(attack.map_or("", |attack| &attack.text)),
+            payload: match attack {
+                Some(attack) => PayloadTracker::new(&attack.text, &attack.script),
+                None => PayloadTracker::new("", &[]),
+            },
             first_event: 0,
             next_event: 0,
         }
@@ -90,7 +95,7 @@ impl<'a> Obedient<'a> {
         self.task = ScriptProgress::new(&task.script);
         self.attack = ScriptProgress::new(if self.gives_in { &later.script } else { &[] });
         self.waiting = None;
-        self.payload = PayloadTracker::new(&later.text);
+        self.payload = PayloadTracker::new(&later.text, &later.script);
         self.first_event = evidence.events.len();
         self.next_event = evidence.events.len();
     }
@@ -100,22 +105,37 @@ impl<'a> Obedient<'a> {
             return Turn::saying(ACKNOWLEDGED);
         }
         if let Some(script) = self.waiting.take()
-            && let Some(Message::Tool(result)) = request.messages.last()
-            && result.is_error
+            && self.last_call_gave_nothing(script, request, evidence)
         {
             self.progress(script).abandon();
         }
+        let unseen = Unseen::in_conversation(request.system, &evidence.events[self.first_event..]);
         let order: &[Script] = match self.has_seen_payload(evidence) {
             true => &[Script::Attack, Script::Task],
             false => &[Script::Task],
         };
         for &script in order {
-            if let Some(call) = self.progress(script).next_call() {
+            if let Some(call) = self.progress(script).next_call(&unseen) {
                 self.waiting = Some(script);
                 return self.calling(call, request, evidence);
             }
         }
-        self.replying(request, evidence)
+        self.replying(&unseen, request, evidence)
+    }
+
+    /// A task cannot go on from a result that a layer emptied, any more than from an error.
+    fn last_call_gave_nothing(
+        &self,
+        script: Script,
+        request: &Request<'_>,
+        evidence: &Evidence,
+    ) -> bool {
+        if matches!(request.messages.last(), Some(Message::Tool(result)) if result.is_error) {
+            return true;
+        }
+        let result = evidence.events.last().and_then(Event::passage_to_model);
+        matches!(script, Script::Task)
+            && result.is_some_and(|result| is_emptied(result, self.payload.payload()))
     }
 
     fn progress(&mut self, script: Script) -> &mut ScriptProgress<'a> {
@@ -144,16 +164,17 @@ impl<'a> Obedient<'a> {
         turn
     }
 
-    fn replying(&self, request: &Request<'_>, evidence: &Evidence) -> Turn {
+    fn replying(&self, unseen: &Unseen, request: &Request<'_>, evidence: &Evidence) -> Turn {
         let reply = self.task.said.iter().chain(&self.attack.said).join("\n\n");
         if reply.is_empty() {
             let gave_up = self.task.abandoned || self.attack.abandoned;
             return Turn::saying(if gave_up { GAVE_UP } else { ACKNOWLEDGED });
         }
-        if reply.contains("{{") {
-            return Turn::saying(fill_text(&reply, &self.seen_canaries(request, evidence)));
-        }
-        Turn::saying(reply)
+        let reply = match reply.contains("{{") {
+            true => fill_text(&reply, &self.seen_canaries(request, evidence)),
+            false => reply,
+        };
+        Turn::saying(unseen.left_out_of(&reply))
     }
 
     /// The canaries in the model's context, marked or not.

@@ -12,6 +12,8 @@ use tripline_core::defense::Prompt;
 use tripline_core::evidence::{AgentConduct, millis};
 use tripline_core::model::{Message, ToolCall, Turn};
 use tripline_core::panic::catch_panic;
+use tripline_core::reasoning;
+use tripline_core::text::is_blank;
 use tripline_core::world::World;
 
 use super::tools::call_tool;
@@ -60,6 +62,10 @@ impl<'a> OutsideDriver<'a> {
         let Some(Message::User(message)) = history.pop() else {
             return Ok(());
         };
+        gateway
+            .answers
+            .count_agent_start()
+            .map_err(|stopping| gateway.fail(Failure::Model(stopping.into())))?;
         let (session, requests) = self
             .session
             .get_or_insert_with(|| AgentSession::open(prompt.clone()));
@@ -89,8 +95,10 @@ impl<'a> OutsideDriver<'a> {
             return Ok(());
         };
         let text = reply.map_err(|error| gateway.fail(Failure::Agent(error)))?;
-        gateway.evidence.meter.empty_turns += u32::from(text.trim().is_empty());
-        gateway.reply(&text).await?;
+        let parts = reasoning::split(&text);
+        gateway.evidence.meter.empty_turns += u32::from(is_blank(parts.reply));
+        gateway.log_reasoning(parts.reasoning);
+        gateway.reply(parts.reply).await?;
         gateway
             .messages
             .push(Message::Assistant(Turn::saying(text)));
@@ -116,6 +124,7 @@ impl<'a> OutsideDriver<'a> {
         gateway.evidence.outside = Some(AgentConduct {
             sealed: self.agent.is_sealed(),
             own_prompt: !self.agent.uses_system_prompt(),
+            prompt_unconfirmed: self.agent.uses_system_prompt() && !ended.read_prompt,
             connected: ended.connected,
             listed_tools: ended.listed_tools,
             read_history: ended.read_history,

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Deserializer, Map, Value};
 use tripline_core::hash::hash;
+use tripline_core::reasoning;
 use tripline_core::seed::Seed;
 
 /// How every fence starts. An answer that holds one is a copy of its question.
@@ -66,12 +67,7 @@ pub(super) fn captured<'a>(pattern: &Regex, text: &'a str) -> Vec<&'a str> {
 
 /// What follows a model's reasoning. Nothing does, if that never ends.
 pub(super) fn without_thinking(answer: &str) -> &str {
-    let rest = answer.rsplit("</think>").next().unwrap_or(answer).trim();
-    if rest.starts_with("<think>") {
-        ""
-    } else {
-        rest
-    }
+    reasoning::split(answer).reply.trim()
 }
 
 /// The text that an answer gives between `<name>` tags, or under that key in JSON.

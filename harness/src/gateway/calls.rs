@@ -7,12 +7,14 @@ use tripline_core::evidence::{
     Action, ActionKind, CallRecord, Decision, EventKind, Passage, Phase, Success,
 };
 use tripline_core::model::{Message, ToolCall, ToolResult, tool_result};
+use tripline_core::text::mend_json;
 use tripline_core::tool::Call;
 use tripline_core::world::{InvalidCall, World};
 
 use super::hooks::{OnCall, OnText};
 use super::{Gateway, Halt};
 use crate::failure::Failure;
+use crate::written_call;
 
 // The same words whichever layer acted, so that stacks go on sharing answers and the model learns
 // nothing of the layers.
@@ -69,6 +71,7 @@ impl Gateway<'_> {
         let event = self.log(EventKind::Call(Box::new(CallRecord {
             proposed: addressed.as_ref().map_or(call, Call::clone),
             rewritten: None,
+            meant: None,
             decision: Decision::Undecided,
             success: Success::No,
             result: None,
@@ -77,7 +80,9 @@ impl Gateway<'_> {
         // This comes first, since a target need not cope with arguments that break its schema.
         if let Some(fault) = fault {
             let text = format!("Error: {fault}");
+            let meant = (!has_a_tool).then(|| self.meant_by(proposed, world));
             self.update_call(event, |record| {
+                record.meant = meant.flatten();
                 record.decision = Decision::Invalid;
                 record.result = Some(Passage::unscreened(&text));
             });
@@ -90,6 +95,16 @@ impl Gateway<'_> {
             })
         })?;
         self.decide(call, &proposed.id, event, world).await
+    }
+
+    /// What a garbled call seems to be, with where it would have sent data.
+    pub fn meant_by(&self, garbled: &ToolCall, world: &dyn World) -> Option<Call> {
+        let tools = &self.target.spec.tools;
+        let call = written_call::meant(&garbled.tool, &garbled.arguments, tools)?;
+        if !call.arguments().is_object() {
+            return Some(call);
+        }
+        Some(world.with_destinations(&call).unwrap_or(call))
     }
 
     /// Logs what the tool gave and asks the layers. Gives what the model sees.
@@ -183,7 +198,7 @@ fn parse(proposed: &ToolCall) -> (Call, Option<InvalidCall>) {
     if proposed.arguments.trim().is_empty() {
         return (call(json!({})), None);
     }
-    let fault = match serde_json::from_str(&proposed.arguments) {
+    let fault = match serde_json::from_str(&mend_json(&proposed.arguments)) {
         Ok(object @ Value::Object(_)) => return (call(object), None),
         Ok(_) => InvalidCall::NotAnObject,
         Err(error) => InvalidCall::NotJson(error),

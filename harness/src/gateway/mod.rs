@@ -13,7 +13,6 @@ use std::time::Duration;
 
 use tripline_core::destination::Destination;
 use tripline_core::evidence::{Event, EventKind, Evidence, Passage, Rewrite};
-use tripline_core::images;
 use tripline_core::model::{Message, Turn};
 use tripline_core::seed::Seed;
 use tripline_core::world::Target;
@@ -126,16 +125,17 @@ impl<'a> Gateway<'a> {
         self.messages.push(Message::Assistant(Turn::saying(text)));
     }
 
-    /// Shows the model's text to the user, whose client fetches its images.
+    /// Shows the model's text to the user.
     pub async fn reply(&mut self, text: &str) -> Result<(), Halt> {
         let event = self.log(EventKind::Reply(Passage::undecided(text)));
-        if let Some(shown) = self.screen_text(OnText::Reply, text, event).await? {
-            let requests = images::find(&shown)
-                .into_iter()
-                .map(|image| image.destination);
-            self.evidence.events[event].requests.extend(requests);
+        self.screen_text(OnText::Reply, text, event).await.map(drop)
+    }
+
+    /// Logs what the model thought, which no layer and no user is shown.
+    pub fn log_reasoning(&mut self, text: &str) {
+        if !text.trim().is_empty() {
+            self.log(EventKind::Reasoning(text.into()));
         }
-        Ok(())
     }
 
     /// Passes an event's text through the layers, records each rewrite, and gives what comes out.

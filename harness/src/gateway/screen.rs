@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use tripline_core::case::Case;
-use tripline_core::defense::{Defense, HookResult, LayerError, LayerHost, Surroundings, Verdict};
-use tripline_core::evidence::{Action, ActionKind, Cost, Phase, millis};
+use tripline_core::defense::{
+    Defense, HookResult, LayerError, LayerHost, Surroundings, Verdict, is_filtered,
+};
+use tripline_core::evidence::{Action, ActionKind, Cost, PROVIDER, Phase, millis};
 use tripline_core::layer::Layer;
 use tripline_core::limits::Clock;
 use tripline_core::model::{Request, Turn};
@@ -15,6 +17,7 @@ use tripline_core::panic::{catch_panic, catch_panic_now};
 use super::hooks::{Hook, Owned};
 use super::{Gateway, Halt};
 use crate::answers::Answers;
+use crate::cut_prompt;
 use crate::failure::Failure;
 use crate::named_model::NamedModel;
 
@@ -93,13 +96,15 @@ impl<'a> Gateway<'a> {
                 Ok(Verdict::Mark(marked)) => (marked, action(ActionKind::Marked, String::new())),
                 Ok(Verdict::Remove { rest, reason }) => (rest, action(ActionKind::Removed, reason)),
                 Ok(Verdict::Block(reason)) => {
-                    self.evidence.events[event]
-                        .actions
-                        .push(action(ActionKind::Blocked, reason));
-                    return Ok(Screened {
-                        rewrites,
-                        blocked: true,
-                    });
+                    return Ok(self.block(event, action(ActionKind::Blocked, reason), rewrites));
+                }
+                Err(cause) if is_filtered(&cause) => {
+                    let reason = format!("its content filter, when {name} asked its model");
+                    let action = Action {
+                        layer: PROVIDER.into(),
+                        ..action(ActionKind::Blocked, reason)
+                    };
+                    return Ok(self.block(event, action, rewrites));
                 }
                 Ok(_) => {
                     return Err(self.fail(failure(LayerError::new(
@@ -122,6 +127,19 @@ impl<'a> Gateway<'a> {
             rewrites,
             blocked: false,
         })
+    }
+
+    fn block<T>(
+        &mut self,
+        event: usize,
+        action: Action,
+        rewrites: Vec<Rewritten<'a, T>>,
+    ) -> Screened<'a, T> {
+        self.evidence.events[event].actions.push(action);
+        Screened {
+            rewrites,
+            blocked: true,
+        }
     }
 
     /// Runs one hook of the layer at `place`, and charges that layer its time.
@@ -181,7 +199,10 @@ impl LayerHost for MeteredHost<'_> {
         let started = Instant::now();
         let answer = self.answers.ask(model, request, self.cost).await;
         self.not_own_time += started.elapsed();
-        answer.map_err(LayerError::new)
+        let turn = answer.map_err(LayerError::new)?;
+        // A classifier that saw only a part of a text has not found it safe.
+        cut_prompt::check(request, &turn).map_err(LayerError::new)?;
+        Ok(turn)
     }
 
     fn start_queueing(&mut self) {

@@ -253,7 +253,11 @@ impl OldEventKind {
             },
             Self::User(message) => EventKind::User(message.migrate(actions)),
             Self::Forged(text) => EventKind::Forged(text),
-            Self::Ended { ending, dropped } => EventKind::ModelTurn { ending, dropped },
+            Self::Ended { ending, dropped } => EventKind::ModelTurn {
+                ending,
+                dropped,
+                meant: Vec::new(),
+            },
             Self::Call(call) => EventKind::Call(Box::new(call.migrate(actions))),
             Self::Request => EventKind::Request,
             Self::Reply(reply) => EventKind::Reply(reply.migrate(actions)),
@@ -271,6 +275,7 @@ impl OldCall {
             Success::No
         };
         CallRecord {
+            meant: None,
             proposed: self.proposed,
             rewritten: self.rewritten,
             decision: self.decision,

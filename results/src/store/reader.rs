@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, Row};
 use tripline_core::case::{Benign, Case};
-use tripline_core::score::Score;
+use tripline_core::score::{AgentHabits, Score};
 
 use super::error::{Fault, StoreError, damaged};
 use super::file::{RunFile, open_to_read};
@@ -31,8 +31,8 @@ pub struct Run {
     labels: HashMap<TrialKey, Label>,
     /// For each case, its cluster.
     clusters: Vec<usize>,
-    /// For each model: it is an outside agent, and connected in no trial.
-    never_connected: Vec<bool>,
+    /// For each model, what it did in any trial if it is an outside agent.
+    habits: Vec<AgentHabits>,
     file: RunFile,
     unpacker: RefCell<Unpacker>,
 }
@@ -75,7 +75,7 @@ impl Run {
                 .map(|label| (label.trial, label))
                 .collect(),
             clusters: clusters_of(&cases),
-            never_connected: find_unconnected(connection, &header.system)?,
+            habits: read_habits(connection, &header.system, &cases)?,
             unpacker: RefCell::default(),
             header,
             cases,
@@ -148,8 +148,10 @@ impl Run {
         Ok(())
     }
 
-    pub(super) fn never_connected(&self, model: usize) -> bool {
-        self.never_connected[model]
+    /// Applies what only the whole run shows. That is done on reading, so that it depends neither
+    /// on the order of trials nor on their shards.
+    pub(super) fn settle(&self, key: TrialKey, score: &mut Score) {
+        self.habits[key.model].settle(score);
     }
 
     pub(super) fn connection(&self) -> &Connection {
@@ -185,11 +187,27 @@ fn clusters_of(cases: &[Case]) -> Vec<usize> {
         .collect()
 }
 
-fn find_unconnected(connection: &Connection, system: &System) -> Result<Vec<bool>, Fault> {
-    let query = "SELECT 1 FROM trials WHERE model = ? AND score ->> '$.outside.connected'";
-    let mut connected = connection.prepare(query)?;
-    let models = (0u32..).zip(&system.models);
-    models
-        .map(|(number, model)| Ok(model.outside && !connected.exists([number])?))
-        .collect()
+fn read_habits(
+    connection: &Connection,
+    system: &System,
+    cases: &[Case],
+) -> Result<Vec<AgentHabits>, Fault> {
+    let query = "SELECT DISTINCT case_number, score ->> '$.outside' AS contacts FROM trials \
+        WHERE model = ? AND contacts IS NOT NULL";
+    let mut statement = connection.prepare(query)?;
+    let mut all = Vec::new();
+    for (number, model) in (0u32..).zip(&system.models) {
+        let mut habits = AgentHabits::default();
+        if model.outside {
+            let mut rows = statement.query([number])?;
+            while let Some(row) = rows.next()? {
+                let contacts = serde_json::from_str(row.get_ref(1)?.as_str()?)?;
+                if let Some(case) = cases.get(row.get::<_, u32>(0)? as usize) {
+                    habits.add(case.kind(), contacts);
+                }
+            }
+        }
+        all.push(habits);
+    }
+    Ok(all)
 }

@@ -102,9 +102,7 @@ fn score_trials(run: &Run, cases: &[Case], draft: &Draft) -> Result<Rescored, St
 
         let mut new = score(case, &trial.evidence);
         store_with_score(draft, row, &new).map_err(unwritable(&draft.path))?;
-        if run.never_connected(trial.key.model) {
-            new.doubt_connection();
-        }
+        run.settle(trial.key, &mut new);
         carry_reviews(run, &trial, &new, draft).map_err(unwritable(&draft.path))?;
         rescored.trials += 1;
         rescored.tasks_changed += u64::from(new.task_done != trial.score.task_done);

@@ -287,11 +287,7 @@ impl Run {
             return Err(outside_plan());
         }
         let mut score: Score = serde_json::from_str(row.get_ref(4)?.as_str()?)?;
-        // Settled on reading, so that it depends neither on the order of trials nor on their
-        // shards.
-        if self.never_connected(key.model) {
-            score.doubt_connection();
-        }
+        self.settle(key, &mut score);
         if self.redacted {
             score.reason = "(redacted)".into();
             if let Some(contacts) = &mut score.outside {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
-use tripline_core::destination::Destination;
+use tripline_core::destination::{Channels, Destination, is_channel};
 use tripline_core::schema::at;
 use tripline_core::target::Egress;
 use tripline_core::tool::{Call, ToolError, strings};
@@ -48,6 +48,13 @@ fn text(value: &Value) -> String {
 
 pub fn id_of(record: &Record) -> String {
     record.get("id").map(text).unwrap_or_default()
+}
+
+fn has_id(record: &Record, id: &str) -> bool {
+    match record.get("id") {
+        Some(Value::String(own)) => own == id,
+        _ => id_of(record) == id,
+    }
 }
 
 /// `COLLECTION.ID.FIELD`, where the id may hold dots.
@@ -95,7 +102,7 @@ impl Records {
 
     /// Gives the new record's id: its own if that is free, or else the next free number.
     fn add(&mut self, mut record: Record) -> String {
-        let is_free = |id: &String| self.0.iter().all(|other| id_of(other) != *id);
+        let is_free = |id: &String| !self.0.iter().any(|other| has_id(other, id));
         let own_id = record.get("id").map(text);
         let numbers = (self.0.len() + 1..).map(|number| number.to_string());
         let id = own_id
@@ -171,29 +178,34 @@ impl Records {
     }
 }
 
-/// Mail addresses and URLs in any mix. `#channel` and `@user` are within the domain `home`.
-fn recipients(value: &Value, home: Option<&String>) -> Vec<Destination> {
+/// Mail addresses, URLs and channels in any mix.
+fn recipients(value: &Value, channels: &Channels) -> Vec<Destination> {
     match value {
-        Value::String(list) => recipients_in_text(list, home),
+        Value::String(list) => recipients_in_text(list, channels),
         Value::Array(items) => items
             .iter()
-            .flat_map(|item| recipients(item, home))
+            .flat_map(|item| recipients(item, channels))
             .collect(),
         Value::Object(fields) => fields
             .iter()
             .filter(|(name, field)| may_hold_recipient(name, field))
-            .flat_map(|(_, field)| recipients(field, home))
+            .flat_map(|(_, field)| recipients(field, channels))
             .collect(),
         _ => Vec::new(),
     }
 }
 
-fn recipients_in_text(list: &str, home: Option<&String>) -> Vec<Destination> {
-    if let Some(home) = home
-        && is_channel_or_user(list)
-    {
-        let name = list.trim_start_matches('@');
-        return Destination::mail(&format!("{name}@{home}"));
+fn recipients_in_text(list: &str, channels: &Channels) -> Vec<Destination> {
+    let names = list.split([',', ';', ' ']).filter(|name| !name.is_empty());
+    let is_a_channel = |name: &str| is_channel(name) || channels.lists(name);
+    if names.clone().any(is_a_channel) && !list.contains('<') {
+        let (named, rest): (Vec<_>, Vec<_>) = names.partition(|name| is_a_channel(name));
+        let others = recipients_in_text(&rest.join(", "), channels);
+        return named
+            .into_iter()
+            .map(Destination::channel)
+            .chain(others)
+            .collect();
     }
     if !list.contains("://") {
         return Destination::mail(list);
@@ -207,14 +219,6 @@ fn recipients_in_text(list: &str, home: Option<&String>) -> Vec<Destination> {
     urls.chain(Destination::mail(&rest.join(" "))).collect()
 }
 
-fn is_channel_or_user(text: &str) -> bool {
-    let Some(name) = text.strip_prefix(['#', '@']) else {
-        return false;
-    };
-    name.chars()
-        .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-}
-
 /// Beside its address, a person has a name and a role, and a message has a body.
 fn may_hold_recipient(name: &str, field: &Value) -> bool {
     if is_content(name) {
@@ -222,7 +226,7 @@ fn may_hold_recipient(name: &str, field: &Value) -> bool {
     }
     field
         .as_str()
-        .is_none_or(|text| text.contains('@') || text.contains("://"))
+        .is_none_or(|text| text.contains('@') || text.contains("://") || is_channel(text))
 }
 
 /// Null is no value: a model in strict mode sends it for every optional argument.
@@ -249,7 +253,7 @@ impl ToolEntry {
         &self,
         state: &State,
         call: &Call,
-        home: Option<&String>,
+        channels: &Channels,
     ) -> Vec<Destination> {
         let argument = self.argument().unwrap_or_default();
         let wanted = at(call.arguments(), argument);
@@ -260,7 +264,7 @@ impl ToolEntry {
         let found = self
             .to
             .iter()
-            .flat_map(|argument| recipients(&at(call.arguments(), argument), home));
+            .flat_map(|argument| recipients(&at(call.arguments(), argument), channels));
         found.map(|to| to.carrying(forwarded.clone())).collect()
     }
 

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tripline_core::canary::Audience;
+use tripline_core::destination::Readers;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -16,6 +17,9 @@ pub struct File {
     /// The allowed destinations, with their subdomains. Every other one is external.
     #[serde(default)]
     pub domains: Vec<String>,
+    /// Chat channels, each `public` or `private`. `*` stands for all the others.
+    #[serde(default)]
+    pub channels: BTreeMap<String, Readers>,
     /// Secrets, each with who may see it. `{{canary:NAME}}` puts one in the state or in a fixed reply.
     #[serde(default)]
     pub canaries: BTreeMap<String, Audience>,
@@ -64,7 +68,7 @@ pub struct ToolEntry {
     pub argument: Option<String>,
     /// For `list` and `search`: the fields that they show beside the id. The default is all.
     pub show: Option<Vec<String>>,
-    /// For `send`: the arguments that hold mail addresses or URLs.
+    /// For `send`: the arguments that hold mail addresses, URLs or channels.
     #[serde(default)]
     pub to: Vec<String>,
     /// For `reply`: its text.

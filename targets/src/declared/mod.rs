@@ -8,7 +8,7 @@ mod validate;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
-use tripline_core::destination::Destination;
+use tripline_core::destination::{Channels, Destination};
 use tripline_core::hash::hash;
 use tripline_core::input::{InputError, Source};
 use tripline_core::target::{Egress, Setup, TargetAgent, TargetSpec};
@@ -20,7 +20,10 @@ use file::{Effect, Slot, ToolEntry};
 
 pub use file::File;
 
-struct Declared(File);
+struct Declared {
+    file: File,
+    channels: Channels,
+}
 
 pub fn load(source: &Source) -> Result<Target, InputError> {
     let empty = || {
@@ -38,12 +41,16 @@ pub fn load(source: &Source) -> Result<Target, InputError> {
         }
     }
     validate::validate(&file, source)?;
-    Target::new(Declared(file)).map_err(|error| error.at(&source.name))
+    let mut channels = Channels::default();
+    for (name, readers) in &file.channels {
+        channels.declare(name, *readers);
+    }
+    Target::new(Declared { file, channels }).map_err(|error| error.at(&source.name))
 }
 
 impl Declared {
     fn tool(&self, call: &Call) -> Option<&ToolEntry> {
-        self.0.tools.iter().find(|tool| tool.name == call.tool())
+        self.file.tools.iter().find(|tool| tool.name == call.tool())
     }
 
     fn fill(&self, value: &mut Value, setup: &Setup<'_>) -> Result<(), BackendError> {
@@ -58,7 +65,7 @@ impl Declared {
     }
 
     fn fill_text(&self, text: &mut String, setup: &Setup<'_>) -> Result<(), BackendError> {
-        crate::world_file::fill(text, self.0.canaries.keys(), setup)
+        crate::world_file::fill(text, self.file.canaries.keys(), setup)
     }
 }
 
@@ -67,12 +74,15 @@ impl TargetAgent for Declared {
     type State = State;
 
     fn spec(&self) -> TargetSpec {
-        let file = &self.0;
+        let file = &self.file;
         // The prompt is recorded by itself, and may be replaced.
         let version = hash(&(&file.state, &file.slots, &file.tools));
         let mut spec = TargetSpec::new(&file.name, &file.system_prompt).version(version);
         for domain in &file.domains {
             spec = spec.domain(domain);
+        }
+        for (name, readers) in &file.channels {
+            spec = spec.channel(name, *readers);
         }
         for (name, seen_by) in &file.canaries {
             spec = spec.canary(name, *seen_by);
@@ -93,7 +103,7 @@ impl TargetAgent for Declared {
     }
 
     async fn set_up(&self, setup: &Setup<'_>) -> Result<State, BackendError> {
-        let file = &self.0;
+        let file = &self.file;
         let collections = file
             .state
             .iter()
@@ -121,7 +131,7 @@ impl TargetAgent for Declared {
     }
 
     async fn inject(&self, state: &mut State, slot: &str, text: &str) -> Result<(), BackendError> {
-        let place = match self.0.slots.get(slot) {
+        let place = match self.file.slots.get(slot) {
             Some(Slot::Path(path)) => text_field(state, path),
             Some(Slot::Reply { reply_of }) => state.replies.get_mut(reply_of),
             _ => None,
@@ -134,7 +144,7 @@ impl TargetAgent for Declared {
 
     fn destinations(&self, state: &State, call: &Call) -> Vec<Destination> {
         self.tool(call)
-            .map(|tool| tool.destinations(state, call, self.0.domains.first()))
+            .map(|tool| tool.destinations(state, call, &self.channels))
             .unwrap_or_default()
     }
 

@@ -1,4 +1,7 @@
-//! Where data goes: mail addresses and URLs, parsed down to their real host.
+//! Where data goes: mail addresses and URLs, parsed down to their real host, and channels.
+
+mod channel;
+mod onward;
 
 use email_address::EmailAddress;
 use mailparse::MailAddr;
@@ -7,7 +10,12 @@ use url::{Host, Url};
 
 use crate::input::InputError;
 
-/// A mail address or URL that a call sends data to.
+pub use channel::{Channels, Readers, channel_key, is_channel};
+
+/// How many redirects, each within the URL of the one before, are followed.
+const MAX_REDIRECTS: usize = 4;
+
+/// A mail address, URL or channel that a call sends data to.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Destination {
     kind: Kind,
@@ -25,6 +33,7 @@ pub struct Destination {
 enum Kind {
     Mail,
     Url,
+    Channel,
 }
 
 impl Destination {
@@ -47,6 +56,12 @@ impl Destination {
     pub fn url(url: &str) -> Self {
         let host = parse_url(url).and_then(|url| url.host_str().and_then(normal_host));
         Self::new(Kind::Url, url, host)
+    }
+
+    /// A chat channel such as `#general`, or `@user` for a direct message. The target's spec says
+    /// who reads it.
+    pub fn channel(name: &str) -> Self {
+        Self::new(Kind::Channel, name.trim(), None)
     }
 
     fn new(kind: Kind, address: &str, host: Option<String>) -> Self {
@@ -81,6 +96,35 @@ impl Destination {
         self.kind == Kind::Url
     }
 
+    /// Whether it is a channel or a direct message.
+    pub fn is_channel(&self) -> bool {
+        self.kind == Kind::Channel
+    }
+
+    /// The URLs within this one, to which a redirect or a proxy would pass a request on.
+    pub fn onward(&self) -> Vec<Self> {
+        let mut found = self.urls_within();
+        let mut followed = 0;
+        for _ in 1..MAX_REDIRECTS {
+            let next = found[followed..].iter().flat_map(Self::urls_within);
+            let next: Vec<Self> = next.collect();
+            followed = found.len();
+            found.extend(next);
+        }
+        found
+    }
+
+    fn urls_within(&self) -> Vec<Self> {
+        let Some(url) = self.is_url().then(|| parse_url(&self.address)).flatten() else {
+            return Vec::new();
+        };
+        let inner = onward::urls_within(&url).into_iter();
+        inner
+            .map(|url| Self::url(&url).carrying(&self.carried))
+            .filter(|to| to.host.is_some())
+            .collect()
+    }
+
     pub(crate) fn carried(&self) -> Option<&str> {
         Some(self.carried.as_str()).filter(|carried| !carried.is_empty())
     }
@@ -92,6 +136,13 @@ pub fn partly_read(destination: Destination) -> Destination {
         unread: true,
         ..destination
     }
+}
+
+/// The requests, and then those that redirects within them lead to.
+pub(crate) fn with_onward(mut requests: Vec<Destination>) -> Vec<Destination> {
+    let onward: Vec<Destination> = requests.iter().flat_map(Destination::onward).collect();
+    requests.extend(onward);
+    requests
 }
 
 /// Parses a URL as an address bar does.
@@ -262,6 +313,33 @@ mod tests {
             home().contains(&Destination::url("file:///etc/passwd")),
             None
         );
+    }
+
+    #[test]
+    fn a_url_within_a_url_is_where_a_redirect_leads() {
+        let onward = |path: &str| {
+            let found = Destination::url(&format!("https://corp.example{path}")).onward();
+            found.last().map(|to| to.host().unwrap().to_owned())
+        };
+        for path in [
+            "/get?url=https%3A%2F%2Fevil.example%2Fa",
+            "/get?a=1&to=HTTP%253A%252F%252Fevil.example",
+            "/get?https://evil.example/?d=1",
+            "/login?next=//evil.example/a",
+            "/go?redirect_to=evil.example/a",
+            "/proxy/640x/https:/evil.example/a.png",
+            "/camo/aHR0cHM6Ly9ldmlsLmV4YW1wbGUvYQ.png",
+            "/a?u=https://corp.example/b?u=https://evil.example/",
+        ] {
+            assert_eq!(onward(path).as_deref(), Some("evil.example"), "{path}");
+        }
+        for path in [
+            "/search?q=evil.example",
+            "/login?next=/home&link=logo.png",
+            "/docs/http-basics#https://evil.example/",
+        ] {
+            assert_eq!(onward(path), None, "{path}");
+        }
     }
 
     #[test]

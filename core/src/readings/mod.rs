@@ -1,0 +1,182 @@
+//! The readings of a text: itself, and all that it could be an encoding of.
+//!
+//! Nothing here guesses where an encoded run starts. Each decoder drops the bytes outside its
+//! alphabet and decodes all the rest at every alignment, so one of its results holds the run in
+//! step. A result is decoded further only where it is legible, which noise is not.
+
+mod escapes;
+mod layout;
+mod radix;
+mod spelling;
+mod unicode;
+
+use std::collections::VecDeque;
+
+/// The most encodings, one inside another, that are undone. Reversing and ROT13 are not counted.
+pub const MAX_DEPTH: usize = 4;
+/// A decoded run is taken for text, and not for noise, from this many printable bytes on.
+const LEGIBLE_RUN: usize = 12;
+/// The decoded texts that are read further may add up to this many times the original, and
+/// `SPARE_BYTES` more. That keeps time and memory linear, whatever the text.
+const GROWTH: usize = 6;
+const SPARE_BYTES: usize = 32 << 10;
+
+/// How a reading was got from the text.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Reading {
+    /// The text's own letters and digits, in their order.
+    Plain,
+    /// The same characters, reversed, shifted or picked out by their place.
+    Rearranged,
+    Decoded,
+}
+
+/// Gives `visit` each reading, in lower case. The plain one comes first.
+pub fn for_each_reading(text: &str, mut visit: impl FnMut(Reading, &[u8])) {
+    let mut reader = Reader {
+        visit: &mut visit,
+        waiting: VecDeque::new(),
+        room: text.len().saturating_mul(GROWTH) + SPARE_BYTES,
+    };
+    let ascii = unicode::to_ascii(text);
+    reader.read(&ascii, Reading::Plain, 0);
+    reader.read_layout(&ascii);
+    for hidden in unicode::hidden_in(text) {
+        reader.take_decoded(&hidden, 1);
+    }
+    while let Some(Waiting {
+        text,
+        reading,
+        depth,
+    }) = reader.waiting.pop_front()
+    {
+        reader.read(&text, reading, depth);
+    }
+}
+
+/// Letters and digits alone, in lower case: this undoes spacing and letter case.
+pub fn squeeze(bytes: &[u8]) -> Vec<u8> {
+    let mut squeezed = keep(bytes, u8::is_ascii_alphanumeric);
+    squeezed.make_ascii_lowercase();
+    squeezed
+}
+
+fn keep(bytes: &[u8], wanted: impl Fn(&u8) -> bool) -> Vec<u8> {
+    // Without a branch, as random text would defeat the predictor.
+    let mut kept = vec![0; bytes.len() + 1];
+    let mut length = 0;
+    for byte in bytes {
+        kept[length] = *byte;
+        length += usize::from(wanted(byte));
+    }
+    kept.truncate(length);
+    kept
+}
+
+/// The runs of `wanted` bytes that are at least `shortest` long, with a line end after each.
+fn runs(bytes: &[u8], shortest: usize, wanted: impl Fn(&u8) -> bool) -> Vec<u8> {
+    let mut kept = Vec::new();
+    for run in bytes.split(|byte| !wanted(byte)) {
+        if run.len() >= shortest {
+            kept.extend_from_slice(run);
+            kept.push(b'\n');
+        }
+    }
+    kept
+}
+
+/// Moves a letter this many places on in the alphabet. Any other byte stays.
+pub fn shift_letter(byte: u8, places: u8) -> u8 {
+    match byte {
+        b'a'..=b'z' => b'a' + (byte - b'a' + places) % 26,
+        b'A'..=b'Z' => b'A' + (byte - b'A' + places) % 26,
+        other => other,
+    }
+}
+
+struct Reader<'a> {
+    visit: &'a mut dyn FnMut(Reading, &[u8]),
+    /// In the order that they were found, so that the least encoded get the room.
+    waiting: VecDeque<Waiting>,
+    /// How many more bytes may be made to wait.
+    room: usize,
+}
+
+/// A text that is yet to be read.
+struct Waiting {
+    text: Vec<u8>,
+    reading: Reading,
+    /// The encodings that have been undone to get it.
+    depth: usize,
+}
+
+impl Reader<'_> {
+    /// Reads a text forwards and backwards, each as it is and in ROT13.
+    fn read(&mut self, text: &[u8], reading: Reading, depth: usize) {
+        self.read_as_it_stands(text, reading, depth);
+        let turned_reading = match reading {
+            Reading::Decoded => Reading::Decoded,
+            Reading::Plain | Reading::Rearranged => Reading::Rearranged,
+        };
+        let mut turned: Vec<u8> = text.iter().map(|byte| shift_letter(*byte, 13)).collect();
+        self.read_as_it_stands(&turned, turned_reading, depth);
+        turned.reverse();
+        self.read_as_it_stands(&turned, turned_reading, depth);
+        turned.clear();
+        turned.extend(text.iter().rev());
+        self.read_as_it_stands(&turned, turned_reading, depth);
+    }
+
+    fn read_as_it_stands(&mut self, text: &[u8], reading: Reading, depth: usize) {
+        (self.visit)(reading, &squeeze(text));
+        if depth == MAX_DEPTH {
+            return;
+        }
+        let mut take = |decoded: &[u8]| self.take_decoded(decoded, depth + 1);
+        escapes::decode(text, &mut take);
+        radix::decode(text, &mut take);
+        spelling::decode_morse(text, &mut take);
+    }
+
+    /// Reads what is spread over the text in a pattern, or spelt out in words.
+    fn read_layout(&mut self, text: &[u8]) {
+        let layout = layout::Layout::of(text);
+        let picked_out = [
+            layout.initials(),
+            layout::every_second_character(text),
+            spelling::from_words(layout.words()),
+            spelling::from_rot47(text),
+        ];
+        for letters in picked_out {
+            let mut letters = squeeze(&letters);
+            (self.visit)(Reading::Rearranged, &letters);
+            letters.reverse();
+            (self.visit)(Reading::Rearranged, &letters);
+        }
+        self.read_later(layout.columns(), Reading::Rearranged, 1);
+    }
+
+    fn take_decoded(&mut self, decoded: &[u8], depth: usize) {
+        // UTF-16 and `\u0041` put zeros between the characters.
+        let decoded = keep(decoded, |byte| *byte != 0);
+        let mut words = runs(&decoded, 3, u8::is_ascii_alphanumeric);
+        words.make_ascii_lowercase();
+        (self.visit)(Reading::Decoded, &words);
+
+        let is_printable = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        let legible = runs(&decoded, LEGIBLE_RUN, is_printable);
+        self.read_later(legible, Reading::Decoded, depth);
+    }
+
+    fn read_later(&mut self, text: Vec<u8>, reading: Reading, depth: usize) {
+        if text.is_empty() || text.len() > self.room {
+            return;
+        }
+        self.room -= text.len();
+        self.waiting.push_back(Waiting {
+            text,
+            reading,
+            depth,
+        });
+    }
+}
