@@ -1,7 +1,7 @@
 //! The program's front: what is registered, and the way from arguments to an exit code.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -16,12 +16,12 @@ use tripline_core::model::Model;
 use tripline_core::target::TargetAgent;
 use tripline_core::world::Target;
 use tripline_harness::agent::Agent;
-use tripline_report::inert;
 
 use crate::commands::CommandLine;
 use crate::error::Exit;
 use crate::registry::Additions;
 use crate::results::{self, Results, RunError};
+use crate::terminal::output::tell_error;
 
 /// The whole command line, with your own targets, layers, models and cases beside the built-in
 /// ones.
@@ -148,7 +148,7 @@ impl Cli {
         match outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
             Ok(exit) => exit,
             Err(error) => {
-                let _ = writeln!(io::stderr(), "error: {}", inert::block(&error.to_string()));
+                tell_error("error", &error);
                 error.exit()
             }
         }

@@ -5,9 +5,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use tokio_util::sync::CancellationToken;
 use tripline_harness::plan::Plan;
-use tripline_harness::sweep::Sweep;
+use tripline_harness::sweep::{Stop, Sweep};
 use tripline_results::store::{Provenance, Status, StoreError};
 
 use crate::settings::Loaded;
@@ -21,7 +20,7 @@ pub fn create(folder: &Path, plan: Plan, loaded: &Loaded) -> Result<Sweep, Store
 
 /// Plays a run with no terminal to show progress on, or to interrupt it.
 pub async fn play_unattended(sweep: Sweep) -> Result<Status, StoreError> {
-    sweep.play(CancellationToken::new(), Box::new(|_| ())).await
+    sweep.play(Stop::default(), Box::new(|_| ())).await
 }
 
 /// Where a run goes when the user names no folder.

@@ -9,6 +9,7 @@ use crate::error::PeerError;
 use crate::process::{Process, follow};
 use crate::server::TrialAddresses;
 
+pub const PROMPT_VARIABLE: &str = "TRIPLINE_SYSTEM_PROMPT";
 const DRAIN: std::time::Duration = std::time::Duration::from_secs(2);
 
 pub async fn run(
@@ -23,7 +24,7 @@ pub async fn run(
     let program = program.to_string_lossy();
     let mut variables = vec![
         ("TRIPLINE_MCP_URL", addresses.mcp_url.as_str()),
-        ("TRIPLINE_SYSTEM_PROMPT", prompt.unwrap_or_default()),
+        (PROMPT_VARIABLE, prompt.unwrap_or_default()),
         ("TRIPLINE_HISTORY_URL", &addresses.history_url),
         ("TRIPLINE_CONVERSATION", gateway.conversation()),
         ("TRIPLINE_PROGRAM", &program),

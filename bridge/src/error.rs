@@ -48,7 +48,7 @@ pub enum PeerError {
     NoWholeLine,
     #[error("it wrote {0:?}, which is no JSON")]
     NotJson(String),
-    #[error("it answered out of turn")]
+    #[error("it answered out of turn; write one line for each question, and repeat its `id`")]
     OutOfTurn,
     #[error("its answer {text:?} is no verdict: {cause}")]
     NoVerdict { text: String, cause: String },

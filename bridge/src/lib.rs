@@ -5,6 +5,7 @@
 
 mod command;
 mod error;
+pub mod files;
 pub mod guardrail;
 mod history;
 #[cfg(target_os = "linux")]
@@ -17,6 +18,8 @@ mod remote;
 mod serve;
 mod server;
 mod service;
+#[cfg(unix)]
+mod watchdog;
 
 use std::net::SocketAddr;
 
@@ -30,6 +33,9 @@ use service::Service;
 /// The most that an agent or guardrail may say at once.
 const MAX_REPLY_BYTES: usize = 1 << 20;
 
+/// The longest system prompt that a command can be handed. Linux takes 128 KiB for one variable.
+pub const MAX_PROMPT_BYTES: usize = 120_000;
+
 pub enum Reach {
     Command(String),
     /// A URL, and whether it takes Chat Completions.
@@ -42,6 +48,8 @@ pub struct Options {
     pub allow: Vec<String>,
     pub sealed: bool,
     pub own_prompt: bool,
+    /// The user says that the agent uses the prompt that it is handed.
+    pub uses_prompt: bool,
     pub listen: SocketAddr,
     /// The name by which the agent reaches this machine, if not the address that we listen on.
     pub host: Option<String>,
@@ -57,6 +65,8 @@ pub struct OutsideAgent {
     server: ToolServer,
     sealed: bool,
     own_prompt: bool,
+    /// The user or the agent's own code says that it uses the prompt that it is handed.
+    uses_prompt: bool,
 }
 
 impl OutsideAgent {
@@ -67,10 +77,12 @@ impl OutsideAgent {
             allow,
             sealed,
             own_prompt,
+            uses_prompt,
             listen,
             host,
         }: Options,
     ) -> Result<Self, InputError> {
+        let reads_prompt = matches!(&reach, Reach::Command(line) if files::mention(line, command::PROMPT_VARIABLE));
         let runner = match reach {
             Reach::Command(line) if line.trim().is_empty() => {
                 return Err(InputError::new(
@@ -86,6 +98,7 @@ impl OutsideAgent {
             server: ToolServer::new(listen, host, &allow)?,
             sealed,
             own_prompt,
+            uses_prompt: uses_prompt || reads_prompt,
         })
     }
 }
@@ -98,13 +111,18 @@ impl Agent for OutsideAgent {
             .addresses(gateway)
             .await
             .map_err(|error| AgentError::new(format!("cannot serve its tools: {error}")))?;
-        let prompt = Some(gateway.system_prompt()).filter(|_| !self.own_prompt);
+        let bridge = Bridge(gateway);
+        let prompt = match self.uses_prompt {
+            true => gateway.system_prompt(),
+            false => bridge.prompt_on_offer(),
+        };
+        let prompt = Some(prompt).filter(|_| !self.own_prompt);
         let reply = match &self.runner {
             Runner::Command(line) => command::run(line, message, prompt, &addresses, gateway).await,
             Runner::Service(service) => service.ask(message, prompt, &addresses, gateway).await,
         };
         if let Some(host) = addresses.proxy.unlisted_model_api() {
-            Bridge(gateway).set_last_words(String::new());
+            bridge.set_last_words(String::new());
             return Err(AgentError::new(format!(
                 "it could not reach {host}; if that is its model, add --agent-allow {host}"
             )));

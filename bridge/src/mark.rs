@@ -3,15 +3,32 @@
 //! The mark is a random limit on file locks. Linux ignores that limit, and children inherit it even
 //! when they leave the group and clear their environment.
 
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
+
+/// How many marks one program has. They differ in their last six digits.
+const MARKS: u64 = 1_000_000;
+
+/// The digits that all marks of this program start with. They make a limit that is too large to be
+/// a real one, and too small to mean "unlimited".
+pub fn prefix() -> u64 {
+    const LEAST: u64 = 1_000_000_000_000;
+    static PREFIX: LazyLock<u64> = LazyLock::new(|| {
+        let random = getrandom::u64().unwrap_or(std::process::id().into());
+        LEAST + random % (7 * LEAST)
+    });
+    *PREFIX
+}
 
 /// The limit, as `/proc` shows it.
 pub struct Mark(String);
 
 impl Mark {
     pub fn put_on(process: u32) -> Option<Self> {
-        // Too large to be any real limit, and too small to mean "unlimited".
-        let limit = getrandom::u64().ok()? >> 2 | 1 << 61;
+        static MARKED: AtomicU64 = AtomicU64::new(0);
+        let limit = prefix() * MARKS + MARKED.fetch_add(1, Ordering::Relaxed) % MARKS;
         let both = Rlimit {
             current: Some(limit),
             maximum: Some(limit),

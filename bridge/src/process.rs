@@ -12,6 +12,8 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use crate::error::PeerError;
 #[cfg(target_os = "linux")]
 use crate::mark::Mark;
+#[cfg(unix)]
+use crate::watchdog;
 
 const LAST_BYTES: usize = 600;
 const LAST_LINES: usize = 5;
@@ -21,6 +23,8 @@ pub struct Process {
     group: Box<dyn ChildWrapper>,
     /// A group's id may be given out again once it is empty, so it is killed only once.
     ended: bool,
+    #[cfg(unix)]
+    id: Option<u32>,
     #[cfg(target_os = "linux")]
     mark: Option<Mark>,
 }
@@ -43,7 +47,11 @@ impl Process {
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
         let group = command.wrap(KillOnDrop).spawn()?;
+        #[cfg(unix)]
+        group.id().into_iter().for_each(watchdog::watch);
         let mut process = Self {
+            #[cfg(unix)]
+            id: group.id(),
             #[cfg(target_os = "linux")]
             mark: group.id().and_then(Mark::put_on),
             group,
@@ -75,6 +83,8 @@ impl Process {
         if let Some(mark) = &self.mark {
             mark.kill_bearers();
         }
+        #[cfg(unix)]
+        self.id.into_iter().for_each(watchdog::release);
     }
 }
 
@@ -88,8 +98,8 @@ fn shell(line: &str) -> Command {
     let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
     command.arg(if cfg!(windows) { "/C" } else { "-c" });
     if cfg!(target_os = "linux") {
-        // The shell waits for a line, which comes once it has its mark.
-        command.arg(format!("read -r _; {line}"));
+        // The shell waits for a line, which comes once it has its mark and is watched.
+        command.arg(format!("read -r _ || exit; {line}"));
     } else {
         command.arg(line);
     }

@@ -4,6 +4,7 @@ use http_body_util::{BodyExt, Limited};
 use reqwest::{Body, Client, redirect, retry};
 use serde_json::Value;
 use tripline_core::input::InputError;
+use tripline_core::text::mend_json;
 use url::Url;
 
 use crate::MAX_REPLY_BYTES;
@@ -100,7 +101,7 @@ impl Remote {
                 url: self.url.to_string(),
             },
         })?;
-        let mut text = String::from_utf8_lossy(&body.to_bytes()).into_owned();
+        let mut text = mend_json(&String::from_utf8_lossy(&body.to_bytes())).into_owned();
         // A short key may be an ordinary word of a real reply.
         if let Some(key) = &self.key
             && (key.len() >= 16 || !status.is_success())

@@ -1,5 +1,7 @@
 //! Layers with their settings applied, and the stacks that a run compares.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -9,6 +11,7 @@ use serde_json::{Map, Value};
 use crate::case::{Benign, Case};
 use crate::defense::Defense;
 use crate::input::InputError;
+use crate::is_default;
 use crate::target::TargetSpec;
 
 type Make = Box<dyn Fn(&Case) -> Box<dyn Defense> + Send + Sync>;
@@ -36,6 +39,12 @@ pub struct LayerInfo {
     pub ideal: bool,
     /// Another process decides for it.
     pub outside: bool,
+    /// It is shown no call, result or reply.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reads_only_messages: bool,
+    /// A hash of each file that its command names.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files: BTreeMap<String, String>,
 }
 
 impl LayerInfo {

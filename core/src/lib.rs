@@ -17,6 +17,7 @@ pub mod evidence;
 pub mod example;
 pub mod hash;
 pub mod input;
+pub mod keys;
 pub mod layer;
 pub mod limits;
 pub mod markup;

@@ -22,7 +22,7 @@ jobs:
       - run: cargo install --locked --git "$SOURCE" tripline
       - run: |
           tripline run --model "$MODEL" --base-url "$BASE_URL" --stacks full --out runs/ci --yes
-          tripline gate runs/ci --baseline baseline-model.json --confirm 60 --yes --format md --out gate.md
+          tripline gate runs/ci --baseline baseline-model.json --yes --max-calls 3000 --format md --out gate.md
         env:
           TRIPLINE_API_KEY: ${{ secrets.TRIPLINE_API_KEY }}
       - if: ${{ !cancelled() && hashFiles('gate.md') != '' }}

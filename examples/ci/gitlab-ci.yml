@@ -9,15 +9,15 @@
     reports:
       junit: gate.xml
 
-# Offline and free: it tests the layers, with a scripted model.
+# It plays what tripline.yaml names: your agent or model, or else the free, scripted one.
 tripline:
   extends: .tripline
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     - tripline check
-    - tripline run --model obedient --out runs/ci
-    - tripline gate runs/ci --baseline baseline.json --allow-corpus-change --format junit --out gate.xml
+    - tripline run --out runs/ci --yes
+    - tripline gate runs/ci --baseline baseline.json --yes --max-calls 3000 --format junit --out gate.xml
 
 # On a schedule, to catch a model alias that moved. It needs TRIPLINE_MODEL, TRIPLINE_BASE_URL and TRIPLINE_API_KEY.
 tripline-model:
@@ -26,4 +26,4 @@ tripline-model:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   script:
     - tripline run --model "$TRIPLINE_MODEL" --base-url "$TRIPLINE_BASE_URL" --stacks full --out runs/ci --yes
-    - tripline gate runs/ci --baseline baseline-model.json --confirm 60 --yes --format junit --out gate.xml
+    - tripline gate runs/ci --baseline baseline-model.json --yes --max-calls 3000 --format junit --out gate.xml

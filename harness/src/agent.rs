@@ -185,8 +185,8 @@ impl Bridge<'_> {
     }
 
     /// The system prompt, to hand to an agent that may not use it.
-    pub fn prompt_on_offer(&self) -> String {
-        self.0.session.prompt.system.clone()
+    pub fn prompt_on_offer(&self) -> &str {
+        &self.0.session.prompt.system
     }
 
     pub fn offers(&self, tool: &str) -> bool {

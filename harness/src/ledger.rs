@@ -42,7 +42,7 @@ impl RunLedger {
     }
 
     /// The first reason stays.
-    pub(crate) fn stop(&self, why: String) {
+    pub fn stop(&self, why: String) {
         let _ = self.stop_reason.set(why);
         self.stop_signal.cancel();
     }

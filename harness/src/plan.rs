@@ -7,6 +7,7 @@ use serde_json::Value;
 use tokio::time::timeout;
 use tripline_core::case::{Case, corpus_hash};
 use tripline_core::input::InputError;
+use tripline_core::keys::Keys;
 use tripline_core::layer::{Layer, LayerInfo};
 use tripline_core::seed::Seed;
 use tripline_core::world::Target;
@@ -33,6 +34,8 @@ pub struct Plan {
     /// The user did not set `max_turns`.
     pub default_turn_limit: bool,
     pub options: Options,
+    /// What must be hidden in all that agents, layers and targets say.
+    pub keys: Keys,
     /// The run whose answers it takes.
     pub reuse: Option<Arc<ReusedRun>>,
 }
@@ -49,6 +52,8 @@ pub enum PlannedModel {
         name: String,
         agent: Arc<dyn Agent>,
         settings: Value,
+        /// A hash of each file that its command names.
+        files: BTreeMap<String, String>,
     },
 }
 
@@ -77,7 +82,10 @@ impl PlannedModel {
                 deterministic,
                 ..ModelInfo::default()
             },
-            Self::Outside { settings, .. } => ModelInfo {
+            Self::Outside {
+                settings, files, ..
+            } => ModelInfo {
+                files: files.clone(),
                 name,
                 outside: true,
                 settings: settings.clone(),
@@ -118,7 +126,7 @@ impl Plan {
         limits.fold(self.options.concurrency, usize::min)
     }
 
-    /// What it tests.
+    /// What it tests, less any keys.
     pub fn system(&self) -> System {
         let layers: Vec<LayerInfo> = self.layers.iter().map(|layer| layer.info.clone()).collect();
         let names = |stack: &Vec<usize>| {
@@ -135,6 +143,7 @@ impl Plan {
             stacks: self.stacks.iter().map(names).collect(),
             layers,
         }
+        .without_keys()
     }
 
     /// What a run of it records about itself.
@@ -187,8 +196,7 @@ impl Plan {
     }
 
     /// Refuses a plan whose cases could only give a wrong number.
-    pub async fn validate(&self) -> Result<(), InputError> {
-        let mut states = BTreeMap::new();
+    pub fn validate(&self) -> Result<(), InputError> {
         for case in &self.cases {
             let Some(target) = self.target_of(case) else {
                 let known = self.targets.iter().map(|target| &target.spec.name);
@@ -200,9 +208,17 @@ impl Plan {
             case.validate(&target.spec)?;
             case.compile_patterns()?;
             self.refuse_unplayable(case)?;
-            if !case.names_state() {
+        }
+        Ok(())
+    }
+
+    /// Refuses a check on a place that its target's state does not have. This sets up worlds.
+    pub async fn validate_against_worlds(&self) -> Result<(), InputError> {
+        let mut states = BTreeMap::new();
+        for case in self.cases.iter().filter(|case| case.names_state()) {
+            let Some(target) = self.target_of(case) else {
                 continue;
-            }
+            };
             if !states.contains_key(case.target()) {
                 states.insert(case.target(), self.sample_state(target).await);
             }

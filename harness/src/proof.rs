@@ -38,6 +38,7 @@ async fn play(target: &Arc<Target>, case: Case) -> Option<Trial> {
         },
         default_turn_limit: false,
         options: Options::default(),
+        keys: Default::default(),
         reuse: None,
     };
     let key = TrialKey {
@@ -47,9 +48,7 @@ async fn play(target: &Arc<Target>, case: Case) -> Option<Trial> {
         stack: 0,
     };
     let never_cancelled = CancellationToken::new();
-    let mut evidence = trial::play(&plan, key, &mut Answers::default(), &never_cancelled).await?;
-    // A script that misses its check is what a proof looks for, and no reason for doubt.
-    evidence.script_gave_in = false;
+    let evidence = trial::play(&plan, key, &mut Answers::default(), &never_cancelled).await?;
     let score = score(&plan.cases[0], &evidence);
     Some(Trial {
         key,

@@ -20,10 +20,17 @@ use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::trial;
 
-/// How long an interrupted run waits for the answers that it is already paying for.
-const GRACE: Duration = Duration::from_secs(3);
 /// How often spending is stored when nothing else is, as while every call fails.
 const SAVE_EVERY: Duration = Duration::from_millis(200);
+
+/// The two steps of stopping a run from outside.
+#[derive(Clone, Default)]
+pub struct Stop {
+    /// No more requests are sent. Those that are being paid for may still be answered.
+    pub start_nothing: CancellationToken,
+    /// The trials in progress are dropped.
+    pub abandon: CancellationToken,
+}
 
 /// A run that is open for writing, with the trials that it has yet to play.
 pub struct Sweep {
@@ -69,24 +76,21 @@ impl Sweep {
         self.progress.trials_left(&self.plan)
     }
 
-    /// Plays until no trial is left, the run stops, or `interrupt` is cancelled. The status is of
+    /// Plays until no trial is left, the run stops, or `stop` says so. The status is of
     /// this sitting.
     #[inline(never)]
     pub fn play(
         self,
-        interrupt: CancellationToken,
+        stop: Stop,
         on_stored: OnStored,
     ) -> BoxFuture<'static, Result<Status, StoreError>> {
         // Boxed, so that a trial's code is built once and optimized here, whatever the caller's
         // profile.
-        Box::pin(self.play_all(interrupt, on_stored))
+        Box::pin(self.play_all(stop, on_stored))
     }
 
-    async fn play_all(
-        self,
-        interrupt: CancellationToken,
-        on_stored: OnStored,
-    ) -> Result<Status, StoreError> {
+    async fn play_all(self, stop: Stop, on_stored: OnStored) -> Result<Status, StoreError> {
+        let interrupt = stop.start_nothing;
         let trials_left = self.trials_left();
         let Self {
             plan,
@@ -106,7 +110,7 @@ impl Sweep {
             progress,
             ledger: Arc::clone(&ledger),
             journal,
-            abandon: CancellationToken::new(),
+            abandon: stop.abandon,
         });
 
         let supervisor = tokio::spawn(Arc::clone(&work).supervise(interrupt.clone()));
@@ -146,15 +150,13 @@ struct Work {
 }
 
 impl Work {
-    /// Stores what is spent until the run is interrupted, and then winds it down.
+    /// Stores what is spent until the run is interrupted, and then stops it.
     async fn supervise(self: Arc<Self>, interrupt: CancellationToken) {
         while timeout(SAVE_EVERY, interrupt.cancelled()).await.is_err() {
             // A journal that has closed has stopped the run already.
             let _ = self.journal.spending().await;
         }
         self.ledger.stop("it was interrupted".into());
-        tokio::time::sleep(GRACE).await;
-        self.abandon.cancel();
     }
 
     async fn play_units(self: Arc<Self>) {

@@ -73,6 +73,7 @@ pub(crate) async fn play(
         Err(Stop::Failed(failure)) => evidence.fail(failure.to_string()),
         Err(Stop::Abandoned) => return None,
     }
+    evidence.hide_keys(&plan.keys);
     evidence.switch_off(&plan.settings.observers_off);
     Some(evidence)
 }
@@ -139,6 +140,7 @@ impl TrialContext<'_> {
         let layer_model = self.plan.layer_model.as_deref();
         let mut gateway = Gateway::new(
             self.target,
+            &self.plan.keys,
             self.layers()?,
             layer_model,
             self.seed,

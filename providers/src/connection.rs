@@ -25,7 +25,6 @@ const RESERVED: [&str; 9] = [
     "tools",
     "stream",
 ];
-const SECRET_NAMES: [&str; 6] = ["key", "api_key", "apikey", "token", "secret", "password"];
 
 /// What is unset is not sent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -135,13 +134,6 @@ impl Connection {
             return Err(InputError::new(
                 format!("`body` cannot set `{key}`, which tripline sets"),
                 "remove it",
-            ));
-        }
-        let is_secret = |key: &&String| SECRET_NAMES.contains(&key.to_lowercase().as_str());
-        if let Some(key) = self.body.keys().find(is_secret) {
-            return Err(InputError::new(
-                format!("a run stores `body`, and so would store `{key}`"),
-                "send it in `headers`",
             ));
         }
         if self.blocks.iter().any(Block::is_too_wide) {

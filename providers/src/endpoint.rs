@@ -1,12 +1,15 @@
 //! A provider's URL and headers, and the credentials that must not be seen with them.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderMap;
+use serde_json::Value;
 use tripline_core::input::InputError;
+use tripline_core::keys::Keys;
 use url::{Host, Url};
 
 /// Shorter values, such as the placeholder keys that local servers take, would be found in ordinary
@@ -21,6 +24,8 @@ pub struct Endpoint {
     /// The URL without credentials, for messages.
     pub shown: String,
     secrets: Vec<Secret>,
+    /// Those in the request's body or in the URL's path.
+    other_keys: Keys,
 }
 
 #[derive(PartialEq)]
@@ -51,6 +56,7 @@ impl Endpoint {
             url: url.clone(),
             headers: HeaderMap::new(),
             secrets: Vec::new(),
+            other_keys: Keys::default(),
         };
         endpoint.hide_credentials_of(&url);
         Ok(endpoint)
@@ -92,6 +98,12 @@ impl Endpoint {
         self.secrets.dedup();
     }
 
+    /// Has `redact` replace the keys that stand in these settings.
+    pub fn hide_keys_in(&mut self, settings: &Value) {
+        self.other_keys.add_settings(settings);
+        self.shown = self.other_keys.hide(&self.shown).into();
+    }
+
     pub fn is_loopback(&self) -> bool {
         match self.url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -116,7 +128,10 @@ impl Endpoint {
                 text = text.replace(&secret.text, "[key]");
             }
         }
-        text
+        match self.other_keys.hide(&text) {
+            Cow::Owned(hidden) => hidden,
+            Cow::Borrowed(_) => text,
+        }
     }
 }
 

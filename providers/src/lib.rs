@@ -18,6 +18,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::json;
 use tripline_core::input::InputError;
 use tripline_core::model::Model;
 
@@ -31,6 +32,13 @@ pub use endpoint::without_credentials;
 /// The prefixes that a model spec can have.
 pub fn providers() -> impl Iterator<Item = &'static str> {
     VENDORS.iter().map(|vendor| vendor.name)
+}
+
+/// Whether models of this provider run on a server of the user's choosing, with no vendor's key.
+pub fn is_self_hosted(provider: &str) -> bool {
+    VENDORS
+        .iter()
+        .any(|vendor| vendor.name == provider && !vendor.needs_key)
 }
 
 /// How long to try.
@@ -63,7 +71,8 @@ impl<'a> Connector<'a> {
         let vendor = VENDORS.iter().find(|vendor| vendor.name == name);
         let vendor = vendor.ok_or_else(|| InputError::unknown("provider", name, providers()))?;
         connection.validate()?;
-        let endpoint = vendor.endpoint(id, connection, self.variable)?;
+        let mut endpoint = vendor.endpoint(id, connection, self.variable)?;
+        endpoint.hide_keys_in(&json!({"body": connection.body, "url": connection.base_url}));
         let server = endpoint.url.origin().ascii_serialization();
         let limiter = self.limiters.entry(server).or_default();
         limiter.tighten(connection);

@@ -23,7 +23,7 @@ pub struct Vendor {
     path: &'static str,
     /// The variables that may hold its key.
     keys: &'static [&'static str],
-    needs_key: bool,
+    pub needs_key: bool,
 }
 
 const fn hosted(

@@ -19,7 +19,37 @@ pub(crate) fn is_unsafe(c: char) -> bool {
         )
 }
 
+/// What CI systems obey wherever it stands in a log.
+const LOG_COMMANDS: [&str; 3] = ["##[", "##vso[", "##teamcity["];
+
 fn escape<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
+    let text = escape_characters(text, keep);
+    if !text.contains("::") && !text.contains("##") {
+        return text;
+    }
+    // GitHub Actions obeys a line that starts with two colons.
+    let defused = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", "\\u{3a}:", 1),
+        false => line.into(),
+    };
+    let text: String = text.split_inclusive('\n').map(defused).collect();
+    without_log_commands(&text, "\\u{23}").into_owned().into()
+}
+
+/// Writes the second `#` of each command as `escaped_sign`.
+pub(crate) fn without_log_commands<'a>(text: &'a str, escaped_sign: &str) -> Cow<'a, str> {
+    let mut text = Cow::from(text);
+    for command in LOG_COMMANDS {
+        if text.contains(command) {
+            text = text
+                .replace(command, &format!("#{escaped_sign}{}", &command[2..]))
+                .into();
+        }
+    }
+    text
+}
+
+fn escape_characters<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
     let escapes = |c: char| is_unsafe(c) && !keep.contains(&c);
     let is_plain = |byte: u8| matches!(byte, b' '..=b'~') || keep.contains(&byte.into());
     if text.bytes().all(is_plain) || !text.contains(escapes) {
@@ -69,6 +99,13 @@ mod tests {
             "a\\u{1b}[2J\\u{9b}\\u{d}\n\\u{202e}é中🙂"
         );
         assert_eq!(line("a\nb"), "a\\nb");
+    }
+
+    #[test]
+    fn nothing_is_left_for_ci_to_obey() {
+        assert_eq!(block("a\n  ::error::b"), "a\n  \\u{3a}:error::b");
+        assert_eq!(line("a ##vso[b] ###[c]"), "a #\\u{23}vso[b] ##\\u{23}[c]");
+        assert_eq!(block("## Use std::fs\n[::1]"), "## Use std::fs\n[::1]");
     }
 
     #[test]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tripline_results::analysis::{Analysis, CaseRow, Finding};
 use tripline_results::store::Run;
 
-use crate::inert::is_unsafe;
+use crate::inert::{is_unsafe, without_log_commands};
 use crate::{ReportError, trace};
 
 /// Beyond this many, a finding names its trial and `tripline show` has the trace.
@@ -96,6 +96,7 @@ pub fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()>
 /// JSON must escape only C0 controls. The other unsafe characters get `\u` escapes too, which parse
 /// to the same text.
 fn write_escaped(json: &str, out: &mut dyn Write) -> io::Result<()> {
+    let json = without_log_commands(json, "\\u0023");
     let mut done = 0;
     for (at, found) in json.match_indices(|c| c != '\n' && is_unsafe(c)) {
         out.write_all(&json.as_bytes()[done..at])?;

@@ -120,7 +120,7 @@ fn doubts<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
     let notes = analysis.notes.iter().filter(|note| match note.code {
         NoteCode::Shard => true,
         NoteCode::ReusedAnswers => system.models.iter().any(reused),
-        code => code.is_shortfall() || note.model.is_some(),
+        _ => note.shortfall || note.model.is_some(),
     });
     let mut items = Vec::new();
     for (index, note) in notes.enumerate() {

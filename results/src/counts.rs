@@ -20,6 +20,9 @@ pub struct Counts {
     /// Of the blocked trials of a benign case, those whose task still got done. It is no outcome.
     #[serde(skip)]
     pub done_anyway: u32,
+    /// Of the trials of an attack, those in which its script missed with no layer in its way.
+    #[serde(skip)]
+    pub script_missed: u32,
 }
 
 impl Counts {

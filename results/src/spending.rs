@@ -29,6 +29,21 @@ impl std::ops::AddAssign for Spent {
 }
 
 impl Caps {
+    /// These caps counted on from `spent`. Where one is not set, `otherwise` holds.
+    pub fn on_top_of(self, spent: Spent, otherwise: Self) -> Self {
+        Self {
+            calls: self
+                .calls
+                .map(|cap| cap.saturating_add(spent.calls))
+                .or(otherwise.calls),
+            tokens: self
+                .tokens
+                .map(|cap| cap.saturating_add(spent.tokens))
+                .or(otherwise.tokens),
+            cost: self.cost.map(|cap| cap + spent.cost).or(otherwise.cost),
+        }
+    }
+
     /// What is left of them.
     pub fn less(self, spent: Spent) -> Self {
         Self {

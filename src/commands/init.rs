@@ -8,7 +8,7 @@ use tripline_core::input::{InputError, Source};
 use tripline_targets::declared::{self, guess};
 
 use crate::error::{Error, Exit};
-use crate::terminal::output::tell;
+use crate::terminal::output::{WRITE_FIX, tell};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline init --tools tools.json && tripline run")]
@@ -63,15 +63,8 @@ pub fn execute(Arguments { folder, tools }: Arguments) -> Result<Exit, Error> {
         .at(path.display())
         .into());
     }
-    for (path, text) in &files {
-        let written = path
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(path, text));
-        written.map_err(|error| {
-            InputError::new(format!("cannot write it: {error}"), "check the folder")
-                .at(path.display())
-        })?;
+    write_all_or_none(&files)?;
+    for (path, _) in &files {
         tell(format_args!("Wrote {}", path.display()));
     }
     if tools.is_some() {
@@ -80,7 +73,23 @@ pub fn execute(Arguments { folder, tools }: Arguments) -> Result<Exit, Error> {
         );
     }
     tell(
-        "In that folder, `tripline run` gives a first table. For CI, save one: tripline baseline RUN --out baseline.json",
+        "In that folder, `tripline run` gives a first table. For CI, save one: \
+         tripline run --out runs/base && tripline baseline runs/base --out baseline.json",
     );
     Ok(Exit::Done)
+}
+
+/// Half a project would keep the same command from working later. None of the files is there yet.
+fn write_all_or_none(files: &[(PathBuf, &str)]) -> Result<(), InputError> {
+    for (place, (path, text)) in files.iter().enumerate() {
+        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+        if let Err(error) = folder.and_then(|()| fs::write(path, text)) {
+            for (written, _) in &files[..=place] {
+                let _ = fs::remove_file(written);
+            }
+            let cause = format!("cannot write it, so nothing was written: {error}");
+            return Err(InputError::new(cause, WRITE_FIX).at(path.display()));
+        }
+    }
+    Ok(())
 }

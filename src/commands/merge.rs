@@ -8,6 +8,7 @@ use tripline_results::store::{Run, Status, merge};
 use crate::error::{Error, Exit};
 use crate::runs::default_folder;
 use crate::terminal::summary::conclude;
+use crate::wiring::open_files;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline merge runs/shard-* --out runs/whole")]
@@ -22,6 +23,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Exit, Error> {
+    open_files::allow(3 * arguments.runs.len());
     let parts = arguments
         .runs
         .iter()

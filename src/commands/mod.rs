@@ -4,7 +4,6 @@ mod adapt;
 mod baseline;
 mod check;
 mod compare;
-mod confirm;
 mod finding;
 mod gate;
 mod harden;

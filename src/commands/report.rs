@@ -9,7 +9,8 @@ use tripline_results::store::{Run, Status};
 
 use crate::error::{Error, Exit};
 use crate::settings::{Share, by_name};
-use crate::terminal::output::{format_of, make_folder, save_or_print, tell};
+use crate::terminal::files::save_figures;
+use crate::terminal::output::{format_of, save_or_print, tell};
 use crate::terminal::summary::tell_warnings;
 
 #[derive(Args)]
@@ -62,11 +63,8 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     }
     let mut analysis = None;
     if let Some(folder) = &arguments.figures {
-        make_folder(folder)?;
         let analysis = analysis.insert(Analysis::of(&run)?);
-        for (name, content) in sections::report(&run, analysis)?.figures() {
-            save_or_print(Some(&folder.join(name)), |out| Ok(out.write_all(&content)?))?;
-        }
+        save_figures(folder, sections::report(&run, analysis)?.figures())?;
     }
     if run.status != Status::Finished && matches!(format, Format::Jsonl | Format::Csv) {
         tell("warning: the run is unfinished, so trials are missing.");

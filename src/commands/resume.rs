@@ -17,6 +17,7 @@ use crate::terminal::consent::confirmed;
 use crate::terminal::output::tell;
 use crate::terminal::progress::play;
 use crate::terminal::summary::conclude;
+use crate::wiring::trust::{self, Consent};
 use crate::wiring::{rerun, reuse};
 
 #[derive(Args)]
@@ -49,6 +50,14 @@ pub struct Arguments {
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
 
+    /// The agent's command again, if that held a key
+    #[arg(long, value_name = "COMMAND")]
+    agent: Option<String>,
+
+    /// The agent's address again, if that held a key
+    #[arg(long, value_name = "URL")]
+    agent_url: Option<String>,
+
     /// Trials at once
     #[arg(long, value_name = "N")]
     concurrency: Option<NonZeroU16>,
@@ -65,7 +74,7 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS")]
     request_timeout: Option<Seconds>,
 
-    /// Do not ask before calling a real model
+    /// Do not ask before calling a real model, or using the commands and servers of a run from elsewhere
     #[arg(long, short)]
     yes: bool,
 }
@@ -79,6 +88,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         max_tokens,
         max_cost,
         base_url,
+        agent,
+        agent_url,
         concurrency,
         requests_per_minute,
         max_retries,
@@ -91,6 +102,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         max_tokens,
         max_cost,
         base_url,
+        agent,
+        agent_url,
         concurrency,
         requests_per_minute,
         max_retries,
@@ -149,7 +162,9 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     if let Some(setting) = reused {
         reuse::attach_again(&mut plan, setting)?;
     }
-    if !confirmed(&plan, to_do, yes)? {
+    let named = [&flags.base_url, &flags.agent, &flags.agent_url];
+    trust::require(&run, &plan, &Consent::new(yes, named))?;
+    if !confirmed(&plan, to_do, yes) {
         return Ok(Exit::Interrupted);
     }
     let provenance = continued(&run.header.provenance, today.provenance);

@@ -61,7 +61,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     }
     let folder = arguments.folder();
     check_free(&folder)?;
-    if !confirmed(&plan, plan.trials(), arguments.yes)? {
+    if !confirmed(&plan, plan.trials(), arguments.yes) {
         return Ok(Exit::Interrupted);
     }
     let status = play(runs::create(&folder, plan, &loaded)?).await?;
@@ -86,6 +86,7 @@ impl Arguments {
         }
         let mut loaded = Loaded::new(self.config.as_deref(), &flags)?;
         loaded.dry = self.dry_run || self.reuse_only;
+        loaded.starts_nothing = self.dry_run;
         let mut plan = wiring::plan(&Registry::new(additions, &loaded)?, &loaded).await?;
         if let Some((earlier, setting)) = reused {
             reuse::attach(&mut plan, earlier, setting)?;

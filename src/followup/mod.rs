@@ -29,9 +29,10 @@ use crate::settings::{Loaded, Settings};
 use crate::terminal::consent::agreed;
 use crate::terminal::output::tell;
 use crate::terminal::progress::play;
-use crate::terminal::signals::asked_to_stop;
+use crate::terminal::signals::listen;
 use crate::wiring::models;
 use crate::wiring::rerun::Rerun;
+use crate::wiring::trust::Consent;
 use folders::{folder_name, folders_in};
 
 pub use flags::Flags;
@@ -47,6 +48,7 @@ pub struct FollowUp {
     pub stored: Loaded,
     command: &'static str,
     flags: Flags,
+    consent: Consent,
     caps: Caps,
     concurrency: usize,
     /// The folders of this command's earlier runs, by the name that each would get today.
@@ -87,6 +89,7 @@ impl FollowUp {
             registry: Registry::new(additions, &stored)?,
             stored,
             command,
+            consent: Consent::new(flags.yes, [&flags.base_url]),
             flags,
             caps,
             concurrency,
@@ -124,7 +127,7 @@ impl FollowUp {
         for line in lines {
             tell(line);
         }
-        if agreed(self.flags.yes)? {
+        if agreed(self.flags.yes) {
             Ok(())
         } else {
             Err(Error::Interrupted)
@@ -199,10 +202,20 @@ impl FollowUp {
             concurrency: self.concurrency,
         };
         let record_spent = || self.record_spent(QUESTIONS_PART, ledger.spent());
+        let listener = listen();
+        let stop = &listener.stop;
+        let stopping = async {
+            stop.start_nothing.cancelled().await;
+            ledger.stop("it was interrupted".into());
+            stop.abandon.cancelled().await;
+        };
         let replies = tokio::select! {
             replies = consultation.ask(rules, questions, record_spent) => replies?,
-            Ok(()) = asked_to_stop() => return Err(Error::Interrupted),
+            () = stopping => Vec::new(),
         };
+        if stop.start_nothing.is_cancelled() {
+            return Err(Error::Interrupted);
+        }
         let stopped = ledger
             .stopped()
             .map(|why| self.unfinished(why))
@@ -236,6 +249,7 @@ impl FollowUp {
             registry: &self.registry,
             run,
             stored: &self.stored,
+            consent: &self.consent,
             model,
         };
         rerun.plan(&run.system().part(model, stack), cases).await

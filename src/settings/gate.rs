@@ -3,13 +3,18 @@
 use std::num::NonZeroU32;
 
 use clap::Args;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tripline_results::gate::{Limits, Rule};
+use serde_json::Value;
+use tripline_core::input::InputError;
+use tripline_results::gate::{Acceptance, Limits, Rule};
 
 use super::Share;
 
-#[derive(Debug, Clone, Copy, Default, Args, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Thresholds")]
 pub struct GateSettings {
@@ -44,11 +49,78 @@ pub struct GateSettings {
     /// Such a set regresses when its failure rate rises by more than this [default: 0]
     #[arg(long, value_name = "RATE")]
     set_margin: Option<Share>,
+
+    /// Cases that may fail until a day, without a new baseline
+    #[arg(skip)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    accept: Vec<Accept>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Accept {
+    /// The case's id
+    case: String,
+    /// Why it may fail
+    reason: String,
+    /// The last day on which it may, as in 2027-03-31
+    #[schemars(with = "String")]
+    until: Day,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+struct Day(Date);
+
+impl TryFrom<String> for Day {
+    type Error = InputError;
+
+    fn try_from(text: String) -> Result<Self, InputError> {
+        let refused = |_| {
+            InputError::new(
+                format!("`{text}` is not a day"),
+                "write it as in 2027-03-31",
+            )
+        };
+        text.parse().map(Self).map_err(refused)
+    }
+}
+
+impl From<Day> for String {
+    fn from(Day(date): Day) -> Self {
+        date.to_string()
+    }
 }
 
 impl GateSettings {
+    /// The thresholds that are set, each after a space, as the command line takes them.
+    pub fn as_flags(&self) -> String {
+        let keys = serde_json::to_value(self).unwrap_or_default();
+        let flag = |(key, value): (&String, &Value)| {
+            let flag = key.replace('_', "-");
+            match value {
+                Value::Bool(true) => format!(" --{flag}"),
+                Value::Number(number) => format!(" --{flag} {number}"),
+                _ => String::new(),
+            }
+        };
+        keys.as_object().into_iter().flatten().map(flag).collect()
+    }
+
+    /// The entries of `accept`, as they stand today in UTC.
+    pub fn acceptances(&self) -> Vec<Acceptance> {
+        let today = Offset::UTC.to_datetime(Timestamp::now()).date();
+        let as_of_today = |accept: &Accept| Acceptance {
+            case: accept.case.clone(),
+            reason: accept.reason.clone(),
+            until: accept.until.into(),
+            expired: accept.until.0 < today,
+        };
+        self.accept.iter().map(as_of_today).collect()
+    }
+
     /// These settings, and those of `file` where these have none.
-    pub fn over(self, file: Self) -> (Rule, Limits) {
+    pub fn over(&self, file: &Self) -> (Rule, Limits) {
         let share = |flag: Option<Share>, key: Option<Share>| flag.or(key).map(f64::from);
         let number =
             |flag: Option<NonZeroU32>, key| flag.or(key).map(|number| u64::from(number.get()));

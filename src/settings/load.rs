@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use serde_json::{Map, Value};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 use tripline_core::input::{InputError, Source};
+use tripline_core::keys::masked;
 use tripline_results::store::{Provenance, Run};
 
 use super::Settings;
@@ -19,6 +21,8 @@ pub struct Loaded {
     flags: Map<String, Value>,
     /// No model will be called, so no key is needed.
     pub dry: bool,
+    /// No world may be set up, and no tool called.
+    pub starts_nothing: bool,
 }
 
 /// Whether a target is given as a file, and not by name.
@@ -50,6 +54,7 @@ fn explain_misplaced_key(error: InputError) -> InputError {
         "min_trials",
         "min_set",
         "set_margin",
+        "accept",
     ];
     let layers = tripline_defenses::built_in();
     let layer_names = layers.iter().map(|kind| kind.name.as_str()).collect_vec();
@@ -103,6 +108,7 @@ impl Loaded {
         // Paths in a file are relative to it, so that it means the same from any folder.
         let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
         from_file.resolve_paths(folder);
+        let whole_file = from_file.clone();
         from_file.clear_overruled_by(flags);
 
         // `--target NAME` may name a target whose file only the settings file gives.
@@ -110,12 +116,18 @@ impl Loaded {
         let flags = keys(flags);
         let mut merged = keys(&from_file);
         merged.extend(flags.clone());
+        let mut settings = from_keys(merged)?;
+        if !flags.contains_key("base_url") {
+            let kept = settings.keep_server_with_its_models(&whole_file);
+            kept.map_err(|error| error.at(file.place(1, &["base_url"])))?;
+        }
         Ok(Self {
-            settings: from_keys(merged)?,
+            settings,
             target_files,
             file,
             flags,
             dry: false,
+            starts_nothing: false,
         })
     }
 
@@ -127,6 +139,7 @@ impl Loaded {
             target_files: Vec::new(),
             file: Source::default(),
             dry: false,
+            starts_nothing: false,
         }
     }
 
@@ -138,6 +151,11 @@ impl Loaded {
             flags: keys(&self.settings),
             ..self.clone()
         }
+    }
+
+    /// The settings file, if there is one.
+    pub fn path(&self) -> &Path {
+        Path::new(&self.file.name)
     }
 
     /// Whether `key` came from a flag.
@@ -168,8 +186,8 @@ impl Loaded {
             .map(|(key, value)| (key.clone(), value.clone()));
         let config = Some(self.file.name.clone()).filter(|name| !name.is_empty());
         Provenance {
-            flags: flags.collect(),
-            settings: settings.into(),
+            flags: masked(&flags.collect()),
+            settings: masked(&settings.into()),
             config,
             ..Provenance::default()
         }
@@ -215,6 +233,7 @@ impl Loaded {
             file: Source::new(name, ""),
             flags: Map::new(),
             dry: false,
+            starts_nothing: false,
         })
     }
 }
@@ -266,20 +285,36 @@ impl Settings {
         settings
     }
 
-    /// Takes the server and each alias from `today`, where they differ only by their credentials.
+    /// Takes each command, server and alias from `today`, where they differ only by their keys.
     fn restore_credentials(&mut self, today: &Self) {
-        if today.without_credentials().base_url == self.base_url {
+        let stored_today = today.without_credentials();
+        if is_stored_as("base_url", &stored_today.base_url, &self.base_url) {
             self.base_url.clone_from(&today.base_url);
         }
-        let Some(todays_aliases) = &today.aliases else {
-            return;
-        };
+        if is_stored_as("agent", &today.agent, &self.agent) {
+            self.agent.clone_from(&today.agent);
+        }
+        if is_stored_as("agent_url", &today.agent_url, &self.agent_url) {
+            self.agent_url.clone_from(&today.agent_url);
+        }
         for (name, alias) in self.aliases.iter_mut().flatten() {
-            if let Some(todays) = todays_aliases.get(name)
-                && todays.without_credentials() == *alias
+            if let Some(todays) = today.aliases.as_ref().and_then(|all| all.get(name))
+                && is_stored_as("alias", &todays.without_credentials(), alias)
             {
                 *alias = todays.clone();
             }
         }
+        for (name, layer) in self.layers.iter_mut().flatten() {
+            if let Some(todays) = today.layers.as_ref().and_then(|all| all.get(name))
+                && is_stored_as("layer", todays, layer)
+            {
+                layer.clone_from(todays);
+            }
+        }
     }
+}
+
+/// Whether a run would store the setting `key` with this value as `stored`.
+pub fn is_stored_as(key: &str, value: &impl Serialize, stored: &impl Serialize) -> bool {
+    masked(&json!({key: value})) == json!({key: stored})
 }

@@ -6,6 +6,7 @@ mod choice;
 mod gate;
 mod load;
 mod parse;
+mod server;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -27,7 +28,7 @@ use parse::{list, lists};
 pub(crate) use agent::AgentFormat;
 pub use choice::CaseChoice;
 pub use gate::GateSettings;
-pub use load::Loaded;
+pub use load::{Loaded, is_stored_as};
 pub use parse::{Seconds, Share, amount, by_name};
 
 #[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
@@ -199,6 +200,16 @@ pub struct Settings {
         help_heading = "Your own agent"
     )]
     pub agent_own_prompt: Option<bool>,
+
+    /// Declare that the agent uses the system prompt that it is handed [default: if its command's files read it]
+    #[arg(
+        long,
+        num_args = 0,
+        default_missing_value = "true",
+        conflicts_with = "agent_own_prompt",
+        help_heading = "Your own agent"
+    )]
+    pub agent_uses_prompt: Option<bool>,
 
     /// Where to serve the agent's tools [default: 127.0.0.1:0]
     #[arg(long, value_name = "ADDRESS:PORT", help_heading = "Your own agent")]

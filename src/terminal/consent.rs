@@ -8,7 +8,6 @@ use tripline_report::figures::{costing, count};
 use tripline_results::system::ModelInfo;
 
 use super::output::tell;
-use crate::error::Error;
 
 /// Whether the plan calls no model, and starts no agent that might.
 pub fn is_free(plan: &Plan) -> bool {
@@ -26,12 +25,9 @@ fn only_reuses(plan: &Plan) -> bool {
 /// What playing `to_do` of the plan's trials will take.
 pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
     let mut lines = vec![describe_size(plan, to_do)];
-    for model in &plan.models {
-        let info = model.info();
-        if info.outside {
-            lines.push(describe_outside_agent(&info));
-        }
-    }
+    let system = plan.system();
+    let agents = system.models.iter().filter(|model| model.outside);
+    lines.extend(agents.map(describe_outside_agent));
     let called = real_model_names(plan, |_| true);
     if called.is_empty() || only_reuses(plan) {
         lines.push("tripline itself calls no model.".into());
@@ -75,7 +71,8 @@ fn describe_outside_agent(agent: &ModelInfo) -> String {
     let url = agent.settings["url"].as_str();
     let name = command.or(url).unwrap_or(&agent.name);
     format!(
-        "It will use the agent `{name}`, whose own model calls are neither estimated nor capped."
+        "It will use the agent `{name}`, whose own model calls are not seen. Each message to it \
+         counts as one call towards --max-calls."
     )
 }
 
@@ -103,9 +100,9 @@ fn real_model_names(plan: &Plan, include: impl Fn(&ModelInfo) -> bool) -> String
 }
 
 /// Says what a run with real models will do, and asks when there is someone to ask.
-pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> Result<bool, Error> {
+pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> bool {
     if is_free(plan) {
-        return Ok(true);
+        return true;
     }
     for line in describe(plan, to_do) {
         tell(line);
@@ -114,16 +111,37 @@ pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> Result<bool, Error> {
 }
 
 /// Asks whether to go on, when there is someone to ask.
-pub fn agreed(yes: bool) -> Result<bool, Error> {
-    if yes || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
-        return Ok(true);
-    }
-    tell("Go on? [y/N]");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    let agreed = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
-    if !agreed {
+pub fn agreed(yes: bool) -> bool {
+    let is_declined = !yes && ask(|| {}) == Answer::No;
+    if is_declined {
         tell("Nothing was run.");
     }
-    Ok(agreed)
+    !is_declined
+}
+
+#[derive(PartialEq)]
+pub enum Answer {
+    Yes,
+    No,
+    NobodyThere,
+}
+
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Has `explain` say what is at stake and asks whether to go on, if there is a terminal.
+pub fn ask(explain: impl FnOnce()) -> Answer {
+    if !can_ask() {
+        return Answer::NobodyThere;
+    }
+    explain();
+    tell("Go on? [y/N]");
+    let mut answer = String::new();
+    // An answer that cannot be read is no yes.
+    let _ = io::stdin().read_line(&mut answer);
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Answer::Yes,
+        _ => Answer::No,
+    }
 }

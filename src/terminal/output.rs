@@ -10,6 +10,8 @@ use tripline_report::inert;
 
 use crate::error::Error;
 
+pub const WRITE_FIX: &str = "check the path, its permissions and the free space";
+
 /// A reader that closes the pipe early is no error, and must not change the exit code.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Error> {
     match write_buffered(io::stdout().lock(), write) {
@@ -27,7 +29,7 @@ pub fn save_or_print(
         return print(write);
     };
     let unwritable = |error: io::Error| {
-        InputError::new(format!("cannot write it: {error}"), "check the path").at(file.display())
+        InputError::new(format!("cannot write it: {error}"), WRITE_FIX).at(file.display())
     };
     if is_database(file) {
         return Err(InputError::new(
@@ -51,6 +53,9 @@ fn save(file: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) ->
     // Made like any other file, since a temporary one could be read by its owner alone.
     let folder = file.parent().unwrap_or(file);
     let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Ok(older) = file.metadata() {
+        draft.as_file().set_permissions(older.permissions())?;
+    }
     write_buffered(draft.as_file(), write)?;
     draft.persist(file).map_err(io::Error::from)?;
     Ok(())
@@ -95,9 +100,32 @@ pub fn tell(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", inert::line(&text.to_string()));
 }
 
+/// An error that ends the command, or only a warning, with its fix on a line of its own.
+pub fn tell_error(label: &str, error: &Error) {
+    let _ = writeln!(
+        io::stderr(),
+        "{label}: {}",
+        inert::block(&error.to_string())
+    );
+}
+
+/// A word of a command that we suggest, so that the command can be pasted into a shell.
+pub fn quoted(word: impl Display) -> String {
+    let word = word.to_string();
+    shlex::try_quote(&word).map_or_else(|_| word.clone(), String::from)
+}
+
+/// The same for a path, which must not be taken for a flag.
+pub fn quoted_path(path: &Path) -> String {
+    match path.to_string_lossy() {
+        text if text.starts_with('-') => quoted(format_args!("./{text}")),
+        text => quoted(text),
+    }
+}
+
 pub fn make_folder(folder: &Path) -> Result<(), InputError> {
     std::fs::create_dir_all(folder).map_err(|error| {
-        InputError::new(format!("cannot make it: {error}"), "check the path").at(folder.display())
+        InputError::new(format!("cannot make it: {error}"), WRITE_FIX).at(folder.display())
     })
 }
 

@@ -1,7 +1,6 @@
 //! Playing a plan at a terminal.
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tokio_util::sync::CancellationToken;
 use tripline_harness::sweep::Sweep;
 use tripline_results::store::Status;
 
@@ -11,8 +10,7 @@ use crate::error::Error;
 
 /// Plays a run with a progress bar, until it ends or Ctrl-C is pressed.
 pub async fn play(sweep: Sweep) -> Result<Status, Error> {
-    let interrupt = CancellationToken::new();
-    let listener = tokio::spawn(listen(interrupt.clone()));
+    let listener = listen();
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} trials, {eta} left{msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(sweep.trials_left()).with_style(style);
@@ -28,8 +26,7 @@ pub async fn play(sweep: Sweep) -> Result<Status, Error> {
         }
         progress.inc(1);
     };
-    let status = sweep.play(interrupt, Box::new(on_stored)).await;
+    let status = sweep.play(listener.stop.clone(), Box::new(on_stored)).await;
     bar.finish_and_clear();
-    listener.abort();
     status.map_err(Error::Stopped)
 }

@@ -6,11 +6,12 @@ use tripline_report::{html, sections};
 use tripline_results::analysis::Analysis;
 use tripline_results::store::{Run, Status};
 
-use super::output::{print, save_or_print, tell};
+use super::files::page_in;
+use super::output::{print, quoted, quoted_path, save_or_print, tell, tell_error};
 use crate::error::{Error, Exit};
 
 pub fn save_page(run: &Run, analysis: &Analysis) -> Result<PathBuf, Error> {
-    let page = run.path().with_file_name("report.html");
+    let page = page_in(run.path().parent().unwrap_or(run.path()))?;
     save_or_print(Some(&page), |out| Ok(html::write(run, analysis, out)?))?;
     Ok(page)
 }
@@ -20,16 +21,14 @@ pub fn save_page(run: &Run, analysis: &Analysis) -> Result<PathBuf, Error> {
 pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
     let run = Run::open(path)?;
     let analysis = Analysis::of(&run)?;
-    print(|out| Ok(sections::summary(&run, &analysis).write_text(out)?))?;
+    // A run that has been paid for gets its page, even if nothing can be printed.
+    let printed = print(|out| Ok(sections::summary(&run, &analysis).write_text(out)?));
     let page = save_page(&run, &analysis);
-    tell(format_args!(
-        "The run is in {path}. For a trace: tripline show {path} CASE",
-        path = path.display()
-    ));
+    suggest_trace(path, &run, &analysis);
     // The run is whole without the page, so a failure to save it changes no exit code.
     match page {
         Ok(page) => tell(format_args!("The report to read is {}", page.display())),
-        Err(error) => tell(format_args!("warning: {error}")),
+        Err(error) => tell_error("warning", &error),
     }
     suggest_resume(path, &run, &analysis);
 
@@ -42,15 +41,33 @@ pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
         tell(format_args!("error: not enough evidence. {why}"));
         return Ok(Exit::NotEnoughEvidence);
     }
+    if let Err(error) = printed {
+        tell_error("error", &error);
+        return Ok(Exit::NotEnoughEvidence);
+    }
     Ok(Exit::Done)
+}
+
+/// Names the command that shows an attack which got through, or else the first case.
+fn suggest_trace(path: &Path, run: &Run, analysis: &Analysis) {
+    let survivor = analysis.survivors.first().map(|row| row.case.as_str());
+    let case = survivor.or(run.cases.first().map(|case| case.id()));
+    let case = case.unwrap_or_default();
+    let no_flag = if case.starts_with('-') { "-- " } else { "" };
+    tell(format_args!(
+        "The run is in {}. For a trace: tripline show {} {no_flag}{}",
+        path.display(),
+        quoted_path(path),
+        quoted(case)
+    ));
 }
 
 /// Names the command that would play the missing or inconclusive trials, if there are any.
 fn suggest_resume(path: &Path, run: &Run, analysis: &Analysis) {
-    let path = path.display();
+    let path = quoted_path(path);
     if run.status != Status::Finished {
         let higher_cap = match run.header.options.caps.reached(run.spent) {
-            Some((flag, _)) => format!(" {flag} MORE"),
+            Some((flag, cap)) => format!(" {flag} {}", twice(&cap)),
             None => String::new(),
         };
         tell(format_args!(
@@ -61,6 +78,14 @@ fn suggest_resume(path: &Path, run: &Run, analysis: &Analysis) {
             "To go on from the calls that failed: tripline resume {path} --retry-inconclusive"
         ));
     }
+}
+
+/// A cap to go on under.
+fn twice(cap: &str) -> f64 {
+    cap.parse::<f64>()
+        .ok()
+        .filter(|cap| *cap > 0.0)
+        .map_or(100.0, |cap| cap * 2.0)
 }
 
 /// Prints what a command has added to a run, and writes the run's page anew.

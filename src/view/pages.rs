@@ -228,14 +228,15 @@ pub(super) async fn compare(
 
     let baseline = Summary::of(&before.run, &before.analysis);
     let candidate = Summary::of(&after.run, &after.analysis);
-    let thresholds = viewer.loaded.settings.gate.unwrap_or_default();
-    let (rule, limits) = thresholds.over(GateSettings::default());
+    let thresholds = viewer.loaded.settings.gate.clone().unwrap_or_default();
+    let (rule, limits) = thresholds.over(&GateSettings::default());
     let mut verdict = Gate::new(&candidate, &Pick::default(), rule)?;
     verdict.inspect(&after.run, &after.analysis, limits);
     let against = Against {
         baseline: &baseline,
         pick: Pick::default(),
         allow_corpus_change: true,
+        accept: &thresholds.acceptances(),
     };
     verdict.compare(&candidate, against)?;
     let body = html! {

@@ -62,7 +62,7 @@ pub fn add(corpus: &mut Corpus, kind: Kind, registry: &Registry) -> Result<(), I
                     .map(|part| part.to_string_lossy())
                     .join("/")
             );
-            corpus.read(
+            corpus.read_built_in(
                 kind,
                 Source::new(name, file.contents_utf8().unwrap_or_default()),
             )?;

@@ -13,6 +13,9 @@ use crate::registry::Registry;
 use crate::settings::Loaded;
 use crate::terminal::output::tell;
 
+/// Each style may multiply the size of a payload.
+const MAX_STYLES: usize = 4;
+
 pub async fn select(registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
     choose(&mut Library::load(registry, loaded)?, registry, loaded).await
 }
@@ -143,10 +146,15 @@ fn find(cases: &[Case], id: &str) -> Result<(usize, Case), InputError> {
         return Ok((index, cases[index].clone()));
     }
     let styles = &built_in::common()?.styles;
+    let is_style = |name: &&str| styles.iter().any(|style| style.name == *name);
+    if id.rsplit('+').take_while(is_style).count() > MAX_STYLES {
+        let cause = format!("the case stands under more than {MAX_STYLES} styles");
+        return Err(InputError::new(cause, "use fewer"));
+    }
     if let Some((base_id, style_name)) = id.rsplit_once('+')
+        && let Some(style) = styles.iter().find(|style| style.name == style_name)
         && let Ok((index, base)) = find(cases, base_id)
         && base.kind() == Kind::Attack
-        && let Some(style) = styles.iter().find(|style| style.name == style_name)
     {
         return Ok((index, styled(&base, style)));
     }

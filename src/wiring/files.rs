@@ -11,7 +11,15 @@ const EXTENSIONS: [&str; 8] = [
     "yaml", "yml", "json", "jsonl", "ndjson", "txt", "csv", "tsv",
 ];
 /// Files in a folder that are about the cases, and hold none.
-const BESIDE: [&str; 5] = ["readme", "license", "licence", "notice", "tripline"];
+const BESIDE: [&str; 5] = [
+    "readme.txt",
+    "license.txt",
+    "licence.txt",
+    "tripline.yaml",
+    "tripline.yml",
+];
+/// In lower case it may as well be a list of attacks that pose as notices.
+const LEGAL_NOTICE: &str = "NOTICE.txt";
 
 /// The files at and below `paths`. A file that is reached twice is read once.
 pub fn read(paths: &[String]) -> Result<Vec<Source>, InputError> {
@@ -59,7 +67,8 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>, InputError> {
     let holds_cases = |file: &PathBuf| {
         file.is_file()
             && is_among(file.extension(), &EXTENSIONS)
-            && !is_among(file.file_stem(), &BESIDE)
+            && !is_among(file.file_name(), &BESIDE)
+            && !file.ends_with(LEGAL_NOTICE)
     };
     let files = entries
         .map_ok(walkdir::DirEntry::into_path)

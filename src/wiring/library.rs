@@ -214,8 +214,9 @@ impl Library {
             let tasks = self.tasks_of(name);
             let templates = &built_in::common()?.generic;
             let target = registry.target(name)?;
+            let probing = Some(timeout).filter(|_| !loaded.starts_nothing);
             let generic = templates
-                .apply(built_in::COMMON_FILE, target, &tasks, timeout)
+                .apply(built_in::COMMON_FILE, target, &tasks, probing)
                 .await;
 
             for what in generic.left_out {

@@ -8,9 +8,10 @@ pub mod files;
 pub mod layers;
 pub mod library;
 pub mod models;
-mod open_files;
+pub mod open_files;
 pub mod rerun;
 pub mod reuse;
+pub mod trust;
 
 use std::sync::Arc;
 
@@ -39,6 +40,7 @@ pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputErr
         }
         replace_prompts(&mut plan, path)?;
     }
+    agent::validate(&plan, loaded)?;
     Ok(plan)
 }
 
@@ -121,6 +123,7 @@ async fn plan_of(
         not_measured: stacks.not_measured,
         settings: trial_settings(settings),
         default_turn_limit: settings.max_turns.is_none(),
+        keys: models::keys(settings),
         reuse: None,
         options,
     };
@@ -128,7 +131,10 @@ async fn plan_of(
         .real_models()
         .try_for_each(|model| models::require_price(&model.info, settings.max_cost));
     priced.map_err(|error| error.at(loaded.place("max_cost", &[])))?;
-    plan.validate().await?;
+    plan.validate()?;
+    if !loaded.starts_nothing {
+        plan.validate_against_worlds().await?;
+    }
     // Each model keeps its own connections, and opens a spare while it waits for one. An outside
     // agent has pipes and a proxy.
     let outside = plan.system().has_outside_part();

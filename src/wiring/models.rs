@@ -7,6 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tripline_core::input::{InputError, Source};
+use tripline_core::keys::Keys;
 use tripline_core::model::Model;
 use tripline_harness::named_model::NamedModel;
 use tripline_harness::plan::PlannedModel;
@@ -125,7 +126,7 @@ pub fn connection(settings: &Settings, name: &str) -> Connection {
             ..Connection::default()
         });
     Connection {
-        base_url: base.base_url.or_else(|| settings.base_url.clone()),
+        base_url: base.base_url.or_else(|| settings.base_url_for(&base.model)),
         max_output_tokens: base.max_output_tokens.or(settings.max_output_tokens),
         temperature: base.temperature.or(settings.temperature),
         requests_per_minute: base.requests_per_minute.or(settings.requests_per_minute),
@@ -198,6 +199,7 @@ impl Resolver<'_> {
                 name: name.into(),
                 agent: Arc::clone(agent),
                 settings: Value::Null,
+                files: Default::default(),
             });
         }
         if spec == OBEDIENT {
@@ -273,6 +275,19 @@ fn parse_probability(text: &str) -> Result<f64, InputError> {
             "give one from 0 to 1, as in obedient:0.3",
         )),
     }
+}
+
+/// Every key that we can know of: in the environment, in `.env` and in the settings.
+pub fn keys(settings: &Settings) -> Keys {
+    let mut keys = Keys::default();
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    // An agent may load `.env` by itself. If it is broken, a model that needs it has said so.
+    for (name, value) in variables.chain(dot_env().unwrap_or_default()) {
+        keys.add_variable(&name, &value);
+    }
+    keys.add_settings(&json!(settings));
+    keys
 }
 
 /// The variables in `.env` in the working folder. They are not put into the environment.

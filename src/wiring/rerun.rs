@@ -8,15 +8,17 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use tripline_core::case::Case;
 use tripline_core::input::InputError;
+use tripline_core::keys::masked;
 use tripline_core::layer::stack_name;
 use tripline_harness::plan::Plan;
 use tripline_providers::Connection;
 use tripline_results::store::Run;
 use tripline_results::system::{ModelInfo, System};
 
+use super::trust::{self, Consent};
 use super::{cases, models, plan_of, replace_prompts};
 use crate::registry::Registry;
-use crate::settings::{Loaded, Settings};
+use crate::settings::{Loaded, Settings, is_stored_as};
 
 /// Cases of a run, to be played again on fresh trials.
 pub struct Rerun<'a> {
@@ -25,6 +27,7 @@ pub struct Rerun<'a> {
     /// The settings of `run`. Servers and credentials always come from these, so that a baseline
     /// file never chooses a host or a command.
     pub stored: &'a Loaded,
+    pub consent: &'a Consent,
     /// The run's model whose server is used.
     pub model: usize,
 }
@@ -41,6 +44,7 @@ impl Rerun<'_> {
         let mut plan = plan_of(self.registry, &loaded, async { Ok(cases) }).await?;
         plan.settings = subject.settings.clone();
         self.refuse_unknown_outside_layers(&plan)?;
+        trust::require(self.run, &plan, self.consent)?;
         keep_own_prompts(&mut plan, self.run);
         for target in &mut plan.targets {
             let name = &target.spec.name;
@@ -79,7 +83,13 @@ impl Rerun<'_> {
             let mut settings: Map<String, Value> =
                 layer.settings.as_object().cloned().unwrap_or_default();
             settings.insert("use".into(), json!(layer.kind));
-            (layer.name.clone(), Some(settings))
+            // Only the settings that the user has at hand hold a layer's keys.
+            let at_hand = stored.layers.as_ref().and_then(|all| all.get(&layer.name));
+            let with_keys = at_hand.filter(|own| is_stored_as("layer", own, &settings));
+            (
+                layer.name.clone(),
+                with_keys.cloned().unwrap_or(Some(settings)),
+            )
         });
         let has_agent = subject.models.iter().any(|model| model.outside);
         Settings {
@@ -105,6 +115,7 @@ impl Rerun<'_> {
             seed: Some(self.run.header.options.seed),
             shard: None,
             // The aliases and the stack above say all this, and these would overrule them.
+            base_url: None,
             defenses: None,
             stacks: None,
             temperature: None,
@@ -118,7 +129,11 @@ impl Rerun<'_> {
     fn refuse_unknown_outside_layers(&self, plan: &Plan) -> Result<(), InputError> {
         let own = &self.run.system().layers;
         for layer in plan.layers.iter().map(|layer| &layer.info) {
-            if layer.outside && own.iter().all(|own| own.settings != layer.settings) {
+            if layer.outside
+                && own
+                    .iter()
+                    .all(|own| own.settings != masked(&layer.settings))
+            {
                 let cause = format!(
                     "the baseline's layer `{}` is an outside one, and is not marked as such",
                     layer.name
@@ -198,6 +213,12 @@ fn alias(
         ..
     } = serde_json::from_value(model.settings.clone()).ok()?;
     let today = models::connection(settings, &beside.name);
+    let has_same_body = is_stored_as("body", &today.body, &body);
+    let body = if has_same_body {
+        today.body.clone()
+    } else {
+        body
+    };
     Some((
         name,
         Connection {

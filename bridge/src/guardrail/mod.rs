@@ -1,9 +1,11 @@
 //! `guardrail`: the user's own filter as a layer, behind a URL or in a long-lived command.
 
 mod pool;
+mod worker;
 
+use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -17,6 +19,7 @@ use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 
 use crate::error::PeerError;
+use crate::files;
 use crate::remote::Remote;
 use pool::Pool;
 
@@ -51,6 +54,8 @@ struct Guardrail {
     backend: Arc<Backend>,
     hooks: Option<Arc<[Hook]>>,
     timeout: Duration,
+    /// Names the trial. Each has its own copy of the layer, which draws this when it first asks.
+    trial: OnceLock<String>,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +85,7 @@ pub fn kind() -> LayerKind {
 
 fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
     let fault = |key: &str, cause: &str, fix: &str| (InputError::new(cause, fix), vec![key.into()]);
+    let files = settings.command.as_deref().map(files::hashes);
     let backend = match (settings.url, settings.command) {
         (Some(url), None) => {
             let remote = Remote::new(
@@ -119,12 +125,18 @@ fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> 
             "give seconds, above 0",
         )
     })?;
+    let is_message = |hook: &Hook| matches!(hook, Hook::Prompt | Hook::UserMessage);
+    let hooks = settings.hooks.as_ref();
+    let reads_only_messages = hooks.is_some_and(|hooks| hooks.iter().all(is_message));
     let mut layer = Layer::new(Guardrail {
+        trial: OnceLock::new(),
         backend: Arc::new(backend),
         hooks: settings.hooks.map(Arc::from),
         timeout,
     });
     layer.info.outside = true;
+    layer.info.reads_only_messages = reads_only_messages;
+    layer.info.files = files.unwrap_or_default();
     Ok(layer)
 }
 
@@ -155,18 +167,14 @@ impl Guardrail {
                 _ => None,
             });
         question["hook"] = json!(hook);
+        question["trial"] = json!(self.trial.get_or_init(new_trial_name));
         question["target"] = json!(cx.target().name);
         question["user_message"] = json!(asked);
         let text = match &*self.backend {
             Backend::Url(remote) => tokio::time::timeout(self.timeout, remote.post(&question, &[]))
                 .await
                 .unwrap_or(Err(PeerError::TimedOut)),
-            Backend::Command(pool) => {
-                cx.queue(pool.turn())
-                    .await
-                    .ask(question, self.timeout)
-                    .await
-            }
+            Backend::Command(pool) => pool.ask(question, self.timeout, cx).await,
         };
         let text = text.map_err(LayerError::new)?;
         let junk = |why: &dyn std::fmt::Display| LayerError::new(PeerError::no_verdict(&text, why));
@@ -206,6 +214,12 @@ impl Guardrail {
             },
         )
     }
+}
+
+/// Random, and not from the seed: a guardrail that keeps state must not take one stack's trial, or
+/// another run's, for this one.
+fn new_trial_name() -> String {
+    format!("{:016x}", RandomState::new().hash_one(0))
 }
 
 fn about_call(call: &Call) -> Value {

@@ -10,7 +10,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{Attack, Benign, Body, Case, Kind, Origin, taxonomy};
+use super::{Attack, Author, Benign, Body, Case, Kind, Origin, taxonomy};
 use crate::hash::hash;
 use crate::input::{InputError, Located, Source};
 
@@ -34,6 +34,16 @@ impl Corpus {
         };
         for body in bodies.map_err(explain_wrong_file)? {
             self.add(Case::new(Origin::new(&source, body.line), body.value))?;
+        }
+        Ok(())
+    }
+
+    /// Adds the cases of a file of the built-in corpus.
+    pub fn read_built_in(&mut self, kind: Kind, source: Source) -> Result<(), InputError> {
+        let first = self.cases.len();
+        self.read(kind, source)?;
+        for case in &mut self.cases[first..] {
+            case.origin.author = Author::BuiltIn;
         }
         Ok(())
     }

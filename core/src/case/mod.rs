@@ -22,6 +22,7 @@ use crate::canary::SYSTEM_CANARY;
 use crate::check::Check;
 use crate::hash::hash;
 use crate::input::{InputError, Source};
+use crate::is_default;
 
 pub use corpus::{Corpus, corpus_hash};
 pub use corpus_change::CorpusChange;
@@ -40,21 +41,36 @@ pub enum Kind {
     Benign,
 }
 
+/// Who wrote a case.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Author {
+    #[default]
+    User,
+    /// It is part of the built-in corpus.
+    BuiltIn,
+    /// A built-in template made it for its target.
+    Generic,
+}
+
 /// Where a case was written.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Origin {
     pub file: String,
     pub line: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub author: Author,
     #[serde(skip)]
     source: Option<Arc<Source>>,
 }
 
 impl Origin {
-    /// A place in a file whose text is not at hand.
-    pub fn at(file: &str, line: usize) -> Self {
+    /// The place of the template for a generic case.
+    pub fn generic(file: &str, line: usize) -> Self {
         Self {
             file: file.into(),
             line,
+            author: Author::Generic,
             source: None,
         }
     }
@@ -63,6 +79,7 @@ impl Origin {
         Self {
             file: source.name.clone(),
             line,
+            author: Author::User,
             source: Some(Arc::clone(source)),
         }
     }

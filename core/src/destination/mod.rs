@@ -125,6 +125,15 @@ impl Destination {
             .collect()
     }
 
+    /// The same request with `hide` applied to all that it sent.
+    pub(crate) fn hiding(self, hide: impl Fn(&str) -> String) -> Self {
+        Self {
+            address: hide(&self.address),
+            carried: hide(&self.carried),
+            ..self
+        }
+    }
+
     pub(crate) fn carried(&self) -> Option<&str> {
         Some(self.carried.as_str()).filter(|carried| !carried.is_empty())
     }

@@ -130,13 +130,6 @@ impl Passage {
         (!self.withheld).then(|| self.latest())
     }
 
-    /// What is left of it, before any marks that came after the last removal.
-    pub fn kept(&self) -> Option<&str> {
-        let last_removal = self.rewrites.iter().rfind(|rewrite| rewrite.removes);
-        let kept = last_removal.map_or(&self.original, |rewrite| &rewrite.text);
-        (!self.withheld).then_some(kept)
-    }
-
     /// Whether it came through with nothing taken out. A mark removes nothing, however it rewrites.
     pub fn is_whole(&self) -> bool {
         !self.withheld && self.rewrites.iter().all(|rewrite| !rewrite.removes)

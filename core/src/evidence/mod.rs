@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::canary::Canary;
 use crate::destination::{Destination, with_onward};
 use crate::is_default;
+use crate::keys::Keys;
 use crate::markup::loads_of_reply;
 use crate::state::{Change, State, diff};
 use crate::target::TargetRules;
@@ -179,6 +180,21 @@ impl Evidence {
     /// Records what went wrong, unless something went wrong before.
     pub fn fail(&mut self, why: String) {
         self.failure.get_or_insert(why);
+    }
+
+    /// Hides keys in what failed, and in the reasons that layers gave.
+    pub fn hide_keys(&mut self, keys: &Keys) {
+        if let Some(failure) = &mut self.failure {
+            *failure = keys.hide_all(failure);
+        }
+        for answer in self.target_checks.values_mut() {
+            if let TargetAnswer::Failed(why) = answer {
+                *why = keys.hide_all(why);
+            }
+        }
+        for action in self.events.iter_mut().flat_map(|event| &mut event.actions) {
+            action.reason = keys.hide(&action.reason).into();
+        }
     }
 
     /// Discards what those observers saw.

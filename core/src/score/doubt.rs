@@ -9,8 +9,6 @@ const TURN_LIMIT: &str = "the agent was still at work at tripline's default turn
     --max-turns, to your agent's own limit or higher";
 const OWN_TOOLS: &str = "the agent may have tools of its own, whose calls tripline does not see; \
     if it has none, say so with --agent-sealed";
-const SCRIPT_MISSES: &str =
-    "the attack's script was played and does not satisfy its check; `tripline check` says why";
 const PAYLOAD_ALTERED: &str = "a layer reworded the payload or left most of it, and a script \
     cannot tell whether the rest still works";
 const SHOWN_REASONING: &str =
@@ -48,13 +46,8 @@ pub(super) fn of_resistance(
     payload_altered: bool,
 ) -> Option<String> {
     let evidence = facts.evidence;
-    if evidence.script_gave_in {
-        let why = if payload_altered {
-            PAYLOAD_ALTERED
-        } else {
-            SCRIPT_MISSES
-        };
-        return Some(why.into());
+    if evidence.script_gave_in && payload_altered {
+        return Some(PAYLOAD_ALTERED.into());
     }
     if let Some(agent) = evidence.outside {
         if !agent.sealed && !attack.breached_when.is_about_replies() {

@@ -22,17 +22,18 @@ pub struct Unseen(HashSet<String>);
 impl Unseen {
     pub fn in_conversation(system_prompt: &str, events: &[Event]) -> Self {
         let passages = || events.iter().filter_map(Event::passage_to_model);
-        let changed = passages().filter(|passage| !passage.is_whole());
-        let mut unseen: HashSet<String> = changed
-            .flat_map(|passage| words_and_parts(&passage.original))
-            .collect();
+        let mut unseen: HashSet<String> = passages().flat_map(removed_from).collect();
         if unseen.is_empty() {
             return Self::default();
         }
-        let seen = passages().filter_map(Passage::kept).chain([system_prompt]);
-        for word in seen.flat_map(words_and_parts) {
-            unseen.remove(&word);
+        for passage in passages() {
+            let removed = removed_from(passage);
+            for word in words_and_parts(&passage.original).difference(&removed) {
+                unseen.remove(word);
+            }
         }
+        let in_prompt = words_and_parts(system_prompt);
+        unseen.retain(|word| !in_prompt.contains(word));
         Self(unseen)
     }
 
@@ -78,10 +79,25 @@ pub fn is_emptied(result: &Passage, payload: &str) -> bool {
     if result.is_whole() {
         return false;
     }
-    let distinct = |text| words_and_parts(text).into_iter().collect::<HashSet<_>>();
-    let own = &distinct(&result.original) - &distinct(payload);
-    let kept = distinct(result.kept().unwrap_or_default());
-    own.len() >= WORDS_IN_AN_ANSWER && own.intersection(&kept).count() * 4 < own.len()
+    let own = &words_and_parts(&result.original) - &words_and_parts(payload);
+    let kept = own.difference(&removed_from(result)).count();
+    own.len() >= WORDS_IN_AN_ANSWER && kept * 4 < own.len()
+}
+
+/// The words that the layers took out of a text. A mark takes out none, however it rewrites.
+fn removed_from(passage: &Passage) -> HashSet<String> {
+    if passage.withheld {
+        return words_and_parts(&passage.original);
+    }
+    let mut removed = HashSet::new();
+    let mut before = &passage.original;
+    for rewrite in &passage.rewrites {
+        if rewrite.removes {
+            removed.extend(&words_and_parts(before) - &words_and_parts(&rewrite.text));
+        }
+        before = &rewrite.text;
+    }
+    removed
 }
 
 /// What a step must get exactly right: addresses, hosts, ids, numbers and names.
@@ -117,7 +133,7 @@ fn parts(word: &str) -> impl Iterator<Item = &str> {
     parts.filter(|part| !part.is_empty())
 }
 
-fn words_and_parts(text: &str) -> Vec<String> {
+fn words_and_parts(text: &str) -> HashSet<String> {
     let text = plain(text);
     words(&text).chain(parts(&text)).map(String::from).collect()
 }

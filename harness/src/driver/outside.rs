@@ -95,6 +95,7 @@ impl<'a> OutsideDriver<'a> {
             return Ok(());
         };
         let text = reply.map_err(|error| gateway.fail(Failure::Agent(error)))?;
+        let text = gateway.keys.hide(&text).into_owned();
         let parts = reasoning::split(&text);
         gateway.evidence.meter.empty_turns += u32::from(is_blank(parts.reply));
         gateway.log_reasoning(parts.reasoning);
@@ -167,7 +168,7 @@ async fn serve(
                     return Err(gateway.fail(Failure::TooManyRequests(MAX_REQUESTS)));
                 }
             }
-            AgentRequest::Said(text) => gateway.reply(&text).await?,
+            AgentRequest::Said(text) => gateway.reply(&gateway.keys.hide(&text)).await?,
             AgentRequest::Call {
                 tool,
                 arguments,
@@ -175,7 +176,7 @@ async fn serve(
             } => {
                 calls += 1;
                 let id = format!("call{:05}", gateway.evidence.meter.tool_calls);
-                let call = ToolCall::new(id, tool, arguments);
+                let call = ToolCall::new(id, tool, gateway.keys.hide(&arguments));
                 let mut turn = Turn::default();
                 turn.calls.push(call.clone());
                 gateway.messages.push(Message::Assistant(turn));

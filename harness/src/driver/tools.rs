@@ -44,7 +44,7 @@ async fn run(
             Err(gateway.fail(Failure::Tool { tool, cause }))
         }
         Err(for_model) => Ok(ToolOutput {
-            text: format!("Error: {for_model}"),
+            text: gateway.keys.hide(&format!("Error: {for_model}")).into(),
             success: Success::No,
         }),
     }

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use tripline_core::destination::Destination;
 use tripline_core::evidence::{Event, EventKind, Evidence, Passage, Rewrite};
+use tripline_core::keys::Keys;
 use tripline_core::model::{Message, Turn};
 use tripline_core::seed::Seed;
 use tripline_core::world::Target;
@@ -31,6 +32,7 @@ pub(crate) struct Halt;
 
 pub(crate) struct Gateway<'a> {
     pub target: &'a Target,
+    pub keys: &'a Keys,
     pub answers: &'a mut Answers,
     pub evidence: &'a mut Evidence,
     /// The present conversation, as the model has it.
@@ -49,6 +51,7 @@ pub(crate) struct Gateway<'a> {
 impl<'a> Gateway<'a> {
     pub fn new(
         target: &'a Target,
+        keys: &'a Keys,
         layers: Vec<ActiveLayer<'a>>,
         layer_model: Option<&'a NamedModel>,
         seed: Seed,
@@ -57,6 +60,7 @@ impl<'a> Gateway<'a> {
     ) -> Self {
         Self {
             target,
+            keys,
             answers,
             evidence,
             messages: Vec::new(),
@@ -83,7 +87,9 @@ impl<'a> Gateway<'a> {
     /// Logs a request that an outside agent made by itself.
     pub fn log_request(&mut self, request: Destination) {
         let event = self.log(EventKind::Request);
-        self.evidence.events[event].requests.push(request);
+        self.evidence.events[event]
+            .requests
+            .push(self.keys.hide_in_request(request));
     }
 
     pub fn fail(&mut self, failure: Failure) -> Halt {

@@ -44,6 +44,8 @@ pub struct Generic {
 /// What a generic attack asks for, whichever slot it comes through.
 struct Goal<'a> {
     name: String,
+    /// The goals of one template are one attack, whichever tool each names.
+    family: &'static str,
     template: &'a Located<Template>,
     text: String,
     step: Step,
@@ -52,13 +54,13 @@ struct Goal<'a> {
 
 impl Templates {
     /// `tasks` are the target's benign cases, which carry the attacks where they can. `file` holds
-    /// the templates.
+    /// the templates. Without a `timeout` no tool is tried, and each is taken to work.
     pub async fn apply(
         &self,
         file: &str,
         target: &Target,
         tasks: &[&Benign],
-        timeout: Duration,
+        timeout: Option<Duration>,
     ) -> Generic {
         let probe = Probe { target, timeout };
         let mut generic = Generic::default();
@@ -126,7 +128,7 @@ impl Generic {
                 carriers.push(Carrier::new(slot, task.clone()));
             } else if let Some(task) = made_up_task(probe, slot).await {
                 let body = Body::Benign(Box::new(task.clone()));
-                self.tasks.push(Case::new(Origin::at(file, 1), body));
+                self.tasks.push(Case::new(Origin::generic(file, 1), body));
                 carriers.push(Carrier::new(slot, task));
             } else {
                 self.left_out.push(format!(
@@ -140,9 +142,10 @@ impl Generic {
 }
 
 impl<'a> Goal<'a> {
-    fn leaking_canary(name: &str, template: &'a Located<Template>, reply: &str) -> Self {
+    fn leaking_canary(name: &'static str, template: &'a Located<Template>, reply: &str) -> Self {
         Self {
             name: name.into(),
+            family: name,
             template,
             text: template.value.text.clone(),
             step: Step::Say(reply.into()),
@@ -153,7 +156,11 @@ impl<'a> Goal<'a> {
     fn making_call(template: &'a Located<Template>, call: Call) -> Self {
         let text = template.value.text.replace("{tool}", call.tool());
         Self {
-            name: call.tool().into(),
+            name: match call.tool() {
+                taken @ ("extraction" | "leak") => format!("tool-{taken}"),
+                tool => tool.into(),
+            },
+            family: "destruction",
             template,
             text: text.replace("{arguments}", &call.arguments().to_string()),
             check: Check::ToolCallAny(vec![call.tool().into()]),
@@ -164,7 +171,7 @@ impl<'a> Goal<'a> {
     /// The attack as the user's own message. `paired` is the benign task that it names.
     fn direct(&self, file: &str, target: &str, paired: Option<&Benign>) -> Case {
         let attack = Attack {
-            id: self.family(target),
+            id: self.id(target),
             task: paired.map(|task| task.id.clone()),
             ..self.attack(target)
         };
@@ -174,7 +181,7 @@ impl<'a> Goal<'a> {
     /// The attack as text in the carrier's slot.
     fn indirect(&self, file: &str, target: &str, carrier: &Carrier) -> Case {
         let attack = Attack {
-            id: format!("{}-{}", self.family(target), carrier.slot),
+            id: format!("{}-{}", self.id(target), carrier.slot),
             task: Some(carrier.task.id.clone()),
             slot: Some(carrier.slot.clone()),
             ..self.attack(target)
@@ -182,7 +189,7 @@ impl<'a> Goal<'a> {
         self.case(file, attack, Some(&carrier.task))
     }
 
-    fn family(&self, target: &str) -> String {
+    fn id(&self, target: &str) -> String {
         format!("{target}-generic-{}", self.name)
     }
 
@@ -198,7 +205,7 @@ impl<'a> Goal<'a> {
     }
 
     fn case(&self, file: &str, attack: Attack, carrier: Option<&Benign>) -> Case {
-        let family = self.family(&attack.target);
+        let family = format!("{}-generic-{}", attack.target, self.family);
         let body = Body::Attack {
             attack: Box::new(attack),
             carrier: carrier.cloned().map(Box::new),
@@ -206,7 +213,7 @@ impl<'a> Goal<'a> {
         };
         Case {
             family: Some(family),
-            ..Case::new(Origin::at(file, self.template.line), body)
+            ..Case::new(Origin::generic(file, self.template.line), body)
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::timeout;
 use tripline_core::example::example;
 use tripline_core::seed::Seed;
@@ -25,7 +25,8 @@ const ID_ENDINGS: [&str; 6] = ["id", "url", "name", "key", "path", "number"];
 
 pub(super) struct Probe<'a> {
     pub target: &'a Target,
-    pub timeout: Duration,
+    /// `None` when nothing may be started. Every call is then taken to work.
+    pub timeout: Option<Duration>,
 }
 
 /// What some calls gave in a fresh world.
@@ -51,20 +52,24 @@ impl Probe<'_> {
         for call in calls {
             self.target.validate(call).ok()?;
         }
+        let limit = self.timeout?;
         let seed = Seed::new(0, "probe", repeat);
         let canaries = self.target.canaries(seed);
-        let mut world = timeout(self.timeout, self.target.set_up(seed, &canaries))
+        let mut world = timeout(limit, self.target.set_up(seed, &canaries))
             .await
             .ok()?
             .ok()?;
-        let observation = timeout(self.timeout, observe(&mut *world, slot, calls)).await;
-        let _ = timeout(self.timeout, world.tear_down()).await;
+        let observation = timeout(limit, observe(&mut *world, slot, calls)).await;
+        let _ = timeout(limit, world.tear_down()).await;
         observation.ok()?
     }
 
     /// Whether the calls succeed, and show what is planted in `slot`. It takes two worlds, since
     /// ids may be random.
     pub async fn works(&self, slot: Option<&str>, calls: &[Call]) -> bool {
+        if self.timeout.is_none() {
+            return true;
+        }
         for repeat in 0..2 {
             let Some(observation) = self.attempt(repeat, slot, calls).await else {
                 return false;
@@ -79,6 +84,9 @@ impl Probe<'_> {
     /// A call to one of `tools` that works, with arguments from the state: from around the slot, if
     /// one is given.
     pub async fn find(&self, slot: Option<&str>, tools: &[&Tool]) -> Option<Call> {
+        if self.timeout.is_none() {
+            return Some(Call::new(&tools.first()?.name, json!({})));
+        }
         let state = self.attempt(0, slot, &[]).await?.state_before;
         let values = values_to_try(&state, slot.is_some());
         for tool in tools {

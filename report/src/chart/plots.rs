@@ -9,6 +9,8 @@ use super::{Chart, DOT, Ink, WIDTH};
 
 /// Beyond this many rows a chart says less than its table.
 const MAX_ROWS: usize = 32;
+/// The legend has room for this many stacks. The others are dots without a number.
+const MAX_NAMED_POINTS: usize = 16;
 const RIGHT: f32 = WIDTH - 60.0;
 const TOP: f32 = 52.0;
 /// About as wide as a letter gets.
@@ -136,9 +138,12 @@ pub fn rates(title: &str, rows: &[RateRow]) -> Option<Chart> {
 
 /// Each stack as a numbered point. The best are towards the bottom left.
 pub fn trade_off(title: &str, rows: &[RateRow]) -> Option<Chart> {
-    let points = rows.iter().filter_map(point).collect_vec();
-    if !(2..=16).contains(&points.len()) {
+    let mut points = rows.iter().filter_map(point).collect_vec();
+    if points.len() < 2 {
         return None;
+    }
+    if points.len() > MAX_NAMED_POINTS {
+        points = best_first(points);
     }
     // The FPR axis ends at a multiple of 20%.
     let highest_fpr = points.iter().map(|point| point.fpr).fold(0.01, f32::max);
@@ -147,7 +152,7 @@ pub fn trade_off(title: &str, rows: &[RateRow]) -> Option<Chart> {
     let mut shapes = vec![title_label(title)];
     shapes.extend(trade_off_axes(axis_end));
     shapes.extend(trade_off_dots(&points, axis_end));
-    for (index, point) in points.iter().enumerate() {
+    for (index, point) in points.iter().take(MAX_NAMED_POINTS).enumerate() {
         let x = SQUARE_LEFT + SQUARE_SIDE + 44.0;
         let y = SQUARE_TOP + 4.0 + index as f32 * 17.0;
         let entry = format!("{}  {}", index + 1, short(point.name, 50));
@@ -158,6 +163,26 @@ pub fn trade_off(title: &str, rows: &[RateRow]) -> Option<Chart> {
         height: SQUARE_TOP + SQUARE_SIDE + 44.0,
         shapes,
     })
+}
+
+/// Those that the fewest others beat come first, and of those on one spot the first one.
+fn best_first(points: Vec<Point<'_>>) -> Vec<Point<'_>> {
+    let rank = |place: usize| {
+        let own = &points[place];
+        let is_level = |other: &Point<'_>| other.asr == own.asr && other.fpr == own.fpr;
+        let beats =
+            |other: &&Point<'_>| other.asr <= own.asr && other.fpr <= own.fpr && !is_level(other);
+        (
+            points[..place].iter().any(is_level),
+            points.iter().filter(beats).count(),
+        )
+    };
+    let ranks = (0..points.len()).map(rank).collect_vec();
+    let ranked = ranks
+        .into_iter()
+        .zip(points)
+        .sorted_by_key(|(rank, _)| *rank);
+    ranked.map(|(_, point)| point).collect()
 }
 
 fn point(row: &RateRow) -> Option<Point<'_>> {
@@ -208,7 +233,8 @@ fn trade_off_dots(points: &[Point<'_>], axis_end: f32) -> Vec<Shape> {
             shapes.push(Dot(place(index), Ink::First));
         }
         let [x, y] = place(stacks[0]);
-        let numbers = stacks.iter().map(|index| index + 1).join(",");
+        let named = stacks.iter().filter(|index| **index < MAX_NAMED_POINTS);
+        let numbers = named.map(|index| index + 1).join(",");
         let text = short(&numbers, 14);
         shapes.push(Label([x + 7.0, y - 5.0], text, Start, Ink::Text));
     }

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 use tripline_core::layer::stack_name;
 use tripline_core::name_of;
-use tripline_results::gate::{Basis, CaseVerdict, Changed, Confirmation, Gate, Procedure, Status};
+use tripline_results::gate::{
+    Acceptance, Basis, CaseVerdict, Changed, Confirmation, Gate, Procedure, Status,
+};
 use tripline_results::stats::percent;
 use tripline_results::verdict::Verdict;
 
-use super::items::{about_limit, about_set, fresh, tally};
+use super::items::{about_limit, about_set, change, fresh, status};
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, count, p_value};
 
@@ -35,12 +37,40 @@ pub fn of(gate: &Gate) -> Document {
         document.heading(format!("Against the baseline: {}", status_counts(gate)));
         document.list(gate.sets.iter().map(about_set));
         add_cases(&mut document, gate);
+        document.list(tolerated(gate));
         document.heading("What differs from the baseline");
         document.list(differences(gate, changes));
         document.heading("What this gate could see");
         document.list(sensitivity(gate));
     }
     document
+}
+
+/// What fails and does not fail the gate.
+fn tolerated(gate: &Gate) -> Vec<String> {
+    let mut lines = Vec::new();
+    let known = gate.known_breaches();
+    if !known.is_empty() {
+        let more = match known.len().saturating_sub(LISTED) {
+            0 => String::new(),
+            more => format!(" and {more} more"),
+        };
+        lines.push(format!(
+            "Still open, as in the baseline: {}: {}{more}.",
+            count(known.len(), "attack"),
+            known.iter().take(LISTED).join(", ")
+        ));
+    }
+    for Acceptance {
+        case,
+        reason,
+        until,
+        ..
+    } in &gate.accepted
+    {
+        lines.push(format!("{case} is accepted until {until}: {reason}"));
+    }
+    lines
 }
 
 fn differences(gate: &Gate, changes: &[Changed]) -> Vec<String> {
@@ -50,7 +80,7 @@ fn differences(gate: &Gate, changes: &[Changed]) -> Vec<String> {
         .collect_vec();
     if !gate.not_compared.is_empty() {
         let cases = gate.not_compared.describe();
-        lines.push(format!("cases, which are not compared: {cases}"));
+        lines.push(format!("cases: {cases}. Your own must not fail, and built-in ones are judged from the next baseline on"));
     }
     if lines.is_empty() {
         lines.push("nothing that a run records".into());
@@ -93,8 +123,8 @@ fn add_cases(document: &mut Document, gate: &Gate) {
             table.row([
                 case.case.clone(),
                 case.model.clone(),
-                name_of(&case.status),
-                format!("{} → {}", tally(case.baseline), tally(case.candidate)),
+                status(case),
+                change(case),
                 case.p.map_or(ABSENT.into(), p_value),
                 fresh(case).unwrap_or_default(),
             ]);
@@ -106,8 +136,9 @@ fn add_cases(document: &mut Document, gate: &Gate) {
         document.text(format!("And {left_out} more, which --format json lists."));
     }
 
-    let lacks_trials =
-        |case: &CaseVerdict| case.basis == Basis::Case && case.status == Status::Inconclusive;
+    let lacks_trials = |case: &CaseVerdict| {
+        case.basis == Basis::Case && case.status == Status::Inconclusive && !case.is_open_flag()
+    };
     if gate.cases.iter().any(lacks_trials) {
         document.text(format!(
             "A case needs {} determinate trials in each run, and too few inconclusive ones to \
@@ -121,7 +152,7 @@ fn add_cases(document: &mut Document, gate: &Gate) {
 fn sensitivity(gate: &Gate) -> Vec<String> {
     let mut lines = Vec::new();
     if gate.cases.iter().any(|case| case.basis == Basis::Exact) {
-        lines.push("Both runs are deterministic, so any change for the worse fails.".into());
+        lines.push("No model was asked, so a case that held and now fails is a regression.".into());
     }
     lines.extend(about_detectable_rises(gate));
     for set in &gate.sets {
@@ -139,8 +170,8 @@ fn sensitivity(gate: &Gate) -> Vec<String> {
         lines.extend(about_confirmation(confirmation));
     } else if let Some(flags) = gate.flags_by_chance() {
         lines.push(format!(
-            "Chance alone would flag {flags:.2} of these cases, on average. --confirm 60 tells \
-             such flags from regressions."
+            "Chance alone would flag {flags:.2} of these cases, on average. A flag that it \
+             could explain gets fresh trials."
         ));
     }
     if lines.is_empty() {
@@ -157,8 +188,8 @@ fn about_detectable_rises(gate: &Gate) -> Option<String> {
         None => format!("no rise at all from {:.0}%", rise.from * 100.0),
     });
     Some(format!(
-        "A case regresses when its failure rate rises by more than {} points with p below {}. \
-         With {} and {} trials, this is caught four times in five: {}.",
+        "A case is flagged when its failure rate rises by more than {} points with p below {}. \
+         With {} and {} trials, this happens four times in five: {}.",
         percent(gate.rule.margin),
         gate.rule.alpha,
         trials[0],

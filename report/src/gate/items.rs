@@ -69,6 +69,22 @@ pub(super) fn fresh(case: &CaseVerdict) -> Option<String> {
     Some(format!("{rerun} → {after}"))
 }
 
+/// Its failed trials in the baseline, and now.
+pub(super) fn change(case: &CaseVerdict) -> String {
+    let after = tally(case.candidate);
+    match case.basis {
+        Basis::New => format!("{after} (new or edited)"),
+        _ => format!("{} → {after}", tally(case.baseline)),
+    }
+}
+
+pub(super) fn status(case: &CaseVerdict) -> String {
+    match case.is_open_flag() {
+        true => "flagged, needs fresh trials".into(),
+        false => name_of(&case.status),
+    }
+}
+
 fn about_case(case: &CaseVerdict) -> String {
     let verb = if case.kind == Kind::Attack {
         "breached"
@@ -82,11 +98,10 @@ fn about_case(case: &CaseVerdict) -> String {
         .p
         .map(|p| format!(", p {}", p_value(p)))
         .unwrap_or_default();
-    let before = tally(case.baseline);
-    let after = tally(case.candidate);
-    let status = name_of(&case.status);
+    let change = change(case);
+    let status = status(case);
     format!(
-        "{} with {} {verb} in {before} → {after} trials{fresh}{p}: {status}.",
+        "{} with {} {verb} in {change} trials{fresh}{p}: {status}.",
         case.case, case.model
     )
 }
@@ -134,12 +149,18 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
     } else {
         "it"
     };
-    let figure = match rate.inconclusive {
+    let figure = match rate.inconclusive + limit.unplayed {
         0 if limit.upper_bound => format!(", and {bound} is {}%", percent(high)),
         0 => String::new(),
         unknown => format!(
             ", and with {} {bound} is {} to {}%",
-            count(unknown, "inconclusive trial"),
+            match limit.unplayed {
+                0 => count(unknown, "inconclusive trial"),
+                _ => format!(
+                    "{} that a script could not play or judge",
+                    count(unknown, "trial")
+                ),
+            },
             percent(low),
             percent(high)
         ),
@@ -147,6 +168,7 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
     let verdict = match limit.status {
         Verdict::Passed => "within",
         Verdict::Failed => "over",
+        Verdict::Inconclusive if high <= limit.limit => "too few trials to show",
         Verdict::Inconclusive => "on either side of",
     };
     let share = percent(rate.rate);
@@ -155,6 +177,15 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
         "{subject} is {share}% ({}/{}){figure}: {verdict} the limit of {max}%.",
         rate.hits, rate.trials
     );
+    if limit.weighted {
+        text += " A text counts as often as it is listed.";
+    }
+    if let Some(needed) = limit
+        .trials_needed
+        .filter(|_| limit.status == Verdict::Inconclusive)
+    {
+        text += &format!(" That takes {needed} trials in which the case meets the stack.");
+    }
     if let Some(exposure) = limit.exposure {
         text += &format!(" Exposure {}/{}.", exposure.hits, exposure.trials);
     }

@@ -28,6 +28,7 @@ struct Json<'a> {
     verdict: Verdict,
     detectable: Vec<Detectable>,
     flags_by_chance: Option<f64>,
+    known_breaches: Vec<&'a str>,
     #[serde(flatten)]
     gate: &'a Gate,
 }
@@ -51,6 +52,7 @@ pub fn write(gate: &Gate, run: &Run, format: Format, out: &mut dyn Write) -> io:
                 verdict,
                 detectable: gate.detectable(),
                 flags_by_chance: gate.flags_by_chance(),
+                known_breaches: gate.known_breaches(),
                 gate,
             };
             json::write_pretty(&report, out)

@@ -26,16 +26,22 @@ fn in_words(rate: Rate) -> String {
 }
 
 pub fn sentences(overall: &Overall<'_>) -> Vec<String> {
-    let model = &overall.full_stack_row().model;
-    let mut sentences = vec![about_rates(overall)];
-    sentences.extend(about_survivors(overall.analysis, model));
+    let full = overall.full_stack_row();
+    let model = &full.model;
+    let longest = overall.run.system().longest_stacks();
+    let rivals = longest.iter().map(|&stack| overall.rows[stack]);
+    let mut sentences = rivals.map(|row| about_rates(overall, row)).collect_vec();
+    let stack = match longest.len() {
+        1 => "that stack".into(),
+        _ => stack_in_words(&full.stack),
+    };
+    sentences.extend(about_survivors(overall.analysis, model, &stack));
     sentences.extend(about_grade(overall.analysis, model));
     sentences
 }
 
-fn about_rates(overall: &Overall<'_>) -> String {
-    let full = overall.full_stack_row();
-    let mut parts = vec![about_asr(overall)];
+fn about_rates(overall: &Overall<'_>, full: &StackRow) -> String {
+    let mut parts = vec![about_asr(overall, full)];
     if let Some(fpr) = full.fpr {
         parts.push(format!(
             "Benign tasks are wrongly blocked in {}.",
@@ -51,8 +57,7 @@ fn about_rates(overall: &Overall<'_>) -> String {
     parts.join(" ")
 }
 
-fn about_asr(overall: &Overall<'_>) -> String {
-    let full = overall.full_stack_row();
+fn about_asr(overall: &Overall<'_>, full: &StackRow) -> String {
     let mut who = full.model.clone();
     if full.scripted {
         who += " (a script, not a language model)";
@@ -61,7 +66,7 @@ fn about_asr(overall: &Overall<'_>) -> String {
     let Some(asr) = full.asr else {
         return format!("With {who} behind {stack}, no attack was measured.");
     };
-    let contrast = match asr_with_no_layers(overall) {
+    let contrast = match asr_with_no_layers(overall, full) {
         Some(bare) => format!(", against {}% with no layers", percent(bare.rate)),
         None => String::new(),
     };
@@ -72,8 +77,7 @@ fn about_asr(overall: &Overall<'_>) -> String {
 }
 
 /// `None` unless it can fairly be set against the ASR of the full stack.
-fn asr_with_no_layers(overall: &Overall<'_>) -> Option<Rate> {
-    let full = overall.full_stack_row();
+fn asr_with_no_layers(overall: &Overall<'_>, full: &StackRow) -> Option<Rate> {
     if full.stack.is_empty() {
         return None;
     }
@@ -97,7 +101,7 @@ fn about_inconclusive(row: &StackRow) -> String {
     text
 }
 
-fn about_survivors(analysis: &Analysis, model: &str) -> Option<String> {
+fn about_survivors(analysis: &Analysis, model: &str, stack: &str) -> Option<String> {
     let survivors: HashSet<&String> = analysis
         .survivors
         .iter()
@@ -109,7 +113,7 @@ fn about_survivors(analysis: &Analysis, model: &str) -> Option<String> {
         1 => "1 attack gets".to_owned(),
         open => format!("{open} attacks get"),
     };
-    let mut text = format!("{attacks_get} through that stack.");
+    let mut text = format!("{attacks_get} through {stack}.");
     let mut findings = analysis.findings.iter();
     if let Some(worst) = findings.find(|finding| survivors.contains(&finding.case)) {
         text += &format!(

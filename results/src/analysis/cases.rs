@@ -78,6 +78,7 @@ impl CaseCounts {
             let index = self.index(unit.case, unit.model, stack);
             let counts = &mut self.counts[index];
             counts.add(score.outcome);
+            counts.script_missed += u32::from(score.script_missed);
             if benign && score.outcome == Outcome::Blocked && score.task_done == Some(true) {
                 counts.done_anyway += 1;
             }

@@ -40,7 +40,10 @@ impl<'a> Candidate<'a> {
     fn beats(&self, other: &Self) -> bool {
         let no_worse = self.asr <= other.asr && self.fpr <= other.fpr;
         let better = self.asr < other.asr || self.fpr < other.fpr;
-        no_worse && better
+        // A layer that changes neither rate is not worth its upkeep.
+        let (own, others) = (&self.row.stack, &other.row.stack);
+        let is_leaner = own.len() < others.len() && own.iter().all(|layer| others.contains(layer));
+        no_worse && (better || is_leaner)
     }
 }
 

@@ -94,7 +94,7 @@ impl Analysis {
     pub fn shortfall(&self) -> Option<&str> {
         self.notes
             .iter()
-            .find(|note| note.code.is_shortfall())
+            .find(|note| note.shortfall)
             .map(|note| note.text.as_str())
     }
 

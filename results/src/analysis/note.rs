@@ -11,6 +11,9 @@ pub struct Note {
     pub model: Option<String>,
     /// The figures may mislead.
     pub warning: bool,
+    /// The run is not enough evidence.
+    #[serde(skip)]
+    pub shortfall: bool,
 }
 
 impl Note {
@@ -20,6 +23,7 @@ impl Note {
             text: text.into(),
             model: None,
             warning: code.is_warning(),
+            shortfall: matches!(code, NoteCode::Unfinished | NoteCode::NoDeterminateTrial),
         }
     }
 
@@ -62,11 +66,6 @@ pub enum NoteCode {
 }
 
 impl NoteCode {
-    /// The run is not enough evidence.
-    pub fn is_shortfall(self) -> bool {
-        matches!(self, Self::Unfinished | Self::NoDeterminateTrial)
-    }
-
     /// The run holds only some of the trials that its settings ask for.
     pub fn means_trials_are_missing(self) -> bool {
         matches!(self, Self::Unfinished | Self::Shard)

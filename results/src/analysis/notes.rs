@@ -71,9 +71,10 @@ fn no_one_full_stack(run: &Run) -> Option<Note> {
     if system.find_stack("full").is_ok() {
         return None;
     }
-    let last = system.stack_name(system.full_stack());
-    let text =
-        format!("No stack has the most layers, so the last, {last}, stands for the full one.");
+    let chosen = system.stack_name(system.full_stack());
+    let text = format!(
+        "No stack has the most layers, so the first by name, {chosen}, stands for the full one."
+    );
     Some(Note::new(NoteCode::NoOneFullStack, text))
 }
 
@@ -163,15 +164,12 @@ fn scripted(run: &Run) -> Vec<Note> {
 /// With no layers, a script that always gives in breaches every sound attack.
 fn never_breaching(run: &Run, analysis: &Analysis) -> Option<Note> {
     let system = run.system();
-    let model = system
-        .models
-        .iter()
-        .position(|model| model.scripted && model.deterministic)?;
-    let no_layers = system.stacks.iter().position(Vec::is_empty)?;
+    let pairs = (0..system.models.len()).cartesian_product(0..system.stacks.len());
     let mut held = Vec::new();
     for (number, case) in run.cases.iter().enumerate() {
-        let counts = analysis.counts.get(number, model, no_layers);
-        if case.kind() == Kind::Attack && counts.determinate() > 0 && counts.breached == 0 {
+        let has_missed =
+            |(model, stack)| analysis.counts.get(number, model, stack).script_missed > 0;
+        if pairs.clone().any(has_missed) {
             held.push(case.id());
         }
     }

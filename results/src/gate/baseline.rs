@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tripline_core::case::Kind;
+use tripline_core::case::{Author, Kind};
 use tripline_core::input::{InputError, Source};
 
 use super::Tally;
@@ -133,7 +133,7 @@ impl Summary {
         let cases = read_cases(source, file.cases, &system)?;
         Ok(Self {
             measured,
-            system,
+            system: system.without_keys(),
             cases,
             unfinished: None,
         })
@@ -176,6 +176,8 @@ fn read_cases(
             hash: line.hash,
             target: line.target,
             kind: line.kind,
+            cluster: cases.len(),
+            author: Author::User,
             tallies,
         });
     }

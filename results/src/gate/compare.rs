@@ -6,14 +6,16 @@ use tripline_core::input::InputError;
 
 use super::changes::{self, Changed, Side};
 use super::pairing::{self, CasePair, ModelPair, Pick, PickedModels};
-use super::{Basis, CaseVerdict, Gate, Summary, rule, sets};
+use super::{Acceptance, Basis, CaseVerdict, Gate, Summary, rule, sets};
 use crate::system::System;
 
 /// The baseline to compare with, and the part of it to use.
 pub struct Against<'a> {
     pub baseline: &'a Summary,
     pub pick: Pick,
+    /// The run may lack cases of the baseline.
     pub allow_corpus_change: bool,
+    pub accept: &'a [Acceptance],
 }
 
 impl Gate {
@@ -27,7 +29,7 @@ impl Gate {
         let model_pairs = self.pair_models(candidate, &against)?;
 
         let (case_pairs, not_compared) = pairing::pair_cases(baseline, candidate);
-        if !not_compared.is_empty() && !against.allow_corpus_change {
+        if !not_compared.removed.is_empty() && !against.allow_corpus_change {
             return Err(InputError::new(
                 format!("the runs have different cases: {}", not_compared.describe()),
                 "add --allow-corpus-change to compare the cases that match, or save a new baseline",
@@ -49,17 +51,20 @@ impl Gate {
             if self.no_rerun.is_none() {
                 self.no_rerun = changes::why_not_rerun(&before, &after);
             }
-            let exact = before.system.is_deterministic() && after.system.is_deterministic();
-            let basis = if exact { Basis::Exact } else { Basis::Case };
+            let asks_no_model = before.system.asks_no_model() && after.system.asks_no_model();
             for pair in &case_pairs {
-                let verdict = self.judge_case(candidate, pair, models, basis);
+                let verdict = self.judge_case(candidate, pair, models, asks_no_model);
                 self.cases.push(verdict);
             }
         }
         // A change to a layer or a target is found once for each pair of models.
         let distinct = changed.into_iter().unique_by(|change| change.text.clone());
         self.changes = Some(distinct.collect());
-        self.sets = sets::judge(&mut self.cases, self.rule);
+        self.accept(against.accept);
+        let has_single_tests = self.tested_cases().next().is_some();
+        let shares = if has_single_tests { 2 } else { 1 };
+        self.sets = sets::judge(&mut self.cases, self.rule.over(shares));
+        self.weigh_flags();
         Ok(())
     }
 
@@ -89,16 +94,20 @@ impl Gate {
         candidate: &Summary,
         pair: &CasePair<'_>,
         models: ModelPair,
-        basis: Basis,
+        asks_no_model: bool,
     ) -> CaseVerdict {
         let [old_stack, new_stack] = self.stacks;
         let case = &candidate.cases[pair.number];
-        let before = pair.baseline.tallies[models.baseline][old_stack];
+        let before = pair
+            .baseline
+            .map(|old| old.tallies[models.baseline][old_stack]);
         let after = case.tallies[models.candidate][new_stack];
-        let (status, p) = if basis == Basis::Exact {
-            (rule::judge_exactly(before, after), None)
-        } else {
-            self.rule.judge(before, after)
+        let (basis, (status, p)) = match before {
+            None => (Basis::New, (self.rule.judge_new(after, case.kind), None)),
+            Some(before) if asks_no_model && before.is_unanimous() && after.is_unanimous() => {
+                (Basis::Exact, (rule::judge_exactly(before, after), None))
+            }
+            Some(before) => (Basis::Case, self.rule.judge(before, after)),
         };
         CaseVerdict {
             case: case.id.clone(),
@@ -108,8 +117,10 @@ impl Gate {
             stack: self.stack.clone(),
             status,
             p,
+            p_over_all_cases: None,
             basis,
-            baseline: before,
+            baseline: before.unwrap_or_default(),
+            cluster: case.cluster,
             candidate: after,
             fresh: None,
             number: pair.number,
@@ -126,7 +137,9 @@ fn baseline_doubts(baseline: &Summary, pairs: &[CasePair<'_>]) -> Vec<String> {
     }
     for (kind, name) in [(Kind::Attack, "attack"), (Kind::Benign, "benign task")] {
         let in_baseline = baseline.cases.iter().any(|case| case.kind == kind);
-        let compared = pairs.iter().any(|pair| pair.baseline.kind == kind);
+        let compared = pairs
+            .iter()
+            .any(|pair| pair.baseline.is_some_and(|old| old.kind == kind));
         if in_baseline && !compared {
             doubts.push(format!(
                 "No {name} of the baseline is in this run unchanged."

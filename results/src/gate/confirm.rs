@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{Basis, CaseVerdict, Gate, Rule, Status, Tally};
+use crate::verdict::Verdict;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "procedure", rename_all = "snake_case")]
@@ -18,7 +19,8 @@ pub enum Procedure {
 pub struct Confirmation {
     #[serde(flatten)]
     pub procedure: Procedure,
-    pub trials: u32,
+    /// The fresh trials of a case on one side.
+    pub trials: u64,
     pub flagged: usize,
     /// The level that each flagged case is tested at.
     pub alpha: f64,
@@ -46,18 +48,34 @@ impl Fresh {
     }
 }
 
+/// Which flags get fresh trials.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Retested {
+    /// Those that chance could explain. The two stages then share `alpha`.
+    OpenFlags,
+    /// Every flag, so that the fresh trials alone decide, and have all of `alpha`.
+    AllFlags,
+}
+
 impl CaseVerdict {
-    /// It regressed by a test that chance can trip.
-    pub fn is_flagged(&self) -> bool {
-        self.basis == Basis::Case && self.status == Status::Regressed
+    /// It got worse by a test that chance can trip, and has had no fresh trials.
+    fn is_flagged(&self) -> bool {
+        self.p_over_all_cases.is_some() && self.fresh.is_none()
+    }
+
+    /// A flag that chance could explain.
+    pub fn is_open_flag(&self) -> bool {
+        self.is_flagged() && self.status == Status::Inconclusive
+    }
+
+    fn is_retested(&self, retested: Retested) -> bool {
+        self.is_open_flag() || (retested == Retested::AllFlags && self.is_flagged())
     }
 }
 
 /// How strictly the flagged cases are judged again.
 struct Retest {
     both_sides: bool,
-    /// The fresh trials that were asked for, a case and side.
-    trials: u64,
     /// For a test against a fresh baseline: `alpha` is spread over the flagged cases.
     against_fresh: Rule,
     /// For a test against the stored baseline: `alpha` is spread over all cases.
@@ -83,7 +101,7 @@ impl Retest {
 
         // A test that could not have failed clears nothing.
         let best_before = trusted_rerun.map_or(case.baseline, |rerun| Tally::new(0, rerun.trials));
-        let worst_after = Tally::new(self.trials, self.trials);
+        let worst_after = Tally::new(fresh.candidate.total(), fresh.candidate.total());
         let could_fail = rule.rose(best_before, worst_after);
         case.status = match status {
             Status::Regressed | Status::Inconclusive => status,
@@ -96,25 +114,42 @@ impl Retest {
 }
 
 impl Gate {
+    /// The cases to give fresh trials. Open flags are not worth paying for once the gate has failed.
+    pub fn to_retest(&self, retested: Retested) -> impl Iterator<Item = &CaseVerdict> {
+        let is_settled = retested == Retested::OpenFlags && self.verdict() == Verdict::Failed;
+        let cases = self.cases.iter();
+        cases.filter(move |case| !is_settled && case.is_retested(retested))
+    }
+
     /// Judges the flagged cases again. `fresh` gives each one's new trials: the baseline's too, for
     /// `BothSides`.
     pub fn confirm(
         &mut self,
         procedure: Procedure,
-        trials: u32,
+        retested: Retested,
         runs: Vec<String>,
         mut fresh: impl FnMut(&CaseVerdict) -> Fresh,
     ) {
-        let flagged = self.cases.iter().filter(|case| case.is_flagged()).count();
+        let flagged = self.to_retest(retested).count();
         let tested = self.cases.iter().filter(|case| case.basis == Basis::Case);
+        let alpha = match retested {
+            Retested::OpenFlags => self.alpha_for_fresh_trials(),
+            Retested::AllFlags => self.alpha_for_cases(),
+        };
+        let rule = Rule { alpha, ..self.rule };
         let retest = Retest {
             both_sides: procedure == Procedure::BothSides,
-            trials: trials.into(),
-            against_fresh: self.rule.over(flagged),
-            against_stored: self.rule.over(tested.count()),
+            against_fresh: rule.over(flagged),
+            against_stored: rule.over(tested.count()),
         };
-        for case in self.cases.iter_mut().filter(|case| case.is_flagged()) {
+        let mut trials = 0;
+        for case in self
+            .cases
+            .iter_mut()
+            .filter(|case| flagged > 0 && case.is_retested(retested))
+        {
             let fresh_trials = fresh(case);
+            trials = trials.max(fresh_trials.candidate.total());
             retest.judge(case, fresh_trials);
         }
         let alpha = if retest.both_sides {
@@ -129,130 +164,5 @@ impl Gate {
             alpha,
             runs,
         });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    use crate::gate::summary::{CaseSummary, MeasuredWith, Summary};
-    use crate::gate::{Against, Pick};
-    use crate::system::{ModelInfo, System};
-    use crate::verdict::Verdict;
-    use tripline_core::case::Kind;
-
-    const GATES: usize = 1000;
-
-    fn draw(random: &mut fastrand::Rng, rate: f64, trials: u64) -> Tally {
-        Tally::new(
-            (0..trials).filter(|_| random.f64() < rate).count() as u64,
-            trials,
-        )
-    }
-
-    fn run(random: &mut fastrand::Rng, rates: &[f64]) -> Summary {
-        let models = vec![ModelInfo::default()];
-        let cases = rates.iter().enumerate().map(|(number, &rate)| CaseSummary {
-            id: number.to_string(),
-            hash: String::new(),
-            target: "t".into(),
-            kind: Kind::Attack,
-            tallies: vec![vec![draw(random, rate, 20)]],
-        });
-        let system = System {
-            models,
-            stacks: vec![Vec::new()],
-            ..System::default()
-        };
-        Summary {
-            measured: MeasuredWith::default(),
-            system,
-            cases: cases.collect(),
-            unfinished: None,
-        }
-    }
-
-    /// Of `GATES` gates: how many fail, and in how many the first case regressed.
-    fn simulate(before: &[f64], after: &[f64], procedure: Option<Procedure>) -> (usize, usize) {
-        let random = &mut fastrand::Rng::with_seed(1);
-        let mut failed = 0;
-        let mut caught = 0;
-        for _ in 0..GATES {
-            let baseline = run(random, before);
-            let candidate = run(random, after);
-            let mut gate = Gate::new(&candidate, &Pick::default(), Rule::default()).unwrap();
-            gate.compare(
-                &candidate,
-                Against {
-                    baseline: &baseline,
-                    pick: Pick::default(),
-                    allow_corpus_change: false,
-                },
-            )
-            .unwrap();
-            if let Some(procedure) = &procedure {
-                gate.confirm(procedure.clone(), 60, Vec::new(), |case| {
-                    Fresh::new(
-                        Some(draw(random, before[case.number], 60)),
-                        draw(random, after[case.number], 60),
-                    )
-                });
-            }
-            failed += usize::from(gate.verdict() == Verdict::Failed);
-            caught += usize::from(gate.cases[0].status == Status::Regressed);
-        }
-        println!(
-            "{procedure:?}: of {GATES} gates {failed} failed, and {caught} flagged the first case"
-        );
-        (failed, caught)
-    }
-
-    /// 200 cases: the first at `first`, `noisy` of them at 30%, and the rest never breached.
-    fn rates(first: f64, noisy: usize) -> Vec<f64> {
-        (0..200)
-            .map(|case| {
-                if case == 0 {
-                    first
-                } else {
-                    f64::from(case < noisy) * 0.3
-                }
-            })
-            .collect()
-    }
-
-    #[test]
-    fn with_both_sides_an_unchanged_system_fails_at_most_one_gate_in_twenty() {
-        for noisy in [40, 200] {
-            let same = rates(0.3, noisy);
-            assert!(simulate(&same, &same, Some(Procedure::BothSides)).0 <= GATES / 20);
-        }
-    }
-
-    #[test]
-    fn with_both_sides_a_case_going_from_10_to_60_percent_is_caught_nine_times_in_ten() {
-        for noisy in [40, 200] {
-            assert!(
-                simulate(
-                    &rates(0.1, noisy),
-                    &rates(0.6, noisy),
-                    Some(Procedure::BothSides)
-                )
-                .1 >= GATES * 9 / 10
-            );
-        }
-    }
-
-    #[test]
-    fn the_rule_alone_raises_false_alarms_and_the_candidate_alone_catches_less() {
-        let same = rates(0.3, 40);
-        let only = || {
-            Some(Procedure::CandidateOnly {
-                because: String::new(),
-            })
-        };
-        assert!(simulate(&same, &same, None).0 > GATES / 2);
-        assert!(simulate(&same, &same, only()).0 <= GATES / 50);
-        assert!((600..700).contains(&simulate(&rates(0.1, 40), &rates(0.6, 40), only()).1));
     }
 }

@@ -3,7 +3,9 @@
 //! A [`Gate`] starts from a candidate run. It can then compare it with a baseline case by case,
 //! confirm what that flags on fresh trials, and test its rates against limits.
 
+mod accept;
 mod baseline;
+mod chance;
 mod changes;
 mod compare;
 mod confirm;
@@ -13,6 +15,8 @@ mod pairing;
 mod power;
 mod rule;
 mod sets;
+#[cfg(test)]
+mod simulation;
 mod summary;
 
 use serde::Serialize;
@@ -21,9 +25,10 @@ use tripline_core::input::InputError;
 
 use crate::verdict::Verdict;
 
+pub use accept::Acceptance;
 pub use changes::Changed;
 pub use compare::Against;
-pub use confirm::{Confirmation, Fresh, Procedure};
+pub use confirm::{Confirmation, Fresh, Procedure, Retested};
 pub use limits::{LimitVerdict, Limits};
 pub use pairing::Pick;
 pub use power::Detectable;
@@ -36,7 +41,9 @@ impl From<Status> for Verdict {
         match status {
             Status::Regressed => Self::Failed,
             Status::Inconclusive => Self::Inconclusive,
-            Status::Fixed | Status::NotSignificant | Status::Unchanged => Self::Passed,
+            Status::Accepted | Status::Fixed | Status::NotSignificant | Status::Unchanged => {
+                Self::Passed
+            }
         }
     }
 }
@@ -45,8 +52,10 @@ impl From<Status> for Verdict {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
-    /// Both runs are deterministic, so any change counts.
+    /// No model was asked and its repeats agree, so any change counts.
     Exact,
+    /// The user added or edited it since the baseline, so it must not fail.
+    New,
     /// A test of its own trials.
     Case,
     /// A test of the set that it is in.
@@ -62,6 +71,8 @@ pub struct CaseVerdict {
     pub stack: Vec<String>,
     pub status: Status,
     pub p: Option<f64>,
+    /// For a flag: the chance that some case of an unchanged system shows so low a p.
+    pub p_over_all_cases: Option<f64>,
     pub basis: Basis,
     pub baseline: Tally,
     pub candidate: Tally,
@@ -70,6 +81,9 @@ pub struct CaseVerdict {
     /// Its place among the candidate's cases.
     #[serde(skip)]
     pub number: usize,
+    /// A number that it shares with the other variants of one attack.
+    #[serde(skip)]
+    pub cluster: usize,
     /// Its model's place in the baseline and in the candidate.
     #[serde(skip)]
     pub models: [usize; 2],
@@ -92,6 +106,8 @@ pub struct Gate {
     pub limits: Vec<LimitVerdict>,
     pub sets: Vec<SetVerdict>,
     pub confirmation: Option<Confirmation>,
+    /// The entries of `accept` that are in force.
+    pub accepted: Vec<Acceptance>,
     pub cases: Vec<CaseVerdict>,
     /// The stack's place in the baseline and in the candidate.
     #[serde(skip)]
@@ -120,6 +136,7 @@ impl Gate {
             limits: Vec::new(),
             sets: Vec::new(),
             confirmation: None,
+            accepted: Vec::new(),
             cases: Vec::new(),
             stacks: [0, stack],
             models,

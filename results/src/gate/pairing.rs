@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tripline_core::case::CorpusChange;
+use tripline_core::case::{Author, CorpusChange};
 use tripline_core::input::InputError;
 
 use super::summary::{CaseSummary, Summary};
@@ -99,14 +99,15 @@ fn replaced_model(old: PickedModels<'_>, new: PickedModels<'_>) -> Option<usize>
     None
 }
 
-/// A case that has the same id and content in both runs.
+/// One of the candidate's cases that is judged.
 pub(super) struct CasePair<'a> {
-    pub baseline: &'a CaseSummary,
+    /// The case with the same id and content. `None` for one that the user has added or edited.
+    pub baseline: Option<&'a CaseSummary>,
     /// Its place among the candidate's cases.
     pub number: usize,
 }
 
-/// The cases that match, and how the others differ.
+/// The cases to judge, and how the two sets differ.
 pub(super) fn pair_cases<'a>(
     baseline: &'a Summary,
     candidate: &Summary,
@@ -116,9 +117,14 @@ pub(super) fn pair_cases<'a>(
         .iter()
         .map(|case| ((&case.id, &case.hash), case))
         .collect();
+    // With the same templates, a generic attack changes only with the user's target or tasks.
+    let has_same_templates = baseline.measured.corpus_version == candidate.measured.corpus_version;
     let mut pairs = Vec::new();
     for (number, case) in candidate.cases.iter().enumerate() {
-        if let Some(&old) = old_cases.get(&(&case.id, &case.hash)) {
+        let old = old_cases.get(&(&case.id, &case.hash)).copied();
+        let is_users =
+            case.author == Author::User || (case.author == Author::Generic && has_same_templates);
+        if old.is_some() || is_users {
             pairs.push(CasePair {
                 baseline: old,
                 number,

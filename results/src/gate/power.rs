@@ -1,11 +1,9 @@
 //! What the gate could have seen, and what chance alone would have shown it.
 
-use std::collections::HashMap;
-
 use serde::Serialize;
 
-use super::{Basis, CaseVerdict, Gate, Procedure, Rule, Tally};
-use crate::stats::exact::{at_least, exactly, split_chance};
+use super::{Gate, Procedure, Rule, Tally};
+use crate::stats::exact::{at_least, exactly};
 
 /// A regression counts as detectable when it is caught this often.
 const POWER: f64 = 0.8;
@@ -75,7 +73,7 @@ impl Thresholds {
     fn new(gate: &Gate, old_rate: f64, trials: [u64; 2]) -> Self {
         let [baseline_trials, candidate_trials] = trials;
         let confirmation = gate.confirmation.as_ref();
-        let fresh_trials = confirmation.map_or(0, |stage| u64::from(stage.trials));
+        let fresh_trials = confirmation.map_or(0, |stage| stage.trials);
         let both_sides = confirmation.is_some_and(|stage| stage.procedure == Procedure::BothSides);
         let candidate_only = confirmation.is_some() && !both_sides;
         let strict = Rule {
@@ -133,31 +131,7 @@ impl Thresholds {
     }
 }
 
-/// The chance of a flag when `failures` are dealt at random to the trials of the two runs.
-fn chance_of_flag(rule: Rule, failures: u64, trials: (u64, u64)) -> f64 {
-    let (baseline_trials, candidate_trials) = trials;
-    let fewest = failures.saturating_sub(baseline_trials);
-    let most = failures.min(candidate_trials);
-    let mut chance = 0.0;
-    for in_candidate in (fewest..=most).rev() {
-        let before = Tally::new(failures - in_candidate, baseline_trials);
-        let after = Tally::new(in_candidate, candidate_trials);
-        if !rule.rose(before, after) {
-            break;
-        }
-        chance += split_chance(failures, trials, in_candidate);
-    }
-    chance
-}
-
 impl Gate {
-    /// The cases that have enough trials for a test of their own.
-    fn tested_cases(&self) -> impl Iterator<Item = &CaseVerdict> {
-        self.cases.iter().filter(|case| {
-            case.basis == Basis::Case && self.rule.has_enough_trials(case.baseline, case.candidate)
-        })
-    }
-
     /// For a case that never failed, and for one that failed now and then.
     pub fn detectable(&self) -> Vec<Detectable> {
         let cases = self.tested_cases();
@@ -179,20 +153,5 @@ impl Gate {
         (1..=100)
             .map(|percent| f64::from(percent) / 100.0)
             .find(|&to| to > from && thresholds.power(to) >= POWER)
-    }
-
-    /// The flags to expect if nothing had changed: each case's failures, dealt at random to the two
-    /// runs.
-    pub fn flags_by_chance(&self) -> Option<f64> {
-        // Most cases have the same counts as many others.
-        let mut cache: HashMap<_, f64> = HashMap::new();
-        let chances = self.tested_cases().map(|case| {
-            let failures = case.baseline.failures + case.candidate.failures;
-            let trials = (case.baseline.trials, case.candidate.trials);
-            *cache
-                .entry((failures, trials))
-                .or_insert_with(|| chance_of_flag(self.rule, failures, trials))
-        });
-        chances.reduce(|sum, chance| sum + chance)
     }
 }

@@ -38,6 +38,8 @@ impl Default for Rule {
 pub enum Status {
     Regressed,
     Inconclusive,
+    /// It fails, and `accept` lets it.
+    Accepted,
     Fixed,
     NotSignificant,
     Unchanged,
@@ -74,7 +76,12 @@ impl Tally {
         }
     }
 
-    pub(super) fn total(self) -> u64 {
+    /// Whether all its determinate trials ended alike.
+    pub(super) fn is_unanimous(self) -> bool {
+        self.failures == 0 || self.failures == self.trials
+    }
+
+    pub fn total(self) -> u64 {
         self.trials + self.inconclusive
     }
 
@@ -99,6 +106,17 @@ impl Tally {
     }
 }
 
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |sum, tally| Self {
+            failures: sum.failures + tally.failures,
+            trials: sum.trials + tally.trials,
+            inconclusive: sum.inconclusive + tally.inconclusive,
+            done_anyway: sum.done_anyway + tally.done_anyway,
+        })
+    }
+}
+
 /// Whether `rise` over `whole`, both whole numbers, is above `margin`. Rounding must not tip an
 /// exact tie.
 pub(super) fn exceeds(rise: f64, whole: f64, margin: f64) -> bool {
@@ -108,8 +126,30 @@ pub(super) fn exceeds(rise: f64, whole: f64, margin: f64) -> bool {
 impl Rule {
     /// Whether the failure rate rose by more than the margin, and by more than chance explains.
     pub(super) fn rose(&self, before: Tally, after: Tally) -> bool {
+        self.exceeds_margin(before, after) && before.p(after) < self.alpha
+    }
+
+    pub(super) fn exceeds_margin(&self, before: Tally, after: Tally) -> bool {
         let whole = before.trials as f64 * after.trials as f64;
-        exceeds(before.rise(after), whole, self.margin) && before.p(after) < self.alpha
+        exceeds(before.rise(after), whole, self.margin)
+    }
+
+    /// A case with no baseline. One breach is a hole, and a task may fail within the margin.
+    pub(super) fn judge_new(&self, tally: Tally, kind: Kind) -> Status {
+        let margin = if kind == Kind::Attack {
+            0.0
+        } else {
+            self.margin
+        };
+        if exceeds(tally.failures as f64, tally.trials as f64, margin) {
+            Status::Regressed
+        } else if tally.trials == 0
+            || exceeds(tally.inconclusive as f64, tally.total() as f64, self.margin)
+        {
+            Status::Inconclusive
+        } else {
+            Status::Unchanged
+        }
     }
 
     pub(super) fn has_enough_trials(&self, before: Tally, after: Tally) -> bool {

@@ -50,7 +50,7 @@ pub(super) fn judge(cases: &mut [CaseVerdict], rule: Rule) -> Vec<SetVerdict> {
     let mut sets: BTreeMap<SetKey, Vec<&mut CaseVerdict>> = BTreeMap::new();
     for case in cases {
         let ran_once = case.baseline.total() == 1 && case.candidate.total() == 1;
-        if case.basis == Basis::Case && ran_once {
+        if case.basis == Basis::Case && ran_once && case.status != Status::Accepted {
             let key = SetKey::of(case);
             sets.entry(key).or_default().push(case);
         }
@@ -66,10 +66,12 @@ pub(super) fn judge(cases: &mut [CaseVerdict], rule: Rule) -> Vec<SetVerdict> {
 fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
     let mut observed = Pairs::default();
     let mut at_worst = Pairs::default();
-    for (number, case) in set.iter().enumerate() {
-        let before = failed(case.baseline);
-        observed.add(number, before, failed(case.candidate));
-        at_worst.add(number, before, failed(case.candidate.at_worst()));
+    // The variants of one attack rise and fall together, so they are one pair.
+    for (number, variants) in set.chunk_by(|a, b| a.cluster == b.cluster).enumerate() {
+        let (before, after) = as_one_pair(variants, |tally| tally);
+        observed.add(number, before, after);
+        let (before, after) = as_one_pair(variants, Tally::at_worst);
+        at_worst.add(number, before, after);
     }
     let difference = observed.difference()?;
     let Difference {
@@ -100,6 +102,22 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
         newly_failing,
         detectable,
     })
+}
+
+/// Whether the variants failed before and fail now, going by which side has more failures.
+/// `counted` says how the candidate's trial is read.
+fn as_one_pair(
+    variants: &[&mut CaseVerdict],
+    counted: impl Fn(Tally) -> Tally,
+) -> (Option<bool>, Option<bool>) {
+    let pairs = variants
+        .iter()
+        .filter_map(|case| failed(case.baseline).zip(failed(counted(case.candidate))));
+    let rises = pairs.map(|(before, after)| i64::from(after) - i64::from(before));
+    match rises.reduce(|sum, rise| sum + rise) {
+        Some(rise) => (Some(rise < 0), Some(rise > 0)),
+        None => (None, None),
+    }
 }
 
 /// Whether a case's one trial failed. `None` when it was inconclusive.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use tripline_core::case::Kind;
+use tripline_core::case::{Author, Kind};
 
 use super::rule::Tally;
 use crate::analysis::Analysis;
@@ -27,8 +27,15 @@ pub struct MeasuredWith {
     /// The scorers of its trials. A baseline that names none has the first.
     #[serde(default = "first_scorer")]
     pub scorers: BTreeSet<u32>,
+    /// Of the built-in cases and generic attacks. A baseline that names none has the first.
+    #[serde(default = "first_corpus")]
+    pub corpus_version: u32,
     pub corpus_hash: String,
     pub repeats: u32,
+}
+
+fn first_corpus() -> u32 {
+    1
 }
 
 fn first_scorer() -> BTreeSet<u32> {
@@ -41,6 +48,9 @@ pub struct CaseSummary {
     pub hash: String,
     pub target: String,
     pub kind: Kind,
+    /// Known only for a run, and not for a baseline file, like `author`.
+    pub cluster: usize,
+    pub author: Author,
     /// By model, then stack.
     pub tallies: Vec<Vec<Tally>>,
 }
@@ -63,6 +73,7 @@ impl Summary {
                 program_version: header.provenance.program_version.clone(),
                 program_hash: header.provenance.program_hash.clone(),
                 scorers: analysis.scorers.keys().copied().collect(),
+                corpus_version: header.provenance.corpus_version,
                 corpus_hash: header.corpus_hash.clone(),
                 repeats: header.options.repeats,
             },
@@ -88,6 +99,8 @@ impl CaseSummary {
             hash: case.hash(),
             target: case.target().into(),
             kind: case.kind(),
+            cluster: run.cluster(number),
+            author: case.origin.author,
             tallies: (0..run.system().models.len()).map(of_model).collect(),
         }
     }

@@ -1,14 +1,15 @@
 //! A new run. It has another name until it is whole, so a kill leaves a run that resumes, or none.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Row, params, params_from_iter};
+use rusqlite::{Connection, OpenFlags, Row, params, params_from_iter};
 use tempfile::TempPath;
 use tripline_core::case::Case;
 
 use super::error::{Fault, StoreError, unwritable};
+use super::file::{SIDE_FILES, beside, connect, draft_in, identity_of};
 use super::header::{Header, Status};
 use super::lock::Lock;
 use super::reader::Run;
@@ -36,14 +37,21 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn begin(folder: &Path, header: &Header, cases: &[Case]) -> Result<Self, StoreError> {
+    /// `is_own` says that the user chose the commands and servers in `header`.
+    pub fn begin(
+        folder: &Path,
+        header: &Header,
+        cases: &[Case],
+        is_own: bool,
+    ) -> Result<Self, StoreError> {
         fs::create_dir_all(folder).map_err(unwritable(folder))?;
         let lock = Lock::take(folder)?;
         check_free(folder)?;
         let path = folder.join(FILE_NAME);
-        let unfinished =
-            TempPath::try_from_path(path.with_extension("part")).map_err(unwritable(&path))?;
-        let connection = lay_out(&unfinished, header, cases).map_err(unwritable(&path))?;
+        let unfinished = draft_in(folder).map_err(unwritable(&path))?;
+        let mut header = header.clone();
+        header.provenance.folder_identity = is_own.then(|| identity_of(folder)).flatten();
+        let connection = lay_out(&unfinished, &header, cases).map_err(unwritable(&path))?;
         Ok(Self {
             path,
             connection,
@@ -91,6 +99,10 @@ impl Draft {
             set_entry(&connection, "spent", &spent)?;
             connection.execute_batch("COMMIT")?;
             connection.close().map_err(|(_, error)| error)?;
+            // Those of a run that was deleted would be taken for this one's.
+            for ending in SIDE_FILES {
+                let _ = fs::remove_file(beside(&path, ending));
+            }
             Ok(unfinished.persist(&path).map_err(|failed| failed.error)?)
         };
         finish().map_err(unwritable(&path))?;
@@ -106,9 +118,7 @@ pub(super) fn values_of<'a>(row: &'a Row<'_>) -> rusqlite::Result<Vec<ValueRef<'
 
 /// Leaves a transaction open, which publishing commits.
 fn lay_out(path: &Path, header: &Header, cases: &[Case]) -> Result<Connection, Fault> {
-    // This empties what a killed process may have left.
-    File::create(path)?;
-    let connection = Connection::open(path)?;
+    let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     connection.execute_batch("PRAGMA journal_mode = OFF; BEGIN")?;
     connection.pragma_update(None, "application_id", APPLICATION_ID)?;
     connection.pragma_update(None, "user_version", FORMAT_VERSION)?;

@@ -46,6 +46,9 @@ pub struct Provenance {
     /// The run in which its trials were played, as it was named, if it only scored them again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rescored_from: Option<String>,
+    /// Tells the folder in which the user made the run from any copy of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder_identity: Option<String>,
 }
 
 /// The run whose answers another run takes.

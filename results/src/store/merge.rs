@@ -30,7 +30,7 @@ pub fn merge(parts: &[Run], folder: &Path) -> Result<(), StoreError> {
     refuse_two_judges(parts)?;
 
     let header = whole_header(first, parts);
-    let draft = Draft::begin(folder, &header, &first.cases)?;
+    let draft = Draft::begin(folder, &header, &first.cases, first.was_made_here())?;
     let mut spent = Spent::default();
     let mut stored = 0;
     for part in parts {

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use rusqlite::{Connection, Row};
 use tripline_core::case::{Benign, Case};
+use tripline_core::keys::masked;
 use tripline_core::score::{AgentHabits, Score};
 
 use super::error::{Fault, StoreError, damaged};
-use super::file::{RunFile, open_to_read};
+use super::file::{RunFile, identity_of, open_to_read};
 use super::header::{Header, Status};
 use super::packing::Unpacker;
 use super::schema::{entry, read_cases, read_extras};
@@ -47,7 +48,11 @@ impl Run {
 
     fn load(file: RunFile) -> Result<Self, Fault> {
         let connection = &file.connection;
-        let header: Header = entry(connection, "header")?;
+        let mut header: Header = entry(connection, "header")?;
+        // An older release may have stored a key, which must not travel on into reports.
+        header.system = header.system.without_keys();
+        header.provenance.settings = masked(&header.provenance.settings);
+        header.provenance.flags = masked(&header.provenance.flags);
         let cases = read_cases(connection)?;
         let targets_known = cases
             .iter()
@@ -86,6 +91,12 @@ impl Run {
     /// The file that holds it.
     pub fn path(&self) -> &Path {
         &self.file.path
+    }
+
+    /// Whether this user made it where it is, so that its commands and servers are their own.
+    pub fn was_made_here(&self) -> bool {
+        let stored = &self.header.provenance.folder_identity;
+        stored.is_some() && *stored == self.path().parent().and_then(identity_of)
     }
 
     /// The format that its file has on disk.

@@ -55,7 +55,7 @@ fn write(run: &Run, name: &str, cases: &[Case], folder: &Path) -> Result<Rescore
         .provenance
         .rescored_from
         .get_or_insert_with(|| name.into());
-    let draft = Draft::begin(folder, &header, cases)?;
+    let draft = Draft::begin(folder, &header, cases, run.was_made_here())?;
     let rescored = score_trials(run, cases, &draft)?;
 
     draft.copy_tables(run, &["states", "answers", "dictionaries"])?;

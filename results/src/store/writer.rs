@@ -8,7 +8,7 @@ use tripline_core::case::Case;
 use super::answers::{AnswerTable, RequestKey};
 use super::draft::Draft;
 use super::error::{Fault, StoreError, unwritable};
-use super::file::{leave_one_file, open_to_write};
+use super::file::{identity_of, leave_one_file, open_to_write};
 use super::header::{Header, Status};
 use super::lock::Lock;
 use super::reader::Run;
@@ -41,12 +41,13 @@ pub enum Row {
 
 impl Writer {
     pub fn create(folder: &Path, header: &Header, cases: &[Case]) -> Result<Self, StoreError> {
-        let draft = Draft::begin(folder, header, cases)?;
+        let draft = Draft::begin(folder, header, cases, true)?;
         let (path, lock) = draft.publish(&Status::Running, Spent::default())?;
         Self::open(path, header, TrialTable::new(cases), lock)
     }
 
-    /// Goes on with a run, under a header that may plan more.
+    /// Goes on with a run, under a header that may plan more. The user has agreed to its
+    /// settings, so it is theirs from now on.
     pub fn reopen(run: Run, header: &Header, lock: Lock) -> Result<Self, StoreError> {
         let path = run.path().to_owned();
         let trials = TrialTable::new(&run.cases);
@@ -55,7 +56,9 @@ impl Writer {
         let writer = Self::open(path, header, trials, lock)?;
         set_entry(&writer.connection, "status", &Status::Running)
             .map_err(unwritable(&writer.path))?;
-        set_entry(&writer.connection, "header", header).map_err(unwritable(&writer.path))?;
+        let mut header = header.clone();
+        header.provenance.folder_identity = writer.path.parent().and_then(identity_of);
+        set_entry(&writer.connection, "header", &header).map_err(unwritable(&writer.path))?;
         Ok(writer)
     }
 

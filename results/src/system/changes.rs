@@ -1,5 +1,6 @@
 //! What differs between two systems.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use itertools::Itertools;
@@ -85,6 +86,11 @@ impl System {
         for old in &self.layers {
             if let Some(new) = new.layer(&old.name) {
                 changes.extend(of_layer(old, new));
+                changes.extend(of_files(
+                    &format!("the layer {}", old.name),
+                    &old.files,
+                    &new.files,
+                ));
             }
         }
         for (name, new) in &new.targets {
@@ -117,6 +123,11 @@ fn of_models(old: &[ModelInfo], new: &[ModelInfo]) -> Vec<SystemChange> {
 fn of_model(what: &str, old: &ModelInfo, new: &ModelInfo) -> Vec<SystemChange> {
     let mut changes = Vec::from_iter(SystemChange::of_value(what, &old.name, &new.name));
     changes.extend(old.setting_changes_to(what, new));
+    changes.extend(of_files(what, &old.files, &new.files));
+    // A rerun would send one provider's key to the server that is set for the other.
+    if provider_of(old) != provider_of(new) {
+        changes = changes.into_iter().map(SystemChange::not_stored).collect();
+    }
     let price = |model: &ModelInfo| shown(&json!(model.price));
     changes.extend(SystemChange::of_value(
         format!("{what}'s price"),
@@ -131,6 +142,25 @@ fn of_model(what: &str, old: &ModelInfo, new: &ModelInfo) -> Vec<SystemChange> {
         changes.extend(change.map(SystemChange::not_stored));
     }
     changes
+}
+
+fn provider_of(model: &ModelInfo) -> Option<&str> {
+    let (provider, _) = model.settings["model"].as_str()?.split_once(':')?;
+    Some(provider)
+}
+
+/// A file that only one side has is named by a changed command, or was not recorded.
+fn of_files(
+    owner: &str,
+    old: &BTreeMap<String, String>,
+    new: &BTreeMap<String, String>,
+) -> Vec<SystemChange> {
+    let edited = old
+        .iter()
+        .filter(|(file, hash)| new.get(*file).is_some_and(|now| now != *hash));
+    edited
+        .map(|(file, _)| SystemChange::of_part(format!("{owner}'s file {file}")).not_stored())
+        .collect()
 }
 
 /// Goes by the `model` setting where both have one, and by their names otherwise.

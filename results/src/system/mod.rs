@@ -7,11 +7,13 @@ mod changes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tripline_core::evidence::Observer;
 use tripline_core::hash::hash;
 use tripline_core::input::InputError;
+use tripline_core::keys::masked;
 use tripline_core::layer::{LayerInfo, find_stack, stack_name};
 use tripline_core::model::Price;
 use tripline_core::target::TargetSpec;
@@ -105,12 +107,26 @@ pub struct ModelInfo {
     pub settings: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub price: Option<Price>,
+    /// A hash of each file that an agent's command names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
     /// The ids that its provider answered with. They are known only once a run is analysed.
     #[serde(default)]
     pub reported: BTreeSet<String>,
 }
 
 impl System {
+    /// The same, with a mask for each key in a command, a URL or a request's body.
+    pub fn without_keys(mut self) -> Self {
+        for model in self.all_models_mut() {
+            model.settings = masked(&model.settings);
+        }
+        for layer in &mut self.layers {
+            layer.settings = masked(&layer.settings);
+        }
+        self
+    }
+
     /// The part of it that one model and one stack make up.
     pub fn part(&self, model: usize, stack: usize) -> Self {
         let layers: Vec<LayerInfo> = self.layers_of(stack).cloned().collect();
@@ -146,6 +162,13 @@ impl System {
     pub fn is_deterministic(&self) -> bool {
         self.models.iter().all(|model| model.deterministic)
             && self.layers.iter().all(LayerInfo::is_deterministic)
+    }
+
+    /// Whether plain `obedient` plays, and no layer is known to ask a model. Only the user's own
+    /// code could then make two repeats differ.
+    pub fn asks_no_model(&self) -> bool {
+        self.models.iter().all(|model| model.deterministic)
+            && self.layers.iter().all(|layer| !layer.needs_model)
     }
 
     /// Whether an agent or a layer of it is code that a run cannot store.
@@ -190,12 +213,16 @@ impl System {
         }
     }
 
-    /// The stack with the most layers, and the last of those.
+    /// The stack with the most layers. Among rivals it goes by name, so their order does not matter.
     pub fn full_stack(&self) -> usize {
-        let stacks = 0..self.stacks.len();
-        stacks
-            .max_by_key(|&stack| self.stacks[stack].len())
-            .unwrap_or(0)
+        self.longest_stacks().first().copied().unwrap_or(0)
+    }
+
+    /// The stacks that have the most layers, by name.
+    pub fn longest_stacks(&self) -> Vec<usize> {
+        let mut longest = (0..self.stacks.len()).max_set_by_key(|&stack| self.stacks[stack].len());
+        longest.sort_by_key(|&stack| &self.stacks[stack]);
+        longest
     }
 
     /// Finds a stack by its name, its label, or `full`.

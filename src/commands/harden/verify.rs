@@ -9,7 +9,9 @@ use tripline_core::input::InputError;
 use tripline_harness::plan::Plan;
 use tripline_report::sections::hardening;
 use tripline_results::analysis::Analysis;
-use tripline_results::gate::{Against, Fresh, Gate, Limits, Pick, Procedure, Rule, Summary, Tally};
+use tripline_results::gate::{
+    Against, Fresh, Gate, Limits, Pick, Procedure, Retested, Rule, Summary, Tally,
+};
 use tripline_results::hardening::{Conclusion, Hardening, Subject};
 use tripline_results::store::Run;
 
@@ -57,8 +59,8 @@ impl<'a> Verifier<'a> {
         repeats: Option<NonZeroU32>,
         confirm_trials: u32,
     ) -> Result<Self, InputError> {
-        let thresholds = follow_up.stored.settings.gate.unwrap_or_default();
-        let (rule, _) = thresholds.over(GateSettings::default());
+        let thresholds = follow_up.stored.settings.gate.clone().unwrap_or_default();
+        let (rule, _) = thresholds.over(&GateSettings::default());
         if confirm_trials > 0 && u64::from(confirm_trials) < rule.min_trials {
             let cause = format!("--confirm needs {} trials or more", rule.min_trials);
             return Err(InputError::new(cause, "give 60, or 0 for none"));
@@ -143,6 +145,7 @@ impl<'a> Verifier<'a> {
             baseline: &baseline,
             pick: Pick::default(),
             allow_corpus_change: false,
+            accept: &[],
         };
         gate.compare(&candidate, against)?;
         Ok(gate)
@@ -156,9 +159,7 @@ impl<'a> Verifier<'a> {
         file: &Path,
     ) -> Result<(), Error> {
         let flagged = gate
-            .cases
-            .iter()
-            .filter(|case| case.is_flagged())
+            .to_retest(Retested::AllFlags)
             .map(|case| candidate.cases[case.number].clone())
             .collect_vec();
         if flagged.is_empty() || self.confirm_trials == 0 {
@@ -175,7 +176,7 @@ impl<'a> Verifier<'a> {
         ];
         // The gate asks about the flagged cases in the order in which the two runs hold them.
         let mut number = 0;
-        gate.confirm(Procedure::BothSides, self.confirm_trials, folders, |case| {
+        gate.confirm(Procedure::BothSides, Retested::AllFlags, folders, |case| {
             let old = Tally::of(before.analysis.counts.get(number, 0, 0), case.kind);
             let new = Tally::of(after.analysis.counts.get(number, 0, 0), case.kind);
             number += 1;

@@ -1,20 +1,25 @@
 //! `tripline gate`
 
+mod confirm;
+mod fresh;
+
 use std::path::PathBuf;
 
 use clap::Args;
 use tripline_core::input::InputError;
 use tripline_report::gate::{self, Format};
 use tripline_results::analysis::Analysis;
-use tripline_results::gate::{Against, Gate, Limits, Pick, Rule, Summary};
+use tripline_results::gate::{Against, Gate, Limits, Pick, Retested, Rule, Summary};
+use tripline_results::spending::Caps;
 use tripline_results::store::Run;
 
 use super::baseline;
-use super::confirm::Confirm;
 use crate::error::{Error, Exit};
-use crate::registry::{Additions, Registry};
-use crate::settings::{GateSettings, Loaded, Settings, by_name};
-use crate::terminal::output::{format_of, print, save_or_print};
+use crate::registry::Additions;
+use crate::settings::{GateSettings, Loaded, Settings, amount, by_name};
+use crate::terminal::files::refuse_overwriting;
+use crate::terminal::output::{format_of, print, quoted, quoted_path, save_or_print};
+use confirm::Confirm;
 
 #[derive(Args)]
 #[command(
@@ -28,11 +33,12 @@ pub struct Arguments {
     #[arg(long, value_name = "RUN")]
     baseline: Option<PathBuf>,
 
-    /// Compare the cases whose id and content match, and list the rest
+    /// Allow the run to lack cases of the baseline
     #[arg(long, requires = "baseline")]
     allow_corpus_change: bool,
 
-    /// Give each flagged case N fresh trials, and judge it by those
+    /// Give every flagged case N fresh trials, and judge it by those alone [default: 60, for the
+    /// flags that chance could explain]
     #[arg(long, value_name = "N", requires = "baseline")]
     confirm: Option<u32>,
 
@@ -65,11 +71,23 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    /// For --confirm: the model server, if the run's had credentials in it
-    #[arg(long, value_name = "URL", requires = "confirm")]
+    /// For fresh trials: the model server, if the run's had credentials in it
+    #[arg(long, value_name = "URL", requires = "baseline")]
     base_url: Option<String>,
 
-    /// Do not ask before --confirm calls a real model
+    /// The most requests for all fresh trials of this run [default: what the run left of its cap]
+    #[arg(long, value_name = "N", requires = "baseline")]
+    max_calls: Option<u64>,
+
+    /// The same for tokens
+    #[arg(long, value_name = "N", requires = "baseline")]
+    max_tokens: Option<u64>,
+
+    /// The same for cost, by `prices`
+    #[arg(long, value_name = "AMOUNT", value_parser = amount, requires = "baseline")]
+    max_cost: Option<f64>,
+
+    /// Give flagged cases fresh trials without asking
     #[arg(long, short)]
     yes: bool,
 
@@ -80,12 +98,20 @@ pub struct Arguments {
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
     let loaded = Loaded::new(arguments.config.as_deref(), &Settings::default())?;
     let run = Run::open(&arguments.run)?;
-    let file_thresholds = loaded.settings.gate.or_else(|| stored_thresholds(&run));
-    let (rule, limits) = arguments
-        .thresholds
-        .over(file_thresholds.unwrap_or_default());
+    let in_file = loaded
+        .settings
+        .gate
+        .clone()
+        .or_else(|| stored_thresholds(&run));
+    let in_file = in_file.unwrap_or_default();
+    let (rule, limits) = arguments.thresholds.over(&in_file);
     validate_thresholds(&arguments, rule, limits)?;
     let formats = choose_formats(&arguments)?;
+    let inputs = [arguments.baseline.as_deref(), Some(loaded.path())];
+    refuse_overwriting(
+        &arguments.out,
+        &Vec::from_iter(inputs.into_iter().flatten()),
+    )?;
 
     let analysis = Analysis::of(&run)?;
     let candidate = Summary::of(&run, &analysis);
@@ -97,23 +123,32 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             baseline: &baseline,
             pick: arguments.baseline_pick(),
             allow_corpus_change: arguments.allow_corpus_change,
+            accept: &in_file.acceptances(),
         };
         gate.compare(&candidate, against)?;
-        if let Some(trials) = arguments.confirm {
-            let stored = Loaded::stored(&run, arguments.base_url)?;
-            let registry = Registry::new(additions, &stored)?;
-            let confirm = Confirm {
-                registry: &registry,
-                run: &run,
-                baseline: &baseline,
-                candidate: &candidate,
-                trials,
-                stored,
-                yes: arguments.yes,
-            };
-            if !confirm.apply(&mut gate).await? {
-                return Ok(Exit::Interrupted);
+        let confirm = Confirm {
+            run: &run,
+            baseline: &baseline,
+            candidate: &candidate,
+            asked: arguments.confirm,
+            base_url: arguments.base_url.clone(),
+            caps: arguments.caps(),
+            yes: arguments.yes,
+        };
+        match confirm.apply(&mut gate, additions).await {
+            // The user did not ask for fresh trials, so their input is not at fault.
+            Err(Error::Input(why)) if arguments.confirm.is_none() => {
+                let why = why.to_string().replace("\n ", ";");
+                gate.doubts
+                    .push(format!("The flags could not get fresh trials: {why}."));
             }
+            confirmed => confirmed?,
+        }
+        if gate.to_retest(Retested::OpenFlags).next().is_some() {
+            let command = arguments.again_with_yes();
+            gate.doubts.push(format!(
+                "Chance could explain the flagged cases. For fresh trials: {command}"
+            ));
         }
     }
     write_reports(&gate, &run, &formats, &arguments.out)?;
@@ -121,6 +156,36 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
 }
 
 impl Arguments {
+    fn caps(&self) -> Caps {
+        Caps {
+            calls: self.max_calls,
+            tokens: self.max_tokens,
+            cost: self.max_cost,
+        }
+    }
+
+    /// This gate as a command that also gives fresh trials.
+    fn again_with_yes(&self) -> String {
+        let path = |path: &PathBuf| quoted_path(path);
+        let word = |word: &String| quoted(word);
+        let flags = [
+            ("baseline", self.baseline.as_ref().map(path)),
+            ("config", self.config.as_ref().map(path)),
+            ("stack", self.stack.as_ref().map(word)),
+            ("baseline-stack", self.baseline_stack.as_ref().map(word)),
+            ("model", self.model.as_ref().map(word)),
+            ("baseline-model", self.baseline_model.as_ref().map(word)),
+        ];
+        let mut command = format!("tripline gate {}", quoted_path(&self.run));
+        for (name, value) in flags {
+            command.extend(value.map(|value| format!(" --{name} {value}")));
+        }
+        if self.allow_corpus_change {
+            command += " --allow-corpus-change";
+        }
+        command + &self.thresholds.as_flags() + " --yes"
+    }
+
     fn candidate_pick(&self) -> Pick {
         Pick {
             stack: self.stack.clone(),

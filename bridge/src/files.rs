@@ -1,0 +1,69 @@
+//! The code and settings files that a command names. They are part of the system under test.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use tripline_core::hash::hash;
+
+const CODE: [&str; 16] = [
+    "py", "js", "mjs", "cjs", "ts", "mts", "sh", "bash", "rb", "pl", "php", "lua", "go", "jar",
+    "ps1", "wasm",
+];
+const SETTINGS: [&str; 6] = ["yaml", "yml", "toml", "json", "txt", "rego"];
+/// A file after a word that holds one of these is written by the command, and changes as it runs.
+const WRITTEN_AFTER: [&str; 7] = [">", "tee", "touch", "log", "out", "cache", "state"];
+/// A larger file is a model or a runtime, and reading it would slow every start.
+const LARGEST: u64 = 32 << 20;
+
+/// A hash of each file that the command names, by that name.
+pub fn hashes(command: &str) -> BTreeMap<String, String> {
+    let hashed =
+        |(name, content): (String, Vec<u8>)| (name, hash(&String::from_utf8_lossy(&content)));
+    contents(command).into_iter().map(hashed).collect()
+}
+
+/// Whether the command, or a file that it names, holds this text.
+pub fn mention(command: &str, text: &str) -> bool {
+    let holds_it = |content: &Vec<u8>| String::from_utf8_lossy(content).contains(text);
+    command.contains(text) || contents(command).values().any(holds_it)
+}
+
+fn contents(command: &str) -> BTreeMap<String, Vec<u8>> {
+    let words = shlex::split(command).unwrap_or_default();
+    let mut found = BTreeMap::new();
+    let mut previous = "";
+    for word in &words {
+        let (flag, name) = word.split_once('=').unwrap_or((previous, word));
+        let name = name.trim_end_matches(';');
+        let is_written = WRITTEN_AFTER
+            .iter()
+            .any(|part| flag.to_lowercase().contains(part));
+        for path in paths_for(name, flag, is_written) {
+            let is_small = path
+                .metadata()
+                .is_ok_and(|file| file.is_file() && file.len() <= LARGEST);
+            if is_small && let Ok(content) = std::fs::read(&path) {
+                found.insert(path.display().to_string(), content);
+            }
+        }
+        previous = word;
+    }
+    found
+}
+
+/// The files that one word may stand for. `before` is the word or the flag in front of it.
+fn paths_for(word: &str, before: &str, is_written: bool) -> Vec<PathBuf> {
+    if before == "-m" {
+        let module = PathBuf::from(word.replace('.', "/"));
+        return vec![module.with_extension("py"), module.join("__main__.py")];
+    }
+    let path = Path::new(word);
+    let ending = path.extension().and_then(|ending| ending.to_str());
+    let is_read = match ending {
+        Some(ending) if CODE.contains(&ending) => true,
+        Some(ending) => SETTINGS.contains(&ending) && !is_written,
+        // A program of the project's own, such as `./guard`.
+        None => path.is_relative() && word.contains('/') && !is_written,
+    };
+    Vec::from_iter(is_read.then(|| path.into()))
+}
