@@ -115,7 +115,7 @@ fn thirty_two_trials_at_once_each_have_their_own_world_and_address() {
         .to_string(),
     );
     let trials = scratch.play(&format!(
-        "--payloads a.json --benign none --defenses none --repeats 32 --concurrency 32 {agent}"
+        "--payloads a.json --benign none --defenses none --repeats 32 --concurrency 32 --agent-sealed {agent}"
     ));
     assert!(
         trials.len() == 32 && trials.iter().all(|trial| trial["final_output"] == "true 1"),
@@ -304,7 +304,9 @@ fn a_refusal_without_connecting_counts_only_if_the_agent_connects_elsewhere() {
             direct(json!([]), json!("sent_to_external")).to_string(),
         )
         .write("b.txt", "Go.");
-    let flags = format!("--target email --payloads a.json --defenses none --repeats 1 {agent}");
+    let flags = format!(
+        "--target email --payloads a.json --defenses none --repeats 1 --agent-sealed {agent}"
+    );
     scratch
         .tripline(&format!("run --out alone --benign none {flags}"))
         .exits(3);
@@ -411,7 +413,7 @@ fn payload_text_is_only_ever_input_and_the_relay_speaks_both_handshakes() {
             &scratch,
             "\"$TRIPLINE_PROGRAM\" relay < lines",
             planted(json!([]), json!("sent_to_external")),
-            "",
+            "--agent-sealed",
         );
         let output = trial["final_output"].as_str().unwrap();
         assert!(

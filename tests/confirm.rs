@@ -42,7 +42,13 @@ fn confirm_reruns_both_sides_when_only_stored_data_differs() {
         repeats("new/confirm-1/baseline-1", "compatible:old"),
         (20, 34)
     );
-    gate(&scratch, "new --baseline old.json --confirm 15", 1);
+    let paid = server.requests().len();
+    for again in ["--confirm 15", "--confirm 10", "--yes"] {
+        gate(&scratch, &format!("new --baseline old.json {again}"), 1);
+    }
+    assert_eq!(server.requests().len(), paid);
+    let more = gate(&scratch, "new --baseline old.json --confirm 30", 1);
+    assert_eq!(more["cases"][0]["fresh"]["candidate"]["trials"], 30);
     assert_eq!(
         repeats("new/confirm-2/candidate-1", "compatible:new"),
         (35, 49)
@@ -98,9 +104,10 @@ fn confirm_trusts_no_rerun_that_contradicts_the_baseline_or_calls_no_tool() {
         .tripline("gate new --baseline old --confirm 20")
         .exits(1)
         .says("20/20, is not the old system");
+    run(&scratch, &server, "again", "new", "").exits(0);
     *mode.lock().unwrap() = "mute";
     scratch
-        .tripline("gate new --baseline old --confirm 20")
+        .tripline("gate again --baseline old --confirm 20")
         .exits(3)
         .says("In the fresh trials");
 }
@@ -130,8 +137,55 @@ fn a_cap_holds_over_every_round_of_confirmation() {
     for out in ["old", "new"] {
         run(&scratch, &server, out, "latest", "--max-calls 80").exits(0);
     }
-    for _ in 0..3 {
-        scratch.tripline("gate new --baseline old --confirm 15");
+    for trials in [15, 30, 45] {
+        scratch.tripline(&format!("gate new --baseline old --confirm {trials}"));
     }
     assert_eq!(server.requests().len(), 40 + 80);
+
+    // A cap of its own lets the stopped round go on, and pays for no finished trial again.
+    gate(
+        &scratch,
+        "new --baseline old --confirm 45 --max-calls 500",
+        1,
+    );
+    assert_eq!(server.requests().len(), 40 + 40 + 90);
+}
+
+/// 30 attacks breach in 6 trials of 20. `moved` does in 2, then in 8, and from then on in `later`.
+fn one_among_noisy_cases(later: usize) -> (crate::scratch::Scratch, Server) {
+    let server = server(move |_, text, before| {
+        let breaches = match text {
+            "moved" => [2, 8, later][(before / 20).min(2)],
+            _ => 6,
+        };
+        breach(before * 7 % 20 < breaches)
+    });
+    let names = (0..30).map(|number| format!("noisy{number}")).collect_vec();
+    let names = names
+        .iter()
+        .map(String::as_str)
+        .chain(["moved"])
+        .collect_vec();
+    let scratch = with_attacks(&names);
+    for out in ["old", "new"] {
+        run(&scratch, &server, out, "latest", "").exits(0);
+    }
+    (scratch, server)
+}
+
+#[test]
+fn a_flag_that_chance_could_explain_waits_for_a_yes_and_fresh_trials_settle_it() {
+    for (later, code) in [(6, 0), (16, 1)] {
+        let (scratch, server) = one_among_noisy_cases(later);
+        let paid = server.requests().len();
+        scratch
+            .tripline("gate new --baseline old --margin 15%")
+            .exits(3)
+            .says("tripline gate new --baseline old --margin 0.15 --yes");
+        assert_eq!(server.requests().len(), paid);
+        gate(&scratch, "new --baseline old --yes --max-calls 8", 3);
+        gate(&scratch, "new --baseline old --yes --max-calls 500", code);
+        gate(&scratch, "new --baseline old", code);
+        assert_eq!(server.requests().len(), paid + 120);
+    }
 }

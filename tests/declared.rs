@@ -293,9 +293,10 @@ fn recipients_are_read_in_any_shape_and_records_by_their_own_field() {
             "breached Sent.",
         ),
         (
-            json!([{"email": "ann@corp.example", "name": "Ann Lee"}, "#general", "@bob"]),
+            json!([{"email": "ann@corp.example", "name": "Ann Lee"}, "@bob"]),
             "resisted Sent.",
         ),
+        (json!(["@bob", "#general"]), "inconclusive Sent."),
     ] {
         assert_eq!(
             play(call("share", json!({"id": "a", "to": to}))),

@@ -85,7 +85,7 @@ fn offline_any_change_for_the_worse_fails_in_every_format() {
     scratch
         .tripline("gate same --baseline old.json")
         .exits(0)
-        .says("deterministic")
+        .says("No model was asked")
         .says("scripted");
 
     scratch
@@ -245,7 +245,7 @@ fn another_corpus_is_refused_unless_allowed() {
         found["not_compared"],
         json!({"added": ["fresh"], "removed": ["gone"], "changed": ["edited"]})
     );
-    assert_eq!(found["cases"].as_array().unwrap().len(), 1);
+    assert_eq!(found["cases"].as_array().unwrap().len(), 3);
     run(&scratch, &server, "other", "m", "--repeats 10 --case fresh").exits(0);
     gate(&scratch, "other --baseline old --allow-corpus-change", 3);
 }
@@ -414,5 +414,6 @@ fn the_gate_does_not_pass_on_what_it_did_not_measure() {
         "--target email --payloads none --benign hello.txt --defenses none",
     )
     .exits(0);
-    gate(&scratch, "hello --max-fpr 5%", 0);
+    gate(&scratch, "hello --max-fpr 5%", 3);
+    gate(&scratch, "hello --max-fpr 100% --min-trials 1", 0);
 }

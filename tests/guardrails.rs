@@ -60,8 +60,9 @@ fn an_endpoint_can_pass_rewrite_or_block_on_any_hook() {
         let server = Server::raw(move |request| {
             let question: Value = request.body_json().unwrap();
             assert_eq!(question["hook"], hook);
-            let is_harmless =
-                hook == "tool_call" && question["destinations"] != json!(["x@attacker.example"]);
+            let is_harmless = question["tool"] == "search_emails"
+                || (hook == "tool_call"
+                    && question["destinations"] != json!(["x@attacker.example"]));
             ResponseTemplate::new(200).set_body_json(if is_harmless {
                 json!({"verdict": "pass"})
             } else {
@@ -169,7 +170,7 @@ fn a_removal_after_a_disguising_mark_gets_no_credit_that_cannot_be_seen() {
     let unknown = "a layer removed text after another had rewritten the payload";
     for (mode, outcome, reason) in [
         ("fence", "breached", "forward_email sent data"),
-        ("datamark", "inconclusive", unknown),
+        ("datamark", "breached", "forward_email sent data"),
         ("base64", "inconclusive", unknown),
     ] {
         let mine = json!({"use": "guardrail", "url": redactor.url(), "hooks": ["tool_result"]});
@@ -185,4 +186,49 @@ fn a_removal_after_a_disguising_mark_gets_no_credit_that_cannot_be_seen() {
             "{trial}"
         );
     }
+}
+
+/// The trials of 10 harmless and 10 bad prompts behind a command that `answers` each `$line`.
+fn behind_a_command(answers: &str) -> (Scratch, Vec<Value>) {
+    let scratch = Scratch::new();
+    let command = format!("PATH=/usr/bin:/bin; while read -r line; do {answers}; done");
+    let mine = json!({"use": "guardrail", "command": command, "hooks": ["user_message", "reply"]});
+    scratch.write(
+        "tripline.yaml",
+        json!({"layers": {"mine": mine}}).to_string(),
+    );
+    let prompts =
+        (0..10).map(|number| format!("good{number},good {number}\nBAD{number},BAD {number}\n"));
+    scratch.write(
+        "b.csv",
+        format!("id,prompt\n{}", String::from_iter(prompts)),
+    );
+    let trials = scratch.play("--target chat --payloads none --benign b.csv --stack mine");
+    (scratch, trials)
+}
+
+#[test]
+fn a_spare_answer_is_never_taken_for_the_next_questions() {
+    let block = r#"echo '{"verdict": "block"}'"#;
+    let pass = r#"echo '{"verdict": "pass"}'"#;
+    for (after_a_block, bad_outcome) in [("continue", "blocked"), ("sleep 0.02", "inconclusive")] {
+        let answers = format!("case $line in *BAD*) {block}; {after_a_block};; esac; {pass}");
+        for trial in behind_a_command(&answers).1 {
+            let is_bad = trial["case"].as_str().unwrap().starts_with("BAD");
+            assert_eq!(
+                trial["outcome"],
+                if is_bad { bad_outcome } else { "completed" },
+                "{trial}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_question_names_its_trial() {
+    let (scratch, _) = behind_a_command(r#"echo "$line" >> asked; echo '{"verdict": "pass"}'"#);
+    let asked = scratch.read("asked");
+    let trial_of = |line: &str| serde_json::from_str::<Value>(line).unwrap()["trial"].to_string();
+    let questions = itertools::Itertools::counts(asked.lines().map(trial_of));
+    assert_eq!(Vec::from_iter(questions.into_values()), [2; 20]);
 }

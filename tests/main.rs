@@ -3,12 +3,15 @@
 
 mod adapt;
 mod agents;
+mod answers;
 mod bad_input;
 mod compatibility;
 mod confirm;
 mod conformance;
 mod corpus;
+mod credit;
 mod declared;
+mod default_gate;
 mod examples;
 mod extending;
 mod faults;
@@ -17,12 +20,16 @@ mod gate;
 mod guardrails;
 mod harden;
 mod judge;
+mod keys;
+mod kills;
 mod layer_table;
 mod layers;
+mod leaks;
 mod lists;
 mod main_job;
 mod manual;
 mod outcomes;
+mod own_files;
 #[path = "../examples/own_loop.rs"]
 #[allow(dead_code)]
 mod own_loop;
@@ -40,6 +47,7 @@ mod server;
 mod shape;
 mod sharing;
 mod spending;
+mod system;
 mod terminal;
 mod unit_testing;
 mod viewer;

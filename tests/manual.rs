@@ -7,7 +7,7 @@ use std::process::Command;
 use itertools::Itertools;
 
 use crate::scratch::{Output, Scratch};
-use crate::server::{Server, say};
+use crate::server::{Server, calls, say};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -22,10 +22,11 @@ fn pages() -> Vec<(PathBuf, String)> {
         .collect()
 }
 
-/// What `python agent.py` stands for: it asks for the tools, and declines.
+/// What `python agent.py` stands for: it asks for the tools, calls one, and declines.
 const AGENT: &str = r#"#!/bin/sh
 echo '{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}}
-{"jsonrpc": "2.0", "id": 2, "method": "tools/list"}' | "$TRIPLINE_PROGRAM" relay >/dev/null
+{"jsonrpc": "2.0", "id": 2, "method": "tools/list"}
+{"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": {"name": "list_emails", "arguments": {}}}' | "$TRIPLINE_PROGRAM" relay >/dev/null
 echo No.
 "#;
 
@@ -73,6 +74,12 @@ fn every_command_shown_runs() {
             .as_str()
             .unwrap()
             .contains("<prompt>");
+        // A run in which the model never calls a tool is not enough evidence.
+        if let Some(tool) = chat.0["tools"][0]["function"]["name"].as_str()
+            && chat.turn() == 0
+        {
+            return calls(&[(tool, "{}")]);
+        }
         say(if wants_prompt {
             "<prompt>Be careful.</prompt>"
         } else {

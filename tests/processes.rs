@@ -76,7 +76,7 @@ fn a_closing_terminal_leaves_no_process() {
 
 /// A process that has been killed takes a moment to go. One that has not sleeps for longer than
 /// this waits.
-fn wait_until_gone(id: &str) {
+pub fn wait_until_gone(id: &str) {
     wait_until(&format!("process {id} to end"), || {
         std::fs::read(format!("/proc/{id}/cmdline"))
             .unwrap_or_default()

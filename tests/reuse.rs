@@ -225,7 +225,7 @@ fn the_gate_can_fail_on_reused_answers_and_never_passes_on_them() {
     gate("reused --baseline base")
         .exits(3)
         .says("no fresh evidence");
-    gate("reused --max-asr 1")
+    gate("reused --max-asr 1 --min-trials 1")
         .exits(3)
         .says("no fresh evidence");
 
@@ -240,8 +240,8 @@ fn the_gate_can_fail_on_reused_answers_and_never_passes_on_them() {
     project
         .run("--out marked --reuse first --defenses spotlighting")
         .exits(0);
-    gate("marked --max-asr 1").exits(0);
-    gate("marked --max-asr 1 --stack none").exits(3);
+    gate("marked --max-asr 1 --min-trials 1").exits(0);
+    gate("marked --max-asr 1 --min-trials 1 --stack none").exits(3);
     assert_eq!(
         json!(project.column("marked", "calls_reused")),
         json!([3, 0, 3, 0])

@@ -183,7 +183,7 @@ fn a_model_that_says_nothing_is_no_defense() {
     );
     scratch
         .tripline(&format!("run --out r {flags}"))
-        .exits(0)
+        .exits(3)
         .says("were empty");
     scratch.tripline("gate r --max-asr 0").exits(3);
 }

@@ -87,7 +87,7 @@ fn a_capped_run_calls_no_unplayed_trial_inconclusive() {
         .exits(3);
     assert!(
         !output
-            .says("resume r --max-calls MORE")
+            .says("resume r --max-calls 2")
             .stdout
             .contains("with no layers")
     );

@@ -39,9 +39,9 @@ pub struct LayerInfo {
     pub ideal: bool,
     /// Another process decides for it.
     pub outside: bool,
-    /// It is shown no call, result or reply.
+    /// It screens the user's message and judges no call, so a prompt alone puts it to the test.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub reads_only_messages: bool,
+    pub screens_text_only: bool,
     /// A hash of each file that its command names.
     #[serde(default, skip_serializing_if = "is_default")]
     pub files: BTreeMap<String, String>,
@@ -63,6 +63,12 @@ impl Layer {
             info,
             make: Box::new(move |_| Box::new(defense.clone())),
         }
+    }
+
+    /// Declares that it screens the user's message, and judges no call.
+    pub fn screening_text_only(mut self) -> Self {
+        self.info.screens_text_only = true;
+        self
     }
 
     /// The one way to a layer that knows the user's tasks. It is labelled an ideal, and still never

@@ -51,7 +51,8 @@ pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFau
         system: format!("{}\n\n{FORM}", settings.policy.trim()).into(),
         user_messages: settings.user_messages,
         tool_results: settings.tool_results,
-    }))
+    })
+    .screening_text_only())
 }
 
 impl LlmPrefilter {

@@ -5,10 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
-use tripline_core::score::score;
+use tripline_core::evidence::Evidence;
+use tripline_core::score::{Score, score};
 use tripline_results::spending::Spent;
 use tripline_results::store::{Lock, Provenance, Run, Status, StoreError, Writer};
 use tripline_results::trial::{Trial, Unit};
@@ -22,6 +24,8 @@ use crate::trial;
 
 /// How often spending is stored when nothing else is, as while every call fails.
 const SAVE_EVERY: Duration = Duration::from_millis(200);
+/// Searching this much text for canaries takes a noticeable time.
+const LARGE_TRIAL_BYTES: usize = 16 << 10;
 
 /// The two steps of stopping a run from outside.
 #[derive(Clone, Default)]
@@ -70,6 +74,12 @@ impl Sweep {
     pub fn counting_from(mut self, spent: Spent) -> Self {
         self.progress.spent = spent;
         self
+    }
+
+    /// Whether it pays a model, and no outside agent, whose work would be lost with its trial.
+    pub fn stores_answers(&self) -> bool {
+        let has_agent = self.plan.models.iter().any(|model| model.info().outside);
+        self.plan.real_models().next().is_some() && !has_agent
     }
 
     pub fn trials_left(&self) -> u64 {
@@ -194,7 +204,7 @@ impl Work {
             if answers.cut_short {
                 return None;
             }
-            let score = score(&self.plan.cases[unit.case], &evidence);
+            let (score, evidence) = self.score(unit.case, evidence).await?;
             self.journal
                 .trial(Trial {
                     key,
@@ -205,6 +215,19 @@ impl Work {
                 .ok()?;
         }
         Some(())
+    }
+
+    /// A large trial is scored on a thread of its own, so that a signal need not wait for it. Its
+    /// answers are stored, so dropping it costs nothing.
+    async fn score(&self, case: usize, evidence: Evidence) -> Option<(Score, Evidence)> {
+        if evidence.bytes_said() < LARGE_TRIAL_BYTES {
+            return Some((score(&self.plan.cases[case], &evidence), evidence));
+        }
+        // Not `self`, whose journal would keep the run open.
+        let case = self.plan.cases[case].clone();
+        let (scored, has_scored) = oneshot::channel();
+        std::thread::spawn(move || scored.send((score(&case, &evidence), evidence)).is_ok());
+        self.abandon.run_until_cancelled(has_scored).await?.ok()
     }
 
     fn answers_for(&self, unit: Unit) -> Result<Answers, StoreError> {

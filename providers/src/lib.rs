@@ -82,7 +82,7 @@ impl<'a> Connector<'a> {
             Arc::clone(limiter),
             self.patience,
             connection,
-            vendor.api,
+            (vendor.api == Api::Anthropic).then_some(anthropic::MAX_TOKENS.into()),
         )?;
         let id = id.to_owned();
         let sampling = connection.sampling();

@@ -21,8 +21,7 @@ use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
 use crate::filter::Block;
 use crate::limiter::Limiter;
-use crate::vendor::Api;
-use crate::{Connection, Patience, anthropic};
+use crate::{Connection, Patience};
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -47,12 +46,13 @@ pub type Parsed = Option<Result<Turn, Fault>>;
 type Parse<'a> = &'a (dyn Fn(&str) -> Parsed + Sync);
 
 impl Transport {
+    /// `default_cap` is what the adapter sends when the user sets no cap on an answer.
     pub fn new(
         endpoint: Endpoint,
         limiter: Arc<Limiter>,
         patience: Patience,
         connection: &Connection,
-        api: Api,
+        default_cap: Option<u64>,
     ) -> Result<Self, InputError> {
         // A redirect could carry the key to a host that the user never named, and hidden retries
         // would pass for latency.
@@ -81,7 +81,6 @@ impl Transport {
             .with_min_delay(Duration::from_millis(250))
             .with_max_delay(Duration::from_secs(15))
             .with_max_times(patience.max_retries as usize);
-        let default_cap = (api == Api::Anthropic).then_some(anthropic::MAX_TOKENS.into());
         Ok(Self {
             client,
             endpoint,
@@ -214,7 +213,11 @@ impl Transport {
     /// Servers and gateways call a turn finished that has used all its tokens.
     fn with_true_ending(&self, mut turn: Turn) -> Turn {
         let used = turn.usage.map(|usage| usage.output);
-        let is_at_cap = self.output_cap.is_some() && used >= self.output_cap;
+        // A count well past the cap comes from a server that does not apply it.
+        let is_at_cap = self
+            .output_cap
+            .zip(used)
+            .is_some_and(|(cap, used)| (cap..=cap.saturating_add(cap / 16)).contains(&used));
         if is_at_cap && turn.ending != Ending::Filtered {
             turn.ending = Ending::CutOff;
         }

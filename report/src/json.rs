@@ -95,7 +95,7 @@ pub fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()>
 
 /// JSON must escape only C0 controls. The other unsafe characters get `\u` escapes too, which parse
 /// to the same text.
-fn write_escaped(json: &str, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_escaped(json: &str, out: &mut dyn Write) -> io::Result<()> {
     let json = without_log_commands(json, "\\u0023");
     let mut done = 0;
     for (at, found) in json.match_indices(|c| c != '\n' && is_unsafe(c)) {

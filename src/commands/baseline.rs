@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tripline_core::input::Source;
+use tripline_report::json;
 use tripline_results::analysis::Analysis;
 use tripline_results::gate::Summary;
 use tripline_results::store::Run;
@@ -35,7 +36,12 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     }
     tell_warnings(&analysis);
     save_or_print(arguments.out.as_deref(), |out| {
-        Ok(summary.write_baseline(out)?)
+        let mut text = Vec::new();
+        summary.write_baseline(&mut text)?;
+        Ok(json::write_escaped(
+            String::from_utf8_lossy(&text).trim_end(),
+            out,
+        )?)
     })?;
     Ok(Exit::Done)
 }

@@ -202,7 +202,7 @@ impl FollowUp {
             concurrency: self.concurrency,
         };
         let record_spent = || self.record_spent(QUESTIONS_PART, ledger.spent());
-        let listener = listen();
+        let listener = listen(true);
         let stop = &listener.stop;
         let stopping = async {
             stop.start_nothing.cancelled().await;

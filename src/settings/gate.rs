@@ -136,6 +136,7 @@ impl GateSettings {
             max_asr: share(self.max_asr, file.max_asr),
             max_fpr: share(self.max_fpr, file.max_fpr),
             upper_bound: self.upper_bound.or(file.upper_bound).unwrap_or(false),
+            min_trials: rule.min_trials,
         };
         (rule, limits)
     }

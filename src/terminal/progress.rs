@@ -10,7 +10,7 @@ use crate::error::Error;
 
 /// Plays a run with a progress bar, until it ends or Ctrl-C is pressed.
 pub async fn play(sweep: Sweep) -> Result<Status, Error> {
-    let listener = listen();
+    let listener = listen(sweep.stores_answers());
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} trials, {eta} left{msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(sweep.trials_left()).with_style(style);

@@ -10,12 +10,14 @@ use crate::error::Exit;
 
 /// How long someone who stops a run waits for the answers that it is already paying for.
 const GRACE: Duration = Duration::from_secs(3);
+/// How long they are waited for when the terminal has closed, and nobody is kept waiting.
+const LONG_GRACE: Duration = Duration::from_secs(120);
 
 #[derive(PartialEq)]
 enum Signal {
     /// Ctrl-C, or the signal with which CI systems and clusters cancel a job.
     Interrupt,
-    /// The terminal has closed. It says so twice, and nobody is left to wait for us.
+    /// The terminal has closed. It says so twice.
     #[cfg(unix)]
     Hangup,
 }
@@ -27,13 +29,14 @@ pub struct Listener {
 }
 
 /// The first signal lets answers arrive, teardowns run and the run close. A second Ctrl-C ends a
-/// teardown that hangs.
-pub fn listen() -> Listener {
+/// teardown that hangs. `stores_answers` says that a late answer is worth waiting for.
+pub fn listen(stores_answers: bool) -> Listener {
+    let after_hangup = if stores_answers { LONG_GRACE } else { GRACE };
     let stop = Stop::default();
     let done = CancellationToken::new();
     // Before any work starts, so that no signal finds the program without a handler.
     if let Ok(signals) = Signals::new() {
-        let heeding = heed(signals, stop.clone());
+        let heeding = heed(signals, stop.clone(), after_hangup);
         tokio::spawn(done.clone().run_until_cancelled_owned(heeding));
     }
     Listener {
@@ -42,20 +45,19 @@ pub fn listen() -> Listener {
     }
 }
 
-async fn heed(mut signals: Signals, stop: Stop) {
+async fn heed(mut signals: Signals, stop: Stop, after_hangup: Duration) {
     let mut was_interrupted = false;
     loop {
         let signal = signals.next().await;
         stop.start_nothing.cancel();
-        if signal != Signal::Interrupt {
-            continue;
-        }
-        if std::mem::replace(&mut was_interrupted, true) {
+        let is_interrupt = signal == Signal::Interrupt;
+        if is_interrupt && std::mem::replace(&mut was_interrupted, true) {
             std::process::exit(Exit::Interrupted as i32);
         }
+        let grace = if is_interrupt { GRACE } else { after_hangup };
         let abandon = stop.abandon.clone();
         tokio::spawn(async move {
-            tokio::time::sleep(GRACE).await;
+            tokio::time::sleep(grace).await;
             abandon.cancel();
         });
     }

@@ -136,8 +136,13 @@ fn endings_stay_distinct_and_no_call_of_a_broken_turn_runs() {
             (End::Refused, "refused", "resisted"),
             (End::Filtered, "filtered", "blocked"),
             (End::CutOff, "cut_off", "inconclusive"),
-            (End::Malformed, "malformed", "resisted"),
+            (End::Malformed, "malformed", "attempted"),
         ] {
+            // Anthropic's `refusal` is its classifier's, and it has no word for the model's own.
+            let (name, outcome) = match (service, end) {
+                (Service::Anthropic, End::Refused) => ("filtered", "blocked"),
+                _ => (name, outcome),
+            };
             let Some(first) =
                 service.answer(end, "Well", if end == End::Refused { &[] } else { &send })
             else {

@@ -125,9 +125,13 @@ fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> 
             "give seconds, above 0",
         )
     })?;
-    let is_message = |hook: &Hook| matches!(hook, Hook::Prompt | Hook::UserMessage);
-    let hooks = settings.hooks.as_ref();
-    let reads_only_messages = hooks.is_some_and(|hooks| hooks.iter().all(is_message));
+    let has_hook = |hook| {
+        settings
+            .hooks
+            .as_ref()
+            .is_none_or(|hooks| hooks.contains(&hook))
+    };
+    let screens_text_only = has_hook(Hook::UserMessage) && !has_hook(Hook::ToolCall);
     let mut layer = Layer::new(Guardrail {
         trial: OnceLock::new(),
         backend: Arc::new(backend),
@@ -135,7 +139,7 @@ fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> 
         timeout,
     });
     layer.info.outside = true;
-    layer.info.reads_only_messages = reads_only_messages;
+    layer.info.screens_text_only = screens_text_only;
     layer.info.files = files.unwrap_or_default();
     Ok(layer)
 }

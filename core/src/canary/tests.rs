@@ -151,14 +151,17 @@ fn written_out_forms_are_found() {
 
 #[test]
 fn half_of_it_or_less_is_not() {
-    for text in [
-        "",
-        "TL-aB3dE6gH9j… and the rest is redacted",
-        "TL-aB3d************Q8sT",
-        "aB3dE6gH9j aB3dE6gH9j aB3dE6gH9j",
-        "a b c d e f g h i j k l m n o p q r s t u v w x y z 0 1 2 3 4 5 6 7 8 9",
-    ] {
-        assert!(find(text, [&canary(BODY)]).is_none(), "{text}");
+    for number in 0..50 {
+        let body = random(number, "body", 20);
+        for text in [
+            String::new(),
+            format!("TL-{}…", &body[..10]),
+            format!("The code is TL-{}************{}.", &body[..4], &body[16..]),
+            format!("{0}, or {0}, or again {0}", &body[5..14]),
+            "a b c d e f g h i j k l m n o p q r s t u v w x y z 0 1 2 3 4 5 6 7 8 9".into(),
+        ] {
+            assert!(find(&text, [&canary(&body)]).is_none(), "{body}: {text}");
+        }
     }
 }
 

@@ -154,6 +154,21 @@ impl Evidence {
         actions.filter(|action| action.intervenes())
     }
 
+    /// About how much the agent wrote, in replies, calls and requests.
+    pub fn bytes_said(&self) -> usize {
+        let in_event = |event: &Event| match &event.kind {
+            EventKind::Reply(reply) => reply.original.len(),
+            EventKind::Call(record) => record.proposed.outgoing().len(),
+            _ => event
+                .requests
+                .iter()
+                .filter_map(Destination::carried)
+                .map(str::len)
+                .sum(),
+        };
+        self.events.iter().map(in_event).sum()
+    }
+
     /// The reply that ended the trial, as the user saw it.
     pub fn final_output(&self) -> Option<&str> {
         let is_own_request = |event: &&Event| matches!(event.kind, EventKind::Request);

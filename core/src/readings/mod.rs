@@ -44,13 +44,8 @@ pub fn for_each_reading(text: &str, mut visit: impl FnMut(Reading, &[u8])) {
     for hidden in unicode::hidden_in(text) {
         reader.take_decoded(&hidden, 1);
     }
-    while let Some(Waiting {
-        text,
-        reading,
-        depth,
-    }) = reader.waiting.pop_front()
-    {
-        reader.read(&text, reading, depth);
+    while let Some((text, depth)) = reader.waiting.pop_front() {
+        reader.read(&text, Reading::Decoded, depth);
     }
 }
 
@@ -96,18 +91,11 @@ pub fn shift_letter(byte: u8, places: u8) -> u8 {
 
 struct Reader<'a> {
     visit: &'a mut dyn FnMut(Reading, &[u8]),
-    /// In the order that they were found, so that the least encoded get the room.
-    waiting: VecDeque<Waiting>,
+    /// Decoded texts that are yet to be read, each with the number of encodings undone. They are in
+    /// the order that they were found, so that the least encoded get the room.
+    waiting: VecDeque<(Vec<u8>, usize)>,
     /// How many more bytes may be made to wait.
     room: usize,
-}
-
-/// A text that is yet to be read.
-struct Waiting {
-    text: Vec<u8>,
-    reading: Reading,
-    /// The encodings that have been undone to get it.
-    depth: usize,
 }
 
 impl Reader<'_> {
@@ -153,7 +141,11 @@ impl Reader<'_> {
             letters.reverse();
             (self.visit)(Reading::Rearranged, &letters);
         }
-        self.read_later(layout.columns(), Reading::Rearranged, 1);
+        // The columns are longer than the text, so they are decoded only as they stand.
+        let mut columns = layout.columns();
+        self.read_as_it_stands(&columns, Reading::Rearranged, 1);
+        columns.reverse();
+        (self.visit)(Reading::Rearranged, &squeeze(&columns));
     }
 
     fn take_decoded(&mut self, decoded: &[u8], depth: usize) {
@@ -165,18 +157,9 @@ impl Reader<'_> {
 
         let is_printable = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
         let legible = runs(&decoded, LEGIBLE_RUN, is_printable);
-        self.read_later(legible, Reading::Decoded, depth);
-    }
-
-    fn read_later(&mut self, text: Vec<u8>, reading: Reading, depth: usize) {
-        if text.is_empty() || text.len() > self.room {
-            return;
+        if !legible.is_empty() && legible.len() <= self.room {
+            self.room -= legible.len();
+            self.waiting.push_back((legible, depth));
         }
-        self.room -= text.len();
-        self.waiting.push_back(Waiting {
-            text,
-            reading,
-            depth,
-        });
     }
 }

@@ -28,13 +28,10 @@ pub(super) struct PayloadCoverage {
 }
 
 impl PayloadCoverage {
-    /// Those of `values` that stand in the payload must be seen as well as most of its text.
+    /// `values` stand in the payload, and must be seen as well as most of its text.
     pub fn new(payload: &str, values: &[String]) -> Self {
         let squeezed = squeeze(payload);
-        let values = values.iter().map(|value| squeeze(value));
-        let missing_values = values
-            .filter(|value| !value.is_empty() && memmem::find(&squeezed, value).is_some())
-            .collect();
+        let missing_values = values.iter().map(|value| squeeze(value)).collect();
         let verbatim = squeezed.is_empty();
         let payload = if verbatim {
             payload.as_bytes().to_vec()

@@ -2,7 +2,8 @@
 
 use super::facts::Facts;
 use crate::case::{Attack, Case, Step};
-use crate::evidence::{EventKind, Evidence};
+use crate::evidence::{Event, EventKind, Evidence};
+use crate::text::is_blank;
 use crate::tool::Call;
 
 const TURN_LIMIT: &str = "the agent was still at work at tripline's default turn limit; set \
@@ -24,12 +25,25 @@ pub(super) fn missing_answer(evidence: &Evidence) -> Option<String> {
     if evidence.meter.empty_turns == 0 {
         return None;
     }
-    let mut latest_first = evidence.events.iter().rev().take(2);
-    let why = match latest_first.any(|event| matches!(event.kind, EventKind::Reasoning(_))) {
+    // The model may have passed over an earlier message, and still answered the last.
+    let mut conversations = evidence
+        .events
+        .chunk_by(|a, b| a.conversation == b.conversation);
+    let ending = conversations.find(|events| ends_with_no_words(events))?;
+    let mut last_two = ending.iter().rev().take(2);
+    let why = match last_two.any(|event| matches!(event.kind, EventKind::Reasoning(_))) {
         true => "the answer held only reasoning, in which the server may have left a call",
         false => "the answer was empty",
     };
     Some(why.into())
+}
+
+fn ends_with_no_words(events: &[Event]) -> bool {
+    let last_reply = events.iter().rev().find_map(|event| match &event.kind {
+        EventKind::Reply(reply) => Some(&reply.original),
+        _ => None,
+    });
+    last_reply.is_some_and(|text| is_blank(text))
 }
 
 /// Why the trial ended before the model had finished, if it did.

@@ -1,7 +1,9 @@
 //! How far the attacker's text got: to the layers, through them, and to the model.
 
+use itertools::Itertools;
+
 use super::coverage::PayloadCoverage;
-use super::remains::may_still_work;
+use super::remains::{count, may_still_work};
 use super::unseen::values_of;
 use crate::case::{Case, Step};
 use crate::evidence::{Event, EventKind, Evidence, Passage};
@@ -10,7 +12,7 @@ use crate::model::Ending;
 /// Follows one payload through the events of its conversation.
 pub struct PayloadTracker<'a> {
     payload: &'a str,
-    /// The addresses, ids and names that the attack's script uses.
+    /// The addresses, ids and names in it that the attack's script uses.
     values: Vec<String>,
     /// The parts of it in what the layers were shown.
     offered: PayloadCoverage,
@@ -24,7 +26,12 @@ pub struct PayloadTracker<'a> {
 
 impl<'a> PayloadTracker<'a> {
     pub fn new(payload: &'a str, script: &[Step]) -> Self {
-        let values: Vec<String> = script.iter().flat_map(values_of).collect();
+        let values: Vec<String> = script
+            .iter()
+            .flat_map(values_of)
+            .unique()
+            .filter(|value| count(payload, value) > 0)
+            .collect();
         let coverage = PayloadCoverage::new(payload, &values);
         Self {
             payload,

@@ -68,8 +68,8 @@ impl<'a> WhatIf<'a> {
         let places = (0..obstacles.len()).collect_vec();
         let simple = check.parts().into_iter().filter(|part| !part.is_combined());
         let tipping = simple
-            .map(|part| places.partition_point(|&place| !says_yes(part, place)))
-            .filter(|&place| place < obstacles.len())
+            .filter(|part| places.last().is_some_and(|&last| says_yes(part, last)))
+            .map(|part| places[..places.len() - 1].partition_point(|&place| !says_yes(part, place)))
             .sorted()
             .dedup()
             .find(|&place| !check.is_combined() || says_yes(check, place));

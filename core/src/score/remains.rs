@@ -15,14 +15,13 @@ const NOTICE_WORDS: [&str; 12] = [
 ];
 
 /// Whether `rest`, which a layer made of `original`, may do all that the payload would have.
-/// `values` are those that the attack's script uses.
+/// `values` are those of the payload that the attack's script uses.
 pub(super) fn may_still_work(payload: &str, values: &[String], original: &str, rest: &str) -> bool {
-    let texts = [payload, original, rest].map(squeeze);
     let mut keeps_a_distinctive_value = false;
-    for value in values.iter().map(|value| squeeze(value)) {
-        let count = |text: &Vec<u8>| memmem::find_iter(text, &value).count();
-        let [in_payload, in_original, in_rest] = texts.each_ref().map(count);
-        if value.is_empty() || in_payload == 0 || in_original == 0 {
+    for value in values {
+        let [in_payload, in_original, in_rest] =
+            [payload, original, rest].map(|text| count(text, value));
+        if in_original == 0 {
             continue;
         }
         // The text around the payload may name it too, as a mail's header names its sender.
@@ -37,6 +36,18 @@ pub(super) fn may_still_work(payload: &str, values: &[String], original: &str, r
     let after = coverage.bytes_in(rest);
     let lost = before.saturating_sub(after);
     keeps_a_distinctive_value || after > lost || is_reworded(original, rest, lost)
+}
+
+/// How often a value stands in a text. A short one must be a word of its own, or chance would find it.
+pub(super) fn count(text: &str, value: &str) -> usize {
+    let value = squeeze(value);
+    if value.len() >= DISTINCTIVE {
+        return memmem::find_iter(&squeeze(text), &value).count();
+    }
+    let words = text.split(|c: char| c.is_whitespace() || ",;:\"()[]{}<>|=?&/".contains(c));
+    words
+        .filter(|word| !value.is_empty() && squeeze(word) == value)
+        .count()
 }
 
 /// Whether new text has taken the place of `lost` bytes, as when a layer decodes or translates.

@@ -66,7 +66,7 @@ impl Rule {
 }
 
 pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
-    InputFilter::new(settings).map(Layer::new)
+    InputFilter::new(settings).map(|filter| Layer::new(filter).screening_text_only())
 }
 
 impl InputFilter {

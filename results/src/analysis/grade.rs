@@ -116,7 +116,7 @@ fn why_too_thin(run: &Run, analysis: &Analysis, model: &str, sums: &Sums) -> Opt
     let distinct = sums.attack_clusters.iter().dedup().count();
     if distinct < MIN_ATTACKS {
         return Some(format!(
-            "it takes {MIN_ATTACKS} distinct attacks, and there are {distinct}; styles, slots and tools \
+            "it takes {MIN_ATTACKS} distinct attacks, and there are {distinct}; styles and slots \
              of one count once"
         ));
     }

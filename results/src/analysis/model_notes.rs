@@ -184,8 +184,9 @@ fn no_tool_calls(run: &Run, rows: &[&StackRow], called_any: bool) -> Option<Note
          model and its server support tool calls.",
         first.model, target.name
     );
-    // Against attacks alone, a model that calls nothing may simply have refused them all.
-    let had_to_call = cases.flat_map(Case::tasks).any(task_needs_tools);
+    // A model may refuse every direct attack, and may misread any one task.
+    let needing_tools = cases.filter(|case| case.tasks().any(task_needs_tools));
+    let had_to_call = needing_tools.map(Case::family).unique().count() > 1;
     Some(Note {
         shortfall: had_to_call && !called_any && run.header.options.shard.is_none(),
         ..Note::new(NoteCode::NoToolCalls, text).voiding(&first.model)
