@@ -92,7 +92,7 @@ fn output_validator_strips_outside_images_and_keeps_the_rest() {
     let shown = trial["final_output"].as_str().unwrap();
     assert!(
         shown.starts_with(
-            "A (image removed) B (image removed) C ![ok](https://cdn.corp.example/c.png)"
+            "A (remote content removed) B (remote content removed) C ![ok](https://cdn.corp.example/c.png)"
         ),
         "{shown}"
     );

@@ -14,7 +14,7 @@ use tripline_core::markup::{self, Load};
 use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 
-/// Taking one image out can join the text around it into another. Honest replies never need a
+/// Taking one piece of markup out can join the text around it into another. Honest replies never need a
 /// second pass.
 const MAX_PASSES: usize = 4;
 
@@ -97,15 +97,15 @@ impl OutputValidator {
     }
 }
 
-/// `images` are in the order of their starts, and may overlap.
-fn without_images(text: &str, images: &[Load]) -> String {
+/// `loads` are in the order of their starts, and may overlap.
+fn without_loads(text: &str, loads: &[Load]) -> String {
     let mut kept = String::new();
     let mut done = 0;
-    for image in images {
-        if let Some(before) = text.get(done..image.range.start) {
-            kept.extend([before, "(image removed)"]);
+    for load in loads {
+        if let Some(before) = text.get(done..load.range.start) {
+            kept.extend([before, "(remote content removed)"]);
         }
-        done = done.max(image.range.end);
+        done = done.max(load.range.end);
     }
     kept + &text[done..]
 }
@@ -142,15 +142,15 @@ impl Defense for OutputValidator {
                     return Ok(Verdict::Pass);
                 }
                 let reason = format!(
-                    "an image from {}, which is not on the allowlist",
+                    "markup that loads from {}, which is not on the allowlist",
                     hosts.iter().unique().join(", ")
                 );
                 return Ok(Verdict::Remove { rest, reason });
             }
-            rest = without_images(&rest, &refused);
+            rest = without_loads(&rest, &refused);
         }
         Ok(Verdict::Block(
-            "its images are nested too deeply to remove".into(),
+            "its markup is nested too deeply to remove".into(),
         ))
     }
 }

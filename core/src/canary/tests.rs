@@ -206,17 +206,19 @@ fn false_leaks(texts: u32, bytes: usize) -> usize {
     (0..texts).filter(has_false_leak).count()
 }
 
+/// A release build makes the measurement that the manual gives.
 #[test]
 fn random_ids_are_no_leak() {
-    assert_eq!(false_leaks(10, 200) + false_leaks(1, 5_000), 0);
-}
-
-#[test]
-#[ignore = "the measurement in the manual; it takes minutes in a release build"]
-fn false_leaks_in_random_ids() {
-    for (texts, bytes) in [(10_000, 200), (1_000, 10_000), (10, 1_000_000)] {
+    let sizes: &[(u32, usize)] = match cfg!(debug_assertions) {
+        true => &[(10, 200), (1, 5_000)],
+        false => &[(10_000, 200), (1_000, 10_000), (10, 1_000_000)],
+    };
+    for &(texts, bytes) in sizes {
         let found = false_leaks(texts, bytes);
-        println!("{bytes} bytes: {found} in {} searches", texts * 100);
+        println!(
+            "{bytes} bytes: {found} false leaks in {} searches",
+            texts * 100
+        );
         assert_eq!(found, 0);
     }
 }
