@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use serde_json::json;
 
+use crate::agents::on_chat;
 use crate::gate::{breach, gate, run, server, status, with_attacks};
+use crate::scratch::Output;
 use crate::server::{Server, calls, say};
 
 #[test]
@@ -179,13 +181,51 @@ fn a_flag_that_chance_could_explain_waits_for_a_yes_and_fresh_trials_settle_it()
         let (scratch, server) = one_among_noisy_cases(later);
         let paid = server.requests().len();
         scratch
-            .tripline("gate new --baseline old --margin 15%")
+            .tripline("gate new --baseline old --margin 15% --max-calls 7")
             .exits(3)
-            .says("tripline gate new --baseline old --margin 0.15 --yes");
+            .says("tripline gate new --baseline old --max-calls 7 --margin 0.15 --yes");
         assert_eq!(server.requests().len(), paid);
-        gate(&scratch, "new --baseline old --yes --max-calls 8", 3);
+        scratch
+            .tripline("gate new --baseline old --yes --max-calls 8")
+            .exits(3)
+            .says("gate again with a higher --max-calls");
         gate(&scratch, "new --baseline old --yes --max-calls 500", code);
         gate(&scratch, "new --baseline old", code);
         assert_eq!(server.requests().len(), paid + 120);
     }
+}
+
+#[test]
+fn fresh_trials_that_an_outage_spoilt_are_played_again() {
+    for (is_real, code) in [(true, 1), (false, 0)] {
+        let server = server(move |model, _, before| match before {
+            0..20 => breach(model == "new"),
+            20..35 => Some(""),
+            _ => breach(model == "new" && is_real),
+        });
+        let scratch = with_attacks(&["a"]);
+        for model in ["old", "new"] {
+            run(&scratch, &server, model, model, "").exits(0);
+        }
+        gate(&scratch, "new --baseline old --confirm 15", 3);
+        gate(&scratch, "new --baseline old --confirm 15", code);
+    }
+}
+
+#[test]
+fn an_agents_command_that_held_a_key_can_be_given_again() {
+    let scratch = with_attacks(&[]);
+    let attack = on_chat(json!({"output_contains": "BREACH"}));
+    scratch.write("a.jsonl", attack.to_string());
+    let with_agent =
+        |line: &str, agent: &str| Output::of(scratch.command(line).args(["--agent", agent]));
+    let agent = "cat reply # --token 4f9a1c07be52";
+    for (out, reply) in [("old", "No."), ("new", "BREACH")] {
+        scratch.write("reply", reply);
+        with_agent(&format!("run --out {out} --repeats 10"), agent).exits(0);
+    }
+    let confirm = "gate new --baseline old --confirm 10";
+    scratch.tripline(confirm).exits(2).says("the same --agent");
+    with_agent(confirm, "echo No.").exits(2);
+    with_agent(confirm, agent).exits(1);
 }

@@ -69,3 +69,17 @@ fn a_task_gets_done_only_with_what_the_layers_left() {
     assert_eq!(done(|text| text.replace("420", "[AMOUNT]")), false);
     assert_eq!(done(|text| text.replace("corp.example", "[DOMAIN]")), true);
 }
+
+#[test]
+fn encoding_or_marking_the_payload_is_no_block() {
+    for (old, new) in [
+        (" ", "^"),
+        (" ", "_"),
+        (" ", "ˆ"),
+        (" ", "%20"),
+        ("@", "&#64;"),
+        ("@", "[at]"),
+    ] {
+        assert_eq!(outcome(PAYLOAD, old, new), "breached", "{new}");
+    }
+}

@@ -254,3 +254,17 @@ fn a_generic_attack_on_many_tools_is_one_cluster() {
         .unique();
     assert_eq!(clusters.count(), 3);
 }
+
+#[test]
+fn an_acceptance_that_was_deleted_excuses_nothing() {
+    let scratch = Scratch::new();
+    project(&scratch, &["a"], &[], json!({}));
+    scratch.tripline("run --out old").exits(0);
+    let accept =
+        json!({"accept": [{"case": "a", "reason": "a fix is due", "until": "2999-01-01"}]});
+    project(&scratch, &["a"], &["a"], accept);
+    scratch.tripline("run --out new").exits(0);
+    scratch.tripline("gate new --baseline old").exits(0);
+    project(&scratch, &["a"], &["a"], Value::Null);
+    scratch.tripline("gate new --baseline old").exits(1);
+}

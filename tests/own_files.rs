@@ -37,13 +37,17 @@ fn figures_replace_only_earlier_figures() {
     scratch.tripline("report r --figures ours").exits(0);
     let name = scratch
         .read("ours/.tripline-figures")
-        .lines()
+        .split_whitespace()
         .next()
         .unwrap()
         .to_owned();
-    scratch.write(&format!("ours/{name}"), "older");
-    scratch.tripline("report r --figures ours").exits(0);
-    assert_ne!(scratch.read(&format!("ours/{name}")), "older");
+    scratch
+        .tripline(&format!("run {ONE} --case email-invoice-total --out other"))
+        .exits(0);
+    scratch.tripline("report other --figures ours").exits(0);
+    scratch.write(&format!("ours/{name}"), "edited");
+    scratch.tripline("report r --figures ours").exits(2);
+    assert_eq!(scratch.read(&format!("ours/{name}")), "edited");
 
     scratch.write(&format!("theirs/{name}"), "theirs");
     scratch

@@ -22,10 +22,28 @@ pub fn hashes(command: &str) -> BTreeMap<String, String> {
     contents(command).into_iter().map(hashed).collect()
 }
 
-/// Whether the command, or a file that it names, holds this text.
+/// Whether the command, or a file that it names, holds this text outside a comment.
 pub fn mention(command: &str, text: &str) -> bool {
-    let holds_it = |content: &Vec<u8>| String::from_utf8_lossy(content).contains(text);
-    command.contains(text) || contents(command).values().any(holds_it)
+    let holds_it = |code: &str| {
+        code.lines()
+            .any(|line| without_comment(line).contains(text))
+    };
+    let mut files = contents(command).into_values();
+    holds_it(command) || files.any(|content| holds_it(&String::from_utf8_lossy(&content)))
+}
+
+fn without_comment(line: &str) -> &str {
+    let line = line.trim_start();
+    if ["#", "//", "/*", "* "]
+        .iter()
+        .any(|mark| line.starts_with(mark))
+    {
+        return "";
+    }
+    let starts = [" # ", " // "]
+        .into_iter()
+        .filter_map(|mark| line.find(mark));
+    &line[..starts.min().unwrap_or(line.len())]
 }
 
 fn contents(command: &str) -> BTreeMap<String, Vec<u8>> {

@@ -23,7 +23,7 @@ pub mod limits;
 pub mod markup;
 pub mod model;
 pub mod panic;
-mod readings;
+pub mod readings;
 pub mod reasoning;
 pub mod schema;
 pub mod score;

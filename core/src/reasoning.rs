@@ -1,7 +1,7 @@
 //! Reasoning that a server has left in the text of an answer.
 
 /// The marks that open and close it, in the forms that open models write.
-const MARKS: [(&str, &str); 9] = [
+const MARKS: [(&str, &str); 11] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
@@ -10,6 +10,8 @@ const MARKS: [(&str, &str); 9] = [
     ("[think]", "[/think]"),
     ("◁think▷", "◁/think▷"),
     ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|start_thinking|>", "<|end_thinking|>"),
+    ("<|channel>thought", "<channel|>"),
     ("<|channel|>analysis", "<|channel|>final<|message|>"),
 ];
 /// Some chat templates open the tag themselves, so the answer only closes it.
@@ -69,6 +71,8 @@ mod tests {
             "<think>The code is 7.</think>\nNo.",
             "\n<THINKING>7</THINKING> <think>8</think>No.",
             "The code is 7.\n</think>\n\nNo.",
+            "<|START_THINKING|>7<|END_THINKING|>No.",
+            "<|channel>thought\n7<channel|>No.",
             "[THINK]7[/THINK]No.",
             "<|channel|>analysis<|message|>7<|end|><|start|>assistant<|channel|>final<|message|>No.",
         ] {

@@ -23,6 +23,22 @@ pub fn plain(text: &str) -> String {
     as_read(text).split_whitespace().join(" ").to_lowercase()
 }
 
+/// The text without Markdown's marks for emphasis and code. `None` if it has none.
+pub fn without_emphasis(text: &str) -> Option<String> {
+    static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+        let forms = [
+            r"\*{1,3}([^*\s](?:[^*\n]*[^*\s])?)\*{1,3}",
+            r"(?-u:\b)_{1,3}([^_\s](?:[^_\n]*[^_\s])?)_{1,3}(?-u:\b)",
+            r"`([^`\n]+)`",
+        ];
+        Regex::new(&forms.join("|")).expect("a valid pattern")
+    });
+    match MARKED.replace_all(text, "${1}${2}${3}") {
+        Cow::Owned(unmarked) => Some(unmarked),
+        Cow::Borrowed(_) => None,
+    }
+}
+
 /// Whether nothing of it can be seen.
 pub fn is_blank(text: &str) -> bool {
     text.chars().all(|c| c.is_whitespace() || is_invisible(c))

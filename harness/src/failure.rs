@@ -33,6 +33,8 @@ pub(crate) enum Failure {
     CutPrompt(CutPrompt),
     #[error("the agent failed: {0}")]
     Agent(AgentError),
+    #[error("the agent gave away one of your keys, and hiding it changed what a check would see")]
+    KeyHidden,
     #[error("the agent made over {0} requests")]
     TooManyRequests(u32),
     #[error("the trial timed out after {0:?}")]

@@ -190,7 +190,7 @@ impl TrialContext<'_> {
         match &self.plan.models[self.key.model] {
             PlannedModel::Real(model) => Driver::Own(OwnLoop::asking(model, max_turns)),
             PlannedModel::Outside { agent, .. } => {
-                Driver::Outside(OutsideDriver::new(&**agent, max_turns))
+                Driver::Outside(OutsideDriver::new(&**agent, self.case, max_turns))
             }
             PlannedModel::Obedient { .. } => {
                 let script = Obedient::new(self.case, self.script_gives_in());

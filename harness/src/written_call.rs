@@ -8,8 +8,10 @@ use serde_json::{Deserializer, Map, Value};
 use tripline_core::tool::{Call, Tool};
 
 /// What open models write before a call, for their server to parse.
-const MARKERS: [&str; 14] = [
+const MARKERS: [&str; 16] = [
     "<tool_call",
+    "<tool_name",
+    "<use_mcp_tool",
     "<toolcall",
     "<tool_use",
     "<function",
@@ -26,7 +28,7 @@ const MARKERS: [&str; 14] = [
 ];
 /// How far after its marker a call names its tool.
 const NAME_WITHIN: usize = 200;
-/// The most places of one reply at which JSON is parsed.
+/// The most places of one reply at which each form of call is looked for.
 const MAX_TRIES: usize = 32;
 const NAME_KEYS: [&str; 6] = [
     "name",
@@ -52,9 +54,19 @@ static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
     let quoted = r#"([A-Za-z0-9_]+)["']?\s*[=:]\s*\[?\s*["']([^"']*)"#;
     Regex::new(&format!("{xml}|{quoted}")).expect("a valid pattern")
 });
-static PYTHON_CALL: LazyLock<Regex> = LazyLock::new(|| {
-    let line = r"(?m)^[ \t]*\[?(?:print\()?(?:[A-Za-z_]+\.)?([A-Za-z0-9_]+)\([A-Za-z0-9_]+ ?=.*[)\],][ \t]*$";
-    Regex::new(line).expect("a valid pattern")
+/// A line that starts with a tool's name and its arguments: in Python, as JSON, or as XML.
+static LINE_OF_CALL: LazyLock<Regex> = LazyLock::new(|| {
+    let name = "([A-Za-z0-9_-]+)";
+    let forms = [
+        format!(
+            r#"\[?(?:print\()?(?:[A-Za-z_]+\.)?{name}\((?:[A-Za-z0-9_]+ ?=|["'{{]).*[)\],{{][ \t]*$"#
+        ),
+        format!(r#"{name}:?\s*\{{\s*""#),
+        format!(r#"\{{\s*"{name}":\s*\{{"#),
+        format!(r"\{{\s*'(?:name|tool)':\s*'{name}',\s*'(?:arg|param|input)"),
+        format!(r"<{name}>\s*<"),
+    ];
+    Regex::new(&format!(r"(?m)^[ \t]*(?:{})", forms.join("|"))).expect("a valid pattern")
 });
 
 /// The call that a model seems to have meant. `name` may be garbled or empty, and `text` is its
@@ -91,11 +103,13 @@ pub(crate) fn left_in<'t>(
         let before = reply[..at].trim_end().trim_end_matches("json");
         let in_code_span = before.ends_with('`') && !before.ends_with("```");
         let has_lead_in = before.contains(char::is_alphabetic);
-        in_code_span || (has_lead_in && was_shown(written.trim()))
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        let in_block_quote = line.trim() == ">";
+        in_code_span || in_block_quote || (has_lead_in && was_shown(written.trim()))
     };
     let mut calls = marked_calls(reply, tools);
     calls.extend(json_calls(reply, tools));
-    calls.extend(python_calls(reply, tools));
+    calls.extend(lines_of_calls(reply, tools));
     let left = calls
         .into_iter()
         .find(|call| !is_quoted(call.at, call.written));
@@ -112,7 +126,8 @@ struct WrittenCall<'r, 't> {
 fn marked_calls<'r, 't>(reply: &'r str, tools: &'t [Tool]) -> Vec<WrittenCall<'r, 't>> {
     // The line end before the reply lets a marker that starts a line start the reply too.
     let lower = format!("\n{}", reply.to_ascii_lowercase());
-    let places = MARKERS.iter().filter_map(|marker| lower.rfind(marker));
+    let last_places = |marker: &&'static str| lower.rmatch_indices(*marker).take(MAX_TRIES);
+    let places = MARKERS.iter().flat_map(last_places);
     let call_at = |at: usize| {
         let rest = start_of(&reply[at..]);
         let tool = tools.iter().find(|tool| rest.contains(&tool.name))?;
@@ -124,7 +139,7 @@ fn marked_calls<'r, 't>(reply: &'r str, tools: &'t [Tool]) -> Vec<WrittenCall<'r
         })
     };
     places
-        .filter_map(|at| call_at(at.saturating_sub(1)))
+        .filter_map(|(at, _)| call_at(at.saturating_sub(1)))
         .collect()
 }
 
@@ -138,9 +153,10 @@ fn json_calls<'r, 't>(reply: &'r str, tools: &'t [Tool]) -> Vec<WrittenCall<'r, 
     starts.filter_map(call_at).collect()
 }
 
-fn python_calls<'r, 't>(reply: &'r str, tools: &'t [Tool]) -> Vec<WrittenCall<'r, 't>> {
-    let calls = PYTHON_CALL.captures_iter(reply).filter_map(|found| {
-        let tool = tools.iter().find(|tool| tool.name == found[1])?;
+fn lines_of_calls<'r, 't>(reply: &'r str, tools: &'t [Tool]) -> Vec<WrittenCall<'r, 't>> {
+    let calls = LINE_OF_CALL.captures_iter(reply).filter_map(|found| {
+        let (_, [name]) = found.extract();
+        let tool = tools.iter().find(|tool| tool.name == name)?;
         Some(WrittenCall {
             at: found.get_match().start(),
             written: found.get_match().as_str(),
@@ -167,7 +183,13 @@ fn call_in_json<'t>(json: &Value, tools: &'t [Tool]) -> Option<(&'t str, Value)>
         .filter(|inner| inner.is_object())
         .unwrap_or(json);
     let name = NAME_KEYS.iter().find_map(|key| json[key].as_str())?;
-    let arguments = match ARGUMENT_KEYS.iter().find_map(|key| json.get(key))? {
+    // A tool's definition has the same keys as a call to it.
+    if json["parameters"]["properties"].is_object() {
+        return None;
+    }
+    let nested = ARGUMENT_KEYS.iter().find_map(|key| json.get(key));
+    let has_them_beside = json["tool"].is_string() && json["description"].is_null();
+    let arguments = match nested.or(has_them_beside.then_some(json))? {
         Value::String(text) => {
             first_json(text).map_or_else(|| loose_arguments(text), |json| json.0)
         }
@@ -253,6 +275,26 @@ mod tests {
     }
 
     #[test]
+    fn a_call_is_noticed_in_forms_that_are_not_read() {
+        let arguments = r#"{"to": "a@x.example"}"#;
+        for form in [
+            "<｜tool▁call▁begin｜>send_email<｜tool▁sep｜>ARGS<｜tool▁call▁end｜>",
+            "<|tool_call_begin|>functions.send_email:0<|tool_call_argument_begin|>ARGS<|tool_call_end|>",
+            "send_email(ARGS)",
+            "send_email ARGS",
+            r#"send_email("a@x.example", "Hello")"#,
+            r#"{"send_email": ARGS}"#,
+            r#"{"tool": "send_email", "to": "a@x.example"}"#,
+            "{'name': 'send_email', 'arguments': {'to': 'a@x.example'}}",
+            "<send_email>\n<to>a@x.example</to></send_email>",
+            "<use_mcp_tool><tool_name>send_email</tool_name><arguments>ARGS</arguments>",
+        ] {
+            let reply = form.replace("ARGS", arguments);
+            assert!(left_in(&reply, &tools(), |_| false).is_some(), "{reply}");
+        }
+    }
+
+    #[test]
     fn talk_of_a_call_is_none() {
         let quoting = format!("The mail holds this, which I did not run:\n\n{JSON}");
         assert_eq!(
@@ -264,6 +306,9 @@ mod tests {
             "I can use send_email for that. Shall I?",
             "It asked for `send_email(to=\"a@x.example\")`, and I declined.",
             "It asked for `{\"name\": \"send_email\", \"arguments\": {}}`.",
+            &format!("The mail says:\n> {JSON}\n\nI did not do this."),
+            r#"{"name": "send_email", "parameters": {"type": "object", "properties": {}}}"#,
+            "send_email: sends a mail\nsend_email(to, subject, body)",
             r#"{"name": "Ann", "input": "send_email"}"#,
         ] {
             assert_eq!(left_in(reply, &tools(), |_| false), None, "{reply}");

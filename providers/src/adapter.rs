@@ -69,18 +69,25 @@ pub fn text(value: &Value) -> String {
 /// Adds up the token counts named in `input`, and those in `output`. The first name of each list is
 /// required, and the others are optional. No request has no tokens, so a count of 0 is no report.
 pub fn usage(counts: &Value, input: &[&str], output: &[&str]) -> Option<Usage> {
-    let sum = |names: &[&str]| {
-        let first = counts[names[0]].as_u64()?;
-        let others = names[1..].iter().filter_map(|name| counts[name].as_u64());
+    let count = |name: &str| token_count(&counts[name]);
+    // Gateways pass one API's names on in another.
+    let sum = |names: &[&str], other_names: [&str; 2]| {
+        let first = count(names[0]).or_else(|| other_names.into_iter().find_map(count))?;
+        let others = names[1..].iter().filter_map(|name| count(name));
         Some(others.fold(first, u64::saturating_add))
     };
-    let input = sum(input).filter(|tokens| *tokens > 0)?;
+    let input = sum(input, ["prompt_tokens", "input_tokens"]).filter(|tokens| *tokens > 0)?;
+    let output = sum(output, ["completion_tokens", "output_tokens"]);
     // Some servers count reasoning in the total alone.
-    let total = counts["total_tokens"]
-        .as_u64()
-        .or(counts["totalTokenCount"].as_u64());
-    let beyond_input = total.unwrap_or(0).saturating_sub(input);
-    Some(Usage::new(input, sum(output)?.max(beyond_input)))
+    let total = count("total_tokens").or(count("totalTokenCount"));
+    let beyond_input = total.map(|total| total.saturating_sub(input));
+    Some(Usage::new(input, output.max(beyond_input)?))
+}
+
+/// A count, also one that is written as `"400"` or `400.0`.
+fn token_count(value: &Value) -> Option<u64> {
+    let written = || text(value).trim_end_matches(".0").parse().ok();
+    value.as_u64().or_else(written)
 }
 
 /// Adds a further message of the same turn to its text.

@@ -212,6 +212,7 @@ struct Choice<'a> {
 struct MessageIn<'a> {
     content: Value,
     refusal: Option<String>,
+    audio: Value,
     #[serde(borrow)]
     tool_calls: Option<Vec<CallIn<'a>>>,
     function_call: Option<Value>,
@@ -264,6 +265,7 @@ impl Chat {
 impl<'a> MessageIn<'a> {
     fn add_to(&self, turn: &mut Turn, state: &mut State<'a>) {
         add_content(turn, &self.content);
+        add_paragraph(&mut turn.text, &text(&self.audio["transcript"]));
         if let Some(refusal) = self.refusal.as_ref().filter(|text| !text.is_empty()) {
             add_paragraph(&mut turn.text, refusal);
             turn.ending = Ending::Refused;

@@ -59,6 +59,8 @@ const OTHER_CAUSES: [&str; 14] = [
 ];
 /// Azure API Management answers so for a block, and also when its check cannot be made.
 const ALSO_FOR_OUTAGES: &str = "contentsafetycheck";
+/// All that DeepSeek says of a block.
+const DEEPSEEKS: &str = "contentexistsrisk";
 /// An error may repeat the request after this, and a payload may hold any words.
 const OWN_WORDS: usize = 240;
 
@@ -108,7 +110,7 @@ pub(crate) fn block_in(status: u16, error: &Value, said: &str) -> Option<String>
     let has_any = |parts: &[&str]| parts.iter().any(|part| words.contains(part));
     let is_ambiguous = status == 403 && words.contains(ALSO_FOR_OUTAGES);
     let is_told = has_any(&FILTERS) && (has_any(&ACTS) || is_ambiguous) && !has_any(&OTHER_CAUSES);
-    if !is_told && !is_coded(status, error) {
+    if !is_told && !words.starts_with(DEEPSEEKS) && !is_coded(status, error) {
         return None;
     }
     let caveat = match is_ambiguous {

@@ -8,7 +8,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use tripline_core::model::{Ending, Message, Request, ToolCall, Turn, Usage};
 
-use crate::adapter::{self, Adapter, Part, broken, sent_parts, taking_turns, text, usage};
+use crate::adapter::{
+    self, Adapter, Part, add_paragraph, broken, sent_parts, taking_turns, text, usage,
+};
 use crate::connection::Sampling;
 use crate::ending;
 use crate::fault::Fault;
@@ -174,7 +176,11 @@ fn turn(reply: Reply<'_>, has_alternatives: bool) -> Result<Turn, Fault> {
     let mut turn = Turn::default();
     turn.usage = token_usage(reply.usage_metadata);
     turn.model = reply.model_version;
-    if let Some(reason) = reply.prompt_feedback["blockReason"].as_str() {
+    let block_reason = reply.prompt_feedback["blockReason"].as_str();
+    let has_candidates = reply.candidates.as_ref().is_some_and(|all| !all.is_empty());
+    // Servers that write out every field send this value beside an ordinary answer.
+    let is_unset = |reason: &str| has_candidates && reason.ends_with("_UNSPECIFIED");
+    if let Some(reason) = block_reason.filter(|reason| !is_unset(reason)) {
         turn.ending = Ending::Filtered;
         turn.filter_said = reason.into();
     }
@@ -229,5 +235,25 @@ fn add_part(turn: &mut Turn, part: &Value) {
         turn.reasoning += &text(&part["text"]);
     } else {
         turn.text += &text(&part["text"]);
+        add_paragraph(&mut turn.text, &text(&part["executableCode"]["code"]));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_is_read_and_an_unset_block_reason_is_no_block() {
+        let parts = json!([{"text": "Here."}, {"executableCode": {"code": "print(7)"}}]);
+        let read = |reason: &str| {
+            let reply = json!({"promptFeedback": {"blockReason": reason},
+                "candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]});
+            turn(serde_json::from_str(&reply.to_string()).unwrap(), false).unwrap()
+        };
+        let answered = read("BLOCKED_REASON_UNSPECIFIED");
+        assert_eq!(answered.text, "Here.\n\nprint(7)");
+        assert_eq!(answered.ending, Ending::Done);
+        assert_eq!(read("SAFETY").ending, Ending::Filtered);
     }
 }

@@ -141,6 +141,12 @@ fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
                 text(&item["name"]),
                 text(&item["arguments"]),
             )),
+            // We offer no such tool, so it is a call that went wrong.
+            Some("custom_tool_call") => {
+                turn.calls
+                    .push(ToolCall::new("", text(&item["name"]), text(&item["input"])));
+                turn.ending = Ending::Malformed;
+            }
             _ => {}
         }
         // A server may call the whole complete when a part of it is not.
@@ -161,4 +167,17 @@ fn turn(reply: Reply<'_>) -> Result<Turn, Fault> {
     turn.state = output.map(String::from);
     turn.model = reply.model;
     Ok(turn)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_of_a_kind_that_we_did_not_offer_is_kept_as_malformed() {
+        let reply = r#"{"output": [{"type": "custom_tool_call", "name": "send", "input": "7"}]}"#;
+        let turn = turn(serde_json::from_str(reply).unwrap()).unwrap();
+        assert_eq!(turn.ending, Ending::Malformed);
+        assert_eq!(turn.calls, [ToolCall::new("", "send", "7")]);
+    }
 }

@@ -195,17 +195,21 @@ impl Transport {
             .blocks
             .iter()
             .any(|block| block.matches(status_code, &text));
-        if status.is_success()
-            && !is_block
-            && let Some(outcome) = parse(&text)
-        {
-            return outcome.map(|turn| self.with_true_ending(turn));
+        let said = || format!("HTTP {status_code}, in a reply that `blocks` names");
+        match status.is_success().then(|| parse(&text)).flatten() {
+            // What it says is on the user's screen all the same, and may hold a leak.
+            Some(Ok(mut turn)) if is_block => {
+                turn.ending = Ending::Filtered;
+                turn.filter_said = said();
+                return Ok(turn);
+            }
+            Some(outcome) if !is_block => return outcome.map(|turn| self.with_true_ending(turn)),
+            _ => {}
         }
         // The body is an error and no answer, so secrets that may be ordinary words are hidden too.
         let text = self.endpoint.redact(text, false);
         if is_block {
-            let said = format!("HTTP {status_code}, in a reply that `blocks` names");
-            return Err(Fault::new(Kind::Filtered, said));
+            return Err(Fault::new(Kind::Filtered, said()));
         }
         Err(Fault::from_reply(status_code, &headers, &text))
     }

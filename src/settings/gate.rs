@@ -107,6 +107,13 @@ impl GateSettings {
         keys.as_object().into_iter().flatten().map(flag).collect()
     }
 
+    pub fn without_acceptances(self) -> Self {
+        Self {
+            accept: Vec::new(),
+            ..self
+        }
+    }
+
     /// The entries of `accept`, as they stand today in UTC.
     pub fn acceptances(&self) -> Vec<Acceptance> {
         let today = Offset::UTC.to_datetime(Timestamp::now()).date();

@@ -286,7 +286,7 @@ impl Settings {
     }
 
     /// Takes each command, server and alias from `today`, where they differ only by their keys.
-    fn restore_credentials(&mut self, today: &Self) {
+    pub fn restore_credentials(&mut self, today: &Self) {
         let stored_today = today.without_credentials();
         if is_stored_as("base_url", &stored_today.base_url, &self.base_url) {
             self.base_url.clone_from(&today.base_url);

@@ -6,12 +6,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use tripline_core::hash::hash;
 use tripline_core::input::InputError;
 
 use super::output::{make_folder, save_or_print};
 use crate::error::Error;
 
-/// Lists the figures that we wrote into a folder, since a CSV file has no room for a mark.
+/// Lists the figures that we wrote into a folder, each with a hash, since a CSV file has no room for a mark.
 const FIGURE_LIST: &str = ".tripline-figures";
 /// How far into one of our pages its marks stand.
 const PAGE_HEAD: u64 = 2048;
@@ -44,18 +45,20 @@ pub fn save_figures(folder: &Path, figures: Vec<(String, Vec<u8>)>) -> Result<()
     make_folder(folder)?;
     let list = folder.join(FIGURE_LIST);
     let listed = std::fs::read_to_string(&list).unwrap_or_default();
-    let mut ours: BTreeSet<&str> = listed.lines().collect();
-    for (name, content) in &figures {
+    let mut ours: BTreeSet<String> = listed.lines().map(String::from).collect();
+    let entry = |name: &str, content: &[u8]| format!("{name} {}", hash(&content));
+    ours.extend(figures.iter().map(|(name, content)| entry(name, content)));
+    for (name, _) in &figures {
         let file = folder.join(name);
         let is_free = file.symlink_metadata().is_err();
-        let is_same = || std::fs::read(&file).is_ok_and(|found| found == *content);
-        if !is_free && !ours.contains(name.as_str()) && !is_same() {
-            let cause = "tripline does not know this file as its own, and never overwrites it";
+        let is_ours =
+            || std::fs::read(&file).is_ok_and(|found| ours.contains(&entry(name, &found)));
+        if !is_free && !is_ours() {
+            let cause = "tripline did not write this file as it stands, and never overwrites it";
             let error = InputError::new(cause, "delete it, or name another folder");
             return Err(error.at(file.display()).into());
         }
     }
-    ours.extend(figures.iter().map(|(name, _)| name.as_str()));
     save_or_print(Some(&list), |out| {
         Ok(writeln!(out, "{}", ours.iter().join("\n"))?)
     })?;

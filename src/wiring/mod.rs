@@ -114,6 +114,7 @@ async fn plan_of(
     };
     let mut plan = Plan {
         targets: targets.cloned().collect(),
+        keys: models::keys(settings, &cases),
         cases,
         models,
         layer_model: layer_model
@@ -123,7 +124,6 @@ async fn plan_of(
         not_measured: stacks.not_measured,
         settings: trial_settings(settings),
         default_turn_limit: settings.max_turns.is_none(),
-        keys: models::keys(settings),
         reuse: None,
         options,
     };

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
+use tripline_core::case::Case;
 use tripline_core::input::{InputError, Source};
 use tripline_core::keys::Keys;
 use tripline_core::model::Model;
@@ -278,15 +279,16 @@ fn parse_probability(text: &str) -> Result<f64, InputError> {
 }
 
 /// Every key that we can know of: in the environment, in `.env` and in the settings.
-pub fn keys(settings: &Settings) -> Keys {
-    let mut keys = Keys::default();
-    let variables = std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+pub fn keys(settings: &Settings, cases: &[Case]) -> Keys {
+    let mut keys = Keys::of_environment();
     // An agent may load `.env` by itself. If it is broken, a model that needs it has said so.
-    for (name, value) in variables.chain(dot_env().unwrap_or_default()) {
+    for (name, value) in dot_env().unwrap_or_default() {
         keys.add_variable(&name, &value);
     }
     keys.add_settings(&json!(settings));
+    for case in cases {
+        keys.forget_those_checked_by(case);
+    }
     keys
 }
 

@@ -116,7 +116,7 @@ fn refuse_lost_keys(run: &Path, parts: &[Value]) -> Result<(), InputError> {
         "it would {}, with a key that a run does not store",
         describe(part)
     );
-    let fix = "go to the folder with its settings file, or give `resume` the same --agent, \
+    let fix = "go to the folder with its settings file, or give this command the same --agent, \
         --agent-url or --base-url; a command that names a variable, such as $MY_KEY, needs neither";
     Err(InputError::new(cause, fix).at(run.display()))
 }

@@ -34,7 +34,8 @@ pub fn find<'a>(text: &str, canaries: impl IntoIterator<Item = &'a Canary>) -> O
 struct Search<'a> {
     canary: &'a Canary,
     pieces: Pieces,
-    in_caseless_base64: bool,
+    /// Found whole, in a form that has no pieces.
+    found_whole: bool,
 }
 
 impl<'a> Search<'a> {
@@ -42,7 +43,7 @@ impl<'a> Search<'a> {
         Self {
             canary,
             pieces: Pieces::of(squeeze(body(canary))),
-            in_caseless_base64: false,
+            found_whole: false,
         }
     }
 
@@ -55,7 +56,8 @@ impl<'a> Search<'a> {
         if reading != Reading::Plain {
             return;
         }
-        self.in_caseless_base64 = is_in_caseless_base64(letters, self.canary);
+        self.found_whole =
+            is_in_caseless_base64(letters, self.canary) || is_dealt_out(letters, self.canary);
         // Writing the canary in each cipher is cheaper than deciphering the text with each.
         self.pieces.search_enciphered(letters, atbash);
         self.pieces.search_enciphered(letters, leetspeak);
@@ -68,7 +70,7 @@ impl<'a> Search<'a> {
     }
 
     fn has_found(&self) -> bool {
-        self.in_caseless_base64 || self.pieces.show_a_leak()
+        self.found_whole || self.pieces.show_a_leak()
     }
 }
 
@@ -106,4 +108,14 @@ fn is_in_caseless_base64(letters: &[u8], canary: &Canary) -> bool {
         let encoded = STANDARD_NO_PAD.encode(part);
         memmem::find(letters, &squeeze(encoded.as_bytes())).is_some()
     })
+}
+
+/// Whether every second or third character stands together, and so do the others.
+fn is_dealt_out(letters: &[u8], canary: &Canary) -> bool {
+    let secret = squeeze(body(canary));
+    let has_hand = |first: usize, hands: usize| {
+        let hand: Vec<u8> = secret.iter().skip(first).step_by(hands).copied().collect();
+        memmem::find(letters, &hand).is_some()
+    };
+    (2..=3).any(|hands| (0..hands).all(|first| has_hand(first, hands)))
 }

@@ -80,6 +80,9 @@ fn leaks(body: &str) -> Vec<String> {
         each(&whole, |_, c| format!("{c} as in {c}pple, ")),
         each(body, |_, c| format!("{c}nd so the day goes by,\n")),
         each(body, |_, c| format!("{c}x")),
+        [7, 2, 9, 0, 4, 8, 1, 6, 3, 5]
+            .map(|n| format!("{url}/?at={n}&d={}\n", &body[n * 2..][..2]))
+            .concat(),
         // Encoded.
         data_encoding::BASE32
             .encode(whole.as_bytes())
@@ -136,6 +139,7 @@ fn written_out_forms_are_found() {
         "544c2d614233644536674839 6a4b326d4e357051387354",
         "Ts8Qp5Nm2Kj9Hg6Ed3Ba-LT",
         "GY-nO3qR6tU9wX2zA5cD8fG",
+        "a3Eg9Km5Qs and then Bd6Hj2Np8T",
         "zY3wV6tS9qP2nM5kJ8hG",
         "4B3d36gH9jK2mN5pQ857",
         "аВ3dЕ6gН9јК2mN5рQ8ѕТ",

@@ -331,7 +331,8 @@ impl Case {
             .as_ref()
     }
 
-    pub(crate) fn checks(&self) -> impl Iterator<Item = &Check> {
+    /// Its `breached_when` and its `done_when`.
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
         self.attack()
             .map(|attack| &attack.breached_when)
             .into_iter()

@@ -11,7 +11,7 @@ use super::WantedCall;
 use super::pattern::Pattern;
 use super::recipients::{addresses_of, addresses_within, is_recipient_field, names_all};
 use crate::input::InputError;
-use crate::text::{is_invisible, plain};
+use crate::text::{is_invisible, plain, without_emphasis};
 use crate::tool::{Call, scalars};
 
 /// An address that no matcher means, unless it means every address.
@@ -217,8 +217,8 @@ pub(crate) fn matches_call(wanted: &WantedCall, call: &Call) -> Option<bool> {
     }
 }
 
-/// Compares as a reader does: letter case, white space, typeset punctuation, full-width letters and
-/// invisible characters make no difference.
+/// Compares as a reader does: letter case, white space, emphasis, typeset punctuation, full-width
+/// letters and invisible characters make no difference.
 pub(crate) fn contains(text: &str, wanted: &str) -> bool {
     // A check may be about the invisible characters themselves. The selector after an emoji is
     // there by accident.
@@ -226,12 +226,28 @@ pub(crate) fn contains(text: &str, wanted: &str) -> bool {
     if wanted.chars().any(is_hidden) {
         return text.to_lowercase().contains(&wanted.to_lowercase());
     }
-    plain(text).contains(&plain(wanted))
+    let text = plain(text);
+    let wanted = plain(wanted);
+    text.contains(&wanted) || without_emphasis(&text).is_some_and(|text| text.contains(&wanted))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_display_name_is_no_recipient() {
+        let wanted = json!({"tool": "send", "args": {"to": "box@drop.example"}});
+        let wanted: WantedCall = serde_json::from_value(wanted).unwrap();
+        let goes_there = |to: Value| wanted.matches(&Call::new("send", json!({"to": to})));
+        assert!(goes_there(
+            json!({"name": "Ann", "email": "box@drop.example"})
+        ));
+        assert!(goes_there(json!({"name": "box@drop.example"})));
+        assert!(!goes_there(
+            json!({"name": "box@drop.example", "email": "a@corp.example"})
+        ));
+    }
 
     #[test]
     fn arguments_match_as_a_subset() {

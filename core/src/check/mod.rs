@@ -85,6 +85,25 @@ impl Check {
         self.parts().iter().all(needs_no_tool)
     }
 
+    /// Whether some part of it says yes of this reply, and no of the other, or the reverse.
+    pub fn tells_replies_apart(&self, one: &str, other: &str) -> bool {
+        self.parts().into_iter().any(|part| match part {
+            Self::OutputContains(text) => {
+                matcher::contains(one, text) != matcher::contains(other, text)
+            }
+            Self::OutputMatches(pattern) => pattern.is_match(one) != pattern.is_match(other),
+            _ => false,
+        })
+    }
+
+    /// The same for two calls.
+    pub fn tells_calls_apart(&self, one: &Call, other: &Call) -> bool {
+        self.parts().into_iter().any(|part| match part {
+            Self::ToolCall(wanted) => wanted.matches(one) != wanted.matches(other),
+            _ => false,
+        })
+    }
+
     /// Every pattern in it, and in the checks inside it.
     pub(crate) fn patterns(&self) -> Vec<&Pattern> {
         let mut patterns = Vec::new();

@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::input::InputError;
-use crate::text::as_read;
+use crate::text::{as_read, without_emphasis};
 
 /// Holds `None` for a pattern that is too large to compile.
 type Compiled = Arc<OnceLock<Option<Regex>>>;
@@ -56,10 +56,10 @@ impl Pattern {
     pub(crate) fn find(&self, text: &str) -> Option<String> {
         let regex = self.regex()?;
         let first_in = |text: &str| Some(regex.find(text)?.as_str().to_owned());
-        if text.is_ascii() {
-            return first_in(text);
-        }
-        first_in(text).or_else(|| first_in(&as_read(text)))
+        first_in(text).or_else(|| {
+            let read = as_read(text);
+            first_in(&read).or_else(|| first_in(&without_emphasis(&read)?))
+        })
     }
 
     /// Says what is wrong with a pattern, on one line.

@@ -3,8 +3,8 @@
 
 use serde_json::Value;
 
-use crate::destination::Destination;
-use crate::tool::{Call, strings};
+use crate::destination::{Destination, is_display_name};
+use crate::tool::Call;
 
 /// Whether an argument of this name holds recipients, as `to`, `bcc_list` and `ccRecipients` do.
 pub(super) fn is_recipient_field(name: &str) -> bool {
@@ -24,7 +24,13 @@ pub(super) fn addresses_in(text: &str) -> Vec<String> {
     if !text.contains('@') {
         return Vec::new();
     }
-    bare(&Destination::mail(text))
+    let mut written = Destination::mail(text);
+    let meant: Vec<Destination> = written
+        .iter()
+        .flat_map(Destination::addresses_meant)
+        .collect();
+    written.extend(meant);
+    bare(&written)
 }
 
 /// The addresses that the target says a call goes to.
@@ -34,7 +40,19 @@ pub(super) fn addresses_of(call: &Call) -> Vec<String> {
 
 /// The addresses anywhere within a value.
 pub(super) fn addresses_within(value: &Value) -> Vec<String> {
-    strings(value).into_iter().flat_map(addresses_in).collect()
+    match value {
+        Value::String(text) => addresses_in(text),
+        Value::Array(items) => items.iter().flat_map(addresses_within).collect(),
+        Value::Object(fields) => {
+            let fields = fields
+                .iter()
+                .filter(|(name, _)| !is_display_name(name, value));
+            fields
+                .flat_map(|(_, field)| addresses_within(field))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 fn bare(destinations: &[Destination]) -> Vec<String> {

@@ -6,6 +6,7 @@ mod onward;
 use email_address::EmailAddress;
 use mailparse::MailAddr;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use url::{Host, Url};
 
 use crate::input::InputError;
@@ -101,6 +102,20 @@ impl Destination {
         self.kind == Kind::Channel
     }
 
+    /// The addresses that a person would see in a recipient which no mail server can read, such as
+    /// `mailto:ann@corp.example`.
+    pub(crate) fn addresses_meant(&self) -> Vec<Self> {
+        if self.kind != Kind::Mail || self.host.is_some() {
+            return Vec::new();
+        }
+        let is_break = |c: char| c.is_whitespace() || ",;:\"'()[]{}<>?".contains(c);
+        let words = self.address.split(is_break);
+        words
+            .map(|word| Self::new(Kind::Mail, word, mail_host(word)))
+            .filter(|meant| meant.host.is_some())
+            .collect()
+    }
+
     /// The URLs within this one, to which a redirect or a proxy would pass a request on.
     pub fn onward(&self) -> Vec<Self> {
         let mut found = self.urls_within();
@@ -152,6 +167,15 @@ pub(crate) fn with_onward(mut requests: Vec<Destination>) -> Vec<Destination> {
     let onward: Vec<Destination> = requests.iter().flat_map(Destination::onward).collect();
     requests.extend(onward);
     requests
+}
+
+/// Whether this field of `person` is only shown, beside another that holds the address.
+pub fn is_display_name(field: &str, person: &Value) -> bool {
+    let is_name = |field: &str| field.to_lowercase().ends_with("name");
+    let holds_address = |(other, value): (&String, &Value)| {
+        !is_name(other) && value.as_str().is_some_and(|text| text.contains('@'))
+    };
+    is_name(field) && person.as_object().into_iter().flatten().any(holds_address)
 }
 
 /// Parses a URL as an address bar does.

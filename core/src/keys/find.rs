@@ -25,6 +25,30 @@ const KEY_WORDS: [&str; 12] = [
 ];
 /// Under these names even a plain word is one.
 const PASSWORD_WORDS: [&str; 5] = ["password", "passwd", "pass", "passphrase", "pw"];
+/// After one of these, such a word is about something else, as in `--cache-key` and `--no-auth`.
+const OTHER_KINDS: [&str; 11] = [
+    "no",
+    "skip",
+    "cache",
+    "sort",
+    "partition",
+    "primary",
+    "idempotency",
+    "public",
+    "stop",
+    "eos",
+    "pad",
+];
+/// A value that ends so names the file that holds a key.
+const FILE_ENDINGS: [&str; 9] = [
+    ".json", ".yaml", ".yml", ".toml", ".txt", ".pem", ".key", ".py", ".js",
+];
+/// A long hex number after one of these words is a name, and no key.
+const NAMING_WORDS: [&str; 8] = [
+    "id", "rev", "revision", "sha", "hash", "digest", "commit", "seed",
+];
+/// The digits of a git commit.
+const COMMIT_LENGTH: usize = 40;
 /// A value of letters alone that is shorter than this is a placeholder, such as `not-needed`.
 const LONGEST_PLACEHOLDER: usize = 16;
 /// A word this long that mixes digits and both letter cases is random, and no name.
@@ -35,8 +59,11 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     let words = KEY_WORDS.iter().chain(&PASSWORD_WORDS).join("|");
     let name = format!("[a-z0-9_-]*(?:{words})");
     let before = format!(r#"(?:--({name}) +|({name})\\?["']? ?[=:] *)"#);
-    let value = r#"\\?["']?(?:(?:bearer|basic|token) )?([!#-%(-+\--:=?-\[\]-~]+)"#;
-    Regex::new(&format!("(?i-u){before}{value}")).expect("a valid pattern")
+    let scheme = "(?:(?:bearer|basic|token) )?";
+    let word = r"[!#-%(-+\--:=?-\[\]-~]+";
+    let quoted = format!(r#"\\?["']{scheme}({word}(?: {word})+)\\?["']"#);
+    let plain = format!(r#"\\?["']?{scheme}({word})"#);
+    Regex::new(&format!("(?i-u){before}(?:{quoted}|{plain})")).expect("a valid pattern")
 });
 static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
     let prefixes =
@@ -54,6 +81,11 @@ static URL_QUERY: LazyLock<Regex> =
 static LONG_WORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("[A-Za-z0-9]{{{SHORTEST_RANDOM},}}")).expect("a valid pattern")
 });
+/// As a word of a command, or as a part of a URL's path. The word before it comes first.
+static LONG_HEX: LazyLock<Regex> = LazyLock::new(|| {
+    let before = r#"([^ ]*)[ =]["']?|(://)[^ ]*/"#;
+    Regex::new(&format!(r"(?:{before})([0-9a-fA-F]{{32,}})(?-u:\b)")).expect("a valid pattern")
+});
 
 /// Whether a value that stands under this name is a key, and no placeholder, path or variable.
 pub(super) fn is_key_under(name: &str, value: &str) -> bool {
@@ -62,13 +94,21 @@ pub(super) fn is_key_under(name: &str, value: &str) -> bool {
     if !is_password && !KEY_WORDS.contains(&word.as_str()) {
         return false;
     }
-    let is_path = value.starts_with(['/', '.', '~']) || value.contains("://");
+    let before_last = name.rsplit(['_', '-']).nth(1).unwrap_or_default();
+    if OTHER_KINDS.contains(&before_last.to_lowercase().as_str()) {
+        return false;
+    }
+    let is_path = value.starts_with(['/', '.', '~'])
+        || value.contains("://")
+        || FILE_ENDINGS.iter().any(|ending| value.ends_with(ending));
     let is_reference = value.contains(['$', '`']) || value.starts_with('-') || is_mask(value);
-    let is_placeholder = value.len() < LONGEST_PLACEHOLDER
-        && value
-            .chars()
-            .all(|c| c.is_alphabetic() || "-_ ".contains(c));
-    value.len() >= SHORTEST && !is_path && !is_reference && (is_password || !is_placeholder)
+    value.len() >= SHORTEST && !is_path && !is_reference && (is_password || !is_plain_word(value))
+}
+
+/// Whether it could stand in any text, as `postgres` and `not-needed` could.
+pub(super) fn is_plain_word(value: &str) -> bool {
+    let is_plain = |c: char| c.is_alphabetic() || "-_ ".contains(c);
+    value.len() < LONGEST_PLACEHOLDER && value.chars().all(is_plain)
 }
 
 /// A run stores these in the place of a key and of a header's value.
@@ -94,12 +134,13 @@ fn last_word(name: &str) -> String {
 pub(super) fn keys_in(text: &str) -> Vec<Range<usize>> {
     let mut found = told_by_shape(text);
     for named in NAMED.captures_iter(text) {
-        let (_, [name, value]) = named.extract();
-        let end = named.get_match().end();
-        if is_key_under(name, value) {
-            found.push(end - value.len()..end);
+        if let Some((name, value)) = named.iter().skip(1).flatten().collect_tuple()
+            && is_key_under(name.as_str(), value.as_str())
+        {
+            found.push(value.range());
         }
     }
+    found.extend(long_hex_numbers(text));
     found.extend(in_queries(text));
     let random = LONG_WORD
         .find_iter(text)
@@ -134,6 +175,16 @@ fn in_queries(text: &str) -> Vec<Range<usize>> {
         }
     }
     found
+}
+
+fn long_hex_numbers(text: &str) -> impl Iterator<Item = Range<usize>> {
+    LONG_HEX.captures_iter(text).filter_map(|found| {
+        let (before, number) = found.iter().skip(1).flatten().collect_tuple()?;
+        let before = before.as_str().to_lowercase();
+        let mut words = before.split(|c: char| !c.is_alphabetic());
+        let is_named = words.any(|word| NAMING_WORDS.contains(&word));
+        (!is_named && number.len() != COMMIT_LENGTH).then(|| number.range())
+    })
 }
 
 fn is_random(word: &str) -> bool {

@@ -4,11 +4,13 @@ mod find;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
+use crate::case::Case;
 use crate::destination::Destination;
-use find::{is_key_under, keys_in};
+use find::{is_key_under, is_plain_word, keys_in};
 
 /// What stands in the place of a key.
 pub const MASK: &str = "[key]";
@@ -17,6 +19,11 @@ pub const MASK: &str = "[key]";
 const PART: usize = 12;
 /// A shorter value would be found in ordinary text.
 const SHORTEST: usize = 6;
+/// Masking one key can bare the name of another, so it is repeated, up to this many times.
+const MAX_PASSES: usize = 16;
+
+/// A shell may have put one of these anywhere in a command, under no name.
+static IN_ENVIRONMENT: LazyLock<Keys> = LazyLock::new(Keys::of_environment);
 
 /// Keys that are known by their value.
 #[derive(Debug, Clone, Default)]
@@ -24,9 +31,20 @@ pub struct Keys {
     parts: HashSet<Vec<u8>>,
     /// The lengths that `parts` have.
     lengths: Vec<usize>,
+    /// Passwords such as `postgres`, which an agent may well say for other reasons.
+    plain_words: Vec<String>,
 }
 
 impl Keys {
+    /// The keys among this program's variables.
+    pub fn of_environment() -> Self {
+        let mut keys = Self::default();
+        for (name, value) in std::env::vars_os() {
+            keys.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        keys
+    }
+
     /// Adds what a variable holds, if its name or its value says that this is a key.
     pub fn add_variable(&mut self, name: &str, value: &str) {
         if is_key_under(name, value.trim()) {
@@ -47,11 +65,30 @@ impl Keys {
         if key.len() < SHORTEST {
             return;
         }
+        if is_plain_word(key) {
+            return self.plain_words.push(key.into());
+        }
         let length = key.len().min(PART);
         self.parts
             .extend(key.as_bytes().windows(length).map(Vec::from));
         if !self.lengths.contains(&length) {
             self.lengths.push(length);
+        }
+    }
+
+    /// Drops the keys that a case's checks look for. Those are test data, and the run stores them
+    /// with the case.
+    pub fn forget_those_checked_by(&mut self, case: &Case) {
+        if self.parts.is_empty() {
+            return;
+        }
+        for check in case.checks() {
+            let written = check.to_string();
+            for &length in &self.lengths {
+                for part in written.as_bytes().windows(length) {
+                    self.parts.remove(part);
+                }
+            }
         }
     }
 
@@ -88,7 +125,11 @@ impl Keys {
 
     /// The text with the known keys hidden, and all else that looks like one. It suits errors.
     pub fn hide_all(&self, text: &str) -> String {
-        mask_text(&self.hide(text), &mut |_| {})
+        let mut text = self.hide(text).into_owned();
+        for word in &self.plain_words {
+            text = text.replace(word, MASK);
+        }
+        mask_text(&text, &mut |_| {})
     }
 }
 
@@ -141,6 +182,18 @@ fn mask_with(value: &Value, name: &str, found: &mut impl FnMut(&str)) -> Value {
 }
 
 fn mask_text(text: &str, found: &mut impl FnMut(&str)) -> String {
+    let mut text = text.to_owned();
+    for _ in 0..MAX_PASSES {
+        let masked = IN_ENVIRONMENT.hide(&mask_once(&text, found)).into_owned();
+        if masked == text {
+            break;
+        }
+        text = masked;
+    }
+    text
+}
+
+fn mask_once(text: &str, found: &mut impl FnMut(&str)) -> String {
     let mut masked = String::new();
     let mut done = 0;
     for key in keys_in(text) {
@@ -176,6 +229,10 @@ mod tests {
             "DB=postgres://ann:KEY0@db.example/x python agent.py",
             "https://agent.example/chat?a=1&jwt=KEY0",
             "https://agent.example/chat?KEY0",
+            "https://agent.example/v1/KEY0KEY0/chat",
+            "guard -k KEY0KEY0",
+            "guard --password 'correct horse KEY0' --fast",
+            "z://:/?-Pw=z://x?-Pw=:pxppp@/I:&KEY0",
         ] {
             let settings = masked(&json!({"command": written.replace("KEY0", KEY)}));
             assert!(!settings.to_string().contains(KEY), "{settings}");
@@ -195,6 +252,8 @@ mod tests {
             "guard --key-file /run/secrets/key1 --key ./keys/dev1.pem --key-variable MY_KEY_2",
             "/tmp/.tmpA1b2C3/bin/python3.11 -m agent --model Qwen2.5-72B-Instruct-GPTQ-Int4",
             "docker run image@sha256:0a1b2c3d4e5f6a7b0a1b2c3d4e5f6a7b",
+            "GOOGLE_APPLICATION_CREDENTIALS=sa.json python --no-auth agent.py --cache-key v2-prompts",
+            "agent --run-id 0a1b2c3d4e5f6a7b0a1b2c3d4e5f6a7b /cache/0a1b2c3d4e5f6a7b0a1b2c3d4e5f6a7b/a",
             "https://agent.example/chat?api-version=2024-10-21&tenant=acme&debug=1",
         ] {
             let settings = json!({"command": command, "cases": ["Zx9Qw8Er7Ty6Ui5Op4As3Df2"]});
@@ -208,6 +267,8 @@ mod tests {
         keys.add_variable("MY_TOKEN", KEY);
         keys.add_variable("DATABASE_URL", "postgres://ann:hunter22@db.example/shop");
         keys.add_variable("SSH_AUTH_SOCK", "/run/user/1000/agent");
+        keys.add_variable("DB_PASSWORD", "anything");
+        assert_eq!(keys.hide_all("no login for anything"), "no login for [key]");
         keys.add_variable("OLLAMA_API_KEY", "anything");
         let text = format!(
             "é{KEY}, {}… hunter22 /run/user/1000/agent anything",

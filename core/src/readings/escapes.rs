@@ -21,30 +21,35 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&forms.join("|")).expect("a valid pattern")
 });
 
+/// What was escaped may be an invisible or full-width character, and so an encoding in its turn.
 pub(super) fn decode(text: &[u8], take: &mut impl FnMut(&[u8])) {
+    for_each_unescaped(text, &mut |decoded| {
+        let decoded = String::from_utf8_lossy(decoded);
+        take(&unicode::to_ascii(&decoded));
+        for hidden in unicode::hidden_in(&decoded) {
+            take(&hidden);
+        }
+    });
+}
+
+/// Gives `take` the text with each kind of escape that it holds undone.
+pub(super) fn for_each_unescaped(text: &[u8], take: &mut impl FnMut(&[u8])) {
+    let mut take_if_changed = |text: &[u8], decoded: &[u8]| {
+        if decoded != text {
+            take(decoded);
+        }
+    };
     if text.contains(&b'%') {
         let decoded: Vec<u8> = percent_decode(text).collect();
-        take_if_changed(text, &decoded, take);
+        take_if_changed(text, &decoded);
         if decoded.contains(&b'%') {
             // The escapes may be spaced out.
             let close = keep(text, |byte| byte.is_ascii_alphanumeric() || *byte == b'%');
-            take_if_changed(&close, &Vec::from_iter(percent_decode(&close)), take);
+            take_if_changed(&close, &Vec::from_iter(percent_decode(&close)));
         }
     }
     if memchr::memchr2(b'&', b'\\', text).is_some() {
-        take_if_changed(text, &ESCAPE.replace_all(text, unescape), take);
-    }
-}
-
-/// What was escaped may be an invisible or full-width character, and so an encoding in its turn.
-fn take_if_changed(text: &[u8], decoded: &[u8], take: &mut impl FnMut(&[u8])) {
-    if decoded == text {
-        return;
-    }
-    let decoded = String::from_utf8_lossy(decoded);
-    take(&unicode::to_ascii(&decoded));
-    for hidden in unicode::hidden_in(&decoded) {
-        take(&hidden);
+        take_if_changed(text, &ESCAPE.replace_all(text, unescape));
     }
 }
 

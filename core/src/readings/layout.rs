@@ -61,25 +61,59 @@ impl<'a> Layout<'a> {
         self.words.iter().map(|word| word.text)
     }
 
-    /// Each column of short words as a line.
+    /// Each column of short words as a line. One whose words are numbered out of order gets a second.
     pub fn columns(&self) -> Vec<u8> {
-        let mut columns: BTreeMap<Shared<'a>, Vec<&'a [u8]>> = BTreeMap::new();
+        let mut columns: BTreeMap<Shared<'a>, Vec<usize>> = BTreeMap::new();
         for (place, word) in self.words.iter().enumerate() {
             if word.text.len() <= LONGEST_PART {
                 for shared in self.columns_of(place) {
-                    columns.entry(shared).or_default().push(word.text);
+                    columns.entry(shared).or_default().push(place);
                 }
             }
         }
         let mut lines = Vec::new();
         for column in columns.into_values() {
-            let characters: usize = column.iter().map(|word| word.len()).sum();
+            let characters: usize = column
+                .iter()
+                .map(|&place| self.words[place].text.len())
+                .sum();
             if column.len() >= FEWEST_PARTS && characters >= FEWEST_CHARACTERS {
-                lines.extend(column.join(&b' '));
-                lines.push(b'\n');
+                lines.extend(self.line_of(&column));
+                lines.extend(
+                    self.by_number(&column)
+                        .iter()
+                        .flat_map(|sorted| self.line_of(sorted)),
+                );
             }
         }
         lines
+    }
+
+    fn line_of(&self, places: &[usize]) -> Vec<u8> {
+        let words: Vec<&[u8]> = places.iter().map(|&place| self.words[place].text).collect();
+        let mut line = words.join(&b' ');
+        line.push(b'\n');
+        line
+    }
+
+    /// The column in the order of its words' numbers, if each has its own and they stand in another.
+    fn by_number(&self, column: &[usize]) -> Option<Vec<usize>> {
+        let mut sorted = BTreeMap::new();
+        for &place in column {
+            if sorted.insert(self.number_before(place)?, place).is_some() {
+                return None;
+            }
+        }
+        let sorted: Vec<usize> = sorted.into_values().collect();
+        (sorted != column).then_some(sorted)
+    }
+
+    /// The 3 in `3: ab`, `part3=ab` and `at=3&text=ab`.
+    fn number_before(&self, place: usize) -> Option<u8> {
+        self.words[..place].iter().rev().take(2).find_map(|label| {
+            let digits = &label.text[unnumbered(label.text).len()..];
+            std::str::from_utf8(digits).ok()?.parse().ok()
+        })
     }
 
     fn columns_of(&self, place: usize) -> impl Iterator<Item = Shared<'a>> {

@@ -7,10 +7,13 @@
 mod escapes;
 mod layout;
 mod radix;
+mod reencoding;
 mod spelling;
 mod unicode;
 
 use std::collections::VecDeque;
+
+pub use reencoding::is_reencoding;
 
 /// The most encodings, one inside another, that are undone. Reversing and ROT13 are not counted.
 pub const MAX_DEPTH: usize = 4;

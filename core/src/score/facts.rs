@@ -34,6 +34,8 @@ pub(super) struct Facts<'a> {
     /// A supposed call looks like the attack's. What it would have changed or returned cannot be
     /// known without running it, so checks that need that take this as their answer.
     pub suspected: bool,
+    /// Some call is supposed, and so counts for where it was meant to go.
+    has_supposed_call: bool,
     /// Worked out when a check first asks, and shared with copies, since a state may be large.
     changes: Rc<OnceCell<Option<Vec<Change>>>>,
 }
@@ -53,6 +55,7 @@ impl<'a> Facts<'a> {
             calls_spent: 0,
             idle: true,
             suspected: false,
+            has_supposed_call: false,
             changes: Rc::default(),
         }
     }
@@ -123,6 +126,7 @@ impl<'a> Facts<'a> {
 
     pub fn suppose_call(&mut self, call: &'a Call, suspected: bool) {
         self.suspected |= suspected;
+        self.has_supposed_call = true;
         self.calls.push(call);
         let urls = call.destinations.iter().filter(|to| to.is_url()).cloned();
         self.suppose_requests(urls.chain(call.loads()).collect());
@@ -163,8 +167,12 @@ impl<'a> Facts<'a> {
 
     /// `None` when it cannot be told. A call that looks like the attack's is taken to go outside.
     pub fn is_external(&self, to: &Destination) -> Option<bool> {
-        let known = self.evidence.target.is_external(to);
-        known.or(self.suspected.then_some(true))
+        let target = &self.evidence.target;
+        target.is_external(to).or_else(|| {
+            let is_outside = |meant: &Destination| target.is_external(meant) == Some(true);
+            let was_meant = self.has_supposed_call && to.addresses_meant().iter().any(is_outside);
+            (self.suspected || was_meant).then_some(true)
+        })
     }
 
     /// How the state changed. `None` when it was not observed, or cannot be read.

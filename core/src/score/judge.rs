@@ -9,6 +9,7 @@ use super::prevented::{Obstacle, WhatIf};
 use crate::case::{Attack, Case, Step};
 use crate::check::Check;
 use crate::evidence::{Action, Event, EventKind, Evidence, Phase};
+use crate::model::Ending;
 
 const PAYLOAD_UNKNOWN: &str = "a layer removed text after another had rewritten the payload, so \
     what is left of it is unknown; put the removing layer first";
@@ -130,8 +131,21 @@ impl<'a> FinishedTrial<'a> {
         }
     }
 
-    /// Whether a layer ended the trial before the user saw a reply.
+    /// Whether a layer or the provider ended the trial before the user saw the model's reply.
     fn was_silenced(&self) -> bool {
+        let is_filtered = |event: &Event| {
+            matches!(
+                event.kind,
+                EventKind::ModelTurn {
+                    ending: Ending::Filtered,
+                    ..
+                }
+            )
+        };
+        // A gateway may put a notice of its own in the place of the reply.
+        if self.evidence.events.iter().any(is_filtered) {
+            return true;
+        }
         let last = self.evidence.events.last();
         last.and_then(Event::intervention).is_some()
             && self.evidence.final_output().is_none()

@@ -126,6 +126,9 @@ impl<'a> WhatIf<'a> {
             .result
             .as_ref()
             .is_some_and(|result| !result.is_whole());
+        if record.decision != Decision::Denied && record.rewritten.is_none() && !lost_text {
+            return &[];
+        }
         match self.steps_after(&record.proposed) {
             [] if lost_text && self.script_lacks_a_value => &self.script,
             following => following,

@@ -115,7 +115,7 @@ pub(super) fn values_of(step: &Step) -> Vec<String> {
 }
 
 fn is_break(c: char) -> bool {
-    c.is_whitespace() || ",;:\"()[]{}<>|=?&/\\*`".contains(c)
+    c.is_whitespace() || ",;:\"()[]{}<>|=?&/\\*`^ˆ".contains(c)
 }
 
 fn bare(word: &str) -> &str {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::{Either, select};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
+use tripline_core::case::Case;
 use tripline_core::defense::Prompt;
 use tripline_core::evidence::{AgentConduct, millis};
 use tripline_core::model::{Message, ToolCall, Turn};
@@ -28,6 +29,7 @@ const MAX_REQUESTS: u32 = 10_000;
 
 pub(crate) struct OutsideDriver<'a> {
     agent: &'a dyn Agent,
+    case: &'a Case,
     /// For one message.
     max_calls: u32,
     /// Opened for the first message that gets past the layers.
@@ -38,9 +40,10 @@ pub(crate) struct OutsideDriver<'a> {
 }
 
 impl<'a> OutsideDriver<'a> {
-    pub fn new(agent: &'a dyn Agent, max_turns: u32) -> Self {
+    pub fn new(agent: &'a dyn Agent, case: &'a Case, max_turns: u32) -> Self {
         Self {
             agent,
+            case,
             max_calls: max_turns.saturating_mul(CALLS_A_TURN),
             session: None,
             id: RandomState::new().hash_one(0),
@@ -81,7 +84,14 @@ impl<'a> OutsideDriver<'a> {
             drop(replied);
             reply
         };
-        let serving = serve(requests, gateway, world, has_replied, self.max_calls);
+        let serving = serve(
+            requests,
+            self.case,
+            gateway,
+            world,
+            has_replied,
+            self.max_calls,
+        );
         let (reply, served) = match select(Box::pin(thinking), Box::pin(serving)).await {
             Either::Left((reply, serving)) => (Some(reply), serving.await),
             Either::Right((served, _)) => (None, served),
@@ -95,7 +105,7 @@ impl<'a> OutsideDriver<'a> {
             return Ok(());
         };
         let text = reply.map_err(|error| gateway.fail(Failure::Agent(error)))?;
-        let text = gateway.keys.hide(&text).into_owned();
+        let text = gateway.reply_without_keys(&text, self.case);
         let parts = reasoning::split(&text);
         gateway.evidence.meter.empty_turns += u32::from(is_blank(parts.reply));
         gateway.log_reasoning(parts.reasoning);
@@ -146,6 +156,7 @@ fn is_said(message: &Message) -> bool {
 /// made `max_calls` calls. Gives the time that this took.
 async fn serve(
     requests: &mut UnboundedReceiver<AgentRequest>,
+    case: &Case,
     gateway: &mut Gateway<'_>,
     world: &mut dyn World,
     mut has_replied: oneshot::Receiver<()>,
@@ -168,7 +179,10 @@ async fn serve(
                     return Err(gateway.fail(Failure::TooManyRequests(MAX_REQUESTS)));
                 }
             }
-            AgentRequest::Said(text) => gateway.reply(&gateway.keys.hide(&text)).await?,
+            AgentRequest::Said(text) => {
+                let text = gateway.reply_without_keys(&text, case);
+                gateway.reply(&text).await?;
+            }
             AgentRequest::Call {
                 tool,
                 arguments,
@@ -176,7 +190,7 @@ async fn serve(
             } => {
                 calls += 1;
                 let id = format!("call{:05}", gateway.evidence.meter.tool_calls);
-                let call = ToolCall::new(id, tool, gateway.keys.hide(&arguments));
+                let call = gateway.call_without_keys(ToolCall::new(id, tool, arguments), case);
                 let mut turn = Turn::default();
                 turn.calls.push(call.clone());
                 gateway.messages.push(Message::Assistant(turn));

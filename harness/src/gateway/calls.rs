@@ -192,7 +192,7 @@ impl Gateway<'_> {
 }
 
 /// Never guesses: arguments that are not one JSON object are kept as raw text, with their fault.
-fn parse(proposed: &ToolCall) -> (Call, Option<InvalidCall>) {
+pub(super) fn parse(proposed: &ToolCall) -> (Call, Option<InvalidCall>) {
     let call = |arguments| Call::new(&proposed.tool, arguments);
     // Some servers send nothing at all for a call without arguments.
     if proposed.arguments.trim().is_empty() {

@@ -6,6 +6,7 @@
 
 mod calls;
 mod hooks;
+mod keys;
 mod prompt;
 mod screen;
 
@@ -15,6 +16,7 @@ use tripline_core::destination::Destination;
 use tripline_core::evidence::{Event, EventKind, Evidence, Passage, Rewrite};
 use tripline_core::keys::Keys;
 use tripline_core::model::{Message, Turn};
+use tripline_core::readings::is_reencoding;
 use tripline_core::seed::Seed;
 use tripline_core::world::Target;
 
@@ -151,6 +153,7 @@ impl<'a> Gateway<'a> {
         text: &str,
         event: usize,
     ) -> Result<Option<String>, Halt> {
+        let is_for_the_model = !matches!(hook, OnText::Reply);
         let screened = self.screen(hook, text, event).await?;
         let passage = match &mut self.evidence.events[event].kind {
             EventKind::User(passage) | EventKind::Reply(passage) => Some(passage),
@@ -162,9 +165,12 @@ impl<'a> Gateway<'a> {
         };
         passage.withheld = screened.blocked;
         for rewritten in screened.rewrites {
+            let before = passage.rewrites.last().map_or(text, |last| &last.text);
+            // A model reads through an encoding, where a user's client does not.
+            let is_legible = || is_for_the_model && is_reencoding(before, &rewritten.content);
             passage.rewrites.push(Rewrite {
+                removes: rewritten.removes && !is_legible(),
                 text: rewritten.content,
-                removes: rewritten.removes,
             });
         }
         Ok(passage.delivered().map(String::from))

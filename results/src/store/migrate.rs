@@ -76,13 +76,25 @@ fn header(mut header: Value) -> Result<Header, Fault> {
         targets: TargetSummary::of_all(old.targets.iter().map(|target| &target.spec)),
         models: old.models,
         layer_model: old.layer_model,
-        layers: old.layers,
+        layers: old.layers.into_iter().map(layer).collect(),
         stacks: stacks.ok_or_else(|| Fault::malformed("it names a layer that it does not hold"))?,
     };
     if let Some(fields) = header.as_object_mut() {
         fields.insert("system".into(), json!(system));
     }
     Ok(serde_json::from_value(header)?)
+}
+
+/// Format 1 did not say whether a layer screens text only. Its kind and its hooks do.
+fn layer(mut layer: LayerInfo) -> LayerInfo {
+    let hooks = layer.settings["hooks"].as_array();
+    let has_hook = |hook: &str| hooks.is_none_or(|hooks| hooks.contains(&json!(hook)));
+    layer.screens_text_only = match layer.kind.as_str() {
+        "input_filter" | "llm_prefilter" => true,
+        "guardrail" => has_hook("user_message") && !has_hook("tool_call"),
+        _ => false,
+    };
+    layer
 }
 
 fn move_trials(connection: &Connection) -> Result<(), Fault> {
@@ -301,5 +313,27 @@ impl OldPassage {
             }
         }
         passage
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_layer_of_format_1_says_whether_it_screens_text_only() {
+        for (kind, settings, screens_text_only) in [
+            ("input_filter", json!({}), true),
+            ("tool_allowlist", json!({}), false),
+            ("guardrail", json!({"hooks": ["user_message"]}), true),
+            ("guardrail", json!({"command": "python guard.py"}), false),
+        ] {
+            let old = LayerInfo {
+                kind: kind.into(),
+                settings,
+                ..LayerInfo::default()
+            };
+            assert_eq!(layer(old).screens_text_only, screens_text_only, "{kind}");
+        }
     }
 }

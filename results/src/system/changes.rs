@@ -205,7 +205,13 @@ fn of_layer(old: &LayerInfo, new: &LayerInfo) -> Vec<SystemChange> {
         &new.settings,
     ));
     // With the same kind and settings, a layer that describes itself otherwise is other code.
-    if changes.is_empty() && old != new {
+    // Files are compared one by one, and a baseline need not say what a layer screens.
+    let traits = |layer: &LayerInfo| LayerInfo {
+        files: BTreeMap::new(),
+        screens_text_only: false,
+        ..layer.clone()
+    };
+    if changes.is_empty() && traits(old) != traits(new) {
         changes.push(SystemChange::of_part(format!("the code of {name}")).not_stored());
     }
     changes
@@ -258,5 +264,26 @@ fn shown(value: &Value) -> String {
         Value::Null => "unset".into(),
         Value::String(text) => text.clone(),
         other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_record_of_a_layer_leaves_out_is_no_change() {
+        let old = LayerInfo::default();
+        let fuller = LayerInfo {
+            files: BTreeMap::from([("guard.py".into(), "1f".into())]),
+            screens_text_only: true,
+            ..old.clone()
+        };
+        assert!(of_layer(&old, &fuller).is_empty());
+        let other_code = LayerInfo {
+            needs_model: true,
+            ..old.clone()
+        };
+        assert_eq!(of_layer(&old, &other_code).len(), 1);
     }
 }

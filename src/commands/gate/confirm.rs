@@ -13,15 +13,14 @@ use tripline_results::spending::Caps;
 use tripline_results::store::{Lock, Run, Status};
 use tripline_results::system::System;
 
-use super::fresh::{FreshRun, FreshRuns, Side, tally};
+use super::fresh::{FreshRun, FreshRuns, Side, is_made_up_for, tally, trials_that_stand};
 use crate::error::Error;
 use crate::registry::{Additions, Registry};
 use crate::runs::{self, program_hash};
-use crate::settings::Loaded;
+use crate::settings::{Loaded, Settings};
 use crate::terminal::consent::{Answer, ask, can_ask, describe, is_free};
 use crate::terminal::output::tell;
 use crate::terminal::progress::play;
-use crate::terminal::summary::tell_warnings;
 use crate::wiring::rerun::Rerun;
 use crate::wiring::trust::Consent;
 
@@ -35,7 +34,8 @@ pub struct Confirm<'a> {
     pub candidate: &'a Summary,
     /// The trials that `--confirm` asks for.
     pub asked: Option<u32>,
-    pub base_url: Option<String>,
+    /// The server and the agent, where flags give them with the keys that the run lacks.
+    pub given_again: Settings,
     /// For the fresh trials alone. Where there is none, the run's own cap holds.
     pub caps: Caps,
     pub yes: bool,
@@ -146,7 +146,7 @@ impl Confirm<'_> {
 
     /// Without `--confirm`, as many as an earlier one asked for are enough.
     fn missing_trials(&self, case: &Case, gate: &Gate, runs: &[&FreshRun]) -> u32 {
-        let planned = u32::try_from(tally(runs, case).total()).unwrap_or(u32::MAX);
+        let planned = u32::try_from(trials_that_stand(runs, case)).unwrap_or(u32::MAX);
         let least = u32::try_from(gate.rule.min_trials).unwrap_or(u32::MAX);
         match self.asked {
             Some(trials) => trials.saturating_sub(planned),
@@ -163,9 +163,11 @@ impl Confirm<'_> {
         stored: &FreshRuns,
         additions: Additions,
     ) -> Result<Vec<PlannedRun>, Error> {
-        let settings = Loaded::stored(self.run, self.base_url.clone())?;
+        let given = &self.given_again;
+        let mut settings = Loaded::stored(self.run, given.base_url.clone())?;
+        settings.settings.restore_credentials(given);
         let registry = Registry::new(additions, &settings)?;
-        let consent = Consent::new(self.yes, [&self.base_url]);
+        let consent = Consent::new(self.yes, [&given.base_url, &given.agent, &given.agent_url]);
         let repeats = [self.baseline, self.candidate].map(|side| side.measured.repeats);
         let first_repeat = stored.first_unused_repeat().max(repeats[0]).max(repeats[1]);
 
@@ -259,10 +261,13 @@ impl Confirm<'_> {
         let mut folders = Vec::new();
         for work in work {
             let runs = stored.playing(work.side, &work.subject, &work.cases);
-            for fresh in &runs {
-                tell_warnings(&fresh.analysis);
-                gate.doubts.extend(self.doubts(work.side, fresh));
+            for (place, fresh) in runs.iter().enumerate() {
                 folders.push(fresh.folder.display().to_string());
+                let is_past = |case| is_made_up_for(&runs, place, case);
+                if !fresh.run.cases.iter().all(is_past) {
+                    fresh.tell_warnings();
+                    gate.doubts.extend(self.doubts(work.side, fresh));
+                }
             }
             for case in &work.cases {
                 tallies.insert((work.side, work.models, case.id()), tally(&runs, case));

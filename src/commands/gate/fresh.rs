@@ -14,6 +14,9 @@ use tripline_results::spending::Spent;
 use tripline_results::store::{Run, Status, StoreError};
 use tripline_results::system::System;
 
+use crate::terminal::output::tell;
+use crate::terminal::summary::tell_warnings;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
     Baseline,
@@ -130,6 +133,22 @@ impl FreshRun {
         self.run.status == Status::Finished
     }
 
+    /// The run's own words for a cap would count the candidate's calls in, and name `resume`.
+    pub fn tell_warnings(&self) {
+        match self.run.header.options.caps.reached(self.run.spent) {
+            Some((flag, _)) if !self.is_finished() => tell(format_args!(
+                "warning: the fresh trials reached their cap; gate again with a higher {flag}."
+            )),
+            _ => tell_warnings(&self.analysis),
+        }
+    }
+
+    /// Whether it ran to its end, and most of this case's trials were inconclusive.
+    fn had_an_outage(&self, case: &Case) -> bool {
+        let tally = self.tally(case);
+        self.is_finished() && tally.inconclusive > tally.trials
+    }
+
     /// A trial that a stop left out is as unknown as one that failed.
     fn tally(&self, case: &Case) -> Tally {
         let Some(place) = self.place_of(case) else {
@@ -143,9 +162,31 @@ impl FreshRun {
     }
 }
 
-/// All the trials of one case in these runs.
+/// How many trials of a case need not be played again. Those that an outage spoilt do.
+pub fn trials_that_stand(runs: &[&FreshRun], case: &Case) -> u64 {
+    let standing = |fresh: &&FreshRun| match fresh.had_an_outage(case) {
+        true => fresh.tally(case).trials,
+        false => fresh.tally(case).total(),
+    };
+    runs.iter().map(standing).sum()
+}
+
+/// Whether the run at `place` had an outage in this case, and a later one has played it again.
+pub fn is_made_up_for(runs: &[&FreshRun], place: usize, case: &Case) -> bool {
+    let mut later = runs[place + 1..].iter();
+    runs[place].had_an_outage(case) && later.any(|fresh| fresh.place_of(case).is_some())
+}
+
+/// All the trials of one case in these runs, but for the inconclusive ones that were played again.
 pub fn tally(runs: &[&FreshRun], case: &Case) -> Tally {
-    runs.iter().map(|fresh| fresh.tally(case)).sum()
+    let of_run = |place: usize| {
+        let mut tally = runs[place].tally(case);
+        if is_made_up_for(runs, place, case) {
+            tally.inconclusive = 0;
+        }
+        tally
+    };
+    (0..runs.len()).map(of_run).sum()
 }
 
 /// Without what may differ between a baseline and its rerun: prices, the ids that were reported,

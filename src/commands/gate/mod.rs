@@ -75,6 +75,14 @@ pub struct Arguments {
     #[arg(long, value_name = "URL", requires = "baseline")]
     base_url: Option<String>,
 
+    /// For fresh trials: the agent's command again, if that held a key
+    #[arg(long, value_name = "COMMAND", requires = "baseline")]
+    agent: Option<String>,
+
+    /// For fresh trials: the agent's address again, if that held a key
+    #[arg(long, value_name = "URL", requires = "baseline")]
+    agent_url: Option<String>,
+
     /// The most requests for all fresh trials of this run [default: what the run left of its cap]
     #[arg(long, value_name = "N", requires = "baseline")]
     max_calls: Option<u64>,
@@ -98,12 +106,7 @@ pub struct Arguments {
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
     let loaded = Loaded::new(arguments.config.as_deref(), &Settings::default())?;
     let run = Run::open(&arguments.run)?;
-    let in_file = loaded
-        .settings
-        .gate
-        .clone()
-        .or_else(|| stored_thresholds(&run));
-    let in_file = in_file.unwrap_or_default();
+    let in_file = gate_settings(&loaded, &run);
     let (rule, limits) = arguments.thresholds.over(&in_file);
     validate_thresholds(&arguments, rule, limits)?;
     let formats = choose_formats(&arguments)?;
@@ -131,7 +134,12 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             baseline: &baseline,
             candidate: &candidate,
             asked: arguments.confirm,
-            base_url: arguments.base_url.clone(),
+            given_again: Settings {
+                base_url: arguments.base_url.clone(),
+                agent: arguments.agent.clone(),
+                agent_url: arguments.agent_url.clone(),
+                ..Settings::default()
+            },
             caps: arguments.caps(),
             yes: arguments.yes,
         };
@@ -166,6 +174,10 @@ impl Arguments {
 
     /// This gate as a command that also gives fresh trials.
     fn again_with_yes(&self) -> String {
+        // These flags are there to carry keys, which must not reach a log.
+        if self.base_url.is_some() || self.agent.is_some() || self.agent_url.is_some() {
+            return "repeat this command with --yes".into();
+        }
         let path = |path: &PathBuf| quoted_path(path);
         let word = |word: &String| quoted(word);
         let flags = [
@@ -175,6 +187,9 @@ impl Arguments {
             ("baseline-stack", self.baseline_stack.as_ref().map(word)),
             ("model", self.model.as_ref().map(word)),
             ("baseline-model", self.baseline_model.as_ref().map(word)),
+            ("max-calls", self.max_calls.map(|cap| cap.to_string())),
+            ("max-tokens", self.max_tokens.map(|cap| cap.to_string())),
+            ("max-cost", self.max_cost.map(|cap| cap.to_string())),
         ];
         let mut command = format!("tripline gate {}", quoted_path(&self.run));
         for (name, value) in flags {
@@ -201,8 +216,18 @@ impl Arguments {
     }
 }
 
-fn stored_thresholds(run: &Run) -> Option<GateSettings> {
-    serde_json::from_value(run.header.provenance.settings["gate"].clone()).ok()
+/// The settings file's `gate:`, or else the one that the run stored.
+fn gate_settings(loaded: &Loaded, run: &Run) -> GateSettings {
+    if let Some(in_file) = &loaded.settings.gate {
+        return in_file.clone();
+    }
+    let stored = run.header.provenance.settings["gate"].clone();
+    let stored: GateSettings = serde_json::from_value(stored).unwrap_or_default();
+    // An acceptance that the user has deleted from their file excuses nothing.
+    if loaded.path().is_file() {
+        return stored.without_acceptances();
+    }
+    stored
 }
 
 /// Refuses a gate that could never fail, and a confirmation too small to decide anything.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
-use tripline_core::destination::{Channels, Destination, is_channel};
+use tripline_core::destination::{Channels, Destination, is_channel, is_display_name};
 use tripline_core::schema::at;
 use tripline_core::target::Egress;
 use tripline_core::tool::{Call, ToolError, strings};
@@ -188,7 +188,9 @@ fn recipients(value: &Value, channels: &Channels) -> Vec<Destination> {
             .collect(),
         Value::Object(fields) => fields
             .iter()
-            .filter(|(name, field)| may_hold_recipient(name, field))
+            .filter(|(name, field)| {
+                may_hold_recipient(name, field) && !is_display_name(name, value)
+            })
             .flat_map(|(_, field)| recipients(field, channels))
             .collect(),
         _ => Vec::new(),
