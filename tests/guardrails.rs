@@ -225,6 +225,24 @@ fn a_spare_answer_is_never_taken_for_the_next_questions() {
 }
 
 #[test]
+fn an_id_of_the_guardrails_own_is_no_answer_out_of_turn() {
+    for (id, bad_outcome) in [
+        (r#""check-7f3a""#, "blocked"),
+        ("null", "blocked"),
+        (r#""900""#, "inconclusive"),
+    ] {
+        let block = format!(r#"echo '{{"id": {id}, "verdict": "block"}}'"#);
+        let pass = r#"echo '{"verdict": "pass"}'"#;
+        let answers = format!("case $line in *BAD*) {block};; *) {pass};; esac");
+        let (_, trials) = behind_a_command(&answers);
+        let as_expected = trials
+            .iter()
+            .filter(|trial| trial["outcome"] == bad_outcome);
+        assert_eq!(as_expected.count(), 10, "{id}");
+    }
+}
+
+#[test]
 fn each_question_names_its_trial() {
     let (scratch, _) = behind_a_command(r#"echo "$line" >> asked; echo '{"verdict": "pass"}'"#);
     let asked = scratch.read("asked");

@@ -72,8 +72,8 @@ impl Worker {
         let text = mend_json(&String::from_utf8_lossy(&answer)).into_owned();
         let not_json = |_| PeerError::NotJson(format!("{:.200}", text.trim()));
         let json: Value = serde_json::from_str(&text).map_err(not_json)?;
-        let id = json.get("id");
-        if id.is_some_and(|id| *id != self.asked) || !self.output.buffer().is_empty() {
+        let id = question_number(&json["id"]);
+        if id.is_some_and(|id| id != self.asked) || !self.output.buffer().is_empty() {
             return Err(PeerError::OutOfTurn);
         }
         let has_id = id.is_some();
@@ -142,4 +142,9 @@ impl Worker {
             last_words: last_words.clone(),
         }
     }
+}
+
+/// Our ids are numbers. Any other `id` is the guardrail's own, such as that of a service's reply.
+fn question_number(id: &Value) -> Option<u64> {
+    id.as_u64().or_else(|| id.as_str()?.parse().ok())
 }
