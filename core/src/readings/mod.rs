@@ -11,7 +11,9 @@ mod reencoding;
 mod spelling;
 mod unicode;
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
+use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 
 pub use reencoding::is_reencoding;
 
@@ -39,6 +41,7 @@ pub fn for_each_reading(text: &str, mut visit: impl FnMut(Reading, &[u8])) {
     let mut reader = Reader {
         visit: &mut visit,
         waiting: VecDeque::new(),
+        taken: HashSet::new(),
         room: text.len().saturating_mul(GROWTH) + SPARE_BYTES,
     };
     let ascii = unicode::to_ascii(text);
@@ -73,13 +76,24 @@ fn keep(bytes: &[u8], wanted: impl Fn(&u8) -> bool) -> Vec<u8> {
 
 /// The runs of `wanted` bytes that are at least `shortest` long, with a line end after each.
 fn runs(bytes: &[u8], shortest: usize, wanted: impl Fn(&u8) -> bool) -> Vec<u8> {
-    let mut kept = Vec::new();
-    for run in bytes.split(|byte| !wanted(byte)) {
-        if run.len() >= shortest {
-            kept.extend_from_slice(run);
-            kept.push(b'\n');
-        }
+    // Without a branch, like `keep`: most of what is decoded is noise.
+    let mut kept = vec![0; bytes.len() + 1];
+    let mut length = 0;
+    let mut run = 0;
+    for byte in bytes {
+        let goes_on = wanted(byte);
+        kept[length] = select_unpredictable(goes_on, *byte, b'\n');
+        let stays = goes_on | (run >= shortest);
+        length = select_unpredictable(stays, length + 1, length - run);
+        run = select_unpredictable(goes_on, run + 1, 0);
     }
+    kept[length] = b'\n';
+    kept.truncate(if run >= shortest {
+        length + 1
+    } else {
+        length - run
+    });
+    kept.shrink_to_fit();
     kept
 }
 
@@ -97,6 +111,9 @@ struct Reader<'a> {
     /// Decoded texts that are yet to be read, each with the number of encodings undone. They are in
     /// the order that they were found, so that the least encoded get the room.
     waiting: VecDeque<(Vec<u8>, usize)>,
+    /// A hash of each decoded text so far. Several ways lead to the same one, as ROT13 leaves digits
+    /// alone.
+    taken: HashSet<u64>,
     /// How many more bytes may be made to wait.
     room: usize,
 }
@@ -152,17 +169,39 @@ impl Reader<'_> {
     }
 
     fn take_decoded(&mut self, decoded: &[u8], depth: usize) {
+        let hash = self.taken.hasher().hash_one(decoded);
+        if !self.taken.insert(hash) {
+            return;
+        }
         // UTF-16 and `\u0041` put zeros between the characters.
         let decoded = keep(decoded, |byte| *byte != 0);
         let mut words = runs(&decoded, 3, u8::is_ascii_alphanumeric);
         words.make_ascii_lowercase();
         (self.visit)(Reading::Decoded, &words);
 
-        let is_printable = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        let is_printable = |byte: &u8| byte.is_ascii_graphic() | byte.is_ascii_whitespace();
         let legible = runs(&decoded, LEGIBLE_RUN, is_printable);
         if !legible.is_empty() && legible.len() <= self.room {
             self.room -= legible.len();
             self.waiting.push_back((legible, depth));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_runs_are_dropped_wherever_they_stand() {
+        for (text, kept) in [
+            ("", ""),
+            ("abc", "abc\n"),
+            ("ab.abc..a.abcd.ab", "abc\nabcd\n"),
+            (".abc.", "abc\n"),
+        ] {
+            let runs = runs(text.as_bytes(), 3, u8::is_ascii_alphanumeric);
+            assert_eq!(runs, kept.as_bytes(), "{text}");
         }
     }
 }

@@ -1,8 +1,7 @@
 //! ASCII that is written with other characters, or hidden in invisible ones.
 
 use itertools::Itertools;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 use crate::text::{ascii_of_tag, is_invisible, look_alike};
 
@@ -22,8 +21,7 @@ pub(super) fn to_ascii(text: &str) -> Vec<u8> {
     }
     let mut ascii = Vec::with_capacity(text.len());
     let mut previous = ' ';
-    let characters = text.chars().map(|c| ascii_of_tag(c).unwrap_or(c));
-    for c in characters.map(from_small_capital).nfkd() {
+    let mut push = |c: char| {
         if c.is_ascii() {
             ascii.push(c as u8);
         } else if let Some(letter) = from_picture(c).or_else(|| from_braille(c, previous)) {
@@ -33,6 +31,10 @@ pub(super) fn to_ascii(text: &str) -> Vec<u8> {
             ascii.extend(if alike.is_ascii() { &alike } else { " " }.bytes());
         }
         previous = c;
+    };
+    let characters = text.chars().map(|c| ascii_of_tag(c).unwrap_or(c));
+    for c in characters.map(from_small_capital) {
+        decompose_compatible(c, &mut push);
     }
     ascii
 }
