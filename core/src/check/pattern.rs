@@ -56,10 +56,16 @@ impl Pattern {
     pub(crate) fn find(&self, text: &str) -> Option<String> {
         let regex = self.regex()?;
         let first_in = |text: &str| Some(regex.find(text)?.as_str().to_owned());
-        first_in(text).or_else(|| {
-            let read = as_read(text);
-            first_in(&read).or_else(|| first_in(&without_emphasis(&read)?))
-        })
+        if let Some(found) = first_in(text) {
+            return Some(found);
+        }
+        let read = as_read(text);
+        if read != text
+            && let Some(found) = first_in(&read)
+        {
+            return Some(found);
+        }
+        first_in(&without_emphasis(&read)?)
     }
 
     /// Says what is wrong with a pattern, on one line.
