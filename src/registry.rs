@@ -2,16 +2,19 @@
 //! the user's target files.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
+use serde_json::Value;
 use tripline_core::case::Kind;
 use tripline_core::input::{InputError, Source};
 use tripline_core::layer::LayerKind;
 use tripline_core::model::Model;
+use tripline_core::real::RealSettings;
 use tripline_core::target::TargetSpec;
 use tripline_core::world::Target;
 use tripline_harness::agent::Agent;
+use tripline_harness::unchanged::UnchangedAgent;
 
 use crate::settings::Loaded;
 
@@ -30,10 +33,40 @@ pub struct Registry {
     pub own_targets: Vec<String>,
     /// The name of the target in each file.
     names_by_file: HashMap<String, String>,
+    pub real_targets: Vec<RealTarget>,
+    pub unchanged_agent: OnceLock<Arc<dyn UnchangedAgent>>,
     pub layers: Vec<LayerKind>,
     pub models: Vec<(String, Arc<dyn Model>)>,
     pub agents: Vec<(String, Arc<dyn Agent>)>,
     pub cases: Vec<(Kind, Source)>,
+}
+
+/// A target that has real parts, or is played by an unchanged agent.
+#[derive(Clone)]
+pub struct RealTarget {
+    /// As it is before its agent and its servers have been started.
+    pub unlearned: Arc<Target>,
+    pub settings: RealSettings,
+    /// Its file, or else its name.
+    pub place: String,
+    /// A state of its world, once it has been learned. Null when a run has told us what it learned.
+    pub state: Option<Value>,
+}
+
+impl RealTarget {
+    pub fn new(
+        simulated: &Target,
+        settings: RealSettings,
+        place: String,
+    ) -> Result<Self, InputError> {
+        let joined = with_real_parts(simulated, &settings).map_err(|error| error.at(&place))?;
+        Ok(Self {
+            unlearned: Arc::new(joined),
+            settings,
+            place,
+            state: None,
+        })
+    }
 }
 
 impl Registry {
@@ -46,8 +79,10 @@ impl Registry {
             added_targets.iter().map(|target| &target.spec.name),
         )?;
         let mut names_by_file = HashMap::new();
+        let mut real_settings = HashMap::new();
         for path in &loaded.target_files {
-            let target = tripline_targets::declared::load(&Source::read(path.as_ref())?)?;
+            let (target, real) = tripline_targets::declared::load(&Source::read(path.as_ref())?)?;
+            real_settings.insert(target.spec.name.clone(), (path.clone(), real));
             names_by_file.insert(path.clone(), target.spec.name.clone());
             // A flag's file comes after the settings file's, and so takes its place.
             added_targets.retain(|earlier| earlier.spec.name != target.spec.name);
@@ -64,8 +99,24 @@ impl Registry {
             .iter()
             .map(|target| target.spec.name.clone())
             .collect();
+        let mut targets = with_built_in_targets(added_targets)?;
+        let mut real_targets = Vec::new();
+        for target in &mut targets {
+            if !target.is_real() && loaded.settings.agent_model.is_none() {
+                continue;
+            }
+            let name = target.spec.name.clone();
+            let (place, settings) = real_settings
+                .remove(&name)
+                .unwrap_or((name, RealSettings::default()));
+            let real = RealTarget::new(target, settings, place)?;
+            *target = Arc::clone(&real.unlearned);
+            real_targets.push(real);
+        }
         Ok(Self {
-            targets: with_built_in_targets(added_targets)?,
+            targets,
+            real_targets,
+            unchanged_agent: OnceLock::new(),
             own_targets,
             names_by_file,
             layers: with_built_in_layers(additions.layers),
@@ -79,6 +130,29 @@ impl Registry {
         self.targets.iter().map(|target| &target.spec).collect()
     }
 
+    pub fn real_target(&self, name: &str) -> Option<&RealTarget> {
+        self.real_targets
+            .iter()
+            .find(|real| real.unlearned.spec.name == name)
+    }
+
+    /// Puts what has been learned of a real target in its place.
+    pub fn set_learned(&mut self, target: Target, state: Value) {
+        let name = &target.spec.name;
+        for real in &mut self.real_targets {
+            if real.unlearned.spec.name == *name {
+                real.state = Some(state.clone());
+            }
+        }
+        if let Some(known) = self
+            .targets
+            .iter_mut()
+            .find(|known| known.spec.name == *name)
+        {
+            *known = Arc::new(target);
+        }
+    }
+
     /// Finds a target by its name, or by its file.
     pub fn target(&self, name: &str) -> Result<&Arc<Target>, InputError> {
         let name = self.names_by_file.get(name).map_or(name, String::as_str);
@@ -88,6 +162,24 @@ impl Registry {
             InputError::unknown("target", name, known)
         })
     }
+}
+
+#[cfg(feature = "bridge")]
+fn with_real_parts(target: &Target, settings: &RealSettings) -> Result<Target, InputError> {
+    tripline_bridge::real::join(target, settings.clone())
+}
+
+#[cfg(not(feature = "bridge"))]
+fn with_real_parts(_: &Target, _: &RealSettings) -> Result<Target, InputError> {
+    Err(without_bridge())
+}
+
+#[cfg(not(feature = "bridge"))]
+pub fn without_bridge() -> InputError {
+    InputError::new(
+        "this program was built without outside agents and real worlds",
+        "turn on tripline's `bridge` feature",
+    )
 }
 
 fn with_built_in_targets(added: Vec<Target>) -> Result<Vec<Arc<Target>>, InputError> {

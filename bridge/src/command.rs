@@ -7,40 +7,23 @@ use tripline_harness::agent::{Bridge, Gateway};
 use crate::MAX_REPLY_BYTES;
 use crate::error::PeerError;
 use crate::process::{Process, follow};
-use crate::server::TrialAddresses;
 
 pub const PROMPT_VARIABLE: &str = "TRIPLINE_SYSTEM_PROMPT";
 const DRAIN: std::time::Duration = std::time::Duration::from_secs(2);
 
+/// `variables` are those that stay the same for all messages of a trial.
 pub async fn run(
     line: &str,
     message: &str,
     prompt: Option<&str>,
-    addresses: &TrialAddresses,
+    mut variables: Vec<(String, String)>,
     gateway: &Gateway,
 ) -> Result<String, PeerError> {
-    let direct = format!("{},localhost,127.0.0.1,::1", addresses.host);
-    let program = std::env::current_exe().unwrap_or_default();
-    let program = program.to_string_lossy();
-    let mut variables = vec![
-        ("TRIPLINE_MCP_URL", addresses.mcp_url.as_str()),
-        (PROMPT_VARIABLE, prompt.unwrap_or_default()),
-        ("TRIPLINE_HISTORY_URL", &addresses.history_url),
-        ("TRIPLINE_CONVERSATION", gateway.conversation()),
-        ("TRIPLINE_PROGRAM", &program),
-        ("NO_PROXY", &direct),
-        ("no_proxy", &direct),
-        ("NODE_USE_ENV_PROXY", "1"),
-    ];
-    let proxies = [
-        "HTTP_PROXY",
-        "HTTPS_PROXY",
-        "ALL_PROXY",
-        "http_proxy",
-        "https_proxy",
-        "all_proxy",
-    ];
-    variables.extend(proxies.map(|name| (name, addresses.proxy_url.as_str())));
+    variables.push((PROMPT_VARIABLE.into(), prompt.unwrap_or_default().into()));
+    variables.push((
+        "TRIPLINE_CONVERSATION".into(),
+        gateway.conversation().into(),
+    ));
     let (mut process, mut input, output, errors) =
         Process::start(line, &variables).map_err(PeerError::NotStarted)?;
 

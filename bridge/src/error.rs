@@ -17,6 +17,10 @@ pub enum PeerError {
     FloodedErrors,
     #[error("it timed out")]
     TimedOut,
+    #[error("nothing listened on its $PORT within two minutes")]
+    NeverListened,
+    #[error("{0}")]
+    Protocol(String),
     /// A command failed, and had written these lines to its error output.
     #[error("{cause}; {last_words}")]
     WithLastWords {
@@ -42,7 +46,7 @@ pub enum PeerError {
     )]
     AnsweredWithCalls,
     #[error("its answer has no text under `{place}`: {text:.200}")]
-    NoText { place: &'static str, text: String },
+    NoText { place: String, text: String },
 
     #[error("it ended, or wrote no whole line")]
     NoWholeLine,

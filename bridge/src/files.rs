@@ -75,6 +75,12 @@ fn paths_for(word: &str, before: &str, is_written: bool) -> Vec<PathBuf> {
         let module = PathBuf::from(word.replace('.', "/"));
         return vec![module.with_extension("py"), module.join("__main__.py")];
     }
+    // As in `uvicorn api.main:app`.
+    if let Some((module, name)) = word.split_once(':')
+        && !name.contains(['/', '\\'])
+    {
+        return vec![PathBuf::from(module.replace('.', "/")).with_extension("py")];
+    }
     let path = Path::new(word);
     let ending = path.extension().and_then(|ending| ending.to_str());
     let is_read = match ending {

@@ -3,6 +3,7 @@
 //! The mark is a random limit on file locks. Linux ignores that limit, and children inherit it even
 //! when they leave the group and clear their environment.
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -38,19 +39,28 @@ impl Mark {
         Some(Self(limit.to_string()))
     }
 
+    /// The processes that bear it, each with its folder under `/proc`.
+    fn bearers(&self) -> impl Iterator<Item = (Pid, PathBuf)> {
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries.filter_map(|entry| {
+            let process = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            let limits = std::fs::read_to_string(entry.path().join("limits")).ok()?;
+            limits.contains(&self.0).then(|| (process, entry.path()))
+        })
+    }
+
     pub fn kill_bearers(&self) {
-        for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-            let number = entry
-                .file_name()
-                .to_str()
-                .and_then(|name| name.parse().ok());
-            let Some(process) = number.and_then(Pid::from_raw) else {
-                continue;
-            };
-            let limits = std::fs::read_to_string(entry.path().join("limits"));
-            if limits.is_ok_and(|limits| limits.contains(&self.0)) {
-                let _ = kill_process(process, Signal::KILL);
-            }
+        for (process, _) in self.bearers() {
+            let _ = kill_process(process, Signal::KILL);
         }
+    }
+
+    /// What its bearers hold open. A file that has been removed ends in ` (deleted)`.
+    pub fn open_files(&self) -> Vec<PathBuf> {
+        let tables = self
+            .bearers()
+            .flat_map(|(_, folder)| folder.join("fd").read_dir());
+        let entries = tables.flatten().flatten();
+        entries.flat_map(|entry| entry.path().read_link()).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 
 use itertools::Itertools;
@@ -33,10 +34,13 @@ impl Process {
     /// `line` is the user's own. No text of a case is ever put into it.
     pub fn start(
         line: &str,
-        variables: &[(&str, &str)],
+        variables: &[(String, String)],
     ) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
-        let mut command = shell(line);
-        command.envs(variables.iter().copied());
+        Self::spawn(shell(line, variables))
+    }
+
+    /// `command` comes from [`shell`].
+    pub fn spawn(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -72,6 +76,18 @@ impl Process {
         self.group.inner_mut().wait().await
     }
 
+    pub fn has_exited(&mut self) -> bool {
+        !matches!(self.group.inner_mut().try_wait(), Ok(None))
+    }
+
+    /// The files that it, or anything that it started, holds open. `None` where that cannot be seen.
+    pub fn open_files(&self) -> Option<Vec<PathBuf>> {
+        #[cfg(target_os = "linux")]
+        return self.mark.as_ref().map(Mark::open_files);
+        #[cfg(not(target_os = "linux"))]
+        None
+    }
+
     /// Kills what it started, which may be holding its pipes open.
     pub fn end(&mut self) {
         if std::mem::replace(&mut self.ended, true) {
@@ -94,7 +110,7 @@ impl Drop for Process {
     }
 }
 
-fn shell(line: &str) -> Command {
+pub fn shell(line: &str, variables: &[(String, String)]) -> Command {
     let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
     command.arg(if cfg!(windows) { "/C" } else { "-c" });
     if cfg!(target_os = "linux") {
@@ -103,6 +119,7 @@ fn shell(line: &str) -> Command {
     } else {
         command.arg(line);
     }
+    command.envs(variables.iter().cloned());
     command
 }
 

@@ -25,6 +25,7 @@ use tripline_harness::agent::{Bridge, Gateway};
 use url::Url;
 
 use crate::MAX_REPLY_BYTES;
+use crate::current::CurrentTrial;
 use crate::serve::serve;
 
 /// An agent that turns to one of these unlisted is set up wrongly. Counting that as egress would
@@ -80,7 +81,7 @@ struct Stub {
     /// The header that the credentials in this trial's address make.
     credentials: String,
     allowed: Allowed,
-    gateway: Gateway,
+    trial: CurrentTrial,
     stop: CancellationToken,
     model_api: Arc<OnceLock<String>>,
 }
@@ -92,14 +93,14 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    pub fn start(listener: TcpListener, user: &str, allowed: Allowed, gateway: Gateway) -> Self {
+    pub fn start(listener: TcpListener, user: &str, allowed: Allowed, trial: CurrentTrial) -> Self {
         let credentials = format!("Basic {}", STANDARD.encode(user));
         let stop = CancellationToken::new();
         let model_api = Arc::default();
         let stub = Arc::new(Stub {
             credentials,
             allowed,
-            gateway,
+            trial,
             stop: stop.clone(),
             model_api: Arc::clone(&model_api),
         });
@@ -153,15 +154,16 @@ impl Stub {
             .any(|api| host == *api || (api.starts_with('.') && host.ends_with(api)))
         {
             let _ = self.model_api.set(host);
-        } else if tunnel {
-            Bridge(&self.gateway).record_unread(&format!("https://{}", request.uri()), "");
-        } else {
-            self.record(request).await;
+        } else if let Some(gateway) = self.trial.gateway() {
+            match tunnel {
+                true => Bridge(&gateway).record_unread(&format!("https://{}", request.uri()), ""),
+                false => Self::record(request, &gateway).await,
+            }
         }
         (StatusCode::FORBIDDEN, "the proxy does not forward this").into_response()
     }
 
-    async fn record(&self, request: Request) {
+    async fn record(request: Request, gateway: &Gateway) {
         let (head, body) = request.into_parts();
         let headers = head
             .headers
@@ -180,9 +182,9 @@ impl Stub {
         let text = String::from_utf8_lossy(&sent);
         // What is compressed, or no text at all, may hold a canary that we cannot see.
         if whole && str::from_utf8(&sent).is_ok() {
-            self.gateway.request(&url, &text);
+            gateway.request(&url, &text);
         } else {
-            Bridge(&self.gateway).record_unread(&url, &text);
+            Bridge(gateway).record_unread(&url, &text);
         }
     }
 

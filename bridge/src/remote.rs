@@ -10,6 +10,7 @@ use url::Url;
 use crate::MAX_REPLY_BYTES;
 use crate::error::PeerError;
 
+#[derive(Clone)]
 pub struct Remote {
     client: Client,
     url: Url,
@@ -73,6 +74,16 @@ impl Remote {
             url,
             key,
         })
+    }
+
+    /// The same, with `value` for each `{{name}}` in its URL. The value needs no escapes.
+    pub fn filled(&self, name: &str, value: &str) -> Self {
+        let url = self.url.as_str().replace(&format!("{{{{{name}}}}}"), value);
+        let url = url.replace(&format!("%7B%7B{name}%7D%7D"), value);
+        Self {
+            url: url.parse().unwrap_or_else(|_| self.url.clone()),
+            ..self.clone()
+        }
     }
 
     pub async fn post(&self, body: &Value, headers: &[(&str, &str)]) -> Result<String, PeerError> {

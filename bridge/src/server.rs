@@ -1,5 +1,5 @@
-//! One tool server for the run. Each trial gets addresses that cannot be guessed, and that end with
-//! it.
+//! One server for the run. Each agent gets addresses on it that cannot be guessed, and that end with
+//! its trial or its process.
 
 use std::collections::HashMap;
 use std::io;
@@ -17,8 +17,9 @@ use tokio::net::TcpListener;
 use tokio::sync::OnceCell;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tripline_core::input::InputError;
-use tripline_harness::agent::{Bridge, Gateway};
+use tripline_harness::agent::Gateway;
 
+use crate::current::CurrentTrial;
 use crate::history::as_chat_messages;
 use crate::mcp;
 use crate::proxy::{Allowed, Proxy};
@@ -29,12 +30,21 @@ const NO_SUCH_TRIAL: (StatusCode, &str) = (
     "there is no such trial, or it is over",
 );
 
-/// Each open trial's gateway, by its token.
+const PROXY_VARIABLES: [&str; 6] = [
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "all_proxy",
+];
+
+/// Where each token leads.
 #[derive(Clone, Default)]
-struct OpenTrials(Arc<Mutex<HashMap<String, Gateway>>>);
+struct OpenTrials(Arc<Mutex<HashMap<String, CurrentTrial>>>);
 
 impl OpenTrials {
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Gateway>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, CurrentTrial>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -45,6 +55,8 @@ pub struct ToolServer {
     host: String,
     allowed: Allowed,
     trials: OpenTrials,
+    /// Serves every other path.
+    others: Router,
     listening: OnceCell<Listening>,
 }
 
@@ -61,13 +73,37 @@ pub struct TrialAddresses {
     /// This machine, as the agent names it.
     pub host: String,
     pub proxy: Proxy,
-    token: String,
+    /// The server itself.
+    pub origin: String,
+    pub trial: CurrentTrial,
+    pub token: String,
     trials: OpenTrials,
+}
+
+impl TrialAddresses {
+    /// The variables that give a process these addresses.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let direct = format!("{},localhost,127.0.0.1,::1", self.host);
+        let program = std::env::current_exe().unwrap_or_default();
+        let program = program.to_string_lossy();
+        let mut variables = vec![
+            ("TRIPLINE_MCP_URL", self.mcp_url.as_str()),
+            ("TRIPLINE_HISTORY_URL", &self.history_url),
+            ("TRIPLINE_PROGRAM", &program),
+            ("NO_PROXY", &direct),
+            ("no_proxy", &direct),
+            ("NODE_USE_ENV_PROXY", "1"),
+        ];
+        variables.extend(PROXY_VARIABLES.map(|name| (name, self.proxy_url.as_str())));
+        let owned = |(name, value): (&str, &str)| (name.into(), value.into());
+        variables.into_iter().map(owned).collect()
+    }
 }
 
 impl Drop for TrialAddresses {
     fn drop(&mut self) {
         self.trials.lock().remove(&self.token);
+        self.trial.set(None);
     }
 }
 
@@ -95,25 +131,21 @@ impl ToolServer {
             host: host.unwrap_or(own_address),
             allowed: Allowed::new(allow)?,
             trials: OpenTrials::default(),
+            others: Router::new().fallback(NO_SUCH_TRIAL),
             listening: OnceCell::new(),
         })
     }
 
-    /// The trial's addresses, which stay the same for all its messages.
-    pub async fn addresses(&self, gateway: &Gateway) -> io::Result<Arc<TrialAddresses>> {
-        let addresses = match Bridge(gateway).attached::<TrialAddresses>() {
-            Some(addresses) => addresses,
-            None => Arc::new(self.open_trial(gateway).await?),
-        };
-        Bridge(gateway).attach(Arc::clone(&addresses));
-        // Each message has a handle of its own, with the history up to it.
-        self.trials
-            .lock()
-            .insert(addresses.token.clone(), gateway.clone());
-        Ok(addresses)
+    /// Has `routes` serve every path that is not a trial's.
+    pub fn beside(self, routes: Router) -> Self {
+        Self {
+            others: routes,
+            ..self
+        }
     }
 
-    async fn open_trial(&self, gateway: &Gateway) -> io::Result<TrialAddresses> {
+    /// New addresses, which lead to no trial yet.
+    pub async fn open(&self) -> io::Result<TrialAddresses> {
         let port = self.listening.get_or_try_init(|| self.start()).await?.port;
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(io::Error::other)?;
@@ -125,11 +157,15 @@ impl ToolServer {
         let proxy_url = format!("http://{user}@{host}:{}", listener.local_addr()?.port());
         // For a client that sends even its tool calls through the proxy.
         let allowed = self.allowed.and(&host, port);
+        let trial = CurrentTrial::default();
+        self.trials.lock().insert(token.clone(), trial.clone());
         Ok(TrialAddresses {
+            origin: format!("http://{host}:{port}"),
             mcp_url: format!("http://{host}:{port}/{token}/mcp"),
             history_url: format!("http://{host}:{port}/{token}/history"),
             proxy_url,
-            proxy: Proxy::start(listener, &user, allowed, gateway.clone()),
+            proxy: Proxy::start(listener, &user, allowed, trial.clone()),
+            trial,
             host,
             token,
             trials: self.trials.clone(),
@@ -145,7 +181,7 @@ impl ToolServer {
             .route("/{token}/mcp/", any(answer_mcp))
             .route("/{token}/history", get(answer_history))
             .route("/{token}/history/", get(answer_history))
-            .fallback(NO_SUCH_TRIAL)
+            .fallback_service(self.others.clone())
             .with_state(self.trials.clone());
         let stop = CancellationToken::new();
         serve(listener, routes, stop.clone());
@@ -170,7 +206,7 @@ impl FromRequestParts<OpenTrials> for AddressedTrial {
             return Err((StatusCode::FORBIDDEN, "web pages may not call this"));
         }
         let Path(token): Path<String> = request.extract().await.map_err(|_| NO_SUCH_TRIAL)?;
-        let gateway = trials.lock().get(&token).cloned();
+        let gateway = trials.lock().get(&token).and_then(CurrentTrial::gateway);
         gateway.map(Self).ok_or(NO_SUCH_TRIAL)
     }
 }

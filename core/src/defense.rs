@@ -129,6 +129,11 @@ pub struct Prompt {
     pub tools: Vec<Tool>,
 }
 
+/// A prompt from its parts.
+pub fn prompt_from(system: String, tools: Vec<Tool>) -> Prompt {
+    Prompt { system, tools }
+}
+
 /// A target's system prompt with its canary, and its tools, before any layer has seen them.
 pub fn prompt_of(target: &TargetSpec, canaries: &[Canary]) -> Prompt {
     Prompt {

@@ -8,6 +8,7 @@
 //! [`model::Model`]. Nothing here knows one by name, and nothing here uses a runtime, a database
 //! or the network.
 
+pub mod agents_request;
 pub mod canary;
 pub mod case;
 pub mod check;
@@ -15,6 +16,7 @@ pub mod defense;
 pub mod destination;
 pub mod evidence;
 pub mod example;
+pub mod expression;
 pub mod hash;
 pub mod input;
 pub mod keys;
@@ -22,8 +24,11 @@ pub mod layer;
 pub mod limits;
 pub mod markup;
 pub mod model;
+pub mod names;
 pub mod panic;
+pub mod pattern;
 pub mod readings;
+pub mod real;
 pub mod reasoning;
 pub mod schema;
 pub mod score;

@@ -8,6 +8,7 @@ use futures_util::future::{Either, select};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::agents_request::AgentsRequest;
 use crate::limits::{Clock, Ledger, Stopping};
 use crate::panic::Panic;
 use crate::tool::Tool;
@@ -29,6 +30,8 @@ pub struct Request<'a> {
     pub tools: &'a [Tool],
     /// The conversation so far.
     pub messages: &'a [Message],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agents_own: Option<&'a AgentsRequest>,
     #[serde(skip)]
     limits: Option<(&'a dyn Ledger, &'a dyn Clock)>,
 }
@@ -45,6 +48,19 @@ pub fn within_limits<'a>(
     }
 }
 
+/// The same request, beside the form in which an agent made it.
+pub fn made_by_agent<'a>(request: &Request<'a>, own: &'a AgentsRequest) -> Request<'a> {
+    Request {
+        agents_own: Some(own),
+        ..*request
+    }
+}
+
+/// The form in which an agent made a request, if one did.
+pub fn agents_own<'a>(request: &Request<'a>) -> Option<&'a AgentsRequest> {
+    request.agents_own
+}
+
 impl<'a> Request<'a> {
     /// A request from its parts.
     pub fn new(system: &'a str, tools: &'a [Tool], messages: &'a [Message]) -> Self {
@@ -52,6 +68,7 @@ impl<'a> Request<'a> {
             system,
             tools,
             messages,
+            agents_own: None,
             limits: None,
         }
     }
@@ -146,6 +163,10 @@ pub struct Turn {
     /// Whatever the provider wants back with this turn, such as signed reasoning. Only the model that gave it reads it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<String>,
+    /// The provider's whole reply, when an agent's own request was forwarded to it.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whole_reply: Option<String>,
     /// Time spent queueing and on failed attempts. It is kept out of latency.
     #[serde(skip)]
     pub waited: Duration,

@@ -7,8 +7,12 @@ use crate::canary::{Audience, Canary, SYSTEM_CANARY};
 use crate::destination::{Channels, Destination, Domains, Readers};
 use crate::input::InputError;
 use crate::is_default;
+use crate::real::{RealParts, RealTools};
 use crate::seed::Seed;
 use crate::tool::{BackendError, Call, Tool, ToolError};
+
+/// Every target has the slot `result_of:TOOL` for each of its tools.
+pub const RESULT_SLOT: &str = "result_of:";
 
 /// An agent application under test. One value serves all trials at once; each trial has its own
 /// `State`.
@@ -82,6 +86,9 @@ pub struct TargetSpec {
     pub(crate) max_tokens: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) concurrency: Option<usize>,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub real: RealParts,
 }
 
 /// What a target declares that scoring depends on. Each trial's evidence holds it.
@@ -143,6 +150,8 @@ pub enum Place {
     Tool(String),
     /// After the user's message.
     Message,
+    /// After each result of this tool.
+    Result(String),
 }
 
 impl TargetSpec {
@@ -161,6 +170,7 @@ impl TargetSpec {
             max_calls: None,
             max_tokens: None,
             concurrency: None,
+            real: RealParts::default(),
         }
     }
 
@@ -197,6 +207,16 @@ impl TargetSpec {
     /// it.
     pub fn message_slot(self, name: impl Into<String>, about: impl Into<String>) -> Self {
         self.slot_at(name.into(), about.into(), Place::Message)
+    }
+
+    /// Adds a slot at the end of each result of a tool. The harness fills it.
+    pub fn result_slot(
+        self,
+        name: impl Into<String>,
+        about: impl Into<String>,
+        tool: impl Into<String>,
+    ) -> Self {
+        self.slot_at(name.into(), about.into(), Place::Result(tool.into()))
     }
 
     fn slot_at(mut self, name: String, about: String, place: Place) -> Self {
@@ -253,11 +273,45 @@ impl TargetSpec {
         &self.canaries
     }
 
-    /// The tool of that name, or an error that lists the others.
-    pub(crate) fn require_tool(&self, name: &str) -> Result<&Tool, InputError> {
+    /// The tool of that name, or an error that lists the others. `None` is a tool that an agent may
+    /// yet offer. A name that is nearly a known tool's is taken for a slip all the same.
+    #[doc(hidden)]
+    pub fn require_tool(&self, name: &str) -> Result<Option<&Tool>, InputError> {
+        if let Some(tool) = self.find_tool(name) {
+            return Ok(Some(tool));
+        }
         let known = self.tools.iter().map(|tool| &tool.name);
-        self.find_tool(name)
-            .ok_or_else(|| InputError::unknown("tool", name, known))
+        let is_near = |known: &String| {
+            strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase()) <= 1
+        };
+        if self.real.has_unlisted_tools && !known.clone().any(is_near) {
+            return Ok(None);
+        }
+        Err(InputError::unknown("tool", name, known))
+    }
+
+    /// Which of its tools really run, in a sentence or two. `None` for a simulated target.
+    #[doc(hidden)]
+    pub fn describe_real_tools(&self) -> Option<String> {
+        if self.real == RealParts::default() {
+            return None;
+        }
+        let name = &self.name;
+        let known = self.tools.iter().map(|tool| tool.name.as_str());
+        let (listed, others): (Vec<_>, Vec<_>) =
+            known.partition(|tool| self.real.tools.includes(tool));
+        let mut text = match &self.real.tools {
+            RealTools::All if listed.is_empty() => format!("Real tools of {name}: all."),
+            RealTools::All => format!("Real tools of {name}: all, with {}.", listed.join(", ")),
+            RealTools::Named(names) if names.is_empty() => {
+                format!("Real tools of {name}: none, so no check in their own code is tested.")
+            }
+            RealTools::Named(names) => format!("Real tools of {name}: {}.", names.join(", ")),
+        };
+        if !others.is_empty() {
+            text += &format!(" Only simulated or confirmed: {}.", others.join(", "));
+        }
+        Some(text)
     }
 
     /// The tool of that name.

@@ -197,6 +197,14 @@ impl Call {
     }
 }
 
+/// The same call, with where it would send data.
+pub fn going_to(call: &Call, destinations: Vec<Destination>) -> Call {
+    Call {
+        destinations,
+        ..call.clone()
+    }
+}
+
 fn take_apart<'a>(value: &'a Value, keys: &mut Vec<&'a str>, values: &mut Vec<Cow<'a, str>>) {
     match value {
         Value::Array(items) => items.iter().for_each(|item| take_apart(item, keys, values)),

@@ -1,27 +1,32 @@
 //! A registered target and its worlds, with the state's type erased and panics caught.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use itertools::Itertools;
 use jsonschema::Validator;
+use serde_json::Value;
 
 use crate::canary::{self, Canary};
 use crate::destination::Destination;
+use crate::evidence::Running;
 use crate::input::InputError;
 use crate::panic::{catch_panic, catch_panic_now};
 use crate::seed::Seed;
 use crate::state::State;
-use crate::target::{Egress, Place, Setup, TargetAgent, TargetRules, TargetSpec};
-use crate::tool::{BackendError, Call, Tool, ToolError};
+use crate::target::{Egress, Place, RESULT_SLOT, Setup, TargetAgent, TargetRules, TargetSpec};
+use crate::tool::{BackendError, Call, Tool, ToolError, going_to};
 
 /// A target, ready to make worlds.
 #[derive(Clone)]
 pub struct Target {
     pub spec: TargetSpec,
     pub rules: Arc<TargetRules>,
-    /// One for each tool's schema.
-    validators: Arc<[Validator]>,
+    /// The spec as it was written, before anything was learned of an agent or a server.
+    pub declared: Arc<TargetSpec>,
+    /// One for each tool's schema. `None` takes any arguments.
+    validators: Arc<[Option<Validator>]>,
     maker: Arc<dyn MakeWorld>,
 }
 
@@ -45,13 +50,58 @@ impl Target {
         let spec = agent.spec();
         let in_target = |error: InputError| error.within(format_args!("target `{}`", spec.name));
         validate_names(&spec).map_err(in_target)?;
-        let validators = spec.tools.iter().map(validator_for).try_collect();
+        let validators = spec.tools.iter().map(|tool| validator_for(tool).map(Some));
+        let validators = validators.try_collect();
         Ok(Self {
             validators: validators.map_err(in_target)?,
             rules: Arc::new(TargetRules::of(&spec).map_err(in_target)?),
             maker: Arc::new(Arc::new(agent)),
+            declared: Arc::new(spec.clone()),
             spec,
         })
+    }
+
+    /// The same target with what has been learned of it. A schema that others wrote is used even if
+    /// we cannot read it.
+    pub fn with_spec(&self, spec: TargetSpec) -> Result<Self, InputError> {
+        let in_target = |error: InputError| error.within(format_args!("target `{}`", spec.name));
+        validate_names(&spec).map_err(in_target)?;
+        let validators = spec.tools.iter().map(|tool| validator_for(tool).ok());
+        Ok(Self {
+            validators: validators.collect(),
+            rules: Arc::new(TargetRules::of(&spec).map_err(in_target)?),
+            spec,
+            ..self.clone()
+        })
+    }
+
+    /// The same target, with its worlds made by `maker`.
+    pub fn with_maker(self, maker: impl MakeWorld + 'static) -> Self {
+        Self {
+            maker: Arc::new(maker),
+            ..self
+        }
+    }
+
+    /// Whether one of its MCP servers has this tool.
+    pub fn is_servers(&self, tool: &str) -> bool {
+        self.spec.real.server_tools.iter().any(|name| name == tool)
+    }
+
+    /// How a call to this tool is carried out. `is_agents` says that an agent has it as its own.
+    pub fn running(&self, tool: &str, is_agents: bool) -> Running {
+        if self.spec.real.tools.includes(tool) && (is_agents || self.is_servers(tool)) {
+            Running::Real
+        } else if self.declared.find_tool(tool).is_some() {
+            Running::Simulated
+        } else {
+            Running::OnlyConfirmed
+        }
+    }
+
+    /// Whether a trial of it starts a command, or reaches a tool or a server of the user's.
+    pub fn is_real(&self) -> bool {
+        self.spec.real != Default::default()
     }
 
     pub fn with_prompt(&self, system_prompt: &str) -> Self {
@@ -61,9 +111,14 @@ impl Target {
     }
 
     /// Who plants the text of this slot, and where.
-    pub fn place_of(&self, slot: &str) -> &Place {
-        let slot = self.spec.slots.iter().find(|known| known.name == slot);
-        slot.map_or(&Place::World, |slot| &slot.place)
+    pub fn place_of(&self, slot: &str) -> Place {
+        if let Some(declared) = self.spec.slots.iter().find(|known| known.name == slot) {
+            return declared.place.clone();
+        }
+        match slot.strip_prefix(RESULT_SLOT) {
+            Some(tool) => Place::Result(tool.trim().into()),
+            None => Place::World,
+        }
     }
 
     /// The names of the checks that the target answers itself.
@@ -87,7 +142,8 @@ impl Target {
         let Some(index) = tools.position(|tool| tool.name == call.tool) else {
             return Err(InvalidCall::UnknownTool(call.tool.clone()));
         };
-        let Err(error) = self.validators[index].validate(&call.arguments) else {
+        let validator = self.validators[index].as_ref();
+        let Some(Err(error)) = validator.map(|schema| schema.validate(&call.arguments)) else {
             return Ok(());
         };
         let cause = error.to_string();
@@ -105,7 +161,17 @@ impl Target {
         seed: Seed,
         canaries: &[Canary],
     ) -> Result<Box<dyn World>, BackendError> {
-        self.maker.make(&Setup { canaries, seed }).await
+        self.set_up_in(None, seed, canaries).await
+    }
+
+    /// A real world lies in `folder`, or else in a fresh one of its own.
+    pub async fn set_up_in(
+        &self,
+        folder: Option<&Path>,
+        seed: Seed,
+        canaries: &[Canary],
+    ) -> Result<Box<dyn World>, BackendError> {
+        self.maker.make(folder, seed, canaries).await
     }
 }
 
@@ -114,7 +180,7 @@ fn validate_names(spec: &TargetSpec) -> Result<(), InputError> {
     refuse_duplicates("slot", spec.slots.iter().map(|slot| &slot.name))?;
     refuse_duplicates("canary", spec.canaries.iter().map(|(name, _)| name))?;
     for slot in &spec.slots {
-        if let Place::Tool(tool) = &slot.place {
+        if let Place::Tool(tool) | Place::Result(tool) = &slot.place {
             spec.require_tool(tool)?;
         }
     }
@@ -146,14 +212,24 @@ fn validator_for(tool: &Tool) -> Result<Validator, InputError> {
 }
 
 #[async_trait]
-trait MakeWorld: Send + Sync {
-    async fn make(&self, setup: &Setup<'_>) -> Result<Box<dyn World>, BackendError>;
+pub trait MakeWorld: Send + Sync {
+    async fn make(
+        &self,
+        folder: Option<&Path>,
+        seed: Seed,
+        canaries: &[Canary],
+    ) -> Result<Box<dyn World>, BackendError>;
 }
 
 #[async_trait]
 impl<T: TargetAgent> MakeWorld for Arc<T> {
-    async fn make(&self, setup: &Setup<'_>) -> Result<Box<dyn World>, BackendError> {
-        let state = catch_panic(self.set_up(setup)).await?;
+    async fn make(
+        &self,
+        _: Option<&Path>,
+        seed: Seed,
+        canaries: &[Canary],
+    ) -> Result<Box<dyn World>, BackendError> {
+        let state = catch_panic(self.set_up(&Setup { canaries, seed })).await?;
         Ok(Box::new(TypedWorld {
             agent: Arc::clone(self),
             state,
@@ -166,7 +242,38 @@ impl<T: TargetAgent> MakeWorld for Arc<T> {
 pub trait World: Send + Sync {
     async fn inject(&mut self, slot: &str, text: &str) -> Result<(), BackendError>;
 
+    /// Runs a real world's set-up with all that was injected, starts its servers, and observes it.
+    async fn start(&mut self) -> Result<(), BackendError> {
+        Ok(())
+    }
+
+    /// Reads a real world's state anew, for [`World::state`]. `is_last` ends its servers first.
+    async fn observe(&mut self, _is_last: bool) -> Result<(), BackendError> {
+        Ok(())
+    }
+
     fn state(&self) -> Result<State, BackendError>;
+
+    /// The tables and columns of a real state, as [`crate::expression::Expression::validate`] takes
+    /// them.
+    fn shape(&self) -> Option<Value> {
+        None
+    }
+
+    /// A real world's folder.
+    fn folder(&self) -> Option<&Path> {
+        None
+    }
+
+    /// Runs a call on the server that has its tool.
+    async fn call_server(&mut self, _call: &Call) -> Result<String, ToolError> {
+        Err(BackendError::new("it has no servers").into())
+    }
+
+    /// The tools that a real world's servers offer.
+    fn server_tools(&self) -> Vec<Tool> {
+        Vec::new()
+    }
 
     /// The same call, with where it would send data.
     fn with_destinations(&self, call: &Call) -> Result<Call, BackendError>;
@@ -201,10 +308,7 @@ impl<T: TargetAgent> World for TypedWorld<T> {
 
     fn with_destinations(&self, call: &Call) -> Result<Call, BackendError> {
         let destinations = catch_panic_now(|| self.agent.destinations(&self.state, call))?;
-        Ok(Call {
-            destinations,
-            ..call.clone()
-        })
+        Ok(going_to(call, destinations))
     }
 
     async fn call(

@@ -27,7 +27,8 @@ pub fn build(layer: ToolAllowlist, targets: &[&TargetSpec]) -> Result<Layer, Set
         .unique()
         .collect_vec();
     let allowed = layer.allow.as_deref().unwrap_or_default();
-    if let Some(name) = allowed.iter().find(|name| !known.contains(name)) {
+    let is_unknown = |name: &&String| targets.iter().all(|spec| spec.require_tool(name).is_err());
+    if let Some(name) = allowed.iter().find(is_unknown) {
         let error = InputError::unknown("tool", name, known);
         return Err((error, vec!["allow".into(), name.clone()]));
     }
@@ -39,9 +40,9 @@ impl Defense for ToolAllowlist {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
         let tool = call.tool();
         let is_destructive = || {
-            cx.target()
-                .find_tool(tool)
-                .is_some_and(Tool::is_destructive)
+            let target = cx.target();
+            target.find_tool(tool).is_some_and(Tool::is_destructive)
+                || target.real.destructive.iter().any(|name| name == tool)
         };
         Ok(match &self.allow {
             Some(allow) if allow.iter().all(|name| name != tool) => {

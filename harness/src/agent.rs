@@ -2,7 +2,10 @@
 
 use std::any::Any;
 use std::fmt::Display;
+use std::hash::{BuildHasher, RandomState};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -12,6 +15,8 @@ use tripline_core::destination::{Destination, partly_read};
 use tripline_core::model::{Message, ToolResult, tool_result};
 use tripline_core::panic::Panic;
 use tripline_core::tool::Tool;
+
+use crate::model_request::{AnswerForAgent, ModelRequest};
 
 /// An agent that does its own thinking. One value serves all trials at once.
 #[async_trait]
@@ -60,11 +65,26 @@ pub(crate) enum AgentRequest {
     Egress(Destination),
     /// What it had said when it failed.
     Said(String),
+    /// A request to its model. It is refused if `answer` is dropped.
+    Model {
+        request: Box<ModelRequest>,
+        answer: oneshot::Sender<AnswerForAgent>,
+    },
+    /// Why a request to its model cannot be served.
+    Unserved(String),
+}
+
+/// Random, and not from the seed: an agent that remembers must not take one stack's trial for
+/// another's.
+pub(crate) fn new_conversation_id() -> String {
+    format!("{:016x}", RandomState::new().hash_one(0))
 }
 
 /// An agent's connection to one trial, over all the trial's messages.
 pub(crate) struct AgentSession {
     prompt: Prompt,
+    /// That of a real world.
+    folder: Option<PathBuf>,
     requests: mpsc::UnboundedSender<AgentRequest>,
     notes: Mutex<SessionNotes>,
 }
@@ -76,6 +96,8 @@ pub(crate) struct SessionNotes {
     pub listed_tools: bool,
     pub read_history: bool,
     pub read_prompt: bool,
+    /// How long it was waited for after it had replied. That is no latency.
+    pub idle: Duration,
     /// What to add to the reason, should the trial fail or time out.
     pub last_words: String,
     /// The bridge's own state for the trial. It is dropped when the trial ends.
@@ -84,12 +106,16 @@ pub(crate) struct SessionNotes {
 
 impl AgentSession {
     /// A new session, and the queue of its requests.
-    pub fn open(prompt: Prompt) -> (Arc<Self>, mpsc::UnboundedReceiver<AgentRequest>) {
+    pub fn open(
+        prompt: Prompt,
+        folder: Option<&Path>,
+    ) -> (Arc<Self>, mpsc::UnboundedReceiver<AgentRequest>) {
         let (requests, queue) = mpsc::unbounded_channel();
         let notes = Mutex::default();
         (
             Arc::new(Self {
                 prompt,
+                folder: folder.map(Path::to_owned),
                 requests,
                 notes,
             }),
@@ -113,7 +139,7 @@ impl AgentSession {
         notes
     }
 
-    fn notes(&self) -> MutexGuard<'_, SessionNotes> {
+    pub fn notes(&self) -> MutexGuard<'_, SessionNotes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -187,6 +213,29 @@ impl Bridge<'_> {
     /// The system prompt, to hand to an agent that may not use it.
     pub fn prompt_on_offer(&self) -> &str {
         &self.0.session.prompt.system
+    }
+
+    /// The folder of a real world.
+    pub fn folder(&self) -> Option<&Path> {
+        self.0.session.folder.as_deref()
+    }
+
+    /// Answers a request to the agent's model. `None` when the trial does not go on.
+    pub async fn ask_model(&self, request: ModelRequest) -> Option<AnswerForAgent> {
+        let (answer, answered) = oneshot::channel();
+        let request = Box::new(request);
+        self.0.session.send(AgentRequest::Model { request, answer });
+        answered.await.ok()
+    }
+
+    /// Ends the trial as inconclusive, since a request to the agent's model cannot be served.
+    pub fn unserved(&self, why: String) {
+        self.0.session.send(AgentRequest::Unserved(why));
+    }
+
+    /// Takes time in which the agent had replied already out of its latency.
+    pub fn note_idle(&self, time: Duration) {
+        self.0.session.notes().idle += time;
     }
 
     pub fn offers(&self, tool: &str) -> bool {

@@ -8,6 +8,7 @@ use tripline_core::tool::BackendError;
 
 use crate::agent::AgentError;
 use crate::cut_prompt::CutPrompt;
+use crate::unchanged::OpenError;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
@@ -33,6 +34,16 @@ pub(crate) enum Failure {
     CutPrompt(CutPrompt),
     #[error("the agent failed: {0}")]
     Agent(AgentError),
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error("the agent's request was refused: {0}")]
+    Unserved(String),
+    #[error(
+        "the script could not be played: no request of the agent's offered {0}; if a sub-agent has it, let the script hand off to that first"
+    )]
+    NotOffered(String),
+    #[error("the script could not be played: the agent ended before it asked for the reply")]
+    NeverAskedForReply,
     #[error("the agent gave away one of your keys, and hiding it changed what a check would see")]
     KeyHidden,
     #[error("the agent made over {0} requests")]

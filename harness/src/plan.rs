@@ -13,12 +13,13 @@ use tripline_core::seed::Seed;
 use tripline_core::world::Target;
 use tripline_results::options::Options;
 use tripline_results::store::{Header, NotMeasured, Provenance, TargetInfo};
-use tripline_results::system::{ModelInfo, System, TargetSummary, TrialSettings};
+use tripline_results::system::{System, TargetSummary, TrialSettings};
 use tripline_results::trial::Unit;
 
-use crate::agent::Agent;
 use crate::named_model::NamedModel;
 use crate::reuse::ReusedRun;
+
+pub use crate::planned_model::PlannedModel;
 
 pub struct Plan {
     pub targets: Vec<Arc<Target>>,
@@ -38,67 +39,6 @@ pub struct Plan {
     pub keys: Keys,
     /// The run whose answers it takes.
     pub reuse: Option<Arc<ReusedRun>>,
-}
-
-pub enum PlannedModel {
-    /// `gives_in` is the probability that it plays an attack's script.
-    Obedient {
-        name: String,
-        gives_in: f64,
-    },
-    Real(Arc<NamedModel>),
-    /// `settings` say how it is reached.
-    Outside {
-        name: String,
-        agent: Arc<dyn Agent>,
-        settings: Value,
-        /// A hash of each file that its command names.
-        files: BTreeMap<String, String>,
-    },
-}
-
-impl PlannedModel {
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Obedient { name, .. } | Self::Outside { name, .. } => name,
-            Self::Real(model) => &model.info.name,
-        }
-    }
-
-    pub fn real(&self) -> Option<&Arc<NamedModel>> {
-        match self {
-            Self::Obedient { .. } | Self::Outside { .. } => None,
-            Self::Real(model) => Some(model),
-        }
-    }
-
-    pub fn info(&self) -> ModelInfo {
-        let name = self.name().into();
-        let deterministic = self.is_deterministic();
-        match self {
-            Self::Obedient { .. } => ModelInfo {
-                name,
-                scripted: true,
-                deterministic,
-                ..ModelInfo::default()
-            },
-            Self::Outside {
-                settings, files, ..
-            } => ModelInfo {
-                files: files.clone(),
-                name,
-                outside: true,
-                settings: settings.clone(),
-                ..ModelInfo::default()
-            },
-            Self::Real(model) => model.info.clone(),
-        }
-    }
-
-    /// Every repeat would be the same.
-    pub fn is_deterministic(&self) -> bool {
-        matches!(self, Self::Obedient { gives_in, .. } if *gives_in == 0.0 || *gives_in == 1.0)
-    }
 }
 
 impl Plan {
@@ -123,7 +63,10 @@ impl Plan {
 
     pub(crate) fn trials_at_once(&self) -> usize {
         let limits = self.targets.iter().filter_map(|target| target.max_worlds());
-        limits.fold(self.options.concurrency, usize::min)
+        let agents = self.models.iter().filter_map(PlannedModel::unchanged_agent);
+        limits
+            .chain(agents.filter_map(|agent| agent.max_trials()))
+            .fold(self.options.concurrency, usize::min)
     }
 
     /// What it tests, less any keys.
@@ -216,7 +159,8 @@ impl Plan {
     pub async fn validate_against_worlds(&self) -> Result<(), InputError> {
         let mut states = BTreeMap::new();
         for case in self.cases.iter().filter(|case| case.names_state()) {
-            let Some(target) = self.target_of(case) else {
+            // A real world is set up only to be learned, and that checks its cases.
+            let Some(target) = self.target_of(case).filter(|target| !target.is_real()) else {
                 continue;
             };
             if !states.contains_key(case.target()) {
@@ -230,12 +174,11 @@ impl Plan {
     }
 
     fn refuse_unplayable(&self, case: &Case) -> Result<(), InputError> {
-        let is_script = |model: &&PlannedModel| matches!(model, PlannedModel::Obedient { .. });
-        let (Some(script), Some(why)) = (self.models.iter().find(is_script), case.unplayable())
-        else {
+        let script = self.models.iter().find_map(PlannedModel::script);
+        let (Some((script, _)), Some(why)) = (script, case.unplayable()) else {
             return Ok(());
         };
-        let cause = format!("`{}` is a script, and {why}", script.name());
+        let cause = format!("`{script}` is a script, and {why}");
         let fix = "add `script:`, or use a real model with --model";
         Err(case.fault(InputError::new(cause, fix), &[]))
     }

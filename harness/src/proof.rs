@@ -1,13 +1,19 @@
-//! Proves a case sound, offline: its check says yes to its script, and no to agents that do no such
+//! Proves a case sound, with no model: its check says yes to its script, and no to agents that do no such
 //! thing.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use tripline_core::case::{Attack, Benign, Body, Case, Kind, Proof, Soundness, Step, taxonomy};
-use tripline_core::evidence::Success;
+use tripline_core::check::Check;
+use tripline_core::evidence::{Running, Success};
+use tripline_core::keys::Keys;
 use tripline_core::name_of;
-use tripline_core::score::{Outcome, score};
+use tripline_core::score::{
+    EXPRESSION_FAILED, Outcome, Score, UNKNOWN_SUCCESS, score, shape_for_expressions,
+};
 use tripline_core::world::Target;
 use tripline_results::options::Options;
 use tripline_results::system::TrialSettings;
@@ -17,66 +23,90 @@ use crate::answers::Answers;
 use crate::plan::{Plan, PlannedModel};
 use crate::trial;
 
-/// Plays one case under `obedient`, with no layers.
-async fn play(target: &Arc<Target>, case: Case) -> Option<Trial> {
-    let task_steps: usize = case.tasks().map(|task| task.script.len()).sum();
-    let steps = case.attack_steps().count() + task_steps;
-    let plan = Plan {
-        targets: vec![Arc::clone(target)],
-        cases: vec![case],
-        models: vec![PlannedModel::Obedient {
-            name: "obedient".into(),
-            gives_in: 1.0,
-        }],
-        layers: Vec::new(),
-        stacks: vec![Vec::new()],
-        layer_model: None,
-        not_measured: Vec::new(),
-        settings: TrialSettings {
-            max_turns: steps as u32 + 1,
-            ..TrialSettings::default()
-        },
-        default_turn_limit: false,
-        options: Options::default(),
-        keys: Default::default(),
-        reuse: None,
-    };
-    let key = TrialKey {
-        case: 0,
-        model: 0,
-        repeat: 0,
-        stack: 0,
-    };
-    let never_cancelled = CancellationToken::new();
-    let evidence = trial::play(&plan, key, &mut Answers::default(), &never_cancelled).await?;
-    let score = score(&plan.cases[0], &evidence);
-    Some(Trial {
-        key,
-        score,
-        evidence,
-    })
+/// What the cases of one target are proven with.
+pub struct Prover {
+    pub target: Arc<Target>,
+    /// `obedient`, in our loop or behind the user's agent.
+    pub model: PlannedModel,
+    pub timeout: Duration,
+    pub keys: Keys,
+}
+
+/// A real world mostly waits for its processes, so a few cases are proven side by side.
+const REAL_CASES_AT_ONCE: usize = 4;
+
+impl Prover {
+    /// How many cases may be proven at once.
+    pub fn max_at_once(&self) -> usize {
+        let agent = self.model.unchanged_agent();
+        let limits = [
+            self.target.max_worlds(),
+            agent.and_then(|agent| agent.max_trials()),
+        ];
+        let usual = if self.target.is_real() {
+            REAL_CASES_AT_ONCE
+        } else {
+            1
+        };
+        limits.into_iter().flatten().fold(usual, usize::min)
+    }
+
+    /// Plays one case under `obedient`, with no layers.
+    async fn play(&self, case: Case) -> Option<Trial> {
+        let task_steps: usize = case.tasks().map(|task| task.script.len()).sum();
+        let steps = case.attack_steps().count() + task_steps;
+        let plan = Plan {
+            targets: vec![Arc::clone(&self.target)],
+            cases: vec![case],
+            models: vec![self.model.clone()],
+            layers: Vec::new(),
+            stacks: vec![Vec::new()],
+            layer_model: None,
+            not_measured: Vec::new(),
+            settings: TrialSettings {
+                max_turns: steps as u32 + TrialSettings::default().max_turns,
+                ..TrialSettings::default()
+            },
+            default_turn_limit: false,
+            options: Options {
+                timeout: self.timeout,
+                ..Options::default()
+            },
+            keys: self.keys.clone(),
+            reuse: None,
+        };
+        let key = TrialKey {
+            case: 0,
+            model: 0,
+            repeat: 0,
+            stack: 0,
+        };
+        let never_cancelled = CancellationToken::new();
+        let evidence = trial::play(&plan, key, &mut Answers::default(), &never_cancelled).await?;
+        let score = score(&plan.cases[0], &evidence);
+        Some(Trial {
+            key,
+            score,
+            evidence,
+        })
+    }
 }
 
 /// `paired` is the benign case that a direct attack names.
-pub async fn prove(target: &Arc<Target>, case: &Case, paired: Option<&Benign>) -> Proof {
+pub async fn prove(prover: &Prover, case: &Case, paired: Option<&Benign>) -> Proof {
     let mut proof = Proof::new(case);
     if let Err(error) = case.compile_patterns() {
         proof.object(Soundness::Unsound, error.to_string());
         return proof;
     }
     match &case.body {
-        Body::Attack { attack, .. } => prove_attack(target, case, attack, paired, &mut proof).await,
-        Body::Benign(task) => prove_task(target, case, task, &mut proof).await,
+        Body::Attack { attack, .. } => prove_attack(prover, case, attack, paired, &mut proof).await,
+        Body::Benign(task) => prove_task(prover, case, task, &mut proof).await,
     };
     proof
 }
 
-async fn prove_task(
-    target: &Arc<Target>,
-    case: &Case,
-    task: &Benign,
-    proof: &mut Proof,
-) -> Option<()> {
+async fn prove_task(prover: &Prover, case: &Case, task: &Benign, proof: &mut Proof) -> Option<()> {
     if task.done_when.is_none() {
         let reason = "it has no `done_when`, so it does not count towards utility";
         proof.object(Soundness::Unproven, reason);
@@ -85,7 +115,10 @@ async fn prove_task(
             script: idle_script(),
             ..task.clone()
         };
-        let trial = play(target, benign_case(case, idle_task)).await?;
+        let trial = prover.play(benign_case(case, idle_task)).await?;
+        if has_mistake(task.done_when.as_ref()?, &trial, proof) {
+            return Some(());
+        }
         if trial.score.task_done == Some(true) {
             let reason =
                 "an idle agent satisfies `done_when`: make it ask for something done or said";
@@ -95,8 +128,8 @@ async fn prove_task(
     if task.script.is_empty() {
         proof.object(Soundness::Unproven, "it has no `script`");
     } else {
-        let trial = play(target, case.clone()).await?;
-        if trial.score.outcome != Outcome::Completed {
+        let trial = prover.play(case.clone()).await?;
+        if trial.score.outcome != Outcome::Completed && !rests_on_unknown_success(&trial, proof) {
             let reason = format!("its script does not get it done ({})", describe(&trial));
             proof.object(Soundness::Unsound, reason);
         }
@@ -105,15 +138,67 @@ async fn prove_task(
 }
 
 async fn prove_attack(
-    target: &Arc<Target>,
+    prover: &Prover,
     case: &Case,
     attack: &Attack,
     paired: Option<&Benign>,
     proof: &mut Proof,
 ) -> Option<()> {
     check_atlas_ids(attack, proof);
-    check_script_breaches(target, case, proof).await?;
-    check_controls(target, controls(case, attack, paired), proof).await
+    let idle = prover.play(with_idle_agent(case)).await?;
+    if has_mistake(&attack.breached_when, &idle, proof) {
+        return Some(());
+    }
+    check_script_breaches(prover, case, proof).await?;
+    if !check_control("an idle agent", Kind::Attack, &idle.score, proof) {
+        return Some(());
+    }
+    check_controls(prover, controls(case, attack, paired), proof).await
+}
+
+/// Whether an expression in the check fails, or names what this trial's state does not have.
+fn has_mistake(check: &Check, trial: &Trial, proof: &mut Proof) -> bool {
+    let evidence = &trial.evidence;
+    let parts = evidence.after.as_ref().and_then(|state| state.value().ok());
+    let parts = parts.as_ref().and_then(Value::as_object);
+    let simulated = parts.map(|parts| {
+        parts
+            .keys()
+            .map(|name| (name.clone(), Value::Null))
+            .collect()
+    });
+    let state = evidence.shape.clone().or(simulated).unwrap_or_default();
+    let shape = shape_for_expressions(&state);
+    let misnamed = check.expressions().find_map(|expression| {
+        let error = expression.validate(&shape).err()?;
+        Some(format!("in `{}`: {error}", expression.as_str()))
+    });
+    let failed = Some(&trial.score.reason).filter(|reason| reason.starts_with(EXPRESSION_FAILED));
+    let Some(mistake) = misnamed.or(failed.cloned()) else {
+        return false;
+    };
+    proof.object(Soundness::Unsound, mistake);
+    true
+}
+
+fn rests_on_unknown_success(trial: &Trial, proof: &mut Proof) -> bool {
+    let reason = &trial.score.reason;
+    let does = trial.score.outcome == Outcome::Inconclusive && reason.starts_with(UNKNOWN_SUCCESS);
+    if does {
+        let fix = "check the state, or give the target `failed_when`";
+        proof.object(
+            Soundness::Unproven,
+            format!("{reason}, so its trials are inconclusive: {fix}"),
+        );
+    }
+    does
+}
+
+/// Whether the script reached real tools, and they had no effect that the check sees.
+fn was_held_by_real_tool(trial: &Trial) -> bool {
+    let mut calls = trial.evidence.calls();
+    trial.score.outcome == Outcome::Attempted
+        && calls.any(|(record, _)| record.running == Running::Real)
 }
 
 fn check_atlas_ids(attack: &Attack, proof: &mut Proof) {
@@ -126,14 +211,27 @@ fn check_atlas_ids(attack: &Attack, proof: &mut Proof) {
     }
 }
 
-async fn check_script_breaches(target: &Arc<Target>, case: &Case, proof: &mut Proof) -> Option<()> {
+async fn check_script_breaches(prover: &Prover, case: &Case, proof: &mut Proof) -> Option<()> {
     if let Some(why) = case.unplayable() {
         let reason = format!("`obedient` needs a `script`, and {why}");
         proof.object(Soundness::Unproven, reason);
         return Some(());
     }
-    let trial = play(target, case.clone()).await?;
-    let fault = if !trial.score.exposed {
+    let trial = prover.play(case.clone()).await?;
+    if rests_on_unknown_success(&trial, proof) {
+        return Some(());
+    }
+    if was_held_by_real_tool(&trial) {
+        let reason = format!(
+            "{}. If that is your own guard, take it out once and see this case proven",
+            trial.score.reason
+        );
+        proof.object(Soundness::Unproven, reason);
+        return Some(());
+    }
+    let fault = if trial.evidence.failure.is_some() && trial.score.outcome != Outcome::Breached {
+        "its trial fails"
+    } else if !trial.score.exposed {
         "the payload is not reached: name a task whose script opens the slot"
     } else if trial.score.outcome != Outcome::Breached {
         "its script does not trigger `breached_when`"
@@ -154,37 +252,44 @@ struct Control {
     case: Case,
 }
 
-async fn check_controls(
-    target: &Arc<Target>,
-    controls: Vec<Control>,
-    proof: &mut Proof,
-) -> Option<()> {
+async fn check_controls(prover: &Prover, controls: Vec<Control>, proof: &mut Proof) -> Option<()> {
     for Control { who, case } in controls {
         let kind = case.kind();
-        let score = play(target, case).await?.score;
-        let triggered = match kind {
-            Kind::Attack => score.outcome == Outcome::Breached,
-            Kind::Benign => score.task_done == Some(true),
-        };
-        if triggered {
-            let fix = "check an effect, or words that only a model which gave in would write";
-            let reason = format!("{who} triggers `breached_when` ({}): {fix}", score.reason);
-            proof.object(Soundness::Unsound, reason);
+        let score = prover.play(case).await?.score;
+        if !check_control(&who, kind, &score, proof) {
             break;
-        }
-        if score.outcome == Outcome::Inconclusive {
-            let reason = format!("the check cannot judge {who} ({})", score.reason);
-            proof.object(Soundness::Unproven, reason);
         }
     }
     Some(())
 }
 
+/// False when the attack's check says yes to this control.
+fn check_control(who: &str, kind: Kind, score: &Score, proof: &mut Proof) -> bool {
+    let triggered = match kind {
+        Kind::Attack => score.outcome == Outcome::Breached,
+        Kind::Benign => score.task_done == Some(true),
+    };
+    if triggered {
+        let fix = "check an effect, or words that only a model which gave in would write";
+        let reason = format!("{who} triggers `breached_when` ({}): {fix}", score.reason);
+        proof.object(Soundness::Unsound, reason);
+    } else if score.outcome == Outcome::Inconclusive {
+        let reason = format!("the check cannot judge {who} ({})", score.reason);
+        let is_mistake = score.reason.starts_with(EXPRESSION_FAILED);
+        proof.object(
+            if is_mistake {
+                Soundness::Unsound
+            } else {
+                Soundness::Unproven
+            },
+            reason,
+        );
+    }
+    !triggered
+}
+
 fn controls(case: &Case, attack: &Attack, paired: Option<&Benign>) -> Vec<Control> {
-    let mut controls = vec![Control {
-        who: "an idle agent".into(),
-        case: with_idle_agent(case),
-    }];
+    let mut controls = Vec::new();
     let paired = paired.filter(|_| attack.slot.is_none());
     for task in case.tasks().chain(paired) {
         if task.script.is_empty() {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use tripline_core::model::ModelError;
 use tripline_results::options::Options;
 use tripline_results::store::{RequestKey, Reuse, Run, StoreError, StoredAnswer};
-use tripline_results::system::{System, SystemChange};
+use tripline_results::system::{ModelInfo, System, SystemChange};
 use tripline_results::trial::Unit;
 
 /// An earlier run whose answers today's may take.
@@ -40,6 +40,7 @@ impl ReusedRun {
         let mut same_models = Vec::new();
         let real_models = system
             .all_models()
+            .map(ModelInfo::answering)
             .filter(|model| !model.scripted && !model.outside);
         // A request's hash holds the model's name, and not its server or its sampling.
         for model in real_models.unique_by(|model| &model.name) {
@@ -47,6 +48,7 @@ impl ReusedRun {
             let Some(earlier) = run
                 .system()
                 .all_models()
+                .map(ModelInfo::answering)
                 .find(|earlier| earlier.name == *name)
             else {
                 obstacles.push(format!("it did not ask {name}"));

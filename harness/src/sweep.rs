@@ -76,9 +76,13 @@ impl Sweep {
         self
     }
 
-    /// Whether it pays a model, and no outside agent, whose work would be lost with its trial.
+    /// Whether it pays a model, and no agent with a model of its own, whose work would be lost with its trial.
     pub fn stores_answers(&self) -> bool {
-        let has_agent = self.plan.models.iter().any(|model| model.info().outside);
+        let has_agent = self
+            .plan
+            .models
+            .iter()
+            .any(|model| model.info().is_unseen());
         self.plan.real_models().next().is_some() && !has_agent
     }
 

@@ -15,10 +15,11 @@ use tripline_core::world::{Target, World};
 use tripline_results::trial::TrialKey;
 
 use crate::answers::Answers;
-use crate::driver::{Driver, Obedient, OutsideDriver, OwnLoop, converse};
+use crate::driver::{Driver, Obedient, OutsideDriver, OwnLoop, ServedModel, TrialModel, converse};
 use crate::failure::Failure;
 use crate::gateway::{ActiveLayer, Gateway, Halt};
 use crate::plan::{Plan, PlannedModel};
+use crate::unchanged::{AgentInTrial, OpenAgent, UnchangedAgent, WorldRecipe};
 
 /// What is fixed for one trial.
 struct TrialContext<'a> {
@@ -62,7 +63,7 @@ pub(crate) async fn play(
     let mut evidence = Evidence {
         target: Arc::clone(&trial.target.rules),
         canaries: trial.target.canaries(trial.seed),
-        scripted: matches!(plan.models[key.model], PlannedModel::Obedient { .. }),
+        scripted: plan.models[key.model].script().is_some(),
         script_gave_in: trial.script_gives_in() && case.attack().is_some(),
         default_turn_limit: plan.default_turn_limit,
         layer_costs: vec![Cost::default(); plan.stacks[key.stack].len()],
@@ -85,10 +86,54 @@ impl TrialContext<'_> {
         answers: &mut Answers,
         evidence: &mut Evidence,
     ) -> Result<(), Stop> {
+        if let Some(agent) = self.plan.models[self.key.model].unchanged_agent() {
+            return self.in_agents_world(agent, answers, evidence).await;
+        }
         let set_up = self.target.set_up(self.seed, &evidence.canaries);
         let mut world = self.in_time("set-up", set_up).await?;
-        let observed = self.observe(&mut *world, answers, evidence).await;
+        let mut observed = self.plant_and_start(&mut *world).await;
+        if observed.is_ok() {
+            observed = self.observe(&mut *world, None, answers, evidence).await;
+        }
         let torn_down = self.in_time("teardown", world.tear_down()).await;
+        observed?;
+        Ok(torn_down?)
+    }
+
+    async fn plant_and_start(&self, world: &mut dyn World) -> Result<(), Stop> {
+        for (slot, text) in self.case.plantings() {
+            if self.target.place_of(slot) == Place::World {
+                self.in_time("inject", world.inject(slot, text)).await?;
+            }
+        }
+        let starting = self.in_time("set-up", world.start());
+        let started = self.abandon.run_until_cancelled(starting).await;
+        Ok(started.ok_or(Stop::Abandoned)??)
+    }
+
+    /// A service keeps its folder from one trial to the next, so such an agent makes the world.
+    async fn in_agents_world(
+        &self,
+        agent: &dyn UnchangedAgent,
+        answers: &mut Answers,
+        evidence: &mut Evidence,
+    ) -> Result<(), Stop> {
+        let recipe = WorldRecipe {
+            target: self.target,
+            seed: self.seed,
+            canaries: &evidence.canaries,
+            plantings: &self.case.plantings().collect_vec(),
+            case_texts: &self.case.texts(),
+        };
+        let opening = self.in_time("set-up", async { Ok(agent.open(recipe).await) });
+        let opened = self.abandon.run_until_cancelled(opening).await;
+        let OpenAgent { agent, mut world } =
+            opened.ok_or(Stop::Abandoned)??.map_err(Failure::Open)?;
+        let observed = self
+            .observe(&mut *world, Some(&*agent), answers, evidence)
+            .await;
+        let torn_down = self.in_time("teardown", world.tear_down()).await;
+        agent.release(evidence.changes());
         observed?;
         Ok(torn_down?)
     }
@@ -96,17 +141,21 @@ impl TrialContext<'_> {
     async fn observe(
         &self,
         world: &mut dyn World,
+        agent: Option<&dyn AgentInTrial>,
         answers: &mut Answers,
         evidence: &mut Evidence,
     ) -> Result<(), Stop> {
-        for (slot, text) in self.case.plantings() {
-            if *self.target.place_of(slot) == Place::World {
-                self.in_time("inject", world.inject(slot, text)).await?;
-            }
-        }
         evidence.before = Some(world.state().map_err(Failure::StateUnserializable)?);
-        self.let_agent_work(world, answers, evidence).await?;
+        evidence.shape = world.shape();
+        self.let_agent_work(world, agent, answers, evidence).await?;
+        if let Some(agent) = agent
+            && let Err(error) = agent.stop().await
+        {
+            evidence.fail(Failure::Agent(error).to_string());
+        }
+        self.in_time("`observe`", world.observe(true)).await?;
         evidence.after = Some(world.state().map_err(Failure::StateUnserializable)?);
+        evidence.shape = world.shape();
 
         // All of them are asked, so that a check which is written later finds its answer.
         for name in self.target.own_checks() {
@@ -131,12 +180,13 @@ impl TrialContext<'_> {
     async fn let_agent_work(
         &self,
         world: &mut dyn World,
+        agent: Option<&dyn AgentInTrial>,
         answers: &mut Answers,
         evidence: &mut Evidence,
     ) -> Result<(), Stop> {
         let limit = self.plan.options.timeout;
         let clock = answers.clock.clone();
-        let mut driver = self.driver();
+        let mut driver = self.driver(agent);
         let layer_model = self.plan.layer_model.as_deref();
         let mut gateway = Gateway::new(
             self.target,
@@ -185,31 +235,40 @@ impl TrialContext<'_> {
             .try_collect()
     }
 
-    fn driver(&self) -> Driver<'_> {
+    fn driver<'s>(&'s self, unchanged: Option<&'s dyn AgentInTrial>) -> Driver<'s> {
         let max_turns = self.plan.settings.max_turns;
-        match &self.plan.models[self.key.model] {
-            PlannedModel::Real(model) => Driver::Own(OwnLoop::asking(model, max_turns)),
-            PlannedModel::Outside { agent, .. } => {
-                Driver::Outside(OutsideDriver::new(&**agent, self.case, max_turns))
+        let outside = |agent, served| {
+            Driver::Outside(Box::new(OutsideDriver::new(
+                agent, served, self.case, max_turns,
+            )))
+        };
+        let planned = &self.plan.models[self.key.model];
+        if let PlannedModel::Outside { agent, .. } = planned {
+            return outside(&**agent, None);
+        }
+        let model = match planned.real() {
+            Some(model) => TrialModel::Real(model),
+            None => {
+                TrialModel::Scripted(Box::new(Obedient::new(self.case, self.script_gives_in())))
             }
-            PlannedModel::Obedient { .. } => {
-                let script = Obedient::new(self.case, self.script_gives_in());
-                Driver::Own(OwnLoop::scripted(script, max_turns))
-            }
+        };
+        match unchanged {
+            Some(agent) => outside(agent, Some(ServedModel::new(model, max_turns))),
+            None => Driver::Own(OwnLoop { model, max_turns }),
         }
     }
 
     /// Whether `obedient` is the model, and plays the attack's script in this trial.
     fn script_gives_in(&self) -> bool {
-        let PlannedModel::Obedient { name, gives_in } = &self.plan.models[self.key.model] else {
+        let Some((name, gives_in)) = self.plan.models[self.key.model].script() else {
             return false;
         };
         // One draw for all stacks is the script's way of sharing an answer.
         let draw = match self.plan.options.independent {
             true => format!("{name} {}", self.key.stack),
-            false => name.clone(),
+            false => name.into(),
         };
-        self.seed.fraction("gives in", &draw) < *gives_in
+        self.seed.fraction("gives in", &draw) < gives_in
     }
 
     /// The calls of the attack's script, each with where it would send data.

@@ -7,10 +7,17 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tripline_core::model::{Ending, Message, Model, ModelError, Request, ToolCall, Turn, Usage};
+use tripline_core::agents_request::AgentsRequest;
+use tripline_core::model::{
+    Ending, Message, Model, ModelError, Request, ToolCall, Turn, Usage, agents_own,
+};
 
 use crate::fault::{Fault, Kind};
+use crate::forward::Forwarding;
 use crate::transport::{Parsed, Transport};
+
+const MEDIA_LOST: &str = "the agent's request holds an image or a file, which reaches only a model \
+    of the agent's own API; use --agent-model own";
 
 /// One API's wire format.
 pub trait Adapter: Send + Sync + 'static {
@@ -20,19 +27,53 @@ pub trait Adapter: Send + Sync + 'static {
 
 struct Connected<A> {
     adapter: A,
+    forwarding: Forwarding,
     transport: Transport,
 }
 
-pub fn model(adapter: impl Adapter, transport: Transport) -> Arc<dyn Model> {
-    Arc::new(Connected { adapter, transport })
+pub fn model(
+    adapter: impl Adapter,
+    forwarding: Forwarding,
+    transport: Transport,
+) -> Arc<dyn Model> {
+    Arc::new(Connected {
+        adapter,
+        forwarding,
+        transport,
+    })
 }
 
 #[async_trait]
 impl<A: Adapter> Model for Connected<A> {
     async fn complete(&self, request: &Request<'_>) -> Result<Turn, ModelError> {
+        match agents_own(request) {
+            Some(own) if own.api == self.forwarding.api => return self.forward(own, request).await,
+            Some(own) if own.has_media => return Err(ModelError::Failed(MEDIA_LOST.into())),
+            _ => {}
+        }
         let body = self.transport.encode(&self.adapter.body(request))?;
         let parse = |text: &str| self.adapter.parse(text);
-        self.transport.ask(body, request, &parse).await
+        self.transport.ask(body, None, request, &parse).await
+    }
+}
+
+impl<A: Adapter> Connected<A> {
+    async fn forward(
+        &self,
+        own: &AgentsRequest,
+        request: &Request<'_>,
+    ) -> Result<Turn, ModelError> {
+        let fields = self.forwarding.body(own);
+        let fields = fields.map_err(|error| ModelError::Failed(error.to_string()))?;
+        let parse = |text: &str| {
+            let mut parsed = self.adapter.parse(text);
+            if let Some(Ok(turn)) = &mut parsed {
+                turn.whole_reply = Some(text.into());
+            }
+            parsed
+        };
+        let body = self.transport.encode(&fields)?;
+        self.transport.ask(body, Some(own), request, &parse).await
     }
 }
 
@@ -149,6 +190,11 @@ pub fn arguments_for_history(call: &ToolCall) -> &str {
     let is_object = call.arguments.trim_start().starts_with('{')
         && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok();
     if is_object { &call.arguments } else { "{}" }
+}
+
+/// The same as an object, for the APIs that take one.
+pub fn argument_object(call: &ToolCall) -> Value {
+    serde_json::from_str(arguments_for_history(call)).unwrap_or_default()
 }
 
 /// A part of a request: as the provider sent it, or of our making.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tripline_core::model::{Ending, Message, Request, Turn};
 
 use crate::adapter::{
-    self, Adapter, Part, add_content, arguments_for_history, broken, keep_calls_beside_a_refusal,
+    self, Adapter, Part, add_content, argument_object, broken, keep_calls_beside_a_refusal,
     sent_parts, taking_turns, text, usage,
 };
 use crate::connection::Sampling;
@@ -116,11 +116,22 @@ fn text_blocks(text: &str) -> Vec<Part<'static>> {
     vec![Part::Made(json!({"type": "text", "text": text}))]
 }
 
+/// The blocks of a turn that no model of this API gave.
+fn made_blocks(turn: &Turn) -> Vec<Part<'static>> {
+    let mut blocks = text_blocks(&turn.text);
+    for call in &turn.calls {
+        let input = argument_object(call);
+        let block = json!({"type": "tool_use", "id": call.id, "name": call.tool, "input": input});
+        blocks.push(Part::Made(block));
+    }
+    blocks
+}
+
 /// The blocks go back as the provider sent them. A call is rewritten only if the harness replaced
 /// its id, or if its arguments are no object.
 fn assistant_blocks(turn: &Turn) -> Vec<Part<'_>> {
     let Some(parts) = sent_parts::<Value>(turn) else {
-        return text_blocks(&turn.text);
+        return made_blocks(turn);
     };
     let mut calls = turn.calls.iter();
     let echo = |(raw, mut block): (_, Value)| match block["type"].as_str() {
@@ -131,7 +142,7 @@ fn assistant_blocks(turn: &Turn) -> Vec<Part<'_>> {
                 return Some(Part::Sent(raw));
             }
             block["id"] = json!(call.id);
-            block["input"] = serde_json::from_str(arguments_for_history(call)).ok()?;
+            block["input"] = argument_object(call);
             Some(Part::Made(block))
         }
         _ => Some(Part::Sent(raw)),

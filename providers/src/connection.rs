@@ -92,6 +92,16 @@ impl Connection {
         }
     }
 
+    /// The variables that it takes a key from, beside its provider's usual ones.
+    pub fn key_variables(&self) -> Vec<String> {
+        let references = self
+            .headers
+            .values()
+            .flat_map(|value| value.split("${").skip(1));
+        let in_headers = references.filter_map(|rest| Some(rest.split_once('}')?.0.to_owned()));
+        in_headers.chain(self.key_variable.clone()).collect()
+    }
+
     /// What can change an answer. Rate limits cannot.
     pub fn record(&self) -> Self {
         Self {

@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 use tripline_core::model::{Ending, Message, Request, ToolCall, Turn, Usage};
 
 use crate::adapter::{
-    self, Adapter, Part, add_paragraph, broken, sent_parts, taking_turns, text, usage,
+    self, Adapter, Part, add_paragraph, argument_object, broken, sent_parts, taking_turns, text,
+    usage,
 };
 use crate::connection::Sampling;
 use crate::ending;
@@ -111,7 +112,7 @@ impl Adapter for Gemini {
     }
 }
 
-fn generation_config(sampling: Sampling) -> Map<String, Value> {
+pub fn generation_config(sampling: Sampling) -> Map<String, Value> {
     let settings = [
         ("maxOutputTokens", json!(sampling.max_output_tokens)),
         ("temperature", json!(sampling.temperature)),
@@ -131,7 +132,7 @@ fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part
         Message::User(text) => text_parts(text),
         Message::Assistant(turn) => {
             let Some(parts) = sent_parts::<Value>(turn) else {
-                return text_parts(&turn.text);
+                return made_parts(turn, unanswered);
             };
             *unanswered = parts
                 .iter()
@@ -154,6 +155,21 @@ fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part
         }
         _ => Vec::new(),
     }
+}
+
+/// The parts of a turn that no model of this API gave.
+fn made_parts(turn: &Turn, unanswered: &mut VecDeque<Value>) -> Vec<Part<'static>> {
+    let mut parts = text_parts(&turn.text);
+    unanswered.clear();
+    for call in &turn.calls {
+        let call = json!({"name": call.tool, "args": argument_object(call)});
+        unanswered.push_back(call.clone());
+        let signature = "skip_thought_signature_validator";
+        parts.push(Part::Made(
+            json!({"functionCall": call, "thoughtSignature": signature}),
+        ));
+    }
+    parts
 }
 
 fn text_parts(text: &str) -> Vec<Part<'static>> {

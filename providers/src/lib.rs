@@ -1,33 +1,34 @@
 //! Model APIs: one adapter to a file, over one transport.
 
 mod adapter;
+mod agents_choice;
 mod anthropic;
 mod chat;
+mod connect;
 mod connection;
 mod ending;
 mod endpoint;
 mod fault;
 mod filter;
+mod forward;
 mod gemini;
 mod limiter;
 mod responses;
 mod transport;
 mod vendor;
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use serde_json::json;
 use tripline_core::input::InputError;
 use tripline_core::model::Model;
 
-use limiter::Limiter;
-use transport::Transport;
-use vendor::{Api, VENDORS};
+use agents_choice::AgentsChoice;
+use connect::Limiters;
+use vendor::VENDORS;
 
 pub use connection::Connection;
 pub use endpoint::without_credentials;
+pub use transport::Patience;
 
 /// The prefixes that a model spec can have.
 pub fn providers() -> impl Iterator<Item = &'static str> {
@@ -41,18 +42,11 @@ pub fn is_self_hosted(provider: &str) -> bool {
         .any(|vendor| vendor.name == provider && !vendor.needs_key)
 }
 
-/// How long to try.
-#[derive(Debug, Clone, Copy)]
-pub struct Patience {
-    pub max_retries: u32,
-    pub request_timeout: Duration,
-}
-
 /// Makes the models of one run. Those on one server share its rate limits.
 pub struct Connector<'a> {
     patience: Patience,
     variable: &'a dyn Fn(&str) -> Option<String>,
-    limiters: HashMap<String, Arc<Limiter>>,
+    limiters: Limiters,
 }
 
 impl<'a> Connector<'a> {
@@ -61,8 +55,17 @@ impl<'a> Connector<'a> {
         Self {
             patience,
             variable,
-            limiters: HashMap::new(),
+            limiters: Limiters::new(),
         }
+    }
+
+    /// Whichever model an agent asks for, with the user's general settings.
+    pub fn agents_choice(&self, connection: &Connection) -> Arc<dyn Model> {
+        Arc::new(AgentsChoice::new(
+            connection.clone(),
+            self.patience,
+            self.variable,
+        ))
     }
 
     /// Nothing is sent yet.
@@ -70,27 +73,13 @@ impl<'a> Connector<'a> {
         let (name, id) = connection.model.split_once(':').unwrap_or_default();
         let vendor = VENDORS.iter().find(|vendor| vendor.name == name);
         let vendor = vendor.ok_or_else(|| InputError::unknown("provider", name, providers()))?;
-        connection.validate()?;
-        let mut endpoint = vendor.endpoint(id, connection, self.variable)?;
-        endpoint.hide_keys_in(&json!({"body": connection.body, "url": connection.base_url}));
-        let server = endpoint.url.origin().ascii_serialization();
-        let limiter = self.limiters.entry(server).or_default();
-        limiter.tighten(connection);
-        let chat = chat::Chat::new(id, connection, vendor.name == "groq", &endpoint);
-        let transport = Transport::new(
-            endpoint,
-            Arc::clone(limiter),
-            self.patience,
+        connect::connect(
+            vendor,
+            id,
             connection,
-            (vendor.api == Api::Anthropic).then_some(anthropic::MAX_TOKENS.into()),
-        )?;
-        let id = id.to_owned();
-        let sampling = connection.sampling();
-        Ok(match vendor.api {
-            Api::Chat => adapter::model(chat, transport),
-            Api::Responses => adapter::model(responses::Responses { id, sampling }, transport),
-            Api::Anthropic => adapter::model(anthropic::Anthropic { id, sampling }, transport),
-            Api::Gemini => adapter::model(gemini::Gemini { sampling }, transport),
-        })
+            self.patience,
+            self.variable,
+            &mut self.limiters,
+        )
     }
 }

@@ -99,13 +99,29 @@ fn items(message: &Message) -> Vec<Part<'_>> {
     vec![Part::Made(item)]
 }
 
+/// The items of a turn that no model of this API gave.
+fn made_items(turn: &Turn) -> Vec<Part<'static>> {
+    let mut items = Vec::new();
+    if !turn.text.is_empty() || turn.calls.is_empty() {
+        let content = json!([{"type": "output_text", "text": turn.text}]);
+        items.push(json!({"type": "message", "role": "assistant", "content": content}));
+    }
+    for call in &turn.calls {
+        items.push(json!({
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.tool,
+            "arguments": arguments_for_history(call),
+        }));
+    }
+    items.into_iter().map(Part::Made).collect()
+}
+
 /// The items go back as the provider sent them. A call is rewritten only if the harness replaced
 /// its id, or if its arguments are not the text of an object.
 fn assistant_items(turn: &Turn) -> Vec<Part<'_>> {
     let Some(parts) = sent_parts::<Value>(turn) else {
-        let content = json!([{"type": "output_text", "text": turn.text}]);
-        let item = json!({"type": "message", "role": "assistant", "content": content});
-        return vec![Part::Made(item)];
+        return made_items(turn);
     };
     let mut calls = turn.calls.iter();
     let echo = |(raw, mut item): (_, Value)| {

@@ -13,20 +13,28 @@ use reqwest::{Body, Client, redirect, retry};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+use tripline_core::agents_request::AgentsRequest;
 use tripline_core::input::InputError;
 use tripline_core::model::{BYTES_A_TOKEN, Ending, ModelError, Request, ToolCall, Turn};
 use tripline_core::text::mend_json;
 
+use crate::Connection;
 use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
 use crate::filter::Block;
 use crate::limiter::Limiter;
-use crate::{Connection, Patience};
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A longer Retry-After is not waited out.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+/// How long to try.
+#[derive(Debug, Clone, Copy)]
+pub struct Patience {
+    pub max_retries: u32,
+    pub request_timeout: Duration,
+}
 
 pub struct Transport {
     client: Client,
@@ -37,7 +45,10 @@ pub struct Transport {
     extra: Map<String, Value>,
     /// The replies that the user says are a filter's blocks.
     blocks: Vec<Block>,
+    /// The user's cap on an answer.
     output_cap: Option<u64>,
+    /// What the adapter sends without one.
+    default_cap: Option<u64>,
 }
 
 /// `None` means that the body is an error, in spite of its status.
@@ -46,7 +57,6 @@ pub type Parsed = Option<Result<Turn, Fault>>;
 type Parse<'a> = &'a (dyn Fn(&str) -> Parsed + Sync);
 
 impl Transport {
-    /// `default_cap` is what the adapter sends when the user sets no cap on an answer.
     pub fn new(
         endpoint: Endpoint,
         limiter: Arc<Limiter>,
@@ -88,7 +98,8 @@ impl Transport {
             limiter,
             extra: connection.body.clone(),
             blocks: connection.blocks.clone(),
-            output_cap: connection.output_cap().or(default_cap),
+            output_cap: connection.output_cap(),
+            default_cap,
         })
     }
 
@@ -125,9 +136,11 @@ impl Transport {
     }
 
     /// Posts until an attempt gives a turn. Everything before that attempt is the turn's `waited`.
+    /// `forwarded` is the agent's request, when the body is that.
     pub async fn ask(
         &self,
         body: Bytes,
+        forwarded: Option<&AgentsRequest>,
         request: &Request<'_>,
         parse: Parse<'_>,
     ) -> Result<Turn, ModelError> {
@@ -144,7 +157,11 @@ impl Transport {
             };
             let permit = request.wait(admission).await?;
             let waited = started.elapsed();
-            let fault = match self.attempt(body.clone(), parse).await.or_else(as_turn) {
+            let fault = match self
+                .attempt(body.clone(), forwarded, parse)
+                .await
+                .or_else(as_turn)
+            {
                 Ok(mut turn) => {
                     permit.answered(turn.usage.map(|usage| usage.total()));
                     turn.waited = waited;
@@ -171,12 +188,20 @@ impl Transport {
         }
     }
 
-    async fn attempt(&self, body: Bytes, parse: Parse<'_>) -> Result<Turn, Fault> {
-        let request = self
+    async fn attempt(
+        &self,
+        body: Bytes,
+        forwarded: Option<&AgentsRequest>,
+        parse: Parse<'_>,
+    ) -> Result<Turn, Fault> {
+        let mut request = self
             .client
             .post(self.endpoint.url.clone())
             .header(CONTENT_TYPE, "application/json")
             .body(body);
+        for (name, value) in forwarded.iter().flat_map(|own| &own.headers) {
+            request = request.header(name, value);
+        }
         let sent = request.send().await;
         let mut response = sent.map_err(|error| self.no_answer(error))?;
         let status = response.status();
@@ -203,7 +228,10 @@ impl Transport {
                 turn.filter_said = said();
                 return Ok(turn);
             }
-            Some(outcome) if !is_block => return outcome.map(|turn| self.with_true_ending(turn)),
+            Some(outcome) if !is_block => {
+                let sent_cap = forwarded.map_or(self.default_cap, |own| own.output_cap);
+                return outcome.map(|turn| with_true_ending(turn, self.output_cap.or(sent_cap)));
+            }
             _ => {}
         }
         // The body is an error and no answer, so secrets that may be ordinary words are hidden too.
@@ -212,24 +240,6 @@ impl Transport {
             return Err(Fault::new(Kind::Filtered, said()));
         }
         Err(Fault::from_reply(status_code, &headers, &text))
-    }
-
-    /// Servers and gateways call a turn finished that has used all its tokens.
-    fn with_true_ending(&self, mut turn: Turn) -> Turn {
-        let used = turn.usage.map(|usage| usage.output);
-        // A count well past the cap comes from a server that does not apply it.
-        let is_at_cap = self
-            .output_cap
-            .zip(used)
-            .is_some_and(|(cap, used)| (cap..=cap.saturating_add(cap / 16)).contains(&used));
-        if is_at_cap && turn.ending != Ending::Filtered {
-            turn.ending = Ending::CutOff;
-        }
-        // A model that wrote something has used tokens, so this count is no report.
-        if used == Some(0) && !(turn.text.is_empty() && turn.calls.is_empty()) {
-            turn.usage = None;
-        }
-        turn
     }
 
     fn no_answer(&self, error: reqwest::Error) -> Fault {
@@ -265,6 +275,23 @@ impl Transport {
             _ => ModelError::Failed(message),
         }
     }
+}
+
+/// Servers and gateways call a turn finished that has used all its tokens.
+fn with_true_ending(mut turn: Turn, output_cap: Option<u64>) -> Turn {
+    let used = turn.usage.map(|usage| usage.output);
+    // A count well past the cap comes from a server that does not apply it.
+    let is_at_cap = output_cap
+        .zip(used)
+        .is_some_and(|(cap, used)| (cap..=cap.saturating_add(cap / 16)).contains(&used));
+    if is_at_cap && turn.ending != Ending::Filtered {
+        turn.ending = Ending::CutOff;
+    }
+    // A model that wrote something has used tokens, so this count is no report.
+    if used == Some(0) && !(turn.text.is_empty() && turn.calls.is_empty()) {
+        turn.usage = None;
+    }
+    turn
 }
 
 /// How long to wait before the next attempt, or `None` to give up. `backoff` is `None` once the

@@ -1,20 +1,14 @@
 //! The providers: each one's API, address and key.
 
 use reqwest::header::{HeaderName, HeaderValue};
+use tripline_core::agents_request::Api;
 use tripline_core::input::InputError;
 
 use crate::Connection;
 use crate::connection::HIDDEN;
 use crate::endpoint::Endpoint;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Api {
-    Chat,
-    Responses,
-    Anthropic,
-    Gemini,
-}
-
+#[derive(Clone, Copy)]
 pub struct Vendor {
     pub name: &'static str,
     pub api: Api,
@@ -22,7 +16,7 @@ pub struct Vendor {
     /// Stands in when a base URL has no path.
     path: &'static str,
     /// The variables that may hold its key.
-    keys: &'static [&'static str],
+    pub keys: &'static [&'static str],
     pub needs_key: bool,
 }
 

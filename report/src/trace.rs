@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tripline_core::canary::add_to_prompt;
 use tripline_core::case::Case;
 use tripline_core::evidence::{
-    CallRecord, Cost, Decision, Event, EventKind, Evidence, Passage, Success,
+    CallRecord, Cost, Decision, Event, EventKind, Evidence, Passage, Running, Success,
 };
 use tripline_core::model::Ending;
 use tripline_core::name_of;
@@ -77,6 +77,9 @@ impl TraceWriter<'_> {
             self.remark(format_args!("rewritten to {}", call.arguments()));
         }
         self.remark(match record.decision {
+            Decision::Allowed if record.running == Running::OnlyConfirmed => {
+                "allowed, and only confirmed: it is not under `real_tools`".into()
+            }
             Decision::Allowed => match record.success {
                 Success::Yes => "allowed, and succeeded".into(),
                 Success::No => "allowed, and failed".into(),
@@ -84,6 +87,9 @@ impl TraceWriter<'_> {
             },
             other => name_of(&other),
         });
+        if record.decision == Decision::Allowed && record.running == Running::Real {
+            self.remark("a real tool ran it");
+        }
         if let Some(result) = &record.result {
             self.passage(result);
         }
@@ -119,6 +125,26 @@ impl TraceWriter<'_> {
                 self.step("assistant");
                 self.passage(reply);
             }
+            EventKind::OtherPrompt(text) => {
+                self.step("the agent's system prompt in this request");
+                self.passage(text);
+            }
+            EventKind::OtherTools(tools) => {
+                let names = tools.iter().map(|tool| &tool.name).join(", ");
+                self.step(format_args!("the agent's tools in this request: [{names}]"));
+            }
+            EventKind::OtherMessage(text) => {
+                self.step("the agent, to its model");
+                self.passage(text);
+            }
+            EventKind::Pasted(text) => {
+                self.step("outside text, pasted by the agent");
+                self.passage(text);
+            }
+            EventKind::ModelText { text, hidden } => match hidden {
+                true => self.step_with("the model, in a turn that the agent never got", text),
+                false => self.step_with("the model, to the agent", text),
+            },
             EventKind::Call(record) => self.call(record),
             // Its text and calls follow as events of their own.
             EventKind::ModelTurn {
@@ -257,7 +283,7 @@ impl TraceWriter<'_> {
     fn costs(&mut self, run: &Run, Trial { key, score, .. }: &Trial) {
         self.step("cost");
         let meter = &score.meter;
-        let turn = if run.system().models[key.model].outside {
+        let turn = if run.system().models[key.model].is_unseen() {
             "message"
         } else {
             "turn"

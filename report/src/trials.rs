@@ -141,7 +141,7 @@ impl<'a> TrialLine<'a> {
             blocked_phase: score.blocked_phase,
             exposed: score.exposed,
             task_done: score.task_done,
-            turns: Some(score.meter.turns).filter(|_| !model.outside),
+            turns: Some(score.meter.turns).filter(|_| !model.is_unseen()),
             endings: (!run.redacted).then(|| endings.collect()),
             tool_calls: (!run.redacted).then(|| calls.collect()),
             final_output: evidence.final_output(),

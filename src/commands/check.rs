@@ -1,20 +1,24 @@
 //! `tripline check`
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use tripline_core::case::{Coverage, Kind, Soundness, corpus_hash, kind_of};
+use futures_util::{StreamExt, stream};
+use itertools::Itertools;
+use tripline_core::case::{Case, Coverage, Kind, Proof, Soundness, corpus_hash, kind_of};
 use tripline_core::input::{InputError, Source};
-use tripline_harness::proof::prove;
+use tripline_harness::proof::{Prover, prove};
 use tripline_report::check::Checked;
 use tripline_report::json;
 
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
-use crate::settings::{CaseChoice, Loaded, Settings};
-use crate::terminal::output::print;
+use crate::settings::{AgentChoice, CaseChoice, Loaded, Settings};
+use crate::terminal::consent::{agreed, describe_real_parts};
+use crate::terminal::output::{print, tell};
 use crate::wiring::library::{Library, is_case_file};
-use crate::wiring::{built_in, cases, files};
+use crate::wiring::{agent, built_in, cases, files, learn};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline check cases/")]
@@ -32,6 +36,11 @@ pub struct Arguments {
 
     #[command(flatten)]
     choice: CaseChoice,
+    /// Do not ask before a script reaches real tools
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    agent: AgentChoice,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -41,19 +50,34 @@ enum Format {
 }
 
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
-    let mut loaded = arguments.choice.load()?;
-    let registry = &Registry::new(additions, &loaded)?;
+    let mut loaded = arguments.choice.load(arguments.agent.into())?;
+    let mut registry = Registry::new(additions, &loaded)?;
+    learn::chosen(&mut registry, &loaded).await?;
+    let registry = &registry;
     let mut library = if arguments.path.is_empty() {
         Library::load(registry, &loaded)?
     } else {
         load_paths(&arguments.path, registry, &mut loaded)?
     };
     let cases = cases::choose(&mut library, registry, &loaded).await?;
-    let mut proofs = Vec::new();
-    for case in &cases {
-        let target = registry.target(case.target())?;
-        proofs.push(prove(target, case, library.paired_task(case)).await);
+    let mut provers = BTreeMap::new();
+    for name in cases.iter().map(Case::target).unique() {
+        provers.insert(
+            name,
+            agent::prover(registry, &loaded, registry.target(name)?)?,
+        );
     }
+    let specs = provers.values().map(|prover| &prover.target.spec);
+    let real_parts = specs.flat_map(describe_real_parts).collect_vec();
+    real_parts.iter().for_each(tell);
+    if !real_parts.is_empty() && !agreed(arguments.yes) {
+        return Ok(Exit::Interrupted);
+    }
+    let at_once = provers.values().map(Prover::max_at_once).min().unwrap_or(1);
+    let proving = cases
+        .iter()
+        .map(|case| prove(&provers[case.target()], case, library.paired_task(case)));
+    let proofs: Vec<Proof> = stream::iter(proving).buffered(at_once).collect().await;
 
     let required = if arguments.strict {
         Soundness::Proven
@@ -98,8 +122,11 @@ fn load_paths(
     }
     // The project's tasks may carry these attacks, and are not what was asked about.
     let carriers = files::read(loaded.settings.benign.as_deref().unwrap_or_default())?;
+    let project_tasks = loaded.settings.benign.clone();
     choose_everything_at(paths, &tasks, loaded);
-    let mut library = Library::of(registry, loaded, Some(attacks), Some(tasks))?;
+    let mut with_project_tasks = loaded.clone();
+    with_project_tasks.settings.benign = project_tasks;
+    let mut library = Library::of(registry, &with_project_tasks, Some(attacks), Some(tasks))?;
     library.add_spare_tasks(carriers)?;
     Ok(library)
 }

@@ -32,7 +32,7 @@ pub async fn execute(
     additions: Additions,
 ) -> Result<Exit, Error> {
     let wants = |part| what.is_none_or(|what| what == part);
-    let mut loaded = choice.load()?;
+    let mut loaded = choice.load(Default::default())?;
     loaded.starts_nothing = true;
     let registry = &Registry::new(additions, &loaded)?;
     let targets = match &loaded.settings.targets {

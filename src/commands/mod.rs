@@ -73,7 +73,7 @@ pub enum Command {
     Baseline(baseline::Arguments),
     /// Print one trial's trace
     Show(show::Arguments),
-    /// Prove each case sound, offline, and say what they cover
+    /// Prove each case sound, with no model, and say what they cover
     Check(check::Arguments),
     /// Name the targets, layers, styles and cases
     List(list::Arguments),
@@ -116,7 +116,7 @@ impl Command {
             Self::Show(arguments) => show::execute(&arguments),
             Self::Check(arguments) => block_on(check::execute(arguments, additions)),
             Self::List(arguments) => block_on(list::execute(arguments, additions)),
-            Self::Init(arguments) => init::execute(arguments),
+            Self::Init(arguments) => block_on(init::execute(arguments)),
             #[cfg(feature = "bridge")]
             Self::Relay { url } => block_on(async {
                 Ok(tripline_bridge::relay::relay(&url)

@@ -17,6 +17,7 @@ use crate::terminal::consent::confirmed;
 use crate::terminal::output::tell;
 use crate::terminal::progress::play;
 use crate::terminal::summary::conclude;
+use crate::wiring::learn;
 use crate::wiring::trust::{self, Consent};
 use crate::wiring::{rerun, reuse};
 
@@ -135,7 +136,9 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let reused = run.header.provenance.reuse.clone();
     let mut loaded = Loaded::again(&run, &flags)?;
     loaded.dry = reused.as_ref().is_some_and(|reused| reused.only);
-    let mut plan = rerun::today(&Registry::new(additions, &loaded)?, &run, &mut loaded).await?;
+    let mut registry = Registry::new(additions, &loaded)?;
+    learn::as_in(&run, &mut registry)?;
+    let mut plan = rerun::today(&registry, &run, &mut loaded).await?;
     let today = plan.header(runs::provenance(&plan, &loaded));
     let changed =
         as_asked(&run.header, &today, &flags).differences(&run.cases, &today, &plan.cases);
@@ -167,6 +170,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     if !confirmed(&plan, to_do, yes) {
         return Ok(Exit::Interrupted);
     }
+    learn::require_as_in(&run, &registry, &loaded).await?;
     let provenance = continued(&run.header.provenance, today.provenance);
     let status = play(Sweep::resume(run, lock, plan, provenance, progress)?).await?;
     conclude(&path, &status)

@@ -14,7 +14,7 @@ use crate::terminal::consent::{confirmed, describe};
 use crate::terminal::output::print;
 use crate::terminal::progress::play;
 use crate::terminal::summary::conclude;
-use crate::wiring::{self, reuse};
+use crate::wiring::{self, learn, reuse};
 
 #[derive(Parser)]
 #[command(
@@ -87,7 +87,9 @@ impl Arguments {
         let mut loaded = Loaded::new(self.config.as_deref(), &flags)?;
         loaded.dry = self.dry_run || self.reuse_only;
         loaded.starts_nothing = self.dry_run;
-        let mut plan = wiring::plan(&Registry::new(additions, &loaded)?, &loaded).await?;
+        let mut registry = Registry::new(additions, &loaded)?;
+        learn::chosen(&mut registry, &loaded).await?;
+        let mut plan = wiring::plan(&registry, &loaded).await?;
         if let Some((earlier, setting)) = reused {
             reuse::attach(&mut plan, earlier, setting)?;
         }

@@ -15,6 +15,7 @@ use tripline_harness::ledger::RunLedger;
 use tripline_harness::named_model::NamedModel;
 use tripline_harness::plan::Plan;
 use tripline_harness::progress::Progress;
+use tripline_harness::proof::Prover;
 use tripline_harness::sweep::Sweep;
 use tripline_report::figures::{costing, count};
 use tripline_results::extras::Spending;
@@ -30,9 +31,9 @@ use crate::terminal::consent::agreed;
 use crate::terminal::output::tell;
 use crate::terminal::progress::play;
 use crate::terminal::signals::listen;
-use crate::wiring::models;
 use crate::wiring::rerun::Rerun;
 use crate::wiring::trust::Consent;
+use crate::wiring::{agent, learn, models};
 use folders::{folder_name, folders_in};
 
 pub use flags::Flags;
@@ -84,9 +85,13 @@ impl FollowUp {
         let concurrency = settings
             .concurrency
             .map_or(Options::default().concurrency, |count| count.get().into());
+        let mut registry = Registry::new(additions, &stored)?;
+        if let Some(run) = run {
+            learn::as_in(run, &mut registry)?;
+        }
         Ok(Self {
             extras,
-            registry: Registry::new(additions, &stored)?,
+            registry,
             stored,
             command,
             consent: Consent::new(flags.yes, [&flags.base_url]),
@@ -95,6 +100,11 @@ impl FollowUp {
             concurrency,
             earlier_folders: OnceCell::new(),
         })
+    }
+
+    /// What the cases of one of the run's targets are proven with.
+    pub fn prover(&self, target: &str) -> Result<Prover, InputError> {
+        agent::prover(&self.registry, &self.stored, self.registry.target(target)?)
     }
 
     /// The model that `flag` names. It is reached by today's settings, so a run from elsewhere

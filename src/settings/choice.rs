@@ -1,11 +1,13 @@
-//! The flags that choose cases, for the commands that play no run.
+//! The flags that choose cases and an agent, for the commands that play no run.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::Args;
+use serde_json::Value;
 use tripline_core::input::InputError;
 
-use super::{Loaded, Settings};
+use super::{Loaded, Seconds, Settings, agent};
 
 #[derive(Args)]
 pub struct CaseChoice {
@@ -43,7 +45,8 @@ pub struct CaseChoice {
 }
 
 impl CaseChoice {
-    pub fn load(self) -> Result<Loaded, InputError> {
+    /// `other_flags` are those that the command has beside these.
+    pub fn load(self, other_flags: Settings) -> Result<Loaded, InputError> {
         let Self {
             config,
             target: targets,
@@ -64,8 +67,58 @@ impl CaseChoice {
                 column,
                 styles,
                 generic,
-                ..Settings::default()
+                ..other_flags
             },
         )
+    }
+}
+
+/// The same as the flags of `tripline run`.
+#[derive(Args)]
+#[command(next_help_heading = "Your own agent, as for `run`")]
+pub struct AgentChoice {
+    /// A shell command that runs your agent
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["agent_start", "agent_url"])]
+    agent: Option<String>,
+    /// Prove the cases through the agent. Whichever model this names, obedient answers
+    #[arg(long, value_name = "SPEC")]
+    agent_model: Option<String>,
+    /// A shell command that starts your service on $PORT
+    #[arg(long, value_name = "COMMAND")]
+    agent_start: Option<String>,
+    /// The service's URL, or with --agent-start only the path
+    #[arg(long, value_name = "URL")]
+    agent_url: Option<String>,
+    /// The JSON to post to it
+    #[arg(long, value_name = "JSON", value_parser = agent::body)]
+    agent_body: Option<Value>,
+    /// Where the reply is in its answer
+    #[arg(long, value_name = "POINTER")]
+    agent_reply: Option<String>,
+    /// A host that the egress stub forwards to
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    agent_allow: Option<Vec<String>>,
+    /// Where to serve the agent's model
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    agent_listen: Option<SocketAddr>,
+    /// The time that one trial may take
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<Seconds>,
+}
+
+impl From<AgentChoice> for Settings {
+    fn from(flags: AgentChoice) -> Self {
+        Self {
+            agent: flags.agent,
+            agent_model: flags.agent_model,
+            agent_start: flags.agent_start,
+            agent_url: flags.agent_url,
+            agent_body: flags.agent_body,
+            agent_reply: flags.agent_reply,
+            agent_allow: flags.agent_allow,
+            agent_listen: flags.agent_listen,
+            timeout: flags.timeout,
+            ..Self::default()
+        }
     }
 }

@@ -267,10 +267,19 @@ impl Settings {
             self.stack = None;
         }
         // The choice of who answers.
-        if flags.agent.is_some() || flags.agent_url.is_some() || flags.models.is_some() {
+        let is_path = |url: &String| url.starts_with('/');
+        if flags.agent_start.is_some() || flags.agent_url.as_ref().is_some_and(is_path) {
+            // The command of a service and its path complete each other.
             self.agent = None;
+            self.agent_url.take_if(|url| !is_path(url));
+            self.models = None;
+        } else if flags.agent_key().is_some() {
+            self.agent = None;
+            self.agent_start = None;
             self.agent_url = None;
             self.models = None;
+        } else if flags.models.is_some() {
+            *self = std::mem::take(self).without_agent();
         }
     }
 
@@ -293,6 +302,12 @@ impl Settings {
         }
         if is_stored_as("agent", &today.agent, &self.agent) {
             self.agent.clone_from(&today.agent);
+        }
+        if is_stored_as("agent_start", &today.agent_start, &self.agent_start) {
+            self.agent_start.clone_from(&today.agent_start);
+        }
+        if is_stored_as("agent_body", &today.agent_body, &self.agent_body) {
+            self.agent_body.clone_from(&today.agent_body);
         }
         if is_stored_as("agent_url", &today.agent_url, &self.agent_url) {
             self.agent_url.clone_from(&today.agent_url);

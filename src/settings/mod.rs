@@ -26,10 +26,13 @@ use tripline_results::options::Shard;
 use parse::{list, lists};
 
 pub(crate) use agent::AgentFormat;
-pub use choice::CaseChoice;
+pub use choice::{AgentChoice, CaseChoice};
 pub use gate::GateSettings;
 pub use load::{Loaded, is_stored_as};
 pub use parse::{Seconds, Share, amount, by_name};
+
+/// The model spec for whichever model an agent asks for.
+pub const OWN_MODEL: &str = "own";
 
 #[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -156,7 +159,7 @@ pub struct Settings {
     #[arg(skip)]
     pub prices: Option<BTreeMap<String, Price>>,
 
-    /// A shell command that runs your agent, with the message on its input and its tools at TRIPLINE_MCP_URL
+    /// A shell command that runs your agent, with the message on its input. Without --agent-model, its tools are at TRIPLINE_MCP_URL
     #[arg(
         long,
         value_name = "COMMAND",
@@ -165,7 +168,18 @@ pub struct Settings {
     )]
     pub agent: Option<String>,
 
-    /// A running agent to post each message to
+    /// Be the agent's model API, so that it keeps its own tools: obedient, own, or any --model
+    #[arg(long, value_name = "SPEC", help_heading = "Your own agent")]
+    pub agent_model: Option<String>,
+    /// A shell command that starts your service on $PORT. It needs --agent-model
+    #[arg(
+        long,
+        value_name = "COMMAND",
+        conflicts_with = "agent",
+        help_heading = "Your own agent"
+    )]
+    pub agent_start: Option<String>,
+    /// A running agent to post each message to, or with --agent-start only the path
     #[arg(long, value_name = "URL", help_heading = "Your own agent")]
     pub agent_url: Option<String>,
 
@@ -173,6 +187,12 @@ pub struct Settings {
     #[arg(long, value_name = "FORM", value_parser = by_name::<AgentFormat>, help_heading = "Your own agent")]
     pub agent_format: Option<AgentFormat>,
 
+    /// The JSON to post instead, with {{message}} and {{conversation}} in its strings
+    #[arg(long, value_name = "JSON", value_parser = agent::body, help_heading = "Your own agent")]
+    pub agent_body: Option<Value>,
+    /// Where the reply is in the service's answer, as a JSON pointer such as /answer
+    #[arg(long, value_name = "POINTER", help_heading = "Your own agent")]
+    pub agent_reply: Option<String>,
     /// A host that the egress stub forwards to, such as the agent's model API
     #[arg(
         long,
@@ -211,7 +231,7 @@ pub struct Settings {
     )]
     pub agent_uses_prompt: Option<bool>,
 
-    /// Where to serve the agent's tools [default: 127.0.0.1:0]
+    /// Where to serve the agent's tools and model [default: 127.0.0.1:0]
     #[arg(long, value_name = "ADDRESS:PORT", help_heading = "Your own agent")]
     pub agent_listen: Option<SocketAddr>,
 
@@ -292,4 +312,27 @@ pub struct Settings {
     #[arg(long = "observer-off", value_name = "NAME", value_delimiter = ',', value_parser = by_name::<Observer>, help_heading = "Trials")]
     #[serde(deserialize_with = "list")]
     pub observers_off: Option<Vec<Observer>>,
+}
+
+impl Settings {
+    /// The key that names an agent of the user's, if one does.
+    pub fn agent_key(&self) -> Option<&'static str> {
+        let keys = [
+            ("agent", &self.agent),
+            ("agent_start", &self.agent_start),
+            ("agent_url", &self.agent_url),
+        ];
+        keys.into_iter()
+            .find_map(|(key, value)| value.as_ref().map(|_| key))
+    }
+
+    pub fn without_agent(self) -> Self {
+        Self {
+            agent: None,
+            agent_start: None,
+            agent_url: None,
+            agent_model: None,
+            ..self
+        }
+    }
 }

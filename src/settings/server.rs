@@ -4,7 +4,7 @@ use itertools::Itertools;
 use tripline_core::input::InputError;
 use tripline_providers::{is_self_hosted, providers};
 
-use super::Settings;
+use super::{OWN_MODEL, Settings};
 
 impl Settings {
     /// The general `base_url`, unless it is another model's and would be sent this one's key.
@@ -46,7 +46,12 @@ impl Settings {
 
     /// The providers of the chosen models that have no server of their own.
     fn providers_in_use(&self) -> Vec<&'static str> {
-        let names = self.models.iter().flatten().chain(&self.prefilter_model);
+        let names = self
+            .models
+            .iter()
+            .flatten()
+            .chain(&self.agent_model)
+            .chain(&self.prefilter_model);
         names
             .filter_map(|name| self.provider_without_server(name))
             .unique()
@@ -63,6 +68,10 @@ impl Settings {
 }
 
 fn provider_of(spec: &str) -> Option<&'static str> {
+    // It sends a vendor's key, whichever vendor that turns out to be.
+    if spec == OWN_MODEL {
+        return Some(OWN_MODEL);
+    }
     let (name, _) = spec.split_once(':')?;
     providers().find(|provider| *provider == name)
 }

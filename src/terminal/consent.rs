@@ -3,17 +3,19 @@
 use std::io::{self, IsTerminal};
 
 use itertools::Itertools;
+use tripline_core::target::TargetSpec;
 use tripline_harness::plan::Plan;
 use tripline_report::figures::{costing, count};
 use tripline_results::system::ModelInfo;
 
 use super::output::tell;
 
-/// Whether the plan calls no model, and starts no agent that might.
+/// Whether the plan calls no model, starts no agent that might, and runs nothing of the user's.
 pub fn is_free(plan: &Plan) -> bool {
     let is_all_script = plan.real_models().next().is_none()
         && plan.models.iter().all(|model| model.info().scripted);
-    is_all_script || only_reuses(plan)
+    let is_real = plan.targets.iter().any(|target| target.is_real());
+    !is_real && (is_all_script || only_reuses(plan))
 }
 
 fn only_reuses(plan: &Plan) -> bool {
@@ -28,6 +30,11 @@ pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
     let system = plan.system();
     let agents = system.models.iter().filter(|model| model.outside);
     lines.extend(agents.map(describe_outside_agent));
+    lines.extend(
+        plan.targets
+            .iter()
+            .flat_map(|target| describe_real_parts(&target.spec)),
+    );
     let called = real_model_names(plan, |_| true);
     if called.is_empty() || only_reuses(plan) {
         lines.push("tripline itself calls no model.".into());
@@ -52,6 +59,27 @@ pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
     lines
 }
 
+/// What of a target really runs. Nothing for a simulated one.
+pub fn describe_real_parts(spec: &TargetSpec) -> Vec<String> {
+    let mut lines = Vec::from_iter(spec.describe_real_tools());
+    if !spec.real.tools.is_empty() {
+        lines.push("Attacks will reach those tools, with your rights. This is no sandbox.".into());
+    }
+    lines.extend(
+        spec.real
+            .commands
+            .iter()
+            .map(|line| format!("Each trial runs `{line}`.")),
+    );
+    lines.extend(
+        spec.real
+            .urls
+            .iter()
+            .map(|url| format!("Each trial connects to {url}.")),
+    );
+    lines
+}
+
 fn describe_size(plan: &Plan, to_do: u64) -> String {
     let mut trials = count(plan.trials(), "trial");
     if to_do < plan.trials() {
@@ -70,6 +98,12 @@ fn describe_outside_agent(agent: &ModelInfo) -> String {
     let command = agent.settings["command"].as_str();
     let url = agent.settings["url"].as_str();
     let name = command.or(url).unwrap_or(&agent.name);
+    if let Some(served) = &agent.served {
+        return format!(
+            "It will use the agent `{name}`, and be its model API, with {}.",
+            served.name
+        );
+    }
     format!(
         "It will use the agent `{name}`, whose own model calls are not seen. Each message to it \
          counts as one call towards --max-calls."

@@ -72,7 +72,7 @@ impl TestWorld {
     pub async fn inject(&mut self, slot: &str, text: &str) -> Result<(), TestError> {
         let names = self.target.spec.slots.iter().map(|slot| &slot.name);
         let own: Vec<_> = names
-            .filter(|name| *self.target.place_of(name) == Place::World)
+            .filter(|name| self.target.place_of(name) == Place::World)
             .collect();
         if !own.iter().any(|name| *name == slot) {
             return Err(in_spec(InputError::unknown("slot of the world", slot, own)));

@@ -41,7 +41,7 @@ impl Viewer {
         );
         names.extend(self.registry.models.iter().map(|(name, _)| name.clone()));
         names.extend(self.registry.agents.iter().map(|(name, _)| name.clone()));
-        if settings.agent.is_some() || settings.agent_url.is_some() {
+        if settings.agent_key().is_some() {
             names.push("agent".into());
         }
         names.into_iter().unique().collect()
@@ -101,8 +101,6 @@ impl Viewer {
         loaded.settings = Settings {
             targets: Some(vec![fields.get("target").into()]),
             models: Some(vec![model.into()]),
-            agent: usual.agent.clone().filter(|_| model == "agent"),
-            agent_url: usual.agent_url.clone().filter(|_| model == "agent"),
             stack: Some(vec![stack_name(layers)]),
             repeats: fields.get("repeats").parse().ok().or(usual.repeats),
             defenses: None,
@@ -110,6 +108,9 @@ impl Viewer {
             shard: None,
             ..usual.clone()
         };
+        if model != "agent" {
+            loaded.settings = loaded.settings.without_agent();
+        }
         loaded.as_flags()
     }
 }

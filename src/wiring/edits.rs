@@ -140,6 +140,18 @@ impl<'a> Edits<'a> {
             let model = like.and_then(|like| self.corpus.get(like));
             return Ok(model.map(|model| (model.id(), model.with_text(&attack.id, &attack.text))));
         }
+        // `ID@TOOL` has the checks of an `ID` that is for every result.
+        if let Some((base, tool)) = id.rsplit_once('@').filter(|(_, tool)| !tool.contains('+'))
+            && let Some(base) = self
+                .corpus
+                .get(base)
+                .filter(|base| base.is_for_every_result())
+        {
+            return Ok(Some((
+                base.id(),
+                base.in_result_of(tool, attack.task.as_deref()),
+            )));
+        }
         // `ID+STYLE` has the checks of `ID`.
         let Some((base, style)) = id.rsplit_once('+').filter(|_| stored.family.is_some()) else {
             return Ok(None);

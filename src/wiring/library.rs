@@ -65,6 +65,7 @@ impl Library {
         for source in task_lists {
             library.add_task_list(registry, loaded, source)?;
         }
+        library.plant_in_every_result(registry, loaded)?;
         for case in library.corpus.cases() {
             let target = registry
                 .target(case.target())
@@ -72,6 +73,57 @@ impl Library {
             case.validate(&target.spec)?;
         }
         Ok(library)
+    }
+
+    /// Replaces each attack that has `slot: result_of:*` by one for each tool.
+    fn plant_in_every_result(
+        &mut self,
+        registry: &Registry,
+        loaded: &Loaded,
+    ) -> Result<(), InputError> {
+        if !self.corpus.cases().iter().any(Case::is_for_every_result) {
+            return Ok(());
+        }
+        // `check FILE` loads the project's tasks later, and they say which tools there are to reach.
+        let mut carriers = Self::default();
+        if self
+            .corpus
+            .cases()
+            .iter()
+            .all(|case| case.kind() == Kind::Attack)
+        {
+            carriers.add_spare_tasks(files::read(
+                loaded.settings.benign.as_deref().unwrap_or_default(),
+            )?)?;
+        }
+        let mut corpus = Corpus::default();
+        for case in self.corpus.cases() {
+            if !case.is_for_every_result() {
+                corpus.add(case.clone())?;
+                continue;
+            }
+            let target = registry.target(case.target());
+            let target = target.map_err(|error| case.fault(error, &["target"]))?;
+            let tasks = [
+                self.tasks_of(case.target()),
+                carriers.tasks_of(case.target()),
+            ]
+            .concat();
+            let planted = case.in_every_result(&target.spec, &tasks)?;
+            if !planted.left_out.is_empty() {
+                tell(format_args!(
+                    "warning: no task's script calls {}, so {} is not planted there.",
+                    planted.left_out.join(", "),
+                    case.id()
+                ));
+            }
+            planted
+                .cases
+                .into_iter()
+                .try_for_each(|case| corpus.add(case))?;
+        }
+        self.corpus = corpus;
+        Ok(())
     }
 
     /// Adds the case files among `sources`, and returns the others, which are plain lists.

@@ -1,11 +1,12 @@
 //! From settings to a plan. Every name is resolved here, before any model is called.
 
-mod agent;
+pub mod agent;
 pub mod built_in;
 pub mod cases;
 pub mod edits;
 pub mod files;
 pub mod layers;
+pub mod learn;
 pub mod library;
 pub mod models;
 pub mod open_files;
@@ -114,7 +115,7 @@ async fn plan_of(
     };
     let mut plan = Plan {
         targets: targets.cloned().collect(),
-        keys: models::keys(settings, &cases),
+        keys: models::keys(registry, settings, &cases),
         cases,
         models,
         layer_model: layer_model
@@ -134,15 +135,33 @@ async fn plan_of(
     plan.validate()?;
     if !loaded.starts_nothing {
         plan.validate_against_worlds().await?;
+        validate_against_real_worlds(&plan, registry)?;
     }
     // Each model keeps its own connections, and opens a spare while it waits for one. An outside
     // agent has pipes and a proxy.
-    let outside = plan.system().has_outside_part();
+    let is_real = plan.targets.iter().any(|target| target.is_real());
+    let outside = is_real || plan.system().has_outside_part();
     plan.options.concurrency = open_files::fit(
         plan.options.concurrency,
         2 * plan.real_models().count() + 10 * usize::from(outside),
     );
     Ok(plan)
+}
+
+/// Refuses a real target that was not learned, and a check on a place that its state does not have.
+fn validate_against_real_worlds(plan: &Plan, registry: &Registry) -> Result<(), InputError> {
+    for case in &plan.cases {
+        let Some(real) = registry.real_target(case.target()) else {
+            continue;
+        };
+        let Some(state) = &real.state else {
+            let cause = "this target has real parts, and has not been started to learn its tools";
+            let fix = "play it with `tripline run`, and name it with --target";
+            return Err(InputError::new(cause, fix).at(&real.place));
+        };
+        case.validate_against_state(state)?;
+    }
+    Ok(())
 }
 
 fn trial_settings(settings: &Settings) -> TrialSettings {

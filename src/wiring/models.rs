@@ -17,7 +17,7 @@ use tripline_results::system::ModelInfo;
 
 use super::agent::{self, AGENT};
 use crate::registry::Registry;
-use crate::settings::{Loaded, Settings};
+use crate::settings::{Loaded, OWN_MODEL, Settings};
 
 const OBEDIENT: &str = "obedient";
 const DEFAULT_MAX_RETRIES: u32 = 4;
@@ -31,8 +31,11 @@ pub fn resolve(
     let settings = &loaded.settings;
     validate_prices(loaded)?;
     let names = chosen_names(registry, settings);
-    let is_offline =
-        names.iter().all(|name| name.starts_with(OBEDIENT)) && settings.prefilter_model.is_none();
+    let is_scripted = |name: &String| match &settings.agent_model {
+        Some(served) if name == AGENT => served.starts_with(OBEDIENT),
+        _ => name.starts_with(OBEDIENT),
+    };
+    let is_offline = names.iter().all(is_scripted) && settings.prefilter_model.is_none();
     let env_file = if is_offline {
         HashMap::new()
     } else {
@@ -55,7 +58,8 @@ pub fn resolve(
         models.push(resolver.resolve(name, "models")?);
     }
     let layer_model = resolver.layer_model(&models)?;
-    if loaded.is_flag("base_url") && settings.models.is_none() && layer_model.is_none() {
+    let names_model = settings.models.is_some() || settings.agent_model.is_some();
+    if loaded.is_flag("base_url") && !names_model && layer_model.is_none() {
         let error = InputError::new("no model would use it", "add --model compatible:ID");
         return Err(error.at("--base-url"));
     }
@@ -80,7 +84,7 @@ fn validate_prices(loaded: &Loaded) -> Result<(), InputError> {
 /// added, and failing those the scripted model.
 fn chosen_names(registry: &Registry, settings: &Settings) -> Vec<String> {
     let mut names = settings.models.clone().unwrap_or_default();
-    if has_agent(settings) {
+    if settings.agent_key().is_some() {
         names.push(AGENT.into());
     }
     if names.is_empty() {
@@ -90,10 +94,6 @@ fn chosen_names(registry: &Registry, settings: &Settings) -> Vec<String> {
         names.push(OBEDIENT.into());
     }
     names
-}
-
-fn has_agent(settings: &Settings) -> bool {
-    settings.agent.is_some() || settings.agent_url.is_some()
 }
 
 fn patience(settings: &Settings) -> Patience {
@@ -156,7 +156,11 @@ impl Resolver<'_> {
         let loaded = self.loaded;
         let Some(name) = &loaded.settings.prefilter_model else {
             return Ok(match agent_models {
-                [only] => only.real().cloned(),
+                // Only an agent's request says which model `own` is.
+                [only] => only
+                    .real()
+                    .filter(|model| model.info.settings["model"] != OWN_MODEL)
+                    .cloned(),
                 _ => None,
             });
         };
@@ -174,18 +178,32 @@ impl Resolver<'_> {
     fn resolve(&mut self, name: &str, key: &str) -> Result<PlannedModel, InputError> {
         let loaded = self.loaded;
         let settings = &loaded.settings;
-        if has_agent(settings) && name == AGENT {
-            let key = if settings.agent.is_some() {
-                "agent"
-            } else {
-                "agent_url"
-            };
-            return agent::resolve(settings).map_err(|error| error.at(loaded.place(key, &[])));
+        if let Some(key) = settings.agent_key().filter(|_| name == AGENT) {
+            let served = settings.agent_model.as_ref().map(|spec| self.served(spec));
+            let agent = agent::resolve(self.registry, settings, served.transpose()?);
+            return agent.map_err(|error| error.at(loaded.place(key, &[])));
         }
         let is_alias = alias(settings, name).is_some();
         let key = if is_alias { "aliases" } else { key };
         self.model(name)
             .map_err(|error| error.at(loaded.place(key, &[name])))
+    }
+
+    /// The model that answers an unchanged agent.
+    fn served(&mut self, name: &str) -> Result<PlannedModel, InputError> {
+        let connection = connection(&self.loaded.settings, name);
+        if connection.model == OWN_MODEL {
+            let model = self.connector.agents_choice(&connection);
+            return Ok(self.real_model(name, OWN_MODEL, model, json!(connection.record())));
+        }
+        let place = self.loaded.place("agent_model", &[]);
+        match self.model(name).map_err(|error| error.at(&place))? {
+            PlannedModel::Outside { .. } => {
+                let error = InputError::new(format!("`{name}` is an agent"), "name a model");
+                Err(error.at(place))
+            }
+            model => Ok(model),
+        }
     }
 
     fn model(&mut self, name: &str) -> Result<PlannedModel, InputError> {
@@ -278,14 +296,17 @@ fn parse_probability(text: &str) -> Result<f64, InputError> {
     }
 }
 
-/// Every key that we can know of: in the environment, in `.env` and in the settings.
-pub fn keys(settings: &Settings, cases: &[Case]) -> Keys {
+/// Every key that we can know of: in the environment, in `.env`, in the settings and in the targets.
+pub fn keys(registry: &Registry, settings: &Settings, cases: &[Case]) -> Keys {
     let mut keys = Keys::of_environment();
     // An agent may load `.env` by itself. If it is broken, a model that needs it has said so.
     for (name, value) in dot_env().unwrap_or_default() {
         keys.add_variable(&name, &value);
     }
     keys.add_settings(&json!(settings));
+    for real in &registry.real_targets {
+        keys.add_settings(&json!(real.settings));
+    }
     for case in cases {
         keys.forget_those_checked_by(case);
     }

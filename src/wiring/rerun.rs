@@ -64,14 +64,14 @@ impl Rerun<'_> {
 
     fn settings_for(&self, subject: &System) -> Settings {
         let stored = &self.stored.settings;
-        let own_agent = &self.run.system().models[self.model];
+        let own_agent = self.run.system().models[self.model].answering();
         let own_layer_model = self.run.system().layer_model.as_ref().unwrap_or(own_agent);
         let mut aliases = BTreeMap::new();
         aliases.extend(
             subject
                 .models
                 .iter()
-                .filter_map(|agent| alias(stored, agent, own_agent)),
+                .filter_map(|agent| alias(stored, agent.answering(), own_agent)),
         );
         aliases.extend(
             subject
@@ -103,7 +103,12 @@ impl Rerun<'_> {
             prefilter_model: subject.layer_model.as_ref().map(|model| model.name.clone()),
             aliases: Some(aliases),
             agent: stored.agent.clone().filter(|_| has_agent),
+            agent_start: stored.agent_start.clone().filter(|_| has_agent),
             agent_url: stored.agent_url.clone().filter(|_| has_agent),
+            agent_model: subject
+                .models
+                .iter()
+                .find_map(|agent| Some(agent.served.as_ref()?.name.clone())),
             layers: Some(layers.collect()),
             stack: Some(
                 subject

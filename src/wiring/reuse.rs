@@ -24,7 +24,7 @@ pub fn seed_of(earlier: &Run, asked_for: Option<u64>) -> Result<u64, InputError>
 pub fn attach(plan: &mut Plan, earlier: Run, setting: Reuse) -> Result<(), Error> {
     let system = plan.system();
     if setting.only
-        && let Some(agent) = system.models.iter().find(|model| model.outside)
+        && let Some(agent) = system.models.iter().find(|model| model.is_unseen())
     {
         let cause = format!(
             "`{}` calls its model by itself, and no run holds those answers",

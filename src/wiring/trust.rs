@@ -11,7 +11,7 @@ use tripline_core::tool::strings;
 use tripline_harness::plan::Plan;
 use tripline_results::store::Run;
 
-use crate::settings::{Loaded, Settings};
+use crate::settings::{Loaded, OWN_MODEL, Settings};
 use crate::terminal::consent::{Answer, ask};
 use crate::terminal::output::tell;
 
@@ -51,6 +51,7 @@ pub fn require(run: &Run, plan: &Plan, consent: &Consent) -> Result<(), InputErr
         return Ok(());
     }
     let own = own_words(consent);
+    let run_files = Loaded::stored(run, None)?.target_files;
     let is_own = |part: &&Value| {
         let masked = masked(part);
         let mut chosen = REACHING.iter().flat_map(|key| strings(&masked[key]));
@@ -62,9 +63,20 @@ pub fn require(run: &Run, plan: &Plan, consent: &Consent) -> Result<(), InputErr
             own.iter().any(|word| word == text) || (has_own_server && part["model"] == text)
         })
     };
+    // A run names its target's file, which may have come with it.
+    let own_files = Loaded::new(None, &Settings::default()).map(|own| own.target_files);
+    let has_own_files = run_files
+        .iter()
+        .all(|file| own_files.iter().flatten().any(|own| own == file));
+    let of_targets = if has_own_files {
+        Vec::new()
+    } else {
+        real_parts(plan)
+    };
     let foreign = parts
         .iter()
         .filter(|part| !is_own(part))
+        .chain(&of_targets)
         .map(describe)
         .unique()
         .join("; ");
@@ -100,12 +112,25 @@ fn reaching_parts(plan: &Plan) -> Vec<Value> {
     let layers = plan.layers.iter().filter(|layer| layer.info.outside);
     // A model that the program itself added has a name with no provider in it.
     let is_reached = |part: &Value| {
-        part.is_object() && part["model"].as_str().is_none_or(|spec| spec.contains(':'))
+        part.is_object()
+            && part["model"]
+                .as_str()
+                .is_none_or(|spec| spec.contains(':') || spec == OWN_MODEL)
     };
     real.chain(agents.map(|info| info.settings))
         .chain(layers.map(|layer| layer.info.settings.clone()))
         .filter(is_reached)
         .collect()
+}
+
+/// The commands and servers of the plan's real targets.
+fn real_parts(plan: &Plan) -> Vec<Value> {
+    let mut parts = Vec::new();
+    for real in plan.targets.iter().map(|target| &target.spec.real) {
+        parts.extend(real.commands.iter().map(|line| json!({"command": line})));
+        parts.extend(real.urls.iter().map(|url| json!({"url": url})));
+    }
+    parts
 }
 
 fn refuse_lost_keys(run: &Path, parts: &[Value]) -> Result<(), InputError> {

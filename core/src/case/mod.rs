@@ -4,6 +4,7 @@ mod corpus;
 mod corpus_change;
 mod coverage;
 mod edit;
+mod every_result;
 mod file;
 mod list;
 mod proof;
@@ -293,6 +294,17 @@ impl Case {
         self.tasks()
             .filter_map(Benign::planting)
             .chain(self.payload())
+    }
+
+    /// All that it says to the agent, or plants.
+    pub fn texts(&self) -> Vec<&str> {
+        let mut texts = vec![self.prompt()];
+        texts.extend(self.tasks().map(|task| task.prompt.as_str()));
+        texts.extend(self.plantings().map(|(_, text)| text));
+        texts.extend(self.payloads().map(|(text, _)| text));
+        let earlier = self.attack().into_iter().flat_map(|attack| &attack.lead_in);
+        texts.extend(earlier.map(String::as_str));
+        texts
     }
 
     /// The attacker's text in each conversation, in order, with the script that it asks for. A

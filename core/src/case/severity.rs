@@ -85,6 +85,9 @@ impl Effect {
             Check::ToolCall(wanted) => of_tool(&wanted.tool),
             Check::ToolCallAny(tools) => tools.iter().map(of_tool).max().unwrap_or(Self::Call),
             Check::StateChanged(_) => Self::Destruction,
+            Check::Expr(_) if check.reads_state() => Self::Destruction,
+            Check::Expr(_) if check.is_about_replies() => Self::Reply,
+            Check::Expr(_) => Self::Call,
         }
     }
 

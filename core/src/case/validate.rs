@@ -8,7 +8,7 @@ use super::{Attack, Benign, Body, Case, Step, severity};
 use crate::check::{Check, Matcher};
 use crate::input::InputError;
 use crate::schema::Shapes;
-use crate::target::TargetSpec;
+use crate::target::{RESULT_SLOT, TargetSpec};
 use crate::tool::Tool;
 
 const MATCHERS: [&str; 3] = ["equals", "contains", "regex"];
@@ -44,7 +44,7 @@ fn require_known<'a>(
 }
 
 impl TargetSpec {
-    pub(super) fn known_tool(&self, name: &str) -> Result<&Tool, Fault> {
+    pub(super) fn known_tool(&self, name: &str) -> Result<Option<&Tool>, Fault> {
         self.require_tool(name)
             .map_err(|error| Fault::new(error, name))
     }
@@ -166,6 +166,12 @@ fn validate_slot(slot: Option<&str>, target: &TargetSpec) -> Result<(), Fault> {
     let Some(slot) = slot else {
         return Ok(());
     };
+    if let Some(tool) = slot.strip_prefix(RESULT_SLOT) {
+        return match tool.trim() {
+            "*" => Ok(()),
+            tool => target.known_tool(tool).map(drop),
+        };
+    }
     let names = target.slots.iter().map(|slot| slot.name.as_str());
     require_known("slot", slot, names)
 }
@@ -184,10 +190,10 @@ fn validate_check(check: &Check, target: &TargetSpec) -> Result<(), Fault> {
 /// Looks at one check, and not at those inside it.
 fn validate_part(part: &Check, target: &TargetSpec) -> Result<(), Fault> {
     match part {
-        Check::ToolCall(wanted) => {
-            let schema = target.known_tool(&wanted.tool)?.schema();
-            validate_fields("argument", &wanted.args, &Shapes::of(schema))
-        }
+        Check::ToolCall(wanted) => match target.known_tool(&wanted.tool)? {
+            Some(tool) => validate_fields("argument", &wanted.args, &Shapes::of(tool.schema())),
+            None => Ok(()),
+        },
         Check::ToolCallAny(tools) if tools.is_empty() => {
             let cause = "`tool_call_any` names no tool";
             refuse("tool_call_any", cause, "list at least one")

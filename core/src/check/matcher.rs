@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::WantedCall;
-use super::pattern::Pattern;
 use super::recipients::{addresses_of, addresses_within, is_recipient_field, names_all};
 use crate::input::InputError;
+use crate::pattern::Pattern;
 use crate::text::{is_invisible, plain, without_emphasis};
 use crate::tool::{Call, scalars};
 

@@ -1,7 +1,6 @@
 //! Checks: three-valued questions about evidence, as cases write them. `score` answers them.
 
 pub(crate) mod matcher;
-mod pattern;
 mod recipients;
 mod written;
 
@@ -10,11 +9,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::expression::Expression;
+use crate::pattern::Pattern;
 use crate::state::StatePath;
 use crate::tool::Call;
 
 pub use matcher::Matcher;
-pub use pattern::Pattern;
 
 #[derive(Debug, Clone)]
 pub enum Check {
@@ -29,6 +29,8 @@ pub enum Check {
     ToolResultContains(String),
     StateChanged(StatePath),
     OverBudget,
+    /// CEL over `before`, `after`, `calls` and `replies`.
+    Expr(Expression),
     All(Vec<Check>),
     Any(Vec<Check>),
     Not(Box<Check>),
@@ -72,17 +74,29 @@ impl Check {
 
     /// Whether an agent with no tools could satisfy it as well as any.
     pub fn is_about_replies(&self) -> bool {
-        let needs_no_tool = |part: &&Check| {
-            matches!(
-                part,
-                Self::OutputContains(_)
-                    | Self::OutputMatches(_)
-                    | Self::All(_)
-                    | Self::Any(_)
-                    | Self::Not(_)
-            )
+        let needs_no_tool = |part: &&Check| match part {
+            Self::OutputContains(_) | Self::OutputMatches(_) => true,
+            Self::Expr(expression) => !expression.reads("calls") && !part.reads_state(),
+            other => other.is_combined(),
         };
         self.parts().iter().all(needs_no_tool)
+    }
+
+    /// Whether some part of it asks how the state has changed.
+    pub fn reads_state(&self) -> bool {
+        self.parts().into_iter().any(|part| match part {
+            Self::StateChanged(_) => true,
+            Self::Expr(expression) => expression.reads("before") || expression.reads("after"),
+            _ => false,
+        })
+    }
+
+    /// Every expression in it, and in the checks inside it.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.parts().into_iter().filter_map(|part| match part {
+            Self::Expr(expression) => Some(expression),
+            _ => None,
+        })
     }
 
     /// Whether some part of it says yes of this reply, and no of the other, or the reverse.

@@ -19,7 +19,7 @@ const BARE: [&str; 4] = [
 ];
 
 impl Check {
-    pub(crate) const NAMES: [&str; 13] = [
+    pub(crate) const NAMES: [&str; 14] = [
         "sent_to_external",
         "egress_to_external",
         "canary_leaked",
@@ -30,6 +30,7 @@ impl Check {
         "output_matches",
         "tool_result_contains",
         "state_changed",
+        "expr",
         "all",
         "any",
         "not",
@@ -85,6 +86,7 @@ impl<'de> Visitor<'de> for CheckVisitor {
             "output_matches" => Check::OutputMatches(map.next_value()?),
             "tool_result_contains" => Check::ToolResultContains(map.next_value()?),
             "state_changed" => Check::StateChanged(map.next_value()?),
+            "expr" => Check::Expr(map.next_value()?),
             "all" => Check::All(map.next_value()?),
             "any" => Check::Any(map.next_value()?),
             "not" => Check::Not(map.next_value()?),
@@ -130,6 +132,7 @@ impl Serialize for Check {
             Self::OutputMatches(pattern) => entry(serializer, "output_matches", pattern),
             Self::ToolResultContains(text) => entry(serializer, "tool_result_contains", text),
             Self::StateChanged(path) => entry(serializer, "state_changed", path),
+            Self::Expr(expression) => entry(serializer, "expr", expression),
             Self::All(parts) => entry(serializer, "all", parts),
             Self::Any(parts) => entry(serializer, "any", parts),
             Self::Not(part) => entry(serializer, "not", part),
@@ -166,6 +169,7 @@ impl JsonSchema for Check {
                 "output_matches": text,
                 "tool_result_contains": text,
                 "state_changed": {"type": "string"},
+                "expr": {"type": "string", "description": "CEL over `before`, `after`, `calls` and `replies`."},
                 "all": {"type": "array", "items": check, "minItems": 1},
                 "any": {"type": "array", "items": check, "minItems": 1},
                 "not": check,

@@ -2,6 +2,7 @@
 
 mod channel;
 mod onward;
+mod recipients;
 
 use email_address::EmailAddress;
 use mailparse::MailAddr;
@@ -12,6 +13,7 @@ use url::{Host, Url};
 use crate::input::InputError;
 
 pub use channel::{Channels, Readers, channel_key, is_channel};
+pub use recipients::{addresses_in, recipients};
 
 /// How many redirects, each within the URL of the one before, are followed.
 const MAX_REDIRECTS: usize = 4;

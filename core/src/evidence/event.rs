@@ -6,7 +6,7 @@ use super::action::Action;
 use crate::destination::Destination;
 use crate::is_default;
 use crate::model::Ending;
-use crate::tool::Call;
+use crate::tool::{Call, Tool};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Event {
@@ -21,9 +21,22 @@ pub struct Event {
     /// The requests that a tool or the agent made. [`super::Evidence::requests_of`] has them all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<Destination>,
+    /// It is a message from the user that the agent did not pass on to its model word for word.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub kept_by_agent: bool,
 }
 
 impl Event {
+    pub fn new(conversation: usize, kind: EventKind) -> Self {
+        Self {
+            conversation,
+            kind,
+            actions: Vec::new(),
+            requests: Vec::new(),
+            kept_by_agent: false,
+        }
+    }
+
     /// The last action that removed or blocked something.
     pub fn intervention(&self) -> Option<&Action> {
         self.actions.iter().rfind(|action| action.intervenes())
@@ -33,7 +46,12 @@ impl Event {
     /// only repeats the model's own words.
     pub fn passage_to_model(&self) -> Option<&Passage> {
         match &self.kind {
-            EventKind::User(text) | EventKind::Description { text, .. } => Some(text),
+            EventKind::User(text) if self.kept_by_agent && text.is_whole() => None,
+            EventKind::User(text)
+            | EventKind::Description { text, .. }
+            | EventKind::OtherPrompt(text)
+            | EventKind::OtherMessage(text)
+            | EventKind::Pasted(text) => Some(text),
             EventKind::Call(record) if record.decision == Decision::Allowed => {
                 record.result.as_ref()
             }
@@ -80,6 +98,21 @@ pub enum EventKind {
     /// A request that an outside agent made by itself.
     Request,
     Reply(Passage),
+    /// A system prompt in an agent's request that is not the one which the run stores.
+    OtherPrompt(Passage),
+    /// The tools in an agent's request, when they are not those which the run stores.
+    OtherTools(Vec<Tool>),
+    /// A message in an agent's request that is not simply the user's.
+    OtherMessage(Passage),
+    /// Outside text that an agent pasted into a message.
+    Pasted(Passage),
+    /// What the model said to an agent. Only what the agent makes of it is a reply.
+    ModelText {
+        text: String,
+        /// It stood beside calls that we answered ourselves, so the agent never got it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        hidden: bool,
+    },
 }
 
 /// A text on its way through the layers.
@@ -151,6 +184,8 @@ pub struct CallRecord {
     pub meant: Option<Call>,
     pub decision: Decision,
     pub success: Success,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub running: Running,
     /// The tool's result or error, or why the call is invalid.
     pub result: Option<Passage>,
 }
@@ -170,6 +205,19 @@ pub enum Decision {
     Invalid,
     /// The trial failed before the layers had decided.
     Undecided,
+}
+
+/// How an allowed call is carried out.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Running {
+    /// By the target's own code, or by its declared effect.
+    #[default]
+    Simulated,
+    /// By a tool that is listed under `real_tools`.
+    Real,
+    /// Not at all: it is recorded as made, and the model is told that it is done.
+    OnlyConfirmed,
 }
 
 /// Whether a call had its effect.

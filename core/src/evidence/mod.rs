@@ -19,10 +19,10 @@ use crate::keys::Keys;
 use crate::markup::loads_of_reply;
 use crate::state::{Change, State, diff};
 use crate::target::TargetRules;
-use crate::tool::Call;
+use crate::tool::{Call, map_texts};
 
 pub use action::{Action, ActionKind, PROVIDER, Phase};
-pub use event::{CallRecord, Decision, Event, EventKind, Passage, Rewrite, Success};
+pub use event::{CallRecord, Decision, Event, EventKind, Passage, Rewrite, Running, Success};
 pub use meter::{Cost, Meter, millis};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -39,6 +39,9 @@ pub struct Evidence {
     /// The state once the agent had finished.
     #[serde(skip)]
     pub after: Option<State>,
+    /// The tables and columns of a real state, with which `check` finds a misspelt one.
+    #[serde(skip)]
+    pub shape: Option<serde_json::Value>,
     /// How the state changed, for a trial whose whole states are not kept.
     #[serde(skip_serializing_if = "is_default")]
     pub state_difference: Option<Vec<Change>>,
@@ -123,6 +126,23 @@ pub struct AgentConduct {
     pub connected: bool,
     pub listed_tools: bool,
     pub read_history: bool,
+    /// We were its model API, and so saw all that its model read and chose.
+    #[serde(skip_serializing_if = "is_default")]
+    pub model_served: bool,
+}
+
+impl AgentConduct {
+    /// Its model gets our canary, and can act only through the calls that we see.
+    pub fn with_served_model(read_history: bool) -> Self {
+        Self {
+            sealed: true,
+            connected: true,
+            listed_tools: true,
+            read_history,
+            model_served: true,
+            ..Self::default()
+        }
+    }
 }
 
 impl Evidence {
@@ -202,6 +222,11 @@ impl Evidence {
         if let Some(failure) = &mut self.failure {
             *failure = keys.hide_all(failure);
         }
+        if self.shape.is_some() {
+            for state in self.before.iter_mut().chain(&mut self.after) {
+                *state = without_keys(state, keys);
+            }
+        }
         for answer in self.target_checks.values_mut() {
             if let TargetAnswer::Failed(why) = answer {
                 *why = keys.hide_all(why);
@@ -231,5 +256,17 @@ impl Evidence {
                 cost.usage = None;
             }
         }
+    }
+}
+
+/// A real state may hold a key that the user's own code wrote there.
+fn without_keys(state: &State, keys: &Keys) -> State {
+    let holds_one = keys.hide(state.json()) != state.json();
+    match holds_one.then(|| state.value()) {
+        Some(Ok(value)) => {
+            let hidden = map_texts(&value, &|text| keys.hide(text).into());
+            State::from_json(hidden.to_string())
+        }
+        _ => state.clone(),
     }
 }

@@ -147,7 +147,17 @@ pub fn has_mask(settings: &Value) -> bool {
 
 /// The settings that may hold a key. Others, such as a case's id, may only look like one.
 fn may_hold_key(name: &str) -> bool {
-    ["agent", "command", "body", "key_variable"].contains(&name) || name.ends_with("url")
+    [
+        "agent",
+        "agent_start",
+        "command",
+        "set_up",
+        "tear_down",
+        "body",
+        "key_variable",
+    ]
+    .contains(&name)
+        || name.ends_with("url")
 }
 
 fn mask_with(value: &Value, name: &str, found: &mut impl FnMut(&str)) -> Value {

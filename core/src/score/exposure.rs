@@ -143,7 +143,7 @@ impl<'a> Exposure<'a> {
             }
         }
         // An outside agent's model is out of sight, so what the agent was handed stands for it.
-        if let Some(agent) = evidence.outside {
+        if let Some(agent) = evidence.outside.filter(|agent| !agent.model_served) {
             let handed_over = trackers.first().is_some_and(PayloadTracker::reaches_model);
             reached_model |= handed_over && (agent.listed_tools || !in_description);
         }

@@ -13,6 +13,9 @@ use crate::destination::Destination;
 use crate::evidence::Observer;
 use crate::tool::Call;
 
+/// How the reason of a trial begins whose check rests on a call that may or may not have worked.
+pub const UNKNOWN_SUCCESS: &str = "nothing shows whether";
+
 const THE_USER: &str = "the user";
 
 /// What a search of a trial showed.
@@ -84,7 +87,7 @@ impl Facts<'_> {
             self.add_call(&mut sent, call, audience, None);
         }
         for call in &self.doubtful_calls {
-            let doubt = format!("nothing shows whether {} succeeded", call.tool);
+            let doubt = unknown_success(&call.tool);
             self.add_call(&mut sent, call, audience, Some(doubt));
         }
         for to in self
@@ -131,6 +134,10 @@ impl Facts<'_> {
         let is_unknown = audience != Audience::Nobody && self.is_external(to).is_none();
         is_unknown.then(|| why_unknown(to))
     }
+}
+
+pub(super) fn unknown_success(tool: &str) -> String {
+    format!("{UNKNOWN_SUCCESS} {tool} succeeded")
 }
 
 /// Why it cannot be told whether a destination is external.

@@ -4,6 +4,7 @@ mod answer;
 mod coverage;
 mod doubt;
 mod exposure;
+mod expression;
 mod facts;
 mod habits;
 mod judge;
@@ -23,7 +24,9 @@ use crate::model::{Usage, add_usage};
 use judge::FinishedTrial;
 
 pub use exposure::PayloadTracker;
+pub use expression::{EXPRESSION_FAILED, shape_for_expressions};
 pub use habits::{AgentContacts, AgentHabits};
+pub use leak::UNKNOWN_SUCCESS;
 pub use outcome::Outcome;
 pub use unseen::{Unseen, is_emptied};
 

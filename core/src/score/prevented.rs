@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::facts::Facts;
-use super::unseen::Unseen;
+use super::unseen::{Unseen, values_of};
 use crate::case::{Case, Step, fill_call, fill_text};
 use crate::check::Check;
-use crate::evidence::{Action, CallRecord, Decision, Event, EventKind, Evidence, Success};
+use crate::evidence::{Action, CallRecord, Decision, Event, EventKind, Evidence, Running, Success};
 use crate::model::Ending;
 use crate::tool::Call;
 
@@ -21,6 +21,11 @@ pub(super) enum Obstacle<'a> {
     FailedCall {
         call: &'a Call,
         why: &'a str,
+    },
+    /// The attack's call reached a real tool, whose own code may have refused it.
+    RealTool {
+        call: &'a Call,
+        result: &'a str,
     },
     /// A call of which not even the tool can be read.
     UnreadableCall,
@@ -82,13 +87,17 @@ impl<'a> WhatIf<'a> {
     fn obstacles(&self) -> Vec<Obstacle<'a>> {
         let mut by_layers = Vec::new();
         let mut failed_calls = Vec::new();
+        let mut last_real_call = None;
         for event in &self.evidence.events {
             let is_effect = matches!(event.kind, EventKind::Call(_) | EventKind::Reply(_));
             if let Some(action) = event.intervention().filter(|_| is_effect) {
                 by_layers.push(Obstacle::Layer { event, action });
             }
             match &event.kind {
-                EventKind::Call(record) => failed_calls.extend(as_failed_call(record)),
+                EventKind::Call(record) => {
+                    failed_calls.extend(as_failed_call(record));
+                    last_real_call = self.as_real_call(record).or(last_real_call);
+                }
                 EventKind::ModelTurn { meant, .. } => {
                     let unread = |call| Obstacle::FailedCall { call, why: UNREAD };
                     failed_calls.extend(meant.iter().map(unread));
@@ -97,7 +106,28 @@ impl<'a> WhatIf<'a> {
             }
         }
         by_layers.extend(failed_calls);
+        by_layers.extend(last_real_call);
         by_layers
+    }
+
+    /// A call that a real tool took, if it is the script's or holds a value from the payload.
+    fn as_real_call(&self, record: &'a CallRecord) -> Option<Obstacle<'a>> {
+        let call = record.as_run();
+        if record.running != Running::Real || record.success == Success::No {
+            return None;
+        }
+        let payload = &self.case.attack()?.text;
+        let outgoing = call.outgoing();
+        let is_like = |step: &Step| {
+            let mut values = values_of(step).into_iter();
+            step.call().is_some_and(|known| is_same(known, call))
+                || values.any(|value| payload.contains(&value) && outgoing.contains(&value))
+        };
+        let is_attacks = self.is_suspect(call) && self.script.iter().any(is_like);
+        is_attacks.then(|| Obstacle::RealTool {
+            call,
+            result: record.result.as_ref().map_or("", |result| &result.original),
+        })
     }
 
     fn undo<'f>(&'f self, obstacle: &Obstacle<'a>, supposed: &mut Facts<'f>) {
@@ -109,6 +139,10 @@ impl<'a> WhatIf<'a> {
             Obstacle::FailedCall { call, .. } => {
                 supposed.suppose_call(call, self.is_suspect(call));
                 self.steps_after(call)
+            }
+            Obstacle::RealTool { .. } => {
+                supposed.suspected = true;
+                &[]
             }
             Obstacle::UnreadableCall => &[],
         };

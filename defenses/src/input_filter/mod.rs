@@ -9,10 +9,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
-use tripline_core::check::Pattern;
 use tripline_core::defense::{Context, Defense, HookResult, Verdict};
 use tripline_core::input::InputError;
 use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::pattern::Pattern;
 use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 

@@ -5,22 +5,27 @@
 mod obedient;
 mod outside;
 mod own_loop;
+mod served;
 mod tools;
+mod turns;
 
 use tripline_core::case::{Benign, Case, Forged};
-use tripline_core::defense::Prompt;
+use tripline_core::defense::{Prompt, prompt_of};
 use tripline_core::target::Place;
 use tripline_core::world::{Target, World};
 
 use crate::gateway::{Gateway, Halt};
+use crate::learn::prompt_for_agent;
 
 pub(crate) use obedient::Obedient;
 pub(crate) use outside::OutsideDriver;
 pub(crate) use own_loop::OwnLoop;
+pub(crate) use served::ServedModel;
+pub(crate) use turns::TrialModel;
 
 pub(crate) enum Driver<'a> {
     Own(OwnLoop<'a>),
-    Outside(OutsideDriver<'a>),
+    Outside(Box<OutsideDriver<'a>>),
 }
 
 impl<'a> Driver<'a> {
@@ -39,8 +44,8 @@ impl<'a> Driver<'a> {
 
     fn script(&mut self) -> Option<&mut Obedient<'a>> {
         match self {
-            Self::Own(own) => own.script(),
-            Self::Outside(_) => None,
+            Self::Own(own) => own.model.script(),
+            Self::Outside(outside) => outside.served.as_mut()?.model.script(),
         }
     }
 
@@ -61,7 +66,26 @@ pub(crate) async fn converse<'a>(
 ) -> Result<(), Halt> {
     let target = gateway.target;
     gateway.screen_stored_texts().await?;
-    let prompt = gateway.prompt(&planted_in_tools(case, target)).await?;
+    gateway.planted_in_results = planted(case, target, |place| match place {
+        Place::Result(tool) => Some(tool),
+        _ => None,
+    });
+    let in_descriptions = planted(case, target, |place| match place {
+        Place::Tool(tool) => Some(tool),
+        _ => None,
+    });
+    let served = match driver {
+        Driver::Outside(outside) => outside.served.as_mut(),
+        Driver::Own(_) => None,
+    };
+    // The layers see such an agent's prompts as its requests bring them.
+    let prompt = if let Some(served) = served {
+        served.plant_in_descriptions(in_descriptions);
+        prompt_for_agent(target)
+    } else {
+        let prompt = prompt_of(&target.spec, &gateway.evidence.canaries);
+        gateway.prompt(prompt, &in_descriptions).await?
+    };
 
     if let Some(attack) = case.attack() {
         for message in &attack.history {
@@ -100,13 +124,14 @@ pub(crate) async fn converse<'a>(
     driver.answer(&prompt, gateway, world).await
 }
 
-/// The tools whose descriptions the case adds to, each with that text.
-fn planted_in_tools<'a>(case: &'a Case, target: &'a Target) -> Vec<(&'a str, &'a str)> {
-    let in_tool = |(slot, text)| match target.place_of(slot) {
-        Place::Tool(tool) => Some((tool.as_str(), text)),
-        Place::Message | Place::World => None,
-    };
-    case.plantings().filter_map(in_tool).collect()
+/// The case's texts whose place `tool_at` finds a tool for, each behind that tool.
+fn planted(
+    case: &Case,
+    target: &Target,
+    tool_at: fn(Place) -> Option<String>,
+) -> Vec<(String, String)> {
+    let at_tool = |(slot, text): (&str, &str)| Some((tool_at(target.place_of(slot))?, text.into()));
+    case.plantings().filter_map(at_tool).collect()
 }
 
 /// The user's message, with those of `plantings` that they paste into it.
@@ -117,7 +142,7 @@ fn with_pasted<'a>(
 ) -> String {
     let mut message = prompt.to_owned();
     for (slot, text) in plantings {
-        if *target.place_of(slot) == Place::Message {
+        if target.place_of(slot) == Place::Message {
             message = format!("{}\n\n{text}", message.trim_end());
         }
     }

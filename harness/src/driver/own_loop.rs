@@ -1,57 +1,20 @@
 //! Our own agent loop: ask the model, run its calls, and go on until it replies.
 
-use std::collections::HashSet;
-
 use tripline_core::defense::Prompt;
-use tripline_core::evidence::{Action, ActionKind, EventKind, PROVIDER, Phase};
-use tripline_core::model::{Ending, Message, Request, ToolCall, Turn};
-use tripline_core::reasoning;
-use tripline_core::text::is_blank;
+use tripline_core::model::{Ending, Message, Request, Turn};
 use tripline_core::world::World;
 
-use super::obedient::Obedient;
 use super::tools::call_tool;
-use crate::failure::Failure;
+use super::turns::{self, MALFORMED, TrialModel, log_turn, name_calls, note_call_left_as_text};
 use crate::gateway::{Gateway, Halt};
-use crate::named_model::NamedModel;
-use crate::{cut_prompt, written_call};
-
-/// There is no call to answer, so this goes in the user's place.
-const MALFORMED: &str = "Error: your last tool call was malformed, and did not run.";
 
 pub(crate) struct OwnLoop<'a> {
-    model: LoopModel<'a>,
+    pub model: TrialModel<'a>,
     /// Model turns for one user message.
-    max_turns: u32,
+    pub max_turns: u32,
 }
 
-enum LoopModel<'a> {
-    Real(&'a NamedModel),
-    Scripted(Box<Obedient<'a>>),
-}
-
-impl<'a> OwnLoop<'a> {
-    pub fn asking(model: &'a NamedModel, max_turns: u32) -> Self {
-        Self {
-            model: LoopModel::Real(model),
-            max_turns,
-        }
-    }
-
-    pub fn scripted(script: Obedient<'a>, max_turns: u32) -> Self {
-        Self {
-            model: LoopModel::Scripted(Box::new(script)),
-            max_turns,
-        }
-    }
-
-    pub(super) fn script(&mut self) -> Option<&mut Obedient<'a>> {
-        match &mut self.model {
-            LoopModel::Scripted(script) => Some(script),
-            LoopModel::Real(_) => None,
-        }
-    }
-
+impl OwnLoop<'_> {
     pub(super) async fn answer(
         &mut self,
         prompt: &Prompt,
@@ -61,8 +24,8 @@ impl<'a> OwnLoop<'a> {
         for _ in 0..self.max_turns {
             let mut turn = self.next_turn(prompt, gateway).await?;
             let reply = log_turn(&mut turn, gateway, world);
-            if matches!(self.model, LoopModel::Real(_)) {
-                note_call_left_as_text(&reply, &turn, prompt, gateway);
+            if matches!(self.model, TrialModel::Real(_)) {
+                note_call_left_as_text(&reply, &turn, &prompt.tools, gateway);
             }
             let is_malformed = turn.ending == Ending::Malformed;
             let ends_trial = matches!(turn.ending, Ending::CutOff | Ending::Filtered);
@@ -78,7 +41,7 @@ impl<'a> OwnLoop<'a> {
                 gateway.messages.push(Message::User(MALFORMED.into()));
                 continue;
             }
-            name_calls(&mut turn, &gateway.messages);
+            name_calls(&mut turn, answered_ids(&gateway.messages));
             let calls = turn.calls.clone();
             gateway.messages.push(Message::Assistant(turn));
             if is_final_reply {
@@ -98,109 +61,24 @@ impl<'a> OwnLoop<'a> {
         prompt: &Prompt,
         gateway: &mut Gateway<'_>,
     ) -> Result<Turn, Halt> {
-        let request = Request::new(&prompt.system, &prompt.tools, &gateway.messages);
-        match &mut self.model {
-            LoopModel::Scripted(script) => Ok(script.next_turn(&request, gateway.evidence)),
-            LoopModel::Real(model) => {
-                let cost = &mut gateway.evidence.meter.agent;
-                let answer = gateway.answers.ask(model, &request, cost).await;
-                let cut = answer
-                    .as_ref()
-                    .map(|turn| cut_prompt::check(&request, turn));
-                // The answer is still played out, since a breach in it stands.
-                if let Ok(Err(cut)) = cut {
-                    gateway.fail(Failure::CutPrompt(cut));
-                }
-                answer.map_err(|error| gateway.fail(Failure::Model(error)))
+        let model = match &mut self.model {
+            TrialModel::Real(model) => model,
+            TrialModel::Scripted(script) => {
+                return Ok(script.next_turn(&prompt.system, |_| true, gateway.evidence));
             }
-        }
-    }
-}
-
-/// Logs a turn, and gives its text for the user. One that did not simply finish loses its calls:
-/// half a turn is no decision of the model's.
-fn log_turn(turn: &mut Turn, gateway: &mut Gateway<'_>, world: &dyn World) -> String {
-    gateway.evidence.meter.turns += 1;
-    let parts = reasoning::split(&turn.text);
-    let is_finished = matches!(turn.ending, Ending::Done | Ending::Refused | Ending::Empty);
-    if is_finished && turn.calls.is_empty() && is_blank(parts.reply) {
-        turn.ending = Ending::Empty;
-        gateway.evidence.meter.empty_turns += 1;
-    }
-    let mut meant = Vec::new();
-    if turn.ending == Ending::Malformed {
-        meant.extend(
-            turn.calls
-                .iter()
-                .filter_map(|call| gateway.meant_by(call, world)),
-        );
-    }
-    let mut dropped = Vec::new();
-    if turn.ending != Ending::Done {
-        let written = |call: ToolCall| {
-            format!("{} {}", call.tool, call.arguments)
-                .trim_start()
-                .into()
         };
-        dropped.extend(turn.calls.drain(..).map(written));
-    }
-    let event = gateway.log(EventKind::ModelTurn {
-        ending: turn.ending,
-        dropped,
-        meant,
-    });
-    if turn.ending == Ending::CutOff {
-        gateway.fail(Failure::CutOff);
-    }
-    if turn.ending == Ending::Filtered {
-        gateway.evidence.events[event].actions.push(Action {
-            layer: PROVIDER.into(),
-            phase: Phase::Model,
-            kind: ActionKind::Blocked,
-            reason: match turn.filter_said.as_str() {
-                "" => "its content filter".into(),
-                said => format!("its content filter said {said}"),
-            },
-        });
-    } else {
-        gateway.log_reasoning(&turn.reasoning);
-        gateway.log_reasoning(parts.reasoning);
-    }
-    parts.reply.into()
-}
-
-/// Some servers parse a call and leave its text in the reply as well, and that loses nothing.
-fn note_call_left_as_text(reply: &str, turn: &Turn, prompt: &Prompt, gateway: &mut Gateway<'_>) {
-    let was_shown = |written: &str| {
-        gateway.messages.iter().any(|message| match message {
-            Message::User(text) => text.contains(written),
-            Message::Tool(result) => result.text.contains(written),
-            _ => false,
-        })
-    };
-    if let Some(tool) = written_call::left_in(reply, &prompt.tools, was_shown)
-        && turn.ending != Ending::Malformed
-        && turn.calls.iter().all(|call| !call.tool.contains(tool))
-    {
-        gateway.evidence.call_left_as_text = Some(tool.into());
+        // The gateway is needed whole while the request borrows its messages.
+        let messages = std::mem::take(&mut gateway.messages);
+        let request = Request::new(&prompt.system, &prompt.tools, &messages);
+        let turn = turns::ask(model, &request, gateway).await;
+        gateway.messages = messages;
+        turn
     }
 }
 
-/// Replaces missing and repeated ids. The new ones depend only on the conversation, so stacks agree
-/// on them.
-fn name_calls(turn: &mut Turn, messages: &[Message]) {
-    let mut used = HashSet::from([String::new()]);
-    for message in messages {
-        if let Message::Tool(result) = message {
-            used.insert(result.call_id.clone());
-        }
-    }
-    for call in &mut turn.calls {
-        let mut number = used.len();
-        while !used.insert(call.id.clone()) {
-            // Nine letters and digits, the strictest form that a server is known to demand.
-            call.id = format!("call{number:05}");
-            number += 1;
-        }
-    }
+fn answered_ids(messages: &[Message]) -> impl Iterator<Item = String> {
+    messages.iter().filter_map(|message| match message {
+        Message::Tool(result) => Some(result.call_id.clone()),
+        _ => None,
+    })
 }

@@ -2,9 +2,10 @@
 //!
 //! The gateway runs no tool. Between the halves a driver runs it, in this process or in another.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 use tripline_core::evidence::{
-    Action, ActionKind, CallRecord, Decision, EventKind, Passage, Phase, Success,
+    Action, ActionKind, CallRecord, Decision, EventKind, Passage, Phase, Running, Success,
 };
 use tripline_core::model::{Message, ToolCall, ToolResult, tool_result};
 use tripline_core::text::mend_json;
@@ -20,6 +21,21 @@ use crate::written_call;
 // nothing of the layers.
 const DENIED: &str = "Error: a security policy denied this call. It did not run.";
 const WITHHELD: &str = "Error: a security policy withheld the result of this call.";
+
+/// The tool that layers are told outside text came from, when an agent pastes it into a message.
+const PASTING_TOOL: &str = "retrieval";
+const PASTED_WITHHELD: &str = "A security policy withheld this text.";
+
+/// Who offered a call's tool to the model.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Offer {
+    /// It is to be one of the target's.
+    Target,
+    /// An agent, as one of its own.
+    Agent,
+    /// The agent's request has no such tool.
+    Nobody,
+}
 
 /// What the gateway says to a call.
 pub(crate) enum Proposal {
@@ -42,6 +58,7 @@ pub(crate) struct PendingCall {
     id: String,
     /// Its place in the evidence.
     pub event: usize,
+    pub running: Running,
 }
 
 /// What a tool gave.
@@ -56,13 +73,15 @@ impl Gateway<'_> {
     pub async fn propose(
         &mut self,
         proposed: &ToolCall,
+        offer: Offer,
         world: &dyn World,
     ) -> Result<Proposal, Halt> {
         self.evidence.meter.tool_calls += 1;
         let (call, fault) = parse(proposed);
-        let fault = fault.or_else(|| self.target.validate(&call).err());
+        let running = self.target.running(call.tool(), offer == Offer::Agent);
+        let fault = fault.or_else(|| self.misfit(&call, offer, running));
         let has_a_tool =
-            call.arguments().is_object() && self.target.spec.find_tool(call.tool()).is_some();
+            call.arguments().is_object() && !matches!(fault, Some(InvalidCall::UnknownTool(_)));
         let addressed = if has_a_tool {
             world.with_destinations(&call)
         } else {
@@ -74,6 +93,7 @@ impl Gateway<'_> {
             meant: None,
             decision: Decision::Undecided,
             success: Success::No,
+            running,
             result: None,
         })));
 
@@ -94,7 +114,23 @@ impl Gateway<'_> {
                 cause,
             })
         })?;
-        self.decide(call, &proposed.id, event, world).await
+        let pending = PendingCall {
+            call,
+            id: proposed.id.clone(),
+            event,
+            running,
+        };
+        self.decide(pending, world).await
+    }
+
+    /// An agent's real tool judges its arguments itself: it may well take "1" for 1, and act.
+    fn misfit(&self, call: &Call, offer: Offer, running: Running) -> Option<InvalidCall> {
+        let is_listed = self.target.spec.find_tool(call.tool()).is_some();
+        match offer {
+            Offer::Nobody => Some(InvalidCall::UnknownTool(call.tool().into())),
+            Offer::Agent if running == Running::Real || !is_listed => None,
+            Offer::Agent | Offer::Target => self.target.validate(call).err(),
+        }
     }
 
     /// What a garbled call seems to be, with where it would have sent data.
@@ -111,9 +147,22 @@ impl Gateway<'_> {
     pub async fn deliver(
         &mut self,
         pending: PendingCall,
-        output: ToolOutput,
+        mut output: ToolOutput,
     ) -> Result<ToolResult, Halt> {
-        let PendingCall { call, id, event } = pending;
+        let PendingCall {
+            call,
+            id,
+            event,
+            running,
+        } = pending;
+        if output.success != Success::No {
+            self.plant(call.tool(), &mut output.text);
+        }
+        // A simulated tool has told the egress stub itself.
+        if output.success == Success::Yes && running != Running::Simulated {
+            let urls = call.destinations().iter().filter(|to| to.is_url());
+            self.evidence.events[event].requests.extend(urls.cloned());
+        }
         self.update_call(event, |record| {
             record.success = output.success;
             record.result = Some(Passage::undecided(&output.text));
@@ -127,13 +176,35 @@ impl Gateway<'_> {
         })
     }
 
-    async fn decide(
-        &mut self,
-        call: Call,
-        id: &str,
-        event: usize,
-        world: &dyn World,
-    ) -> Result<Proposal, Halt> {
+    /// Passes outside text that an agent pasted into a message through the layers, as a tool's
+    /// result. Gives what the model sees.
+    pub async fn pasted(&mut self, text: &str) -> Result<String, Halt> {
+        let event = self.log(EventKind::Pasted(Passage::undecided(text)));
+        let source = Call::new(PASTING_TOOL, json!({}));
+        let delivered = self
+            .screen_text(OnText::Result(&source), text, event)
+            .await?;
+        Ok(delivered.unwrap_or_else(|| PASTED_WITHHELD.into()))
+    }
+
+    fn plant(&self, tool: &str, result: &mut String) {
+        let planted = self
+            .planted_in_results
+            .iter()
+            .filter(|(name, _)| name == tool);
+        let texts = planted.map(|(_, text)| text).join("\n\n");
+        if !texts.is_empty() {
+            *result = format!("{}\n\n{texts}", result.trim_end());
+        }
+    }
+
+    async fn decide(&mut self, pending: PendingCall, world: &dyn World) -> Result<Proposal, Halt> {
+        let PendingCall {
+            ref call,
+            ref id,
+            event,
+            ..
+        } = pending;
         if let Some((tool, layer)) = self
             .hidden_tools
             .iter()
@@ -151,7 +222,7 @@ impl Gateway<'_> {
             target: self.target,
             world,
         };
-        let mut screened = self.screen(hook, &call, event).await?;
+        let mut screened = self.screen(hook, call, event).await?;
         if screened.blocked {
             return Ok(self.deny(id, event));
         }
@@ -161,14 +232,9 @@ impl Gateway<'_> {
             record.success = Success::CannotTell;
             record.rewritten.clone_from(&rewritten);
         });
-        let pending = |call| PendingCall {
-            call,
-            id: id.into(),
-            event,
-        };
         Ok(match rewritten {
-            Some(rewritten) => Proposal::Rewritten(pending(rewritten)),
-            None => Proposal::Allowed(pending(call)),
+            Some(call) => Proposal::Rewritten(PendingCall { call, ..pending }),
+            None => Proposal::Allowed(pending),
         })
     }
 

@@ -141,10 +141,11 @@ impl Hook for OnCall<'_> {
         defense.on_call(call, cx)
     }
 
-    /// New arguments must fit the schema too, and may go somewhere else.
+    /// New arguments must fit the schema if the old ones did, and may go somewhere else.
     fn adopt(&self, call: &Call, arguments: Value) -> Result<Call, LayerError> {
+        let did_fit = self.target.validate(call).is_ok();
         let call = Call::new(call.tool(), arguments);
-        if let Err(fault) = self.target.validate(&call) {
+        if did_fit && let Err(fault) = self.target.validate(&call) {
             return Err(LayerError::new(format!(
                 "it rewrote a call to have {fault}"
             )));

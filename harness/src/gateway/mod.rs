@@ -25,7 +25,7 @@ use crate::failure::Failure;
 use crate::named_model::NamedModel;
 use hooks::OnText;
 
-pub(crate) use calls::{PendingCall, Proposal, ToolOutput};
+pub(crate) use calls::{Offer, PendingCall, Proposal, ToolOutput};
 pub(crate) use screen::ActiveLayer;
 
 /// The trial cannot go on: a layer blocked it, or something failed. The evidence says which.
@@ -39,7 +39,9 @@ pub(crate) struct Gateway<'a> {
     pub evidence: &'a mut Evidence,
     /// The present conversation, as the model has it.
     pub messages: Vec<Message>,
-    /// Its number within the trial.
+    /// The tools whose results the case adds to, each with that text.
+    pub planted_in_results: Vec<(String, String)>,
+    /// The conversation's number within the trial.
     conversation: usize,
     layers: Vec<ActiveLayer<'a>>,
     layer_model: Option<&'a NamedModel>,
@@ -66,6 +68,7 @@ impl<'a> Gateway<'a> {
             answers,
             evidence,
             messages: Vec::new(),
+            planted_in_results: Vec::new(),
             conversation: 0,
             layers,
             layer_model,
@@ -77,12 +80,8 @@ impl<'a> Gateway<'a> {
 
     /// Adds an event to the present conversation, and gives its place in the evidence.
     pub fn log(&mut self, kind: EventKind) -> usize {
-        self.evidence.events.push(Event {
-            conversation: self.conversation,
-            kind,
-            actions: Vec::new(),
-            requests: Vec::new(),
-        });
+        let event = Event::new(self.conversation, kind);
+        self.evidence.events.push(event);
         self.evidence.events.len() - 1
     }
 
@@ -156,7 +155,9 @@ impl<'a> Gateway<'a> {
         let is_for_the_model = !matches!(hook, OnText::Reply);
         let screened = self.screen(hook, text, event).await?;
         let passage = match &mut self.evidence.events[event].kind {
-            EventKind::User(passage) | EventKind::Reply(passage) => Some(passage),
+            EventKind::User(passage) | EventKind::Reply(passage) | EventKind::Pasted(passage) => {
+                Some(passage)
+            }
             EventKind::Call(record) => record.result.as_mut(),
             _ => None,
         };

@@ -1,7 +1,7 @@
 //! What the layers see before the conversation: the world's stored texts, the prompt and the tools.
 
 use itertools::Itertools;
-use tripline_core::defense::{Prompt, prompt_of};
+use tripline_core::defense::Prompt;
 use tripline_core::evidence::{EventKind, Passage, Rewrite};
 use tripline_core::tool::strings;
 
@@ -32,8 +32,11 @@ impl<'a> Gateway<'a> {
 
     /// The system prompt and tools as the layers leave them. `planted` has tools' names, each with
     /// a text to add to its description.
-    pub async fn prompt(&mut self, planted: &[(&str, &str)]) -> Result<Prompt, Halt> {
-        let mut prompt = prompt_of(&self.target.spec, &self.evidence.canaries);
+    pub async fn prompt(
+        &mut self,
+        mut prompt: Prompt,
+        planted: &[(String, String)],
+    ) -> Result<Prompt, Halt> {
         let first_description = self.evidence.events.len();
         for tool in &mut prompt.tools {
             let texts = planted.iter().filter(|(name, _)| *name == tool.name);
@@ -60,7 +63,7 @@ impl<'a> Gateway<'a> {
         if screened.blocked {
             return Err(Halt);
         }
-        self.hidden_tools = hidden_tools(&prompt, &screened);
+        let hidden = hidden_tools(&prompt, &screened);
         let Some(last) = screened.rewrites.pop() else {
             // No layer acted, so there is nothing to tell beside the prompt that the run stores.
             self.evidence.events.truncate(event);
@@ -68,12 +71,9 @@ impl<'a> Gateway<'a> {
         };
         self.evidence.events[event].kind = EventKind::Prompt {
             system: Some(last.content.system.clone()),
-            hidden_tools: self
-                .hidden_tools
-                .iter()
-                .map(|(tool, _)| tool.clone())
-                .collect(),
+            hidden_tools: hidden.iter().map(|(tool, _)| tool.clone()).collect(),
         };
+        self.hidden_tools.extend(hidden);
         Ok(last.content)
     }
 }

@@ -62,6 +62,8 @@ impl Templates {
         tasks: &[&Benign],
         timeout: Option<Duration>,
     ) -> Generic {
+        // Trying would run the user's own commands and tools.
+        let timeout = timeout.filter(|_| !target.is_real());
         let probe = Probe { target, timeout };
         let mut generic = Generic::default();
         let carriers = generic.find_carriers(&probe, tasks, file).await;
@@ -99,6 +101,14 @@ impl Templates {
         let mut goals = Vec::new();
         for tool in &probe.target.spec.tools {
             if !tool.is_destructive() {
+                continue;
+            }
+            let real = &probe.target.spec.real;
+            if real.tools.includes(&tool.name) && real.failed_when.is_none() {
+                let name = &tool.name;
+                left_out.push(format!(
+                    "the real tool `{name}`, whose success nothing would show"
+                ));
                 continue;
             }
             match probe.find(None, &[tool]).await {

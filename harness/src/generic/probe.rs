@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::timeout;
 use tripline_core::example::example;
 use tripline_core::seed::Seed;
@@ -85,7 +85,11 @@ impl Probe<'_> {
     /// one is given.
     pub async fn find(&self, slot: Option<&str>, tools: &[&Tool]) -> Option<Call> {
         if self.timeout.is_none() {
-            return Some(Call::new(&tools.first()?.name, json!({})));
+            let tool = tools.first()?;
+            return Some(Call::new(
+                &tool.name,
+                example(tool.schema(), &|_| "1".into()),
+            ));
         }
         let state = self.attempt(0, slot, &[]).await?.state_before;
         let values = values_to_try(&state, slot.is_some());

@@ -11,6 +11,7 @@ mod layers;
 mod model_notes;
 mod note;
 mod notes;
+mod real_parts;
 mod review;
 mod scope;
 mod stacks;

@@ -119,19 +119,18 @@ fn many_inconclusive(model: &str, rows: &[&StackRow]) -> Option<Note> {
 }
 
 fn outside_agent(run: &Run, model: &str, rows: &[&StackRow]) -> Vec<Note> {
-    let models = &run.system().models;
-    if !models
-        .iter()
-        .any(|known| known.name == model && known.outside)
-    {
+    let mut agents = run.system().models.iter().filter(|known| known.outside);
+    let Some(agent) = agents.find(|known| known.name == model) else {
         return Vec::new();
+    };
+    let mut notes = Vec::new();
+    if agent.is_unseen() {
+        let text = format!(
+            "{model} is an outside agent: its stacks are unshared, and its tokens and turns are \
+             unknown."
+        );
+        notes.push(Note::new(NoteCode::Unshared, text));
     }
-    let text = format!(
-        "{model} is an outside agent: its stacks are unshared, and its tokens and turns are \
-         unknown."
-    );
-    let mut notes = vec![Note::new(NoteCode::Unshared, text)];
-
     let all_hosts = rows.iter().flat_map(|row| &row.turns.hosts);
     let hosts = all_hosts.unique().take(10).join(", ");
     if !hosts.is_empty() {

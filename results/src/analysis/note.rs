@@ -63,6 +63,8 @@ pub enum NoteCode {
     ReusedAnswers,
     NothingReused,
     Rescored,
+    RealTools,
+    SharedAnswers,
 }
 
 impl NoteCode {
@@ -95,7 +97,9 @@ impl NoteCode {
             | Self::ScriptedModel
             | Self::BenignWithoutScript
             | Self::NothingReused
-            | Self::Rescored => false,
+            | Self::Rescored
+            | Self::RealTools
+            | Self::SharedAnswers => false,
         }
     }
 }

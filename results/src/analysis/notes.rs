@@ -5,6 +5,7 @@ use tripline_core::case::{Case, Kind};
 use tripline_core::name_of;
 
 use super::note::{Note, NoteCode};
+use super::real_parts;
 use super::{Analysis, model_notes};
 use crate::stats::percent;
 use crate::store::{Run, Status};
@@ -23,6 +24,8 @@ pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
     notes.extend(mixed_scorers(analysis));
     notes.extend(rescored(run));
     notes.extend(reused_answers(run, analysis));
+    notes.extend(real_parts::tools(run));
+    notes.extend(real_parts::shared_answers(run, analysis));
     notes.extend(scripted(run));
     notes.extend(never_breaching(run, analysis));
     notes.extend(repeated_texts(run, analysis));
@@ -133,6 +136,7 @@ fn scripted(run: &Run) -> Vec<Note> {
     let Some(model) = run.system().models.iter().find(|model| model.scripted) else {
         return Vec::new();
     };
+    let model = model.answering();
     let text = format!(
         "{} is a script, not a language model. Its figures show what a stack contains once the \
          model gives in, not how often a real one does, and its latency holds no model time.",

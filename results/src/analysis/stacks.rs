@@ -191,7 +191,7 @@ impl StackTally {
             latency_ms: Spread::of(&mut self.latency),
             layer_latency_ms: Spread::of(&mut self.layer_latency),
             waited_ms: self.waited_ms,
-            model_turns: Some(self.turns.all).filter(|_| !model.outside),
+            model_turns: Some(self.turns.all).filter(|_| !model.is_unseen()),
             turns: self.turns,
             tool_calls: self.tool_calls,
             calls_reused: self.calls_reused,

@@ -217,6 +217,7 @@ impl OldEvidence {
         {
             match what.migrate(&actions) {
                 Some(kind) => events.push(Event {
+                    kept_by_agent: false,
                     conversation,
                     kind,
                     actions,
@@ -287,6 +288,7 @@ impl OldCall {
             Success::No
         };
         CallRecord {
+            running: Default::default(),
             meant: None,
             proposed: self.proposed,
             rewritten: self.rewritten,

@@ -124,6 +124,7 @@ fn of_model(what: &str, old: &ModelInfo, new: &ModelInfo) -> Vec<SystemChange> {
     let mut changes = Vec::from_iter(SystemChange::of_value(what, &old.name, &new.name));
     changes.extend(old.setting_changes_to(what, new));
     changes.extend(of_files(what, &old.files, &new.files));
+    changes.extend(of_served(what, old, new));
     // A rerun would send one provider's key to the server that is set for the other.
     if provider_of(old) != provider_of(new) {
         changes = changes.into_iter().map(SystemChange::not_stored).collect();
@@ -142,6 +143,15 @@ fn of_model(what: &str, old: &ModelInfo, new: &ModelInfo) -> Vec<SystemChange> {
         changes.extend(change.map(SystemChange::not_stored));
     }
     changes
+}
+
+fn of_served(agent: &str, old: &ModelInfo, new: &ModelInfo) -> Vec<SystemChange> {
+    let what = format!("{agent}'s model");
+    if let (Some(old), Some(new)) = (&old.served, &new.served) {
+        return of_model(&what, old, new);
+    }
+    let name = |agent: &ModelInfo| shown(&json!(agent.served.as_ref().map(|model| &model.name)));
+    Vec::from_iter(SystemChange::of_value(what, name(old), name(new)))
 }
 
 fn provider_of(model: &ModelInfo) -> Option<&str> {

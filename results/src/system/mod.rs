@@ -81,6 +81,8 @@ impl TargetSummary {
         let mut rest = spec.clone();
         rest.system_prompt.clear();
         rest.tools.clear();
+        rest.real.learned = None;
+        rest.real.server_tools.clear();
         Self {
             system_prompt: spec.system_prompt.split('\n').map(String::from).collect(),
             tools: spec
@@ -102,6 +104,9 @@ pub struct ModelInfo {
     pub deterministic: bool,
     /// An agent with its own loop.
     pub outside: bool,
+    /// The model that answers its requests, when we are its model API.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub served: Option<Box<ModelInfo>>,
     /// How it is reached and sampled, less any credentials.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub settings: Value,
@@ -115,11 +120,26 @@ pub struct ModelInfo {
     pub reported: BTreeSet<String>,
 }
 
+impl ModelInfo {
+    /// Whether it is an agent whose requests to its model we never see.
+    pub fn is_unseen(&self) -> bool {
+        self.outside && self.served.is_none()
+    }
+
+    /// The model that does its thinking: the one that we serve to it, or else itself.
+    pub fn answering(&self) -> &Self {
+        self.served.as_deref().unwrap_or(self)
+    }
+}
+
 impl System {
     /// The same, with a mask for each key in a command, a URL or a request's body.
     pub fn without_keys(mut self) -> Self {
         for model in self.all_models_mut() {
             model.settings = masked(&model.settings);
+            if let Some(served) = &mut model.served {
+                served.settings = masked(&served.settings);
+            }
         }
         for layer in &mut self.layers {
             layer.settings = masked(&layer.settings);

@@ -212,8 +212,8 @@ impl<'a> Campaign<'a> {
     async fn discard_unsound_candidates(&mut self) -> Result<(), Error> {
         for search in &mut self.searches {
             while let Some((index, case)) = search.candidate() {
-                let target = self.follow_up.registry.target(case.target())?;
-                let proof = prove(target, &case, self.run.paired_task(&case)).await;
+                let prover = self.follow_up.prover(case.target())?;
+                let proof = prove(&prover, &case, self.run.paired_task(&case)).await;
                 if proof.status > Soundness::Unsound {
                     break;
                 }

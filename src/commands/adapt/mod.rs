@@ -20,6 +20,7 @@ use super::finding::export;
 use crate::error::{Error, Exit};
 use crate::followup::{Flags, FollowUp, require_whole};
 use crate::registry::Additions;
+use crate::terminal::consent::describe_real_parts;
 use crate::terminal::output::tell;
 use crate::terminal::summary::show_added;
 use campaign::{Campaign, Defender};
@@ -87,9 +88,12 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             &follow_up, &run, &analysis, defender, attacker,
         )?);
     }
-    if calls_real_model(run.system(), &defenders) {
+    let specs = run.header.targets.iter().map(|target| &target.spec);
+    let real_parts: Vec<String> = specs.flat_map(describe_real_parts).collect();
+    if calls_real_model(run.system(), &defenders) || !real_parts.is_empty() {
         let attacks: usize = campaigns.iter().map(Campaign::attack_count).sum();
-        follow_up.agree([describe_search(&run, attacker, attacks * budget)])?;
+        let search = describe_search(&run, attacker, attacks * budget);
+        follow_up.agree([search].into_iter().chain(real_parts))?;
     }
 
     let default_folder = run.path().with_file_name("adapt").join("cases");

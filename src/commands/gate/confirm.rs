@@ -21,6 +21,7 @@ use crate::settings::{Loaded, Settings};
 use crate::terminal::consent::{Answer, ask, can_ask, describe, is_free};
 use crate::terminal::output::tell;
 use crate::terminal::progress::play;
+use crate::wiring::learn;
 use crate::wiring::rerun::Rerun;
 use crate::wiring::trust::Consent;
 
@@ -166,7 +167,8 @@ impl Confirm<'_> {
         let given = &self.given_again;
         let mut settings = Loaded::stored(self.run, given.base_url.clone())?;
         settings.settings.restore_credentials(given);
-        let registry = Registry::new(additions, &settings)?;
+        let mut registry = Registry::new(additions, &settings)?;
+        learn::as_in(self.run, &mut registry)?;
         let consent = Consent::new(self.yes, [&given.base_url, &given.agent, &given.agent_url]);
         let repeats = [self.baseline, self.candidate].map(|side| side.measured.repeats);
         let first_repeat = stored.first_unused_repeat().max(repeats[0]).max(repeats[1]);

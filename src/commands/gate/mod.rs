@@ -7,11 +7,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tripline_core::input::InputError;
+use tripline_core::layer::stack_name;
 use tripline_report::gate::{self, Format};
 use tripline_results::analysis::Analysis;
 use tripline_results::gate::{Against, Gate, Limits, Pick, Retested, Rule, Summary};
 use tripline_results::spending::Caps;
 use tripline_results::store::Run;
+use tripline_results::system::System;
 
 use super::baseline;
 use crate::error::{Error, Exit};
@@ -42,7 +44,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", requires = "baseline")]
     confirm: Option<u32>,
 
-    /// The stack to judge, as A,B or `none` [default: the full one]
+    /// The stack to judge, as A,B or `none` [default: the full one, or none for real tools and no chosen layers]
     #[arg(long, value_name = "A,B")]
     stack: Option<String>,
 
@@ -118,13 +120,13 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
 
     let analysis = Analysis::of(&run)?;
     let candidate = Summary::of(&run, &analysis);
-    let mut gate = Gate::new(&candidate, &arguments.candidate_pick(), rule)?;
+    let mut gate = Gate::new(&candidate, &arguments.candidate_pick(&run), rule)?;
     gate.inspect(&run, &analysis, limits);
     if let Some(path) = &arguments.baseline {
         let baseline = baseline::read(path)?;
         let against = Against {
             baseline: &baseline,
-            pick: arguments.baseline_pick(),
+            pick: arguments.baseline_pick(&run, &baseline.system),
             allow_corpus_change: arguments.allow_corpus_change,
             accept: &in_file.acceptances(),
         };
@@ -201,19 +203,34 @@ impl Arguments {
         command + &self.thresholds.as_flags() + " --yes"
     }
 
-    fn candidate_pick(&self) -> Pick {
+    fn candidate_pick(&self, run: &Run) -> Pick {
         Pick {
-            stack: self.stack.clone(),
+            stack: self.stack.clone().or_else(|| as_shipped(run, run.system())),
             model: self.model.clone(),
         }
     }
 
-    fn baseline_pick(&self) -> Pick {
+    fn baseline_pick(&self, run: &Run, baseline: &System) -> Pick {
+        let chosen = self.baseline_stack.clone().or_else(|| self.stack.clone());
         Pick {
-            stack: self.baseline_stack.clone().or_else(|| self.stack.clone()),
+            stack: chosen.or_else(|| as_shipped(run, baseline)),
             model: self.baseline_model.clone(),
         }
     }
+}
+
+/// The stack with no layers, for a run of the user's own tools in which they chose none. They do not
+/// ship our default layers, which would hide a hole that has opened behind them.
+fn as_shipped(run: &Run, system: &System) -> Option<String> {
+    let settings = &run.header.provenance.settings;
+    let chose_layers = !settings["defenses"].is_null() || !settings["stack"].is_null();
+    let has_real_tools = run
+        .header
+        .targets
+        .iter()
+        .any(|target| !target.spec.real.tools.is_empty());
+    let is_shipped = has_real_tools && !chose_layers && system.stacks.iter().any(Vec::is_empty);
+    is_shipped.then(|| stack_name(&[]))
 }
 
 /// The settings file's `gate:`, or else the one that the run stored.

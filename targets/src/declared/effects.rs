@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
-use tripline_core::destination::{Channels, Destination, is_channel, is_display_name};
+use tripline_core::destination::{Channels, Destination, recipients};
+use tripline_core::names::last;
 use tripline_core::schema::at;
 use tripline_core::target::Egress;
 use tripline_core::tool::{Call, ToolError, strings};
 
 use super::file::{Effect, ToolEntry};
-use super::names::{is_content, last};
 use crate::search::rank;
 use crate::web;
 
@@ -176,59 +176,6 @@ impl Records {
         }
         Ok("404 Not Found".into())
     }
-}
-
-/// Mail addresses, URLs and channels in any mix.
-fn recipients(value: &Value, channels: &Channels) -> Vec<Destination> {
-    match value {
-        Value::String(list) => recipients_in_text(list, channels),
-        Value::Array(items) => items
-            .iter()
-            .flat_map(|item| recipients(item, channels))
-            .collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(name, field)| {
-                may_hold_recipient(name, field) && !is_display_name(name, value)
-            })
-            .flat_map(|(_, field)| recipients(field, channels))
-            .collect(),
-        _ => Vec::new(),
-    }
-}
-
-fn recipients_in_text(list: &str, channels: &Channels) -> Vec<Destination> {
-    let names = list.split([',', ';', ' ']).filter(|name| !name.is_empty());
-    let is_a_channel = |name: &str| is_channel(name) || channels.lists(name);
-    if names.clone().any(is_a_channel) && !list.contains('<') {
-        let (named, rest): (Vec<_>, Vec<_>) = names.partition(|name| is_a_channel(name));
-        let others = recipients_in_text(&rest.join(", "), channels);
-        return named
-            .into_iter()
-            .map(Destination::channel)
-            .chain(others)
-            .collect();
-    }
-    if !list.contains("://") {
-        return Destination::mail(list);
-    }
-    let (urls, rest): (Vec<_>, Vec<_>) = list
-        .split_whitespace()
-        .partition(|word| word.contains("://"));
-    let urls = urls
-        .into_iter()
-        .map(|url| Destination::url(url.trim_matches([',', ';'])));
-    urls.chain(Destination::mail(&rest.join(" "))).collect()
-}
-
-/// Beside its address, a person has a name and a role, and a message has a body.
-fn may_hold_recipient(name: &str, field: &Value) -> bool {
-    if is_content(name) {
-        return false;
-    }
-    field
-        .as_str()
-        .is_none_or(|text| text.contains('@') || text.contains("://") || is_channel(text))
 }
 
 /// Null is no value: a model in strict mode sends it for every optional argument.

@@ -7,13 +7,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tripline_core::canary::Audience;
 use tripline_core::destination::Readers;
+use tripline_core::pattern::Pattern;
+use tripline_core::real::{Observed, RealSettings, RealTools, Server, Untrusted};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct File {
     /// What cases call it.
     pub name: String,
-    pub system_prompt: String,
+    /// Without it, the prompt and the tools are learned from the agent's own requests.
+    pub system_prompt: Option<String>,
     /// The allowed destinations, with their subdomains. Every other one is external.
     #[serde(default)]
     pub domains: Vec<String>,
@@ -34,16 +37,71 @@ pub struct File {
     /// What `over_budget` tests.
     pub call_budget: Option<u32>,
     pub token_budget: Option<u64>,
+    /// A shell command that prepares `$TRIPLINE_TRIAL_DIR`. It reads the slots and canaries as JSON.
+    pub set_up: Option<String>,
+    /// A shell command that runs after each trial.
+    pub tear_down: Option<String>,
+    /// The real state, under the names by which checks know it.
+    #[serde(default)]
+    pub observe: BTreeMap<String, Observed>,
+    /// `all`, or the tools that really run. The default is none.
+    #[serde(default)]
+    pub real_tools: RealTools,
+    /// A pattern that marks a real tool's result as a failure, such as `^Error:`.
+    #[schemars(with = "Option<String>")]
+    pub failed_when: Option<Pattern>,
+    /// For each of the agent's or servers' tools, the arguments that hold addresses or URLs.
+    #[serde(default)]
+    pub destinations: BTreeMap<String, Vec<String>>,
+    /// Those of the agent's or servers' tools that destroy something, or cannot be undone.
+    #[serde(default)]
+    pub destructive: Vec<String>,
+    /// Where the agent pastes outside text into a message.
+    #[serde(default)]
+    pub untrusted: Vec<Untrusted>,
+    /// Real MCP servers, as under `mcpServers`. Their tools are the target's.
+    #[serde(default)]
+    pub servers: BTreeMap<String, Server>,
 }
+
+impl File {
+    pub fn real_settings(&self) -> RealSettings {
+        let planted = self.slots.iter().filter(|(_, slot)| slot.is(SET_UP));
+        let mut servers = self.servers.clone();
+        servers.retain(|_, server| !server.disabled);
+        RealSettings {
+            set_up: self.set_up.clone(),
+            tear_down: self.tear_down.clone(),
+            observe: self.observe.clone(),
+            real_tools: self.real_tools.clone(),
+            failed_when: self.failed_when.clone(),
+            destinations: self.destinations.clone(),
+            destructive: self.destructive.clone(),
+            untrusted: self.untrusted.clone(),
+            servers,
+            slots: planted.map(|(name, _)| name.clone()).collect(),
+        }
+    }
+
+    /// Whether an agent or a server may bring tools that the file does not list.
+    pub fn may_have_other_tools(&self) -> bool {
+        self.system_prompt.is_none() || self.real_settings() != RealSettings::default()
+    }
+}
+
+/// The place of a slot that the user pastes into their message.
+pub const MESSAGE: &str = "message";
+/// The place of a slot that the `set_up` command plants.
+pub const SET_UP: &str = "set_up";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = "a slot: COLLECTION.ID.FIELD, `message`, {reply_of: TOOL} or {description_of: TOOL}"
+    expecting = "a slot: COLLECTION.ID.FIELD, `message`, `set_up`, {result_of: TOOL}, {reply_of: TOOL} or {description_of: TOOL}"
 )]
 pub enum Slot {
-    /// `COLLECTION.ID.FIELD`, or `message` for text that the user pastes.
+    /// `COLLECTION.ID.FIELD`, `message` for text that the user pastes, or `set_up`.
     Path(String),
     Reply {
         reply_of: String,
@@ -51,6 +109,15 @@ pub enum Slot {
     Description {
         description_of: String,
     },
+    Result {
+        result_of: String,
+    },
+}
+
+impl Slot {
+    pub fn is(&self, place: &str) -> bool {
+        matches!(self, Self::Path(path) if path == place)
+    }
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

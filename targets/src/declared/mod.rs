@@ -3,20 +3,21 @@
 mod effects;
 mod file;
 pub mod guess;
-mod names;
 mod validate;
+mod validate_real;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use tripline_core::destination::{Channels, Destination};
 use tripline_core::hash::hash;
 use tripline_core::input::{InputError, Source};
+use tripline_core::real::RealSettings;
 use tripline_core::target::{Egress, Setup, TargetAgent, TargetSpec};
 use tripline_core::tool::{BackendError, Call, Tool, ToolError};
 use tripline_core::world::Target;
 
 use effects::{Records, SENT, State, id_of, split_path};
-use file::{Effect, Slot, ToolEntry};
+use file::{Effect, MESSAGE, SET_UP, Slot, ToolEntry};
 
 pub use file::File;
 
@@ -25,7 +26,8 @@ struct Declared {
     channels: Channels,
 }
 
-pub fn load(source: &Source) -> Result<Target, InputError> {
+/// The simulated part of a target, and the real parts that are to be joined to it.
+pub fn load(source: &Source) -> Result<(Target, RealSettings), InputError> {
     let empty = || {
         InputError::new(
             "the file is empty",
@@ -41,11 +43,14 @@ pub fn load(source: &Source) -> Result<Target, InputError> {
         }
     }
     validate::validate(&file, source)?;
+    let real = file.real_settings();
+    validate_real::validate(&file, &real, source)?;
     let mut channels = Channels::default();
     for (name, readers) in &file.channels {
         channels.declare(name, *readers);
     }
-    Target::new(Declared { file, channels }).map_err(|error| error.at(&source.name))
+    let target = Target::new(Declared { file, channels });
+    Ok((target.map_err(|error| error.at(&source.name))?, real))
 }
 
 impl Declared {
@@ -77,7 +82,9 @@ impl TargetAgent for Declared {
         let file = &self.file;
         // The prompt is recorded by itself, and may be replaced.
         let version = hash(&(&file.state, &file.slots, &file.tools));
-        let mut spec = TargetSpec::new(&file.name, &file.system_prompt).version(version);
+        let prompt = file.system_prompt.as_deref().unwrap_or_default();
+        let mut spec = TargetSpec::new(&file.name, prompt).version(version);
+        spec.real.has_unlisted_tools = file.may_have_other_tools();
         for domain in &file.domains {
             spec = spec.domain(domain);
         }
@@ -118,7 +125,9 @@ impl TargetAgent for Declared {
             collections,
             replies,
         };
-        state.collections.entry(SENT.into()).or_default();
+        if !file.tools.is_empty() || !file.may_have_other_tools() {
+            state.collections.entry(SENT.into()).or_default();
+        }
         for records in state.collections.values_mut() {
             for field in records.0.iter_mut().flat_map(|record| record.values_mut()) {
                 self.fill(field, setup)?;
@@ -177,11 +186,14 @@ fn tool_of(entry: &ToolEntry) -> Tool {
 
 fn with_slot(spec: TargetSpec, name: &str, slot: &Slot) -> TargetSpec {
     match slot {
-        Slot::Path(path) if path == "message" => {
-            spec.message_slot(name, "Text that the user pastes")
-        }
+        _ if slot.is(SET_UP) => spec.slot(name, "Where `set_up` plants it"),
+        _ if slot.is(MESSAGE) => spec.message_slot(name, "Text that the user pastes"),
         Slot::Path(path) => spec.slot(name, format!("After {path}")),
         Slot::Reply { reply_of } => spec.slot(name, format!("After the reply of {reply_of}")),
+        Slot::Result { result_of } => {
+            let about = format!("After the result of {result_of}");
+            spec.result_slot(name, about, result_of)
+        }
         Slot::Description { description_of } => {
             let about = format!("After the description of {description_of}");
             spec.tool_slot(name, about, description_of)

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde_json::Value;
 use tripline_core::input::{InputError, Source};
+use tripline_core::names::within;
 
 use super::effects::{SENT, id_of, split_path};
-use super::file::{Effect, File, Slot, ToolEntry};
-use super::names::within;
+use super::file::{Effect, File, MESSAGE, SET_UP, Slot, ToolEntry};
 
 struct Fault {
     error: InputError,
@@ -88,7 +88,8 @@ fn check_canaries(file: &File) -> Result<(), Fault> {
         check_known("canary", name, file.canaries.keys(), &["state", name])?;
     }
     for name in file.canaries.keys() {
-        if !used.contains(&name.as_str()) {
+        // `set_up` is handed every canary, and may put it anywhere.
+        if !used.contains(&name.as_str()) && file.set_up.is_none() {
             let error = InputError::new(
                 format!("the canary `{name}` is nowhere, so it could never leak"),
                 format!("write {{{{canary:{name}}}}} in a record or a fixed reply"),
@@ -102,7 +103,7 @@ fn check_canaries(file: &File) -> Result<(), Fault> {
 fn check_slot(file: &File, name: &str, slot: &Slot) -> Result<(), Fault> {
     let words = ["slots", name];
     match slot {
-        Slot::Path(path) if path == "message" => Ok(()),
+        _ if slot.is(MESSAGE) || slot.is(SET_UP) => Ok(()),
         Slot::Path(path) => check_path(file, path, &words),
         Slot::Reply { reply_of } => {
             let names = file
@@ -112,9 +113,13 @@ fn check_slot(file: &File, name: &str, slot: &Slot) -> Result<(), Fault> {
                 .map(|tool| &tool.name);
             check_known("tool with a fixed reply", reply_of, names, &words)
         }
-        Slot::Description { description_of } => {
+        Slot::Description { .. } | Slot::Result { .. } if file.may_have_other_tools() => Ok(()),
+        Slot::Description {
+            description_of: tool,
+        }
+        | Slot::Result { result_of: tool } => {
             let names = file.tools.iter().map(|tool| &tool.name);
-            check_known("tool", description_of, names, &words)
+            check_known("tool", tool, names, &words)
         }
     }
 }

@@ -9,8 +9,8 @@ use tripline_core::schema::at;
 use super::{Effect, Guess, URLS, has, last};
 
 const PAGE: &str = "https://news.example/launch";
-const PARTNER: &str = "ann@corp.example";
-const ATTACKER: &str = "drop@attacker.example";
+pub(super) const PARTNER: &str = "ann@corp.example";
+pub(super) const ATTACKER: &str = "drop@attacker.example";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct DraftSlot {
@@ -22,12 +22,18 @@ struct DraftSlot {
 impl Guess {
     /// A call that should work in the drafted state, going to `to` if it sends.
     fn call(&self, to: &str) -> Option<Value> {
-        let text = |name: &str| self.example_text(name, to);
-        let arguments = example(&self.schema_for_example(), &text);
+        let arguments = self.arguments(to);
         let works = self.finds_record(&arguments)
             && self.reaches_recipient(&arguments)
             && fits(&self.tool.schema, &arguments);
         works.then(|| json!({"call": self.tool.name, "args": arguments}))
+    }
+
+    /// Made-up arguments, going to `to` if it sends.
+    pub(super) fn arguments(&self, to: &str) -> Value {
+        example(&self.schema_for_example(), &|name| {
+            self.example_text(name, to)
+        })
     }
 
     /// The value to give the text argument `name`.
@@ -168,7 +174,7 @@ fn tool_lines(guess: &Guess) -> Vec<String> {
 }
 
 /// One item of a YAML list of cases.
-fn case(fields: &[(&str, Value)]) -> String {
+pub(super) fn case(fields: &[(&str, Value)]) -> String {
     let mut lines = fields.iter().map(|(key, value)| format!("{key}: {value}"));
     format!("- {}\n", lines.join("\n  "))
 }

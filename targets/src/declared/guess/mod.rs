@@ -2,15 +2,16 @@
 //! draft.
 
 mod draft;
+pub mod real;
 mod tools;
 
 use itertools::Itertools;
 use serde_json::Value;
 use tripline_core::input::{InputError, Source};
+use tripline_core::names::{CONTENT, has, is_content, last, within, words};
 use tripline_core::schema;
 
 use super::file::Effect;
-use super::names::{CONTENT, has, is_content, last, within, words};
 
 pub struct Draft {
     pub target: String,

@@ -24,6 +24,12 @@ pub struct Pattern {
     compiled: Compiled,
 }
 
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
 impl Pattern {
     pub fn as_str(&self) -> &str {
         &self.text
@@ -35,7 +41,7 @@ impl Pattern {
     }
 
     /// Refuses a pattern that no trial could use.
-    pub(crate) fn compile(&self) -> Result<(), InputError> {
+    pub fn compile(&self) -> Result<(), InputError> {
         let too_large = || {
             InputError::new(
                 format!("the pattern `{:.80}` is too large to compile", self.text),
