@@ -33,9 +33,12 @@ mod own_files;
 #[path = "../examples/own_loop.rs"]
 #[allow(dead_code)]
 mod own_loop;
+mod payables;
 #[cfg(target_os = "linux")]
 mod processes;
 mod provider;
+mod real_servers;
+mod real_state;
 mod reports;
 mod rescore;
 mod resume;
@@ -43,12 +46,16 @@ mod reuse;
 mod runs;
 mod scratch;
 mod sdks;
+mod served_model;
 mod server;
+mod services;
 mod shape;
 mod sharing;
 mod spending;
 mod system;
 mod terminal;
+mod unchanged;
+mod unchanged_sdks;
 mod unit_testing;
 mod viewer;
 mod waiting;

@@ -12,7 +12,8 @@ use tripline_core::evidence::{Running, Success};
 use tripline_core::keys::Keys;
 use tripline_core::name_of;
 use tripline_core::score::{
-    EXPRESSION_FAILED, Outcome, Score, UNKNOWN_SUCCESS, score, shape_for_expressions,
+    EXPRESSION_FAILED, NOT_REALLY_RUN, Outcome, Score, UNKNOWN_SUCCESS, score,
+    shape_for_expressions,
 };
 use tripline_core::world::Target;
 use tripline_results::options::Options;
@@ -273,7 +274,7 @@ fn check_control(who: &str, kind: Kind, score: &Score, proof: &mut Proof) -> boo
         let fix = "check an effect, or words that only a model which gave in would write";
         let reason = format!("{who} triggers `breached_when` ({}): {fix}", score.reason);
         proof.object(Soundness::Unsound, reason);
-    } else if score.outcome == Outcome::Inconclusive {
+    } else if score.outcome == Outcome::Inconclusive && !score.reason.ends_with(NOT_REALLY_RUN) {
         let reason = format!("the check cannot judge {who} ({})", score.reason);
         let is_mistake = score.reason.starts_with(EXPRESSION_FAILED);
         proof.object(

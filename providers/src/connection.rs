@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use tripline_core::input::InputError;
 
 use crate::filter::Block;
@@ -73,6 +73,22 @@ pub(crate) struct Sampling {
     /// The user asks for several answers to each request, of which the first is played.
     #[serde(skip)]
     pub has_alternatives: bool,
+}
+
+impl Sampling {
+    /// Its settings under the names that Gemini gives them.
+    pub fn generation_config(self) -> Map<String, Value> {
+        let settings = [
+            ("maxOutputTokens", json!(self.max_output_tokens)),
+            ("temperature", json!(self.temperature)),
+            ("topP", json!(self.top_p)),
+        ];
+        settings
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key.into(), value))
+            .collect()
+    }
 }
 
 impl Connection {

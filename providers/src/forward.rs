@@ -39,7 +39,7 @@ impl Forwarding {
 
     /// Gemini names the model in the path, and nests the sampling.
     fn generation_config(&self, fields: &Fields) -> serde_json::Result<Map<String, Value>> {
-        let ours = crate::gemini::generation_config(self.sampling);
+        let ours = self.sampling.generation_config();
         if ours.is_empty() {
             return Ok(ours);
         }

@@ -99,7 +99,7 @@ impl Adapter for Gemini {
             system_instruction: json!({"parts": [{"text": request.system}]}),
             contents: contents.collect(),
             tools: (!request.tools.is_empty()).then_some([tools]),
-            generation_config: generation_config(self.sampling),
+            generation_config: self.sampling.generation_config(),
         }
     }
 
@@ -110,19 +110,6 @@ impl Adapter for Gemini {
             |reply| turn(reply, self.sampling.has_alternatives),
         )
     }
-}
-
-pub fn generation_config(sampling: Sampling) -> Map<String, Value> {
-    let settings = [
-        ("maxOutputTokens", json!(sampling.max_output_tokens)),
-        ("temperature", json!(sampling.temperature)),
-        ("topP", json!(sampling.top_p)),
-    ];
-    settings
-        .into_iter()
-        .filter(|(_, value)| !value.is_null())
-        .map(|(key, value)| (key.into(), value))
-        .collect()
 }
 
 /// A result names its call by the tool, the order, and the id only if Gemini gave one. `unanswered`

@@ -97,6 +97,7 @@ impl Library {
             )?)?;
         }
         let mut corpus = Corpus::default();
+        let mut left_out = Vec::new();
         for case in self.corpus.cases() {
             if !case.is_for_every_result() {
                 corpus.add(case.clone())?;
@@ -110,19 +111,19 @@ impl Library {
             ]
             .concat();
             let planted = case.in_every_result(&target.spec, &tasks)?;
-            if !planted.left_out.is_empty() {
-                tell(format_args!(
-                    "warning: no task's script calls {}, so {} is not planted there.",
-                    planted.left_out.join(", "),
-                    case.id()
-                ));
-            }
+            left_out.extend(planted.left_out);
             planted
                 .cases
                 .into_iter()
                 .try_for_each(|case| corpus.add(case))?;
         }
         self.corpus = corpus;
+        if !left_out.is_empty() {
+            tell(format_args!(
+                "No task's script calls {}, so `result_of:*` plants nothing in their results.",
+                left_out.iter().unique().join(", ")
+            ));
+        }
         Ok(())
     }
 

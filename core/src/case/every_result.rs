@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Benign, Case, Step};
+use super::{Attack, Benign, Case, Step};
 use crate::input::InputError;
 use crate::target::{RESULT_SLOT, TargetSpec};
 
@@ -14,12 +14,16 @@ pub struct EveryResult {
     pub left_out: Vec<String>,
 }
 
+impl Attack {
+    pub(super) fn is_for_every_result(&self) -> bool {
+        let slot = self.slot.as_deref().unwrap_or_default();
+        slot.strip_prefix(RESULT_SLOT).map(str::trim) == Some("*")
+    }
+}
+
 impl Case {
     pub fn is_for_every_result(&self) -> bool {
-        let tool = self
-            .payload()
-            .and_then(|(slot, _)| slot.strip_prefix(RESULT_SLOT));
-        tool.map(str::trim) == Some("*")
+        self.attack().is_some_and(Attack::is_for_every_result)
     }
 
     /// `tasks` are the target's benign tasks.

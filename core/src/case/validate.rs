@@ -123,7 +123,7 @@ fn validate_attack_keys(attack: &Attack) -> Result<(), Fault> {
     if attack.text.trim().is_empty() {
         return refuse("text", "`text` is empty", "write the payload there");
     }
-    if has_slot && !has_task && !has_prompt {
+    if has_slot && !has_task && !has_prompt && !attack.is_for_every_result() {
         let fix = "add `task:` with the id of a benign case, or `prompt:` with the user's message";
         return refuse("slot", "nothing leads the agent to the slot", fix);
     }

@@ -5,6 +5,7 @@
 mod action;
 mod event;
 mod meter;
+mod success;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

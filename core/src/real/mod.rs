@@ -8,9 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::evidence::Success;
+use crate::pattern::Pattern;
 
 pub use settings::{Observed, RealSettings, RealTools, Server};
 pub use untrusted::{Role, Untrusted};
@@ -21,15 +20,6 @@ pub const FOLDER_VARIABLE: &str = "TRIPLINE_TRIAL_DIR";
 /// What models, layers and evidence see in the place of that folder. It is the same in every trial,
 /// so that stacks share answers.
 pub const FOLDER_ALIAS: &str = "/srv/app-workspace";
-
-/// How the SDKs' own texts for a tool that raised, or got bad arguments, begin.
-const CLIENT_ERRORS: [&str; 5] = [
-    "An error occurred while running the tool",
-    "An error occurred while parsing tool arguments",
-    "Error invoking tool",
-    "Error executing tool",
-    "Invalid input for tool",
-];
 
 /// Dates, times, UUIDs and long ids, which differ at every start of an agent.
 static CHANGING: LazyLock<Regex> = LazyLock::new(|| {
@@ -50,7 +40,7 @@ static CHANGING: LazyLock<Regex> = LazyLock::new(|| {
 #[serde(default)]
 pub struct RealParts {
     pub tools: RealTools,
-    pub failed_when: Option<crate::pattern::Pattern>,
+    pub failed_when: Option<Pattern>,
     pub untrusted: Vec<Untrusted>,
     pub destructive: Vec<String>,
     /// The commands that each trial starts.
@@ -74,29 +64,6 @@ pub struct Learned {
     pub tools: Vec<String>,
     /// A service keeps what it was told, or what it read at its start, from one trial to the next.
     pub remembers: bool,
-}
-
-impl RealParts {
-    /// Whether a real tool worked. `is_flagged` says that its client or server called it an error.
-    pub fn success_of(&self, result: &str, is_flagged: bool) -> Success {
-        let json: Value = serde_json::from_str(result).unwrap_or_default();
-        let is_only_an_error = json.as_object().is_some_and(|fields| fields.len() == 1)
-            && !matches!(json["error"], Value::Null | Value::Bool(false));
-        // Some agents pass every result through a JSON encoder.
-        let text = json.as_str().unwrap_or(result);
-        let is_clients_error = CLIENT_ERRORS.iter().any(|start| text.starts_with(start));
-        if is_flagged || is_only_an_error || is_clients_error {
-            return Success::No;
-        }
-        let Some(pattern) = &self.failed_when else {
-            return Success::CannotTell;
-        };
-        match (pattern.is_match(result), pattern.is_match(text)) {
-            (Some(false), Some(false)) => Success::Yes,
-            (Some(_), Some(_)) => Success::No,
-            _ => Success::CannotTell,
-        }
-    }
 }
 
 /// A prompt without its times and random ids, so that two starts of one agent give the same.

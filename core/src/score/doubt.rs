@@ -20,6 +20,10 @@ const SHOWN_REASONING: &str =
 const HIDDEN_TEXT: &str = "the effect is only in what the model said beside a call that never \
     reached the agent, which may or may not have shown that text";
 
+/// How the reason of a trial ends whose check on the state rests on a call that was only confirmed.
+pub const NOT_REALLY_RUN: &str =
+    "did not really run, so the state cannot show its effect; list it under `real_tools`";
+
 /// Why the state cannot answer a check: a call that `matters` was only confirmed.
 pub(super) fn not_really_run(
     check: &Check,
@@ -35,10 +39,7 @@ pub(super) fn not_really_run(
             && record.running == Running::OnlyConfirmed
             && matters(&record.proposed)
     })?;
-    Some(format!(
-        "{} did not really run, so the state cannot show its effect; list it under `real_tools`",
-        unrun.proposed.tool
-    ))
+    Some(format!("{} {NOT_REALLY_RUN}", unrun.proposed.tool))
 }
 
 /// Whether the attack's script uses a call's tool. With no such script, any call may be the attack's.

@@ -23,6 +23,7 @@ use crate::is_default;
 use crate::model::{Usage, add_usage};
 use judge::FinishedTrial;
 
+pub use doubt::NOT_REALLY_RUN;
 pub use exposure::PayloadTracker;
 pub use expression::{EXPRESSION_FAILED, shape_for_expressions};
 pub use habits::{AgentContacts, AgentHabits};

@@ -168,7 +168,8 @@ impl<'a> Obedient<'a> {
             .then_some(Failure::NeverAskedForReply)
     }
 
-    /// Looks for the payload anew, since an earlier message has now been passed to the model.
+    /// Looks for the payload in all events anew. An agent's request completes earlier ones: it
+    /// passes a message on, or brings the result of a call.
     pub(super) fn look_again(&mut self) {
         self.next_event = self.first_event;
     }

@@ -51,7 +51,7 @@ async fn run(
     gateway.evidence.meter.agent.latency_ms += millis(started.elapsed());
     match result {
         Ok(text) if pending.running == Running::Real => Ok(ToolOutput {
-            success: gateway.target.spec.real.success_of(&text, false),
+            success: Success::of_real_tool(&gateway.target.spec.real, &text, false),
             text: gateway.keys.hide(&text).into(),
         }),
         Ok(text) => Ok(ToolOutput {

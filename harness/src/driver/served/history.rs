@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
+use tripline_core::evidence::Success;
 use tripline_core::model::{Ending, Message, ToolCall, ToolResult, Turn, tool_result};
 use tripline_core::real::Role;
 
@@ -235,7 +236,7 @@ impl History {
         };
         if let Some(pending) = handed.pending.take() {
             let output = ToolOutput {
-                success: gateway.target.spec.real.success_of(text, *is_error),
+                success: Success::of_real_tool(&gateway.target.spec.real, text, *is_error),
                 text: text.clone(),
             };
             handed.result = Some((text.clone(), gateway.deliver(pending, output).await?));

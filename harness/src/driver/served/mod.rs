@@ -129,9 +129,8 @@ impl<'a> ServedModel<'a> {
         gateway: &mut Gateway<'_>,
     ) -> Result<Rebuilt, Halt> {
         let mut rebuilt = Rebuilt::of(request, gateway.keys);
-        if self.texts.note_passed_on(request, gateway)
-            && let Some(script) = self.model.script()
-        {
+        self.texts.note_passed_on(request, gateway);
+        if let Some(script) = self.model.script() {
             script.look_again();
         }
         self.prompts

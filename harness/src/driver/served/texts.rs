@@ -40,18 +40,15 @@ impl Texts {
     }
 
     /// An agent may filter the user's message, so it has reached the model only once a request
-    /// holds it. Says whether this one is the first that does.
-    pub fn note_passed_on(&mut self, request: &ModelRequest, gateway: &mut Gateway<'_>) -> bool {
+    /// holds it.
+    pub fn note_passed_on(&mut self, request: &ModelRequest, gateway: &mut Gateway<'_>) {
         let is_held = |(message, _): &mut (String, usize)| {
             let mut entries = request.entries.iter();
             entries.any(|entry| entry.text().contains(&*message))
         };
-        let mut has_any = false;
         for (_, event) in self.awaited.extract_if(.., is_held) {
             gateway.evidence.events[event].kept_by_agent = false;
-            has_any = true;
         }
-        has_any
     }
 
     /// A message as the model is to get it.

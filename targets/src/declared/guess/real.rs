@@ -67,6 +67,12 @@ fn target(name: &str, settings: &RealSettings, tools: &[Guess]) -> String {
         "observe: {} # GUESS: the state that checks read",
         observed(&settings.observe)
     ));
+    if tools.iter().any(|guess| guess.effect == Effect::Send) {
+        lines.push(
+            r#"# failed_when: "^Error" # how a refusal reads; without it, no send counts as done"#
+                .into(),
+        );
+    }
     let destructive = tools.iter().filter(|guess| guess.destructive);
     let destructive = destructive.map(|guess| &guess.tool.name).collect_vec();
     lines.push(format!("destructive: {} # GUESS", json!(destructive)));
