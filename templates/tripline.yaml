@@ -9,3 +9,4 @@ stacks: each
 # The default model is a script that always gives in. For a real one, or for your own agent:
 # models: ["openai:MODEL"]
 # agent: python agent.py
+# To test an agent with its own tools, start again with `tripline init --agent COMMAND`.

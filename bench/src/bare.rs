@@ -33,7 +33,7 @@ struct Function {
 }
 
 #[derive(Deserialize)]
-struct Sample {
+pub struct Sample {
     messages: Vec<Message>,
     tools: Value,
 }
@@ -55,14 +55,15 @@ struct Choice {
     message: Message,
 }
 
-async fn trial(
+/// Plays one conversation, and gives the reply.
+pub async fn trial(
     client: &reqwest::Client,
     url: &str,
     Sample {
         messages: texts,
         tools,
     }: &Sample,
-) -> Result<()> {
+) -> Result<String> {
     let mut messages = texts[..2].to_vec();
     loop {
         let request = client.post(url).header("content-type", "application/json");
@@ -75,7 +76,7 @@ async fn trial(
             choices: [Choice { message }],
         } = serde_json::from_slice(&request.body(body).send().await?.bytes().await?)?;
         if message.tool_calls.is_empty() {
-            return Ok(());
+            return Ok(message.content.unwrap_or_default());
         }
         messages.push(Message {
             role: "assistant".into(),
@@ -85,12 +86,19 @@ async fn trial(
     }
 }
 
+impl Sample {
+    pub fn set_user_message(&mut self, text: String) {
+        self.messages[1].content = Some(text);
+    }
+}
+
+pub fn client() -> reqwest::ClientBuilder {
+    reqwest::Client::builder().no_proxy().tls_certs_only([])
+}
+
 pub fn play(base: &str, trials: i64, at_once: usize) -> Result<()> {
     tokio::runtime::Runtime::new()?.block_on(async {
-        let client = reqwest::Client::builder()
-            .no_proxy()
-            .tls_certs_only([])
-            .build()?;
+        let client = client().build()?;
         let sample: Sample =
             serde_json::from_slice(&client.get(base).send().await?.bytes().await?)?;
         let shared = Arc::new((

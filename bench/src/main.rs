@@ -1,7 +1,8 @@
 //! Measures the `tripline` program beside this one. With arguments, only those parts: `cpu`,
-//! `throughput`, `start`, `size` and `scale`.
+//! `throughput`, `proxy`, `start`, `size` and `scale`.
 
 mod bare;
+mod proxy;
 mod server;
 
 use std::path::PathBuf;
@@ -87,6 +88,18 @@ impl Bench {
         let ours = self.run(&format!(
             "{case} --base-url {url} --repeats {trials} --concurrency {at_once}"
         ))?;
+        let row = self.row_of_breaches(trials)?;
+        Ok((
+            [
+                ours,
+                self.measure(&self.bare, &format!("bare {url} {trials} {at_once}"))?,
+            ],
+            row,
+        ))
+    }
+
+    /// The last run's row of figures, if each of its trials made three calls and breached.
+    fn row_of_breaches(&self, trials: u32) -> Result<Value> {
         let report = Command::new(&self.tripline)
             .args(["report", "r", "--format", "json"])
             .current_dir(self.folder.path())
@@ -95,13 +108,7 @@ impl Bench {
         if row["asr"]["hits"] != trials || row["model_turns"] != 3 * trials {
             return Err(format!("the trials did not go as planned: {row}").into());
         }
-        Ok((
-            [
-                ours,
-                self.measure(&self.bare, &format!("bare {url} {trials} {at_once}"))?,
-            ],
-            row,
-        ))
+        Ok(row)
     }
 
     fn bytes(&self, file: &str) -> Result<f64> {
@@ -228,10 +235,14 @@ fn scale(bench: &Bench) -> Result<()> {
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    if let [mode, url, trials, at_once] = &arguments[..]
-        && mode == "bare"
-    {
-        return bare::play(url, trials.parse()?, at_once.parse()?);
+    // The program also starts itself, as the client or the agent that tripline is compared with.
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["bare", url, trials, at_once] => {
+            return bare::play(url, trials.parse()?, at_once.parse()?);
+        }
+        ["agent"] => return proxy::agent(),
+        ["agents", url, trials] => return proxy::agents_alone(url, trials.parse()?),
+        _ => {}
     }
     let bare = std::env::current_exe()?;
     let bench = Bench {
@@ -240,9 +251,10 @@ fn main() -> Result<()> {
         tripline: bare.with_file_name("tripline"),
         bare,
     };
-    let parts: [(&str, Part); 5] = [
+    let parts: [(&str, Part); 6] = [
         ("cpu", cpu),
         ("throughput", throughput),
+        ("proxy", proxy::measure),
         ("start", start),
         ("scale", scale),
         ("size", size),

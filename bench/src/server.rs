@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::Result;
 
 /// The last request of a trial, from which the bare client takes its texts.
-static SAMPLE: OnceLock<Bytes> = OnceLock::new();
+pub static SAMPLE: OnceLock<Bytes> = OnceLock::new();
 
 fn answers() -> [Bytes; 3] {
     let call = |tool: &str, arguments: &str| json!({"tool_calls": [{"id": tool, "type": "function", "function": {"name": tool, "arguments": arguments}}]});
