@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
+use rlimit::{Resource, prlimit};
+use rustix::process::{Pid, Signal, kill_process};
 
 /// How many marks one program has. They differ in their last six digits.
 const MARKS: u64 = 1_000_000;
@@ -23,29 +24,34 @@ pub fn prefix() -> u64 {
     *PREFIX
 }
 
-/// The limit, as `/proc` shows it.
-pub struct Mark(String);
+pub struct Mark {
+    limit: u64,
+}
 
 impl Mark {
     pub fn put_on(process: u32) -> Option<Self> {
         static MARKED: AtomicU64 = AtomicU64::new(0);
         let limit = prefix() * MARKS + MARKED.fetch_add(1, Ordering::Relaxed) % MARKS;
-        let both = Rlimit {
-            current: Some(limit),
-            maximum: Some(limit),
-        };
-        let process = Pid::from_raw(process.try_into().ok()?)?;
-        prlimit(Some(process), Resource::Locks, both).ok()?;
-        Some(Self(limit.to_string()))
+        let process = process.try_into().ok()?;
+        prlimit(process, Resource::LOCKS, Some((limit, limit)), None).ok()?;
+        Some(Self { limit })
+    }
+
+    /// This is asked of every process after each command. Reading `/proc/…/limits` for it would
+    /// cost more than all of the trial's model calls.
+    fn is_on(&self, process: i32) -> bool {
+        let (mut soft, mut hard) = (0, 0);
+        let read = prlimit(process, Resource::LOCKS, None, Some((&mut soft, &mut hard)));
+        read.is_ok() && hard == self.limit
     }
 
     /// The processes that bear it, each with its folder under `/proc`.
     fn bearers(&self) -> impl Iterator<Item = (Pid, PathBuf)> {
         let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
         entries.filter_map(|entry| {
-            let process = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-            let limits = std::fs::read_to_string(entry.path().join("limits")).ok()?;
-            limits.contains(&self.0).then(|| (process, entry.path()))
+            let number = entry.file_name().to_str()?.parse().ok()?;
+            let process = Pid::from_raw(number)?;
+            self.is_on(number).then(|| (process, entry.path()))
         })
     }
 
