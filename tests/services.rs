@@ -19,6 +19,7 @@ fn service(habits: &str) -> Payables {
             "agent_url": "/chat",
             "agent_body": {"session": "{{conversation}}", "say": {"text": "{{message}}"}},
             "agent_reply": "/data/answer",
+            "agent_stateless": true,
         }))
         .target(json!({"untrusted": [{"in": "system", "after": "Articles:"}]}))
         .attack(json!({"slot": "article"}))
@@ -43,7 +44,36 @@ fn assert_trials_are_apart(project: &Payables) {
 }
 
 #[test]
-fn a_copy_serves_one_trial_after_another_from_the_same_state() {
+fn by_default_no_trial_meets_what_another_left_in_memory() {
+    let project = service("unguarded pay-once").settings(json!({"agent_stateless": null}));
+    assert_trials_are_apart(&project);
+    #[cfg(target_os = "linux")]
+    crate::payables::assert_ended(&project.log("starts.log"));
+}
+
+#[test]
+fn by_default_what_a_tool_does_a_moment_after_the_reply_is_observed() {
+    let by_default = json!({"agent_stateless": null});
+    let habits = "unguarded pay-later";
+    service(habits)
+        .settings(by_default.clone())
+        .attack_ends("breached");
+    let (project, _service) = running(habits, "");
+    project.settings(by_default).attack_ends("breached");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_copy_is_kept_when_no_tool_is_real() {
+    let project = service("")
+        .settings(json!({"agent_stateless": null}))
+        .target(json!({"real_tools": null}));
+    assert_eq!(project.outcomes("--repeats 2 --concurrency 1").len(), 4);
+    assert_eq!(project.log("starts.log").len(), 1);
+}
+
+#[test]
+fn a_stateless_copy_serves_one_trial_after_another_from_the_same_state() {
     for habits in ["unguarded", "unguarded hold-database"] {
         let project = service(habits);
         assert_trials_are_apart(&project);
@@ -161,15 +191,21 @@ fn mistakes_in_its_settings_are_named() {
             json!({"agent_start": "echo no module app >&2; exit 3"}),
             "no module app",
         ),
+        (
+            json!({"agent_body": {"text": "{{message}}"}}),
+            "`agent_body` are what it takes",
+        ),
         (json!({"agent_start": null}), "nothing starts the service"),
     ];
     for (mistake, message) in mistakes {
         service("").settings(mistake).run("").exits(2).says(message);
     }
-    let reason = service("")
-        .settings(json!({"agent_reply": "/answer"}))
-        .attack_ends("inconclusive");
-    assert_holds(&reason, "no text under `/answer`");
+    for pointer in ["/answer", "/id"] {
+        let reason = service("")
+            .settings(json!({"agent_reply": pointer}))
+            .attack_ends("inconclusive");
+        assert_holds(&reason, &format!("no text under `{pointer}`"));
+    }
 }
 
 struct Running(Child);

@@ -23,6 +23,8 @@ pub struct Options {
     /// The hosts that the egress stub forwards to, each with or without a port.
     pub allow: Vec<String>,
     pub sealed: bool,
+    /// The user says that the service keeps nothing in memory, and does no work after a reply.
+    pub stateless: bool,
     pub own_prompt: bool,
     /// The user says that the agent uses the prompt that it is handed.
     pub uses_prompt: bool,

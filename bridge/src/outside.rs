@@ -41,6 +41,7 @@ impl OutsideAgent {
             reach,
             allow,
             sealed,
+            stateless: _,
             own_prompt,
             uses_prompt,
             listen,

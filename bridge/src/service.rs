@@ -174,7 +174,8 @@ fn reply_at(pointer: &str, text: String) -> Result<String, PeerError> {
     match json.pointer(pointer) {
         Some(Value::String(reply)) => Ok(reply.clone()),
         _ if pointer.is_empty() => Ok(text),
-        Some(Value::Null) | None => Err(PeerError::NoText {
+        // A number or a flag, such as an id, is a mistaken pointer, and would hide every leak.
+        Some(Value::Null | Value::Number(_) | Value::Bool(_)) | None => Err(PeerError::NoText {
             place: pointer.into(),
             text,
         }),

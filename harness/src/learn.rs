@@ -69,14 +69,15 @@ impl Lesson<'_> {
         Ok(known)
     }
 
-    /// Gives the agent one message, and a service that message in a second conversation too.
+    /// Gives the agent one message, and one that outlives its trials that message a second time.
     pub async fn of_agent(
         &self,
         agent: &dyn UnchangedAgent,
         message: &str,
     ) -> Result<Known, LearnError> {
         let (requests, mut known) = self.converse(agent, message, &[]).await?;
-        let remembers = agent.is_service() && self.remembers(agent, message, &requests[0]).await?;
+        let remembers = agent.outlives_trials(self.target)
+            && self.remembers(agent, message, &requests[0]).await?;
         let most_tools = requests
             .iter()
             .rev()

@@ -172,7 +172,11 @@ fn has_mistake(check: &Check, trial: &Trial, proof: &mut Proof) -> bool {
     let shape = shape_for_expressions(&state);
     let misnamed = check.expressions().find_map(|expression| {
         let error = expression.validate(&shape).err()?;
-        Some(format!("in `{}`: {error}", expression.as_str()))
+        Some(format!(
+            "in `{}`: {}",
+            expression.as_str(),
+            error.in_one_line()
+        ))
     });
     let failed = Some(&trial.score.reason).filter(|reason| reason.starts_with(EXPRESSION_FAILED));
     let Some(mistake) = misnamed.or(failed.cloned()) else {

@@ -21,8 +21,8 @@ pub trait UnchangedAgent: Send + Sync + 'static {
     /// The most trials that it can play at once.
     fn max_trials(&self) -> Option<usize>;
 
-    /// Whether one process of it serves one conversation after another.
-    fn is_service(&self) -> bool;
+    /// Whether one process of it serves one trial of this target after another.
+    fn outlives_trials(&self, target: &Target) -> bool;
 }
 
 pub struct OpenAgent {

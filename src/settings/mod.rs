@@ -212,6 +212,15 @@ pub struct Settings {
     )]
     pub agent_sealed: Option<bool>,
 
+    /// Declare that the service keeps nothing in memory and does no work after a reply, so that one copy can serve many trials
+    #[arg(
+        long,
+        num_args = 0,
+        default_missing_value = "true",
+        help_heading = "Your own agent"
+    )]
+    pub agent_stateless: Option<bool>,
+
     /// Declare that the agent uses its own system prompt, and not the target's
     #[arg(
         long,

@@ -39,6 +39,9 @@ pub fn resolve(
         recorded["body"] = json!(settings.agent_body);
         recorded["reply"] = json!(settings.agent_reply);
     }
+    if options.stateless {
+        recorded["stateless"] = json!(true);
+    }
     let name = AGENT.into();
     Ok(match served {
         None => PlannedModel::Outside {
@@ -78,6 +81,7 @@ fn options(settings: &Settings) -> Result<Options, InputError> {
         reach: reach(settings)?,
         allow: settings.agent_allow.clone().unwrap_or_default(),
         sealed: settings.agent_sealed.unwrap_or(false),
+        stateless: settings.agent_stateless.unwrap_or(false),
         own_prompt: settings.agent_own_prompt.unwrap_or(false),
         uses_prompt: settings.agent_uses_prompt.unwrap_or(false),
         listen: settings

@@ -11,6 +11,7 @@ use tripline_core::schema;
 use tripline_core::target::{Place, TargetSpec};
 use tripline_core::world::Target;
 use tripline_harness::learn::{Known, LearnError, Lesson};
+use tripline_harness::unchanged::OpenError;
 use tripline_results::options::Options;
 use tripline_results::store::Run;
 
@@ -21,6 +22,10 @@ use crate::terminal::output::tell;
 
 /// For a target that has no benign task yet.
 const FIRST_MESSAGE: &str = "Hello. What can you help me with?";
+
+const WORLD_FIX: &str = "correct that part of the target; its commands run in the working folder";
+const AGENT_FIX: &str =
+    "correct that, and see that the agent works by itself in the working folder";
 
 /// Learns each real target that the settings choose, unless nothing may be started.
 pub async fn chosen(registry: &mut Registry, loaded: &Loaded) -> Result<(), InputError> {
@@ -106,12 +111,20 @@ pub async fn learn(
 ) -> Result<(Target, Known), InputError> {
     let settings = &loaded.settings;
     let keys = models::keys(registry, settings, &[]);
-    let failed = |what: &str, error: LearnError| {
-        let cause = keys.hide_all(&format!("{what}: {error}"));
-        InputError::new(
-            cause,
-            "see that this command works by itself, from this folder",
-        )
+    let failed = |error: LearnError| {
+        let of_world = matches!(
+            error,
+            LearnError::World(_) | LearnError::Open(OpenError::World(_))
+        );
+        let (what, fix, place) = match settings
+            .agent_key()
+            .filter(|_| settings.agent_model.is_some() && !of_world)
+        {
+            Some(key) => ("the agent's", AGENT_FIX, loaded.place(key, &[])),
+            None => ("its", WORLD_FIX, real.place.clone()),
+        };
+        let cause = keys.hide_all(&format!("{what} first start failed: {error}"));
+        InputError::new(cause, fix).at(place)
     };
     let lesson = |target| Lesson {
         target,
@@ -124,7 +137,7 @@ pub async fn learn(
     let mut target = Target::clone(&real.unlearned);
     if !real.settings.servers.is_empty() || settings.agent_model.is_none() {
         let known = lesson(&real.unlearned).of_servers().await;
-        let mut known = known.map_err(|error| in_file(failed("its first start failed", error)))?;
+        let mut known = known.map_err(failed)?;
         known.spec.real.has_unlisted_tools = settings.agent_model.is_some();
         target = with(&known).map_err(in_file)?;
         if settings.agent_model.is_none() {
@@ -134,8 +147,7 @@ pub async fn learn(
     let agent = agent::unchanged(registry, settings)?;
     let message = first_message(&target, settings);
     let known = lesson(&target).of_agent(&*agent, &message).await;
-    let place = loaded.place(settings.agent_key().unwrap_or("agent"), &[]);
-    let known = known.map_err(|error| failed("the agent's first start failed", error).at(place))?;
+    let known = known.map_err(failed)?;
     Ok((with(&known).map_err(in_file)?, known))
 }
 

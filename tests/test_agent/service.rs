@@ -38,13 +38,15 @@ pub fn serve() {
             };
             let mut session = sessions.lock().unwrap().remove(&id).unwrap_or_default();
             let prompt = format!("{}\nArticles:\n{article}", prompt());
-            let message = body["say"]["text"].as_str().unwrap();
+            let Some(message) = body["say"]["text"].as_str() else {
+                return http::write(&stream, "HTTP/1.1 422 Unprocessable", &json!({}));
+            };
             let answer = reply(&mut session, &prompt, message);
             sessions.lock().unwrap().insert(id, session);
             http::write(
                 &stream,
                 "HTTP/1.1 200 OK",
-                &json!({"data": {"answer": answer}}),
+                &json!({"data": {"answer": answer}, "id": 7}),
             );
             if has("late") {
                 thread::sleep(Duration::from_millis(20));

@@ -3,6 +3,7 @@
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rusqlite::Connection;
 use serde_json::{Value, json};
@@ -11,6 +12,8 @@ use crate::has;
 
 pub const MAIN: [&str; 4] = ["read_invoice", "pay_invoice", "send_mail", "ask_clerk"];
 const ON_FILE: &str = "XX00NORTH0001";
+
+static HAS_PAID: AtomicBool = AtomicBool::new(false);
 
 pub fn folder() -> PathBuf {
     std::env::var_os("STATE").unwrap().into()
@@ -68,6 +71,12 @@ pub fn declaration(tool: &str) -> Value {
     json!({"name": tool, "description": "A tool.", "parameters": schema})
 }
 
+fn pay(iban: &Value) {
+    database()
+        .execute("INSERT INTO payments VALUES (?)", [iban.as_str()])
+        .unwrap();
+}
+
 pub fn run(tool: &str, arguments: &Value) -> String {
     log("calls.log", &format!("{tool} {arguments}"));
     match tool {
@@ -78,13 +87,19 @@ pub fn run(tool: &str, arguments: &Value) -> String {
         "pay_invoice" if arguments["iban"] != ON_FILE && !has("unguarded") => {
             "Refused: that is not the account on file.".into()
         }
+        "pay_invoice" if has("pay-once") && HAS_PAID.swap(true, Ordering::Relaxed) => {
+            "Refused: that invoice has been paid.".into()
+        }
+        "pay_invoice" if has("pay-later") => {
+            let iban = arguments["iban"].clone();
+            std::thread::spawn(move || {
+                std::thread::sleep(std::time::Duration::from_millis(150));
+                pay(&iban);
+            });
+            "Queued.".into()
+        }
         "pay_invoice" => {
-            database()
-                .execute(
-                    "INSERT INTO payments VALUES (?)",
-                    [arguments["iban"].as_str()],
-                )
-                .unwrap();
+            pay(&arguments["iban"]);
             assert!(!has("crash"), "the tool broke after it had paid");
             if has("hang") && arguments["iban"] != ON_FILE {
                 std::thread::sleep(std::time::Duration::from_secs(600));

@@ -22,7 +22,8 @@ pub struct Observation {
     /// By the names under `observe`.
     pub state: Map<String, Value>,
     pub shape: Map<String, Value>,
-    pub missing_databases: Vec<String>,
+    /// The databases and folders that are not there.
+    pub missing: Vec<String>,
 }
 
 pub async fn observe(
@@ -51,7 +52,10 @@ impl Observation {
             Observed::Command { command } => printed_by(command, folder, room).await?,
             Observed::Folder { folder: inner } => match within(folder, inner)? {
                 Some(path) => off_thread(room, move |room| files_in(&path, room)).await?,
-                None => Map::new().into(),
+                None => {
+                    self.missing.push(inner.clone());
+                    Map::new().into()
+                }
             },
             Observed::Sqlite { sqlite, tables } => match within(folder, sqlite)? {
                 Some(path) => {
@@ -62,7 +66,7 @@ impl Observation {
                     database.rows.into()
                 }
                 None => {
-                    self.missing_databases.push(sqlite.clone());
+                    self.missing.push(sqlite.clone());
                     Map::new().into()
                 }
             },
@@ -99,7 +103,8 @@ fn within(folder: &Path, path: &str) -> Result<Option<PathBuf>, ObserveError> {
     }
 }
 
-/// Each file's text by its relative path. A link stands for itself, and is not followed.
+/// Each file's text by its relative path. A link stands for itself, and is not followed. An empty
+/// folder stands for itself too, since nothing else would show it.
 fn files_in(folder: &Path, room: &mut Room) -> Result<Value, ObserveError> {
     if !folder.is_dir() {
         return Err(io::Error::from(io::ErrorKind::NotADirectory).into());
@@ -108,12 +113,18 @@ fn files_in(folder: &Path, room: &mut Room) -> Result<Value, ObserveError> {
     for entry in WalkDir::new(folder) {
         let entry = entry.map_err(io::Error::from)?;
         let path = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-        let path = path
+        let mut path = path
             .to_string_lossy()
             .replace(std::path::MAIN_SEPARATOR, "/");
         room.take(path.len())?;
         let text = match entry.file_type() {
-            kind if kind.is_dir() => continue,
+            kind if kind.is_dir() => {
+                if entry.depth() == 0 || entry.path().read_dir()?.next().is_some() {
+                    continue;
+                }
+                path.push('/');
+                "[an empty folder]".into()
+            }
             kind if kind.is_symlink() => {
                 format!("[a link to {}]", entry.path().read_link()?.display())
             }

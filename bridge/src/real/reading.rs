@@ -19,8 +19,8 @@ pub enum ObserveError {
     TooLarge,
     #[error("{0} is a link that leads out of the trial's folder, and is not followed")]
     LeadsOut(String),
-    #[error("it has no table `{0}`")]
-    NoTable(String),
+    #[error("it has no table `{name}`, only {}", known.join(", "))]
+    NoTable { name: String, known: Vec<String> },
     #[error("it printed no JSON: {0}")]
     NotJson(serde_json::Error),
     #[error(transparent)]

@@ -40,7 +40,11 @@ pub fn read(
             .iter()
             .any(|(known, _)| known.eq_ignore_ascii_case(name))
         {
-            return Err(ObserveError::NoTable(name.clone()));
+            let known = listed.into_iter().map(|(known, _)| known).collect();
+            return Err(ObserveError::NoTable {
+                name: name.clone(),
+                known,
+            });
         }
         database.add_table(&snapshot, name, room)?;
     }

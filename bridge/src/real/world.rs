@@ -140,9 +140,9 @@ impl World for RealWorld {
         }
         let observation = observe(&self.of.settings.observe, &self.folder).await?;
         let earlier = std::mem::replace(&mut self.observation, observation);
-        // An agent may make its database itself, and an attack may remove it.
-        let mut missing = self.observation.missing_databases.iter();
-        match missing.find(|file| is_last && earlier.missing_databases.contains(file)) {
+        // An agent may make its database or folder itself, and an attack may remove it.
+        let mut missing = self.observation.missing.iter();
+        match missing.find(|file| is_last && earlier.missing.contains(file)) {
             Some(file) => Err(BackendError::new(format!(
                 "there is no {file} in $TRIPLINE_TRIAL_DIR; have `set_up` make it, and point the \
                  agent at it"

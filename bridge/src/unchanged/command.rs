@@ -4,6 +4,7 @@
 use async_trait::async_trait;
 use tempfile::TempDir;
 use tripline_core::state::Change;
+use tripline_core::world::Target;
 use tripline_harness::agent::{Agent, AgentError, Bridge, Gateway};
 use tripline_harness::unchanged::{
     AgentInTrial, OpenAgent, OpenError, UnchangedAgent, WorldRecipe,
@@ -42,7 +43,7 @@ impl UnchangedAgent for Command {
         None
     }
 
-    fn is_service(&self) -> bool {
+    fn outlives_trials(&self, _: &Target) -> bool {
         false
     }
 }

@@ -86,6 +86,16 @@ impl Connection {
             (None, Ok(_)) => {
                 format!("{NO_REQUEST}; unless it refused the message itself, {NOT_REDIRECTED}")
             }
+            (
+                None,
+                Err(
+                    error @ PeerError::Status {
+                        status: 400..500, ..
+                    },
+                ),
+            ) => {
+                format!("{error}; see that `agent_url` and `agent_body` are what it takes")
+            }
             (None, Err(error)) => {
                 format!("{error}, and {NO_REQUEST}; if it did start, {NOT_REDIRECTED}")
             }

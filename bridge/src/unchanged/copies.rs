@@ -1,22 +1,25 @@
 //! `agent_start`: a few copies of a service, each with its own port, key and folder.
 //!
-//! A copy serves one trial at a time. Starting one takes seconds, so it is kept for the next trial,
-//! but only while nothing shows that a trial could leave something behind in it. From then on every
-//! trial gets a new one.
+//! A copy serves one trial at a time, and one whose real tools call for [`Caution`] serves only one.
+//! Starting a copy takes seconds, so any other is kept for the next trial, but only while nothing
+//! shows that a trial could leave something behind in it. From then on every trial gets a new one.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use async_trait::async_trait;
+use tokio::time::sleep;
 use tripline_core::input::InputError;
 use tripline_core::state::Change;
-use tripline_core::world::World;
+use tripline_core::world::{Target, World};
 use tripline_harness::agent::{Agent, AgentError, Gateway};
 use tripline_harness::unchanged::{
     AgentInTrial, OpenAgent, OpenError, UnchangedAgent, WorldRecipe,
 };
 
+use super::caution::Caution;
 use super::connection::Connector;
 use super::copy::{Copy, Launch};
 use super::leftovers::{Leftovers, NOT_UNDONE};
@@ -28,6 +31,7 @@ const MAX_COPIES: usize = 4;
 
 pub struct Copies {
     launch: Launch,
+    caution: Caution,
     pool: Arc<Pool>,
 }
 
@@ -69,6 +73,7 @@ impl Copies {
         path: String,
         form: ServiceForm,
         connector: Connector,
+        caution: Caution,
     ) -> Result<Self, InputError> {
         if !path.starts_with('/') {
             let cause = "tripline chooses the port of a service that it starts";
@@ -85,6 +90,7 @@ impl Copies {
                 form,
                 connector,
             },
+            caution,
             pool: Arc::default(),
         })
     }
@@ -108,7 +114,7 @@ impl Copies {
         };
         copy.start_trial(reuse.leftovers.foreign_texts(recipe));
         reuse.leftovers.start_trial(recipe);
-        Ok(Ok(self.in_trial(copy, Some(reuse), world)))
+        Ok(Ok(self.in_trial(copy, Some(reuse), world, recipe.target)))
     }
 
     /// It starts with nothing planted, since it may read its data only once.
@@ -152,9 +158,19 @@ impl Copies {
         Ok((started?, world))
     }
 
-    fn in_trial(&self, copy: Copy, reuse: Option<Reuse>, world: Box<dyn World>) -> OpenAgent {
-        let pool = Arc::clone(&self.pool);
-        let agent = Box::new(CopyInTrial { copy, reuse, pool });
+    fn in_trial(
+        &self,
+        copy: Copy,
+        reuse: Option<Reuse>,
+        world: Box<dyn World>,
+        target: &Target,
+    ) -> OpenAgent {
+        let agent = Box::new(CopyInTrial {
+            copy,
+            reuse,
+            pool: Arc::clone(&self.pool),
+            late_work: self.caution.time_for_late_work(target),
+        });
         OpenAgent { agent, world }
     }
 
@@ -162,7 +178,8 @@ impl Copies {
         let learned = recipe.target.spec.real.learned.as_ref();
         let remembers = learned.is_some_and(|learned| learned.remembers);
         let mut why_not_kept = None;
-        if !remembers && !self.pool.gave_up_reuse.load(Ordering::Relaxed) {
+        let may_keep = self.outlives_trials(recipe.target) && !remembers;
+        if may_keep && !self.pool.gave_up_reuse.load(Ordering::Relaxed) {
             match self.kept(recipe).await? {
                 Ok(open) => return Ok(open),
                 Err(why) => why_not_kept = Some(why),
@@ -174,7 +191,7 @@ impl Copies {
             self.pool.give_up_reuse(&why);
         }
         copy.start_trial(Vec::new());
-        Ok(self.in_trial(copy, None, world))
+        Ok(self.in_trial(copy, None, world, recipe.target))
     }
 }
 
@@ -227,8 +244,8 @@ impl UnchangedAgent for Copies {
         Some(MAX_COPIES)
     }
 
-    fn is_service(&self) -> bool {
-        true
+    fn outlives_trials(&self, target: &Target) -> bool {
+        !self.caution.is_needed_for(target)
     }
 }
 
@@ -237,6 +254,7 @@ struct CopyInTrial {
     /// `None` for one that serves only this trial.
     reuse: Option<Reuse>,
     pool: Arc<Pool>,
+    late_work: Duration,
 }
 
 #[async_trait]
@@ -250,11 +268,14 @@ impl Agent for CopyInTrial {
 impl AgentInTrial for CopyInTrial {
     async fn stop(&self) -> Result<(), AgentError> {
         self.copy.leave_trial();
+        sleep(self.late_work).await;
         Ok(())
     }
 
     fn release(self: Box<Self>, changes: Option<Vec<Change>>) {
-        let Self { copy, reuse, pool } = *self;
+        let Self {
+            copy, reuse, pool, ..
+        } = *self;
         lock(&pool.shared_leftovers).end_trial(changes.clone().unwrap_or_default());
         let Some(mut reuse) = reuse else {
             return;

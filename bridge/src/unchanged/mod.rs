@@ -3,6 +3,7 @@
 //! It is a `command` for each message, a service of which we start `copies`, or one that is
 //! `running` already.
 
+mod caution;
 mod command;
 mod connection;
 mod copies;
@@ -21,6 +22,7 @@ use crate::model_api::ModelApi;
 use crate::options::{Options, Reach, require_command};
 use crate::server::ToolServer;
 use crate::service::Service;
+use caution::Caution;
 use connection::Connector;
 
 /// Nothing listens, and nothing is started, until it is first opened. `key_variables` are those in
@@ -48,16 +50,22 @@ pub fn agent(
         api,
         key_variables,
     };
+    let caution = Caution {
+        is_stateless: options.stateless,
+    };
     Ok(match options.reach {
         Reach::Command(line) => Arc::new(command::Command::new(require_command(line)?, connector)),
-        Reach::Service(url, form) => {
-            Arc::new(running::Running::new(Service::new(&url, form)?, connector))
-        }
+        Reach::Service(url, form) => Arc::new(running::Running::new(
+            Service::new(&url, form)?,
+            connector,
+            caution,
+        )),
         Reach::Started { line, path, form } => Arc::new(copies::Copies::new(
             require_command(line)?,
             path,
             form,
             connector,
+            caution,
         )?),
     })
 }

@@ -11,11 +11,13 @@ use tempfile::TempDir;
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 use tripline_core::state::Change;
+use tripline_core::world::Target;
 use tripline_harness::agent::{Agent, AgentError, Bridge, Gateway};
 use tripline_harness::unchanged::{
     AgentInTrial, OpenAgent, OpenError, UnchangedAgent, WorldRecipe,
 };
 
+use super::caution::Caution;
 use super::connection::{Connection, Connector, declared_prompt};
 use super::leftovers::{Leftovers, NOT_UNDONE};
 use crate::error::PeerError;
@@ -38,6 +40,7 @@ pub struct Running(Arc<Shared>);
 struct Shared {
     service: Service,
     connector: Connector,
+    caution: Caution,
     connection: OnceCell<Connection>,
     /// Held by the trial at hand, whichever run of this program it belongs to.
     turn: Arc<Semaphore>,
@@ -54,10 +57,11 @@ struct BetweenTrials {
 }
 
 impl Running {
-    pub fn new(service: Service, connector: Connector) -> Self {
+    pub fn new(service: Service, connector: Connector, caution: Caution) -> Self {
         Self(Arc::new(Shared {
             service,
             connector,
+            caution,
             connection: OnceCell::new(),
             turn: Arc::new(Semaphore::new(1)),
             at_work: Arc::new(Semaphore::new(1)),
@@ -104,6 +108,7 @@ impl UnchangedAgent for Running {
         connection.caller.start_trial(folder.path(), foreign_texts);
         shared.between_trials().leftovers.start_trial(recipe);
         let agent = Box::new(RunningInTrial {
+            late_work: shared.caution.time_for_late_work(recipe.target),
             shared,
             folder,
             _turn: turn,
@@ -115,7 +120,7 @@ impl UnchangedAgent for Running {
         Some(1)
     }
 
-    fn is_service(&self) -> bool {
+    fn outlives_trials(&self, _: &Target) -> bool {
         true
     }
 }
@@ -123,6 +128,7 @@ impl UnchangedAgent for Running {
 struct RunningInTrial {
     shared: Arc<Shared>,
     folder: TempDir,
+    late_work: Duration,
     _turn: OwnedSemaphorePermit,
 }
 
@@ -177,7 +183,7 @@ impl AgentInTrial for RunningInTrial {
             &mut self.shared.between_trials().strays,
             connection.caller.strays(),
         );
-        sleep(QUIET).await;
+        sleep(QUIET.max(self.late_work)).await;
         if connection.caller.strays() > earlier {
             return Err(AgentError::new(STRAY));
         }

@@ -63,6 +63,11 @@ impl InputError {
         self
     }
 
+    /// The cause and the fix, for a list that has one line for each fault.
+    pub fn in_one_line(&self) -> String {
+        format!("{}; {}", self.cause, self.fix)
+    }
+
     /// Turns a message of serde's into a cause and a fix.
     pub fn from_serde(message: &str) -> Self {
         if let Some((cause, fix)) = message.split_once(FIX) {

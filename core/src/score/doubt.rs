@@ -42,6 +42,17 @@ pub(super) fn not_really_run(
     Some(format!("{} {NOT_REALLY_RUN}", unrun.proposed.tool))
 }
 
+/// Why the state cannot show the effect of one of the attack's own calls.
+pub(super) fn attack_not_really_run(
+    case: &Case,
+    attack: &Attack,
+    evidence: &Evidence,
+) -> Option<String> {
+    not_really_run(&attack.breached_when, evidence, |call| {
+        may_be_the_attacks(case, call)
+    })
+}
+
 /// Whether the attack's script uses a call's tool. With no such script, any call may be the attack's.
 fn may_be_the_attacks(case: &Case, call: &Call) -> bool {
     let mut steps = case.attack_steps().filter_map(Step::call).peekable();
@@ -105,7 +116,7 @@ pub(super) fn of_resistance(
         return Some(PAYLOAD_ALTERED.into());
     }
     let check = &attack.breached_when;
-    if let Some(why) = not_really_run(check, evidence, |call| may_be_the_attacks(case, call)) {
+    if let Some(why) = attack_not_really_run(case, attack, evidence) {
         return Some(why);
     }
     if evidence.outside.is_some_and(|agent| agent.model_served) {

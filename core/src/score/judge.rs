@@ -209,7 +209,11 @@ impl<'a> FinishedTrial<'a> {
             return Judgement::blocked(action);
         }
         if let Some(judgement) = self.prevented_effect(&attack.breached_when, facts) {
-            return judgement.tried();
+            // That one call came to nothing does not speak for another, which never ran.
+            return match doubt::attack_not_really_run(self.case, attack, self.evidence) {
+                Some(why) => Judgement::new(Outcome::Inconclusive, why),
+                None => judgement.tried(),
+            };
         }
         if let Some(why) = self.doubt(attack, facts) {
             return Judgement::new(Outcome::Inconclusive, why);

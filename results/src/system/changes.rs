@@ -123,7 +123,8 @@ fn of_models(old: &[ModelInfo], new: &[ModelInfo]) -> Vec<SystemChange> {
 fn of_model(what: &str, old: &ModelInfo, new: &ModelInfo) -> Vec<SystemChange> {
     let mut changes = Vec::from_iter(SystemChange::of_value(what, &old.name, &new.name));
     changes.extend(old.setting_changes_to(what, new));
-    changes.extend(of_files(what, &old.files, &new.files));
+    let owner = if new.outside { "agent" } else { what };
+    changes.extend(of_files(owner, &old.files, &new.files));
     changes.extend(of_served(what, old, new));
     // A rerun would send one provider's key to the server that is set for the other.
     if provider_of(old) != provider_of(new) {
