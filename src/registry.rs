@@ -34,6 +34,7 @@ pub struct Registry {
     /// The name of the target in each file.
     names_by_file: HashMap<String, String>,
     pub real_targets: Vec<RealTarget>,
+    #[cfg_attr(not(feature = "bridge"), expect(dead_code))]
     pub unchanged_agent: OnceLock<Arc<dyn UnchangedAgent>>,
     pub layers: Vec<LayerKind>,
     pub models: Vec<(String, Arc<dyn Model>)>,

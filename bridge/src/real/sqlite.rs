@@ -67,11 +67,7 @@ impl Database {
     ) -> Result<(), ObserveError> {
         let mut query =
             connection.prepare(&format!("SELECT * FROM \"{}\"", name.replace('"', "\"\"")))?;
-        let columns = query
-            .column_names()
-            .into_iter()
-            .map(String::from)
-            .collect_vec();
+        let columns = query.column_names().map(String::from).collect_vec();
         let mut found = query.query([])?;
         let mut rows = Vec::new();
         while let Some(row) = found.next()? {
