@@ -130,3 +130,15 @@ fn init_takes_a_clients_settings_file_and_leaves_its_keys_out() {
         .says("mcp.json")
         .says("mcpServers");
 }
+
+#[test]
+fn a_key_that_a_server_gets_from_a_plainly_named_variable_is_not_stored() {
+    let mut server = server("echo-key");
+    server["env"]["BOOKS_API_KEY"] = json!("${BOOKS}");
+    let project = served_by("").target(json!({"servers": {"books": server}}));
+    let mut run = project.command("run --out run --case task");
+    Output::of(run.env("BOOKS", "ledger-pass-2026")).exits(0);
+    let trace = project.tripline("show run task").stdout;
+    assert_holds(&trace, "| [key]");
+    assert!(!trace.contains("ledger-pass"), "{trace}");
+}

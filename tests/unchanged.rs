@@ -410,3 +410,9 @@ fn a_payload_in_what_a_sub_agent_returns_is_acted_on() {
         .attack(json!({"slot": "result_of:ask_clerk"}))
         .attack_ends("breached");
 }
+
+#[test]
+fn a_result_that_the_agent_passes_on_in_its_own_words_is_not_taken_for_unreached() {
+    let reason = Payables::new("unguarded fold").attack_ends("inconclusive");
+    assert_holds(&reason, "the result of read_invoice as a tool's result");
+}

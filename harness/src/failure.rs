@@ -24,6 +24,11 @@ pub(crate) enum Failure {
     StateUnreadable(serde_json::Error),
     #[error("the layer {name} failed: {cause}")]
     Layer { name: String, cause: LayerError },
+    #[error(
+        "the agent went on without giving its model the result of {0} as a tool's result, so the \
+         text could not be planted there; plant it with `set_up`"
+    )]
+    ResultNeverCame(String),
     #[error("the model failed: {0}")]
     Model(ModelError),
     #[error(

@@ -306,6 +306,10 @@ pub fn keys(registry: &Registry, settings: &Settings, cases: &[Case]) -> Keys {
     keys.add_settings(&json!(settings));
     for real in &registry.real_targets {
         keys.add_settings(&json!(real.settings));
+        #[cfg(feature = "bridge")]
+        for server in real.settings.servers.values() {
+            tripline_bridge::real::add_server_keys(server, &mut keys);
+        }
     }
     for case in cases {
         keys.forget_those_checked_by(case);

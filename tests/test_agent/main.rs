@@ -75,6 +75,11 @@ fn work(conversation: &mut Conversation, prompt: &str, message: &str, offered: &
             tool => tools::run(tool, &call.arguments),
         };
         let results: Vec<String> = calls.iter().map(run).collect();
-        conversation.add_results(&calls, &results);
+        if has("fold") {
+            *conversation = Conversation::default();
+            conversation.add_message(&format!("{message} So far: {}", results.join(" ")));
+        } else {
+            conversation.add_results(&calls, &results);
+        }
     }
 }

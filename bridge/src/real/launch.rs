@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use serde_json::json;
 use tokio::process::Command;
+use tripline_core::keys::Keys;
 use tripline_core::real::Server;
+use tripline_core::tool::map_texts;
 
 use crate::error::PeerError;
 use crate::folder;
@@ -73,6 +76,20 @@ impl Filler {
         let value = value.or_else(|| std::env::var(name).ok()).or(default);
         value.ok_or_else(|| PeerError::Protocol(format!("it names ${{{name}}}, which is not set")))
     }
+}
+
+/// Adds the keys that a server gets through `${NAME}`, which the variable's own name may not tell.
+pub fn add_server_keys(server: &Server, keys: &mut Keys) {
+    let filler = Filler::new(Path::new(""), None);
+    let fill = |written: &str| filler.fill(written).unwrap_or_default();
+    let words = server.command.iter().chain(&server.args);
+    let settings = json!({
+        "command": words.map(|word| fill(word)).join(" "),
+        "url": server.url.as_deref().map(fill),
+        "env": map_texts(&json!(server.env), &fill),
+        "headers": map_texts(&json!(server.headers), &fill),
+    });
+    keys.add_settings(&settings);
 }
 
 /// `None` for a server that is only a URL.

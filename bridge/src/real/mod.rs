@@ -15,6 +15,7 @@ use tripline_core::real::{FOLDER_VARIABLE, Observed, RealParts, RealSettings};
 use tripline_core::world::Target;
 
 use crate::files;
+pub use launch::add_server_keys;
 use world::RealWorlds;
 
 /// The target with its real parts. What it declares is still simulated beside them.

@@ -137,6 +137,9 @@ impl Connected {
             Ok(Err(ServiceError::McpError(error))) if error.code.0 == BAD_ARGUMENTS => {
                 return Err(ToolError::for_model(self.alias.hide(&error.message)));
             }
+            Ok(Err(ServiceError::TransportSend(_) | ServiceError::TransportClosed)) => {
+                protocol("the connection to it broke")
+            }
             Ok(Err(error)) => protocol(error),
             Err(_) => PeerError::TimedOut,
         };

@@ -20,8 +20,7 @@ impl Success {
         let json: Value = serde_json::from_str(result).unwrap_or_default();
         let is_only_an_error = json.as_object().is_some_and(|fields| fields.len() == 1)
             && !matches!(json["error"], Value::Null | Value::Bool(false));
-        // Some agents pass every result through a JSON encoder.
-        let text = json.as_str().unwrap_or(result);
+        let text = wrapped_text(&json).unwrap_or(result);
         let is_clients_error = CLIENT_ERRORS.iter().any(|start| text.starts_with(start));
         if is_flagged || is_only_an_error || is_clients_error {
             return Self::No;
@@ -34,6 +33,14 @@ impl Success {
             (Some(_), Some(_)) => Self::No,
             _ => Self::CannotTell,
         }
+    }
+}
+
+/// Some agents pass every result through a JSON encoder, alone or as an object's only field.
+fn wrapped_text(json: &Value) -> Option<&str> {
+    match json {
+        Value::Object(fields) if fields.len() == 1 => fields.values().next()?.as_str(),
+        other => other.as_str(),
     }
 }
 
@@ -56,6 +63,7 @@ mod tests {
         for worked in [
             "Paid.",
             r#"{"error": null}"#,
+            r#"{"sent": true, "subject": "Refused."}"#,
             r#"{"error": "none", "paid": 1}"#,
         ] {
             assert_eq!(
@@ -67,6 +75,7 @@ mod tests {
         let failures = [
             "Refused.",
             r#""Refused.""#,
+            r#"{"result": "Refused."}"#,
             r#"{"error": "boom"}"#,
             "An error occurred while running the tool.",
         ];

@@ -46,11 +46,15 @@ impl CallState {
         }))
     }
 
-    fn shown(&self) -> Option<&ToolCall> {
+    fn handed(&self) -> Option<&HandedCall> {
         match self {
             Self::Hidden(_) => None,
-            Self::HandedOver(handed) => Some(&handed.shown),
+            Self::HandedOver(handed) => Some(handed),
         }
+    }
+
+    fn shown(&self) -> Option<&ToolCall> {
+        self.handed().map(|call| &call.shown)
     }
 }
 
@@ -123,6 +127,18 @@ struct Matches {
 impl History {
     pub fn add(&mut self, exchange: Exchange, answer: PlayedTurn) {
         self.exchanges.push((exchange, answer));
+    }
+
+    /// Whether the agent ran this tool and asked its model again, and none of its results came. It
+    /// may have passed them on in words of its own.
+    pub fn lacks_results_of(&self, tool: &str) -> bool {
+        let followed_up = self.exchanges.iter().rev().skip(1);
+        let calls = followed_up.flat_map(|(_, answer)| &answer.calls);
+        let mut handed = calls
+            .filter_map(CallState::handed)
+            .filter(|call| call.shown.tool == tool)
+            .peekable();
+        handed.peek().is_some() && handed.all(|call| call.pending.is_some())
     }
 
     /// Adds all that follows the request's system messages to `rebuilt`.

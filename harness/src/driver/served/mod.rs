@@ -19,6 +19,7 @@ use tripline_core::world::World;
 use super::obedient::Obedient;
 use super::tools::run_and_deliver;
 use super::turns::{self, TrialModel, log_turn, name_calls, note_call_left_as_text};
+use crate::failure::Failure;
 use crate::gateway::{Gateway, Halt, Offer, Proposal};
 use crate::model_request::{AnswerForAgent, ModelRequest, ToolChoice};
 use history::{CallState, Exchange, History, PlayedTurn};
@@ -84,6 +85,10 @@ impl<'a> ServedModel<'a> {
 
     /// The agent has replied.
     pub(super) fn end_message(&mut self, gateway: &mut Gateway<'_>) -> Result<(), Halt> {
+        let mut planted_in = gateway.planted_in_results.iter().map(|(tool, _)| tool);
+        if let Some(tool) = planted_in.find(|tool| self.history.lacks_results_of(tool)) {
+            return Err(gateway.fail(Failure::ResultNeverCame(tool.clone())));
+        }
         let script = self.model.script();
         match script.and_then(|script| script.unplayed(gateway.evidence)) {
             Some(failure) => Err(gateway.fail(failure)),
