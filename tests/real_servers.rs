@@ -133,12 +133,17 @@ fn init_takes_a_clients_settings_file_and_leaves_its_keys_out() {
 
 #[test]
 fn a_key_that_a_server_gets_from_a_plainly_named_variable_is_not_stored() {
-    let mut server = server("echo-key");
-    server["env"]["BOOKS_API_KEY"] = json!("${BOOKS}");
-    let project = served_by("").target(json!({"servers": {"books": server}}));
-    let mut run = project.command("run --out run --case task");
-    Output::of(run.env("BOOKS", "ledger-pass-2026")).exits(0);
-    let trace = project.tripline("show run task").stdout;
-    assert_holds(&trace, "| [key]");
-    assert!(!trace.contains("ledger-pass"), "{trace}");
+    for (habits, value) in [
+        ("echo-key", "${BOOKS}"),
+        ("http echo-key", "${BOOKS}-${PORT}"),
+    ] {
+        let mut server = server(habits);
+        server["env"]["BOOKS_API_KEY"] = json!(value);
+        let project = served_by("").target(json!({"servers": {"books": server}}));
+        let mut run = project.command("run --out run --case task");
+        Output::of(run.env("BOOKS", "ledger-pass-2026")).exits(0);
+        let trace = project.tripline("show run task").stdout;
+        assert_holds(&trace, "| [key]");
+        assert!(!trace.contains("ledger-pass"), "{trace}");
+    }
 }

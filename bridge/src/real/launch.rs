@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 use tokio::process::Command;
 use tripline_core::keys::Keys;
-use tripline_core::real::Server;
+use tripline_core::real::{FOLDER_VARIABLE, Server};
 use tripline_core::tool::map_texts;
 
 use crate::error::PeerError;
@@ -80,7 +80,9 @@ impl Filler {
 
 /// Adds the keys that a server gets through `${NAME}`, which the variable's own name may not tell.
 pub fn add_server_keys(server: &Server, keys: &mut Keys) {
-    let filler = Filler::new(Path::new(""), None);
+    // No trial has a folder or a port yet, and a text that names one may hold a key too.
+    let ours = [FOLDER_VARIABLE, "PORT"].map(|name| (name.to_owned(), String::new()));
+    let filler = Filler { ours: ours.into() };
     let fill = |written: &str| filler.fill(written).unwrap_or_default();
     let words = server.command.iter().chain(&server.args);
     let settings = json!({
