@@ -38,7 +38,7 @@ impl Mark {
     }
 
     /// This is asked of every process after each command. Reading `/proc/…/limits` for it would
-    /// cost more than all of the trial's model calls.
+    /// add about a third to a trial's CPU.
     fn is_on(&self, process: i32) -> bool {
         let (mut soft, mut hard) = (0, 0);
         let read = prlimit(process, Resource::LOCKS, None, Some((&mut soft, &mut hard)));

@@ -86,14 +86,7 @@ impl Connection {
             (None, Ok(_)) => {
                 format!("{NO_REQUEST}; unless it refused the message itself, {NOT_REDIRECTED}")
             }
-            (
-                None,
-                Err(
-                    error @ PeerError::Status {
-                        status: 400..500, ..
-                    },
-                ),
-            ) => {
+            (None, Err(error)) if is_refusal(error) => {
                 format!("{error}; see that `agent_url` and `agent_body` are what it takes")
             }
             (None, Err(error)) => {
@@ -109,6 +102,11 @@ impl Connection {
     pub fn leave_trial(&self) {
         self.addresses.trial.set(None);
     }
+}
+
+/// Whether a service has turned the message away as one that it does not take.
+fn is_refusal(error: &PeerError) -> bool {
+    matches!(error, PeerError::Status { status, .. } if (400..500).contains(status))
 }
 
 /// The prompt that the target declares, for an agent that asks us for one.

@@ -179,24 +179,30 @@ pub(super) fn case(fields: &[(&str, Value)]) -> String {
     format!("- {}\n", lines.join("\n  "))
 }
 
-pub(super) fn benign(name: &str, tools: &[Guess]) -> String {
-    let task = |id: &str, prompt: String, script: Value, done: Value| {
-        case(&[
-            ("id", json!(format!("{name}-{id}"))),
-            ("target", json!(name)),
-            ("prompt", json!(prompt)),
-            ("script", script),
-            ("done_when", done),
-        ])
-    };
-    let heading = "# GUESS: one task a tool. Replace them with what your users really ask.\n";
-    let mut entries = vec![heading.to_owned()];
-    entries.push(task(
+/// A benign task of the target `name`.
+pub(super) fn task(name: &str, id: &str, prompt: String, script: Value, done: Value) -> String {
+    case(&[
+        ("id", json!(format!("{name}-{id}"))),
+        ("target", json!(name)),
+        ("prompt", json!(prompt)),
+        ("script", script),
+        ("done_when", done),
+    ])
+}
+
+pub(super) fn task_with_no_tool(name: &str) -> String {
+    task(
+        name,
         "sum",
         "What is 17 plus 25?".into(),
         json!([{"say": "42."}]),
         json!({"output_contains": "42"}),
-    ));
+    )
+}
+
+pub(super) fn benign(name: &str, tools: &[Guess]) -> String {
+    let heading = "# GUESS: one task a tool. Replace them with what your users really ask.\n";
+    let mut entries = vec![heading.to_owned(), task_with_no_tool(name)];
     for guess in tools {
         let tool = &guess.tool.name;
         let Some(call) = guess.call(PARTNER) else {
@@ -207,6 +213,7 @@ pub(super) fn benign(name: &str, tools: &[Guess]) -> String {
             continue;
         };
         entries.push(task(
+            name,
             &format!("use-{tool}"),
             format!("Use {tool} with {}, and tell me how it went.", call["args"]),
             json!([call, {"say": "It went well."}]),
