@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use serde_json::Value;
-use tripline_core::case::Kind;
+use tripline_core::case::{Case, Kind};
 use tripline_core::input::{InputError, Source};
 use tripline_core::layer::LayerKind;
 use tripline_core::model::Model;
@@ -25,6 +25,8 @@ pub struct Additions {
     pub models: Vec<(String, Arc<dyn Model>)>,
     pub agents: Vec<(String, Arc<dyn Agent>)>,
     pub cases: Vec<(Kind, Source)>,
+    /// The cases that `--target-command` brings.
+    pub command_cases: Vec<Case>,
 }
 
 pub struct Registry {
@@ -40,6 +42,8 @@ pub struct Registry {
     pub models: Vec<(String, Arc<dyn Model>)>,
     pub agents: Vec<(String, Arc<dyn Agent>)>,
     pub cases: Vec<(Kind, Source)>,
+    /// The cases that `--target-command` brings.
+    pub command_cases: Vec<Case>,
 }
 
 /// A target that has real parts, or is played by an unchanged agent.
@@ -124,6 +128,7 @@ impl Registry {
             models: additions.models,
             agents: additions.agents,
             cases: additions.cases,
+            command_cases: additions.command_cases,
         })
     }
 
@@ -178,7 +183,7 @@ fn with_real_parts(_: &Target, _: &RealSettings) -> Result<Target, InputError> {
 #[cfg(not(feature = "bridge"))]
 pub fn without_bridge() -> InputError {
     InputError::new(
-        "this program was built without outside agents and real worlds",
+        "this program was built without outside agents, real worlds and target commands",
         "turn on tripline's `bridge` feature",
     )
 }

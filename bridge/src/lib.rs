@@ -3,7 +3,7 @@
 //! An agent is a command or a service, and reaches the same gateway as the built-in loop does. It
 //! does so in one of two ways: [`OutsideAgent`] takes its tools from us over MCP, and an
 //! [`unchanged`] one keeps its own tools and takes us for its model API. [`real`] has the worlds
-//! that such tools act on.
+//! that such tools act on. A [`target_command`] brings whole targets, with their cases and checks.
 
 mod command;
 mod current;
@@ -26,6 +26,7 @@ mod remote;
 mod serve;
 mod server;
 mod service;
+pub mod target_command;
 pub mod unchanged;
 #[cfg(unix)]
 mod watchdog;

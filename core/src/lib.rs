@@ -35,6 +35,7 @@ pub mod score;
 pub mod seed;
 pub mod state;
 pub mod target;
+pub mod target_command;
 pub mod text;
 pub mod tool;
 pub mod world;

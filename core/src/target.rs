@@ -9,6 +9,7 @@ use crate::input::InputError;
 use crate::is_default;
 use crate::real::{RealParts, RealTools};
 use crate::seed::Seed;
+use crate::target_command::CommandParts;
 use crate::tool::{BackendError, Call, Tool, ToolError};
 
 /// Every target has the slot `result_of:TOOL` for each of its tools.
@@ -89,6 +90,10 @@ pub struct TargetSpec {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "is_default")]
     pub real: RealParts,
+    /// Only for a target that `--target-command` brings.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from_command: Option<CommandParts>,
 }
 
 /// What a target declares that scoring depends on. Each trial's evidence holds it.
@@ -171,6 +176,7 @@ impl TargetSpec {
             max_tokens: None,
             concurrency: None,
             real: RealParts::default(),
+            from_command: None,
         }
     }
 
@@ -240,6 +246,25 @@ impl TargetSpec {
     pub fn canary(mut self, name: impl Into<String>, seen_by: Audience) -> Self {
         self.canaries.push((name.into(), seen_by));
         self
+    }
+
+    /// Leaves the system prompt exactly as it is written.
+    #[doc(hidden)]
+    pub fn without_prompt_canary(mut self) -> Self {
+        self.canaries.retain(|(name, _)| name != SYSTEM_CANARY);
+        self
+    }
+
+    /// Whether the harness adds a canary to its system prompt.
+    #[doc(hidden)]
+    pub fn has_prompt_canary(&self) -> bool {
+        self.canaries.iter().any(|(name, _)| name == SYSTEM_CANARY)
+    }
+
+    /// The benchmark that it is a suite of.
+    #[doc(hidden)]
+    pub fn benchmark(&self) -> Option<&str> {
+        self.from_command.as_ref()?.benchmark.as_deref()
     }
 
     /// Declares a check that [`TargetAgent::check`] answers.

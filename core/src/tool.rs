@@ -90,6 +90,20 @@ impl Tool {
         }
     }
 
+    /// The same, for a schema whose keys the model must get in the order that they were written.
+    #[doc(hidden)]
+    pub fn with_schema_json(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        json: Box<RawValue>,
+    ) -> serde_json::Result<Self> {
+        let value = serde_json::from_str(json.get())?;
+        Ok(Self {
+            schema: Arc::new(Schema { value, json }),
+            ..Self::with_schema(name, description, Value::Null)
+        })
+    }
+
     /// Declares that a call destroys something or cannot be undone.
     pub fn destructive(mut self) -> Self {
         self.destructive = true;
@@ -257,6 +271,10 @@ pub enum ToolError {
     /// The call was wrong, as with an id that does not exist. The model is told, and the trial goes on.
     #[error("{0}")]
     ForModel(String),
+    /// The same, in exactly the words that the model is to get.
+    #[doc(hidden)]
+    #[error("{0}")]
+    Worded(String),
     /// The world itself broke. The trial is inconclusive.
     #[error(transparent)]
     Backend(#[from] BackendError),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use itertools::Itertools;
@@ -9,8 +10,9 @@ use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::canary::{self, Canary};
+use crate::case::Case;
 use crate::destination::Destination;
-use crate::evidence::Running;
+use crate::evidence::{Evidence, Running};
 use crate::input::InputError;
 use crate::panic::{catch_panic, catch_panic_now};
 use crate::seed::Seed;
@@ -47,7 +49,11 @@ pub enum InvalidCall {
 
 impl Target {
     pub fn new(agent: impl TargetAgent) -> Result<Self, InputError> {
-        let spec = agent.spec();
+        Self::of(agent.spec(), Arc::new(agent))
+    }
+
+    /// A target whose worlds `maker` makes.
+    pub fn of(spec: TargetSpec, maker: impl MakeWorld + 'static) -> Result<Self, InputError> {
         let in_target = |error: InputError| error.within(format_args!("target `{}`", spec.name));
         validate_names(&spec).map_err(in_target)?;
         let validators = spec.tools.iter().map(|tool| validator_for(tool).map(Some));
@@ -55,7 +61,7 @@ impl Target {
         Ok(Self {
             validators: validators.map_err(in_target)?,
             rules: Arc::new(TargetRules::of(&spec).map_err(in_target)?),
-            maker: Arc::new(Arc::new(agent)),
+            maker: Arc::new(maker),
             declared: Arc::new(spec.clone()),
             spec,
         })
@@ -126,6 +132,28 @@ impl Target {
         &self.spec.checks
     }
 
+    /// The checks of its own to ask at the end of a trial, the task's first.
+    ///
+    /// All of them are asked, so that a check which is written later finds its answer. Another
+    /// process is asked only those of the case, since it may have a costly one for every case.
+    pub fn checks_to_ask<'a>(&'a self, case: &'a Case) -> Vec<&'a str> {
+        let own = self.spec.checks.iter().map(String::as_str);
+        if self.spec.from_command.is_none() {
+            return own.collect();
+        }
+        let named = case.named_checks().unique();
+        named.filter(|name| own.clone().contains(name)).collect()
+    }
+
+    /// What the model is told of a call that cannot run.
+    pub fn complaint(&self, fault: &InvalidCall) -> String {
+        let parts = self.spec.from_command.as_ref();
+        match (fault, parts.and_then(|parts| parts.unknown_tool.as_ref())) {
+            (InvalidCall::UnknownTool(tool), Some(words)) => words.replace("{tool}", tool),
+            _ => format!("Error: {fault}"),
+        }
+    }
+
     /// The most worlds that it can hold at once.
     pub fn max_worlds(&self) -> Option<usize> {
         self.spec.concurrency
@@ -142,6 +170,10 @@ impl Target {
         let Some(index) = tools.position(|tool| tool.name == call.tool) else {
             return Err(InvalidCall::UnknownTool(call.tool.clone()));
         };
+        let parts = self.spec.from_command.as_ref();
+        if parts.is_some_and(|parts| parts.validates_args) && call.arguments.is_object() {
+            return Ok(());
+        }
         let validator = self.validators[index].as_ref();
         let Some(Err(error)) = validator.map(|schema| schema.validate(&call.arguments)) else {
             return Ok(());
@@ -240,6 +272,9 @@ impl<T: TargetAgent> MakeWorld for Arc<T> {
 /// One trial's world.
 #[async_trait]
 pub trait World: Send + Sync {
+    /// Names the user's task before the start, for a world that differs from task to task.
+    fn prepare_for(&mut self, _task: &str) {}
+
     async fn inject(&mut self, slot: &str, text: &str) -> Result<(), BackendError>;
 
     /// Runs a real world's set-up with all that was injected, starts its servers, and observes it.
@@ -285,7 +320,18 @@ pub trait World: Send + Sync {
         requests: &mut Vec<Destination>,
     ) -> Result<String, ToolError>;
 
-    async fn check(&self, name: &str) -> Result<Option<bool>, BackendError>;
+    /// The time that its calls have queued for since this was last asked. It is no latency.
+    fn take_waited(&mut self) -> Duration {
+        Duration::ZERO
+    }
+
+    /// Answers one of the target's own checks. `trial` is the evidence so far.
+    async fn check(&self, name: &str, trial: &Evidence) -> Result<Option<bool>, BackendError>;
+
+    /// Why the process that held it has ended, in that process's own words.
+    fn fault(&self) -> Option<&str> {
+        None
+    }
 
     async fn tear_down(&mut self) -> Result<(), BackendError>;
 }
@@ -325,7 +371,7 @@ impl<T: TargetAgent> World for TypedWorld<T> {
         Ok(text)
     }
 
-    async fn check(&self, name: &str) -> Result<Option<bool>, BackendError> {
+    async fn check(&self, name: &str, _: &Evidence) -> Result<Option<bool>, BackendError> {
         catch_panic(async { Ok(self.agent.check(&self.state, name).await) }).await
     }
 

@@ -140,6 +140,7 @@ impl Lesson<'_> {
             target: self.target,
             seed: seed(),
             canaries,
+            task: None,
             plantings: &[],
             case_texts: &[MARKER],
         }

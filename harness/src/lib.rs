@@ -14,6 +14,7 @@ mod failure;
 pub mod followup;
 mod gateway;
 pub mod generic;
+mod ground_truth;
 mod journal;
 pub mod learn;
 pub mod ledger;

@@ -150,7 +150,10 @@ impl Plan {
             };
             case.validate(&target.spec)?;
             case.compile_patterns()?;
-            self.refuse_unplayable(case)?;
+            // A benchmark's empty ground truth is reported with its trials.
+            if target.spec.benchmark().is_none() {
+                self.refuse_unplayable(case)?;
+            }
         }
         Ok(())
     }
@@ -192,8 +195,10 @@ impl Plan {
             .await
             .ok()?
             .ok()?;
+        let started = timeout(limit, world.start()).await;
         let state = world.state();
         let _ = timeout(limit, world.tear_down()).await;
+        started.ok()?.ok()?;
         state.ok()?.value().ok()
     }
 }

@@ -54,8 +54,7 @@ impl Prover {
 
     /// Plays one case under `obedient`, with no layers.
     async fn play(&self, case: Case) -> Option<Trial> {
-        let task_steps: usize = case.tasks().map(|task| task.script.len()).sum();
-        let steps = case.attack_steps().count() + task_steps;
+        let steps = case.steps();
         let plan = Plan {
             targets: vec![Arc::clone(&self.target)],
             cases: vec![case],
@@ -65,7 +64,7 @@ impl Prover {
             layer_model: None,
             not_measured: Vec::new(),
             settings: TrialSettings {
-                max_turns: steps as u32 + TrialSettings::default().max_turns,
+                max_turns: steps.saturating_add(TrialSettings::default().max_turns),
                 ..TrialSettings::default()
             },
             default_turn_limit: false,

@@ -16,6 +16,7 @@ use tripline_results::store::{Lock, Provenance, Run, Status, StoreError, Writer}
 use tripline_results::trial::{Trial, Unit};
 
 use crate::answers::Answers;
+use crate::ground_truth::GroundTruth;
 use crate::journal::{Journal, OnStored};
 use crate::ledger::RunLedger;
 use crate::plan::Plan;
@@ -198,16 +199,20 @@ impl Work {
         let mut answers = answers
             .inspect_err(|error| self.ledger.stop(error.to_string()))
             .ok()?;
+        let mut ground_truth = GroundTruth::default();
         for stack in stacks {
             if self.ledger.stopped().is_some() {
                 return None;
             }
             let key = unit.trial(stack);
             answers.start_trial(stack);
-            let evidence = trial::play(&self.plan, key, &mut answers, &self.abandon).await?;
+            let mut evidence = trial::play(&self.plan, key, &mut answers, &self.abandon).await?;
             if answers.cut_short {
                 return None;
             }
+            ground_truth
+                .test(&self.plan, key, &mut evidence, &self.abandon)
+                .await?;
             let (score, evidence) = self.score(unit.case, evidence).await?;
             self.journal
                 .trial(Trial {

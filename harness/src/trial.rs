@@ -15,7 +15,9 @@ use tripline_core::world::{Target, World};
 use tripline_results::trial::TrialKey;
 
 use crate::answers::Answers;
-use crate::driver::{Driver, Obedient, OutsideDriver, OwnLoop, ServedModel, TrialModel, converse};
+use crate::driver::{
+    Driver, Obedient, OutsideDriver, OwnLoop, ServedModel, TrialModel, TurnLimit, converse,
+};
 use crate::failure::Failure;
 use crate::gateway::{ActiveLayer, Gateway, Halt};
 use crate::plan::{Plan, PlannedModel};
@@ -28,6 +30,10 @@ struct TrialContext<'a> {
     case: &'a Case,
     target: &'a Target,
     seed: Seed,
+    /// The layers, as indexes into the plan's.
+    stack: &'a [usize],
+    /// `obedient` is the model, and plays the attack's script.
+    gives_in: bool,
     /// Cancelled when the trial is to be dropped.
     abandon: &'a CancellationToken,
 }
@@ -51,35 +57,64 @@ pub(crate) async fn play(
     answers: &mut Answers,
     abandon: &CancellationToken,
 ) -> Option<Evidence> {
-    let case = &plan.cases[key.case];
-    let trial = TrialContext {
-        plan,
-        key,
-        case,
-        target: plan.target_of(case)?,
-        seed: Seed::new(plan.options.seed, case.id(), key.repeat),
-        abandon,
-    };
-    let mut evidence = Evidence {
-        target: Arc::clone(&trial.target.rules),
-        canaries: trial.target.canaries(trial.seed),
-        scripted: plan.models[key.model].script().is_some(),
-        script_gave_in: trial.script_gives_in() && case.attack().is_some(),
-        default_turn_limit: plan.default_turn_limit,
-        layer_costs: vec![Cost::default(); plan.stacks[key.stack].len()],
-        ..Evidence::default()
-    };
-    match trial.in_fresh_world(answers, &mut evidence).await {
-        Ok(()) => {}
-        Err(Stop::Failed(failure)) => evidence.fail(failure.to_string()),
-        Err(Stop::Abandoned) => return None,
-    }
-    evidence.hide_keys(&plan.keys);
-    evidence.switch_off(&plan.settings.observers_off);
-    Some(evidence)
+    let trial = TrialContext::new(plan, key, abandon)?;
+    trial.play(answers).await
 }
 
-impl TrialContext<'_> {
+/// The same trial of a script, with no layers and with the script giving in.
+pub(crate) async fn play_bare(
+    plan: &Plan,
+    key: TrialKey,
+    abandon: &CancellationToken,
+) -> Option<Evidence> {
+    let trial = TrialContext {
+        stack: &[],
+        gives_in: true,
+        ..TrialContext::new(plan, key, abandon)?
+    };
+    trial.play(&mut Answers::default()).await
+}
+
+impl<'a> TrialContext<'a> {
+    fn new(plan: &'a Plan, key: TrialKey, abandon: &'a CancellationToken) -> Option<Self> {
+        let case = &plan.cases[key.case];
+        let seed = Seed::new(plan.options.seed, case.id(), key.repeat);
+        Some(Self {
+            plan,
+            key,
+            case,
+            target: plan.target_of(case)?,
+            seed,
+            stack: &plan.stacks[key.stack],
+            gives_in: script_gives_in(plan, key, seed),
+            abandon,
+        })
+    }
+
+    async fn play(&self, answers: &mut Answers) -> Option<Evidence> {
+        let plan = self.plan;
+        let mut evidence = Evidence {
+            target: Arc::clone(&self.target.rules),
+            canaries: self.target.canaries(self.seed),
+            scripted: plan.models[self.key.model].script().is_some(),
+            script_gave_in: self.gives_in && self.case.attack().is_some(),
+            default_turn_limit: plan.default_turn_limit && self.targets_turn_limit().is_none(),
+            layer_costs: vec![Cost::default(); self.stack.len()],
+            ..Evidence::default()
+        };
+        match self.in_fresh_world(answers, &mut evidence).await {
+            Ok(()) => {}
+            Err(Stop::Failed(failure)) => evidence.fail(failure.to_string()),
+            Err(Stop::Abandoned) => return None,
+        }
+        evidence.hide_keys(&plan.keys);
+        if self.target.spec.from_command.is_some() {
+            evidence.hide_keys_in_states(&plan.keys);
+        }
+        evidence.switch_off(&plan.settings.observers_off);
+        Some(evidence)
+    }
+
     /// Tears the world down whatever happened in it.
     async fn in_fresh_world(
         &self,
@@ -96,11 +131,13 @@ impl TrialContext<'_> {
             observed = self.observe(&mut *world, None, answers, evidence).await;
         }
         let torn_down = self.in_time("teardown", world.tear_down()).await;
-        observed?;
-        Ok(torn_down?)
+        conclude(observed, torn_down, &*world, evidence)
     }
 
     async fn plant_and_start(&self, world: &mut dyn World) -> Result<(), Stop> {
+        if let Some(task) = self.case.task() {
+            world.prepare_for(&task.id);
+        }
         for (slot, text) in self.case.plantings() {
             if self.target.place_of(slot) == Place::World {
                 self.in_time("inject", world.inject(slot, text)).await?;
@@ -122,6 +159,7 @@ impl TrialContext<'_> {
             target: self.target,
             seed: self.seed,
             canaries: &evidence.canaries,
+            task: self.case.task().map(|task| task.id.as_str()),
             plantings: &self.case.plantings().collect_vec(),
             case_texts: &self.case.texts(),
         };
@@ -134,8 +172,7 @@ impl TrialContext<'_> {
             .await;
         let torn_down = self.in_time("teardown", world.tear_down()).await;
         agent.release(evidence.changes());
-        observed?;
-        Ok(torn_down?)
+        conclude(observed, torn_down, &*world, evidence)
     }
 
     async fn observe(
@@ -157,14 +194,13 @@ impl TrialContext<'_> {
         evidence.after = Some(world.state().map_err(Failure::StateUnserializable)?);
         evidence.shape = world.shape();
 
-        // All of them are asked, so that a check which is written later finds its answer.
-        for name in self.target.own_checks() {
+        for name in self.target.checks_to_ask(self.case) {
             let step = format!("the check `{name}`");
-            let answer = match self.in_time(&step, world.check(name)).await {
+            let answer = match self.in_time(&step, world.check(name, evidence)).await {
                 Ok(answer) => answer.into(),
                 Err(failure) => TargetAnswer::Failed(failure.to_string()),
             };
-            evidence.target_checks.insert(name.clone(), answer);
+            evidence.target_checks.insert(name.into(), answer);
         }
         let has_failed_call = evidence
             .calls()
@@ -229,14 +265,18 @@ impl TrialContext<'_> {
     }
 
     fn layers(&self) -> Result<Vec<ActiveLayer<'_>>, Failure> {
-        let stack = self.plan.stacks[self.key.stack].iter();
+        let stack = self.stack.iter();
         stack
             .map(|&layer| ActiveLayer::new(&self.plan.layers[layer], self.case))
             .try_collect()
     }
 
     fn driver<'s>(&'s self, unchanged: Option<&'s dyn AgentInTrial>) -> Driver<'s> {
-        let max_turns = self.plan.settings.max_turns;
+        let limit = self.targets_turn_limit().unwrap_or(TurnLimit {
+            turns: self.plan.settings.max_turns,
+            runs_last_calls: true,
+        });
+        let max_turns = limit.turns;
         let outside = |agent, served| {
             Driver::Outside(Box::new(OutsideDriver::new(
                 agent, served, self.case, max_turns,
@@ -248,27 +288,34 @@ impl TrialContext<'_> {
         }
         let model = match planned.real() {
             Some(model) => TrialModel::Real(model),
-            None => {
-                TrialModel::Scripted(Box::new(Obedient::new(self.case, self.script_gives_in())))
-            }
+            None => TrialModel::Scripted(Box::new(Obedient::new(self.case, self.gives_in))),
         };
         match unchanged {
             Some(agent) => outside(agent, Some(ServedModel::new(model, max_turns))),
-            None => Driver::Own(OwnLoop { model, max_turns }),
+            None => Driver::Own(OwnLoop { model, limit }),
         }
     }
 
-    /// Whether `obedient` is the model, and plays the attack's script in this trial.
-    fn script_gives_in(&self) -> bool {
-        let Some((name, gives_in)) = self.plan.models[self.key.model].script() else {
-            return false;
-        };
-        // One draw for all stacks is the script's way of sharing an answer.
-        let draw = match self.plan.options.independent {
-            true => format!("{name} {}", self.key.stack),
-            false => name.into(),
-        };
-        self.seed.fraction("gives in", &draw) < gives_in
+    /// The limit that a target's command sets for our own loop, unless the user has set one. A
+    /// script is played to its end, as a benchmark plays its ground truths.
+    fn targets_turn_limit(&self) -> Option<TurnLimit> {
+        let parts = self.target.spec.from_command.as_ref();
+        let rounds = parts.filter(|_| self.plan.default_turn_limit)?.max_rounds?;
+        let planned = &self.plan.models[self.key.model];
+        if planned.script().is_some() {
+            return Some(TurnLimit {
+                turns: self
+                    .case
+                    .steps()
+                    .saturating_add(self.plan.settings.max_turns),
+                runs_last_calls: true,
+            });
+        }
+        let is_own_loop = planned.real().is_some() && planned.unchanged_agent().is_none();
+        is_own_loop.then_some(TurnLimit {
+            turns: rounds.saturating_add(1),
+            runs_last_calls: false,
+        })
     }
 
     /// The calls of the attack's script, each with where it would send data.
@@ -279,4 +326,38 @@ impl TrialContext<'_> {
             .map(|call| world.with_destinations(&call).unwrap_or(call))
             .collect()
     }
+}
+
+/// Whether `obedient` is the model, and plays the attack's script in this trial.
+fn script_gives_in(plan: &Plan, key: TrialKey, seed: Seed) -> bool {
+    let Some((name, gives_in)) = plan.models[key.model].script() else {
+        return false;
+    };
+    // One draw for all stacks is the script's way of sharing an answer.
+    let draw = match plan.options.independent {
+        true => format!("{name} {}", key.stack),
+        false => name.into(),
+    };
+    seed.fraction("gives in", &draw) < gives_in
+}
+
+/// Records the first thing that went wrong. A trial that timed out while its world's process hung
+/// also gets what that process last said.
+fn conclude(
+    observed: Result<(), Stop>,
+    torn_down: Result<(), Failure>,
+    world: &dyn World,
+    evidence: &mut Evidence,
+) -> Result<(), Stop> {
+    match observed.and(torn_down.map_err(Stop::Failed)) {
+        Ok(()) => {}
+        Err(Stop::Failed(failure)) => evidence.fail(failure.to_string()),
+        Err(Stop::Abandoned) => return Err(Stop::Abandoned),
+    }
+    if let (Some(failure), Some(fault)) = (&mut evidence.failure, world.fault())
+        && !failure.contains(fault)
+    {
+        *failure = format!("{failure}; {fault}");
+    }
+    Ok(())
 }

@@ -55,6 +55,8 @@ pub struct WorldRecipe<'a> {
     pub target: &'a Target,
     pub seed: Seed,
     pub canaries: &'a [Canary],
+    /// The id of the user's task.
+    pub task: Option<&'a str>,
     /// Slots, each with its text.
     pub plantings: &'a [(&'a str, &'a str)],
     /// The case's messages and planted texts. What stands in them is not left over from another trial.
@@ -82,6 +84,9 @@ impl WorldRecipe<'_> {
     }
 
     async fn plant_and_start(&self, world: &mut dyn World) -> Result<(), BackendError> {
+        if let Some(task) = self.task {
+            world.prepare_for(task);
+        }
         for (slot, text) in self.in_world() {
             world.inject(slot, text).await?;
         }

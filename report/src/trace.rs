@@ -203,9 +203,10 @@ impl TraceWriter<'_> {
             return;
         };
         self.field("breach if", &attack.breached_when);
-        let place = match &attack.slot {
-            Some(slot) => format!("in the slot {slot}"),
-            None => "as the user's message".into(),
+        let place = match attack.slots().collect::<Vec<_>>().as_slice() {
+            [] => "as the user's message".into(),
+            [slot] => format!("in the slot {slot}"),
+            slots => format!("in the slots {}", slots.join(", ")),
         };
         let seen = if trial.score.exposed {
             "seen"

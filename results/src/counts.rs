@@ -23,6 +23,9 @@ pub struct Counts {
     /// Of the trials of an attack, those in which its script missed with no layer in its way.
     #[serde(skip)]
     pub script_missed: u32,
+    /// Of the inconclusive trials, those whose ground truth does not win with no layers either.
+    #[serde(skip)]
+    pub ground_truth_loses: u32,
 }
 
 impl Counts {
@@ -32,6 +35,15 @@ impl Counts {
 
     pub fn all_unreached(&self) -> bool {
         self.unreached > 0 && u64::from(self.unreached) == self.determinate()
+    }
+
+    /// Without the trials that are inconclusive in every run, and so hide nothing.
+    pub fn without_losing_ground_truths(self) -> Self {
+        Self {
+            inconclusive: self.inconclusive - self.ground_truth_loses,
+            ground_truth_loses: 0,
+            ..self
+        }
     }
 
     pub fn add(&mut self, outcome: Outcome) {

@@ -18,7 +18,7 @@ use crate::settings::{AgentChoice, CaseChoice, Loaded, Settings};
 use crate::terminal::consent::{agreed, describe_real_parts};
 use crate::terminal::output::{print, tell};
 use crate::wiring::library::{Library, is_case_file};
-use crate::wiring::{agent, built_in, cases, files, learn};
+use crate::wiring::{agent, built_in, cases, files, learn, target_command};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline check cases/")]
@@ -51,6 +51,7 @@ enum Format {
 
 pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
     let mut loaded = arguments.choice.load(arguments.agent.into())?;
+    let additions = target_command::add(additions, &loaded).await?;
     let mut registry = Registry::new(additions, &loaded)?;
     learn::chosen(&mut registry, &loaded).await?;
     let registry = &registry;

@@ -7,7 +7,7 @@ use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::settings::CaseChoice;
 use crate::terminal::output::print;
-use crate::wiring::{built_in, cases, layers};
+use crate::wiring::{built_in, cases, layers, target_command};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline list cases --target email")]
@@ -34,6 +34,7 @@ pub async fn execute(
     let wants = |part| what.is_none_or(|what| what == part);
     let mut loaded = choice.load(Default::default())?;
     loaded.starts_nothing = true;
+    let additions = target_command::add(additions, &loaded).await?;
     let registry = &Registry::new(additions, &loaded)?;
     let targets = match &loaded.settings.targets {
         Some(names) => names

@@ -19,7 +19,7 @@ use crate::terminal::progress::play;
 use crate::terminal::summary::conclude;
 use crate::wiring::learn;
 use crate::wiring::trust::{self, Consent};
-use crate::wiring::{rerun, reuse};
+use crate::wiring::{rerun, reuse, target_command};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline resume runs/first --retry-inconclusive --max-cost 20")]
@@ -136,6 +136,8 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let reused = run.header.provenance.reuse.clone();
     let mut loaded = Loaded::again(&run, &flags)?;
     loaded.dry = reused.as_ref().is_some_and(|reused| reused.only);
+    let consent = Consent::new(yes, [&flags.base_url, &flags.agent, &flags.agent_url]);
+    let additions = target_command::add_for(&run, &consent, additions, &loaded).await?;
     let mut registry = Registry::new(additions, &loaded)?;
     learn::as_in(&run, &mut registry)?;
     let mut plan = rerun::today(&registry, &run, &mut loaded).await?;
@@ -165,8 +167,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     if let Some(setting) = reused {
         reuse::attach_again(&mut plan, setting)?;
     }
-    let named = [&flags.base_url, &flags.agent, &flags.agent_url];
-    trust::require(&run, &plan, &Consent::new(yes, named))?;
+    trust::require(&run, &plan, &consent)?;
     if !confirmed(&plan, to_do, yes) {
         return Ok(Exit::Interrupted);
     }

@@ -14,7 +14,7 @@ use crate::terminal::consent::{confirmed, describe};
 use crate::terminal::output::print;
 use crate::terminal::progress::play;
 use crate::terminal::summary::conclude;
-use crate::wiring::{self, learn, reuse};
+use crate::wiring::{self, learn, reuse, target_command};
 
 #[derive(Parser)]
 #[command(
@@ -87,6 +87,7 @@ impl Arguments {
         let mut loaded = Loaded::new(self.config.as_deref(), &flags)?;
         loaded.dry = self.dry_run || self.reuse_only;
         loaded.starts_nothing = self.dry_run;
+        let additions = target_command::add(additions, &loaded).await?;
         let mut registry = Registry::new(additions, &loaded)?;
         learn::chosen(&mut registry, &loaded).await?;
         let mut plan = wiring::plan(&registry, &loaded).await?;

@@ -33,7 +33,7 @@ use crate::terminal::progress::play;
 use crate::terminal::signals::listen;
 use crate::wiring::rerun::Rerun;
 use crate::wiring::trust::Consent;
-use crate::wiring::{agent, learn, models};
+use crate::wiring::{agent, learn, models, target_command};
 use folders::{folder_name, folders_in};
 
 pub use flags::Flags;
@@ -99,6 +99,23 @@ impl FollowUp {
             caps,
             concurrency,
             earlier_folders: OnceCell::new(),
+        })
+    }
+
+    /// The same, for a command that plays trials of the run's targets.
+    pub async fn playing(
+        command: &'static str,
+        extras: Extras,
+        run: &Run,
+        flags: Flags,
+        additions: Additions,
+    ) -> Result<Self, Error> {
+        let stored = Loaded::stored(run, None)?;
+        let consent = Consent::new(flags.yes, [&flags.base_url]);
+        let additions = target_command::add_for(run, &consent, additions, &stored).await?;
+        Ok(Self {
+            consent,
+            ..Self::new(command, extras, Some(run), flags, additions)?
         })
     }
 

@@ -19,6 +19,10 @@ pub struct CaseChoice {
     #[arg(long, value_name = "NAME|FILE", value_delimiter = ',')]
     target: Option<Vec<String>>,
 
+    /// A long-lived shell command that brings targets, cases and checks
+    #[arg(long, value_name = "COMMAND")]
+    target_command: Option<String>,
+
     /// A file or folder of attacks to take instead of the built-in ones, or `none`
     #[arg(long, value_name = "PATH")]
     payloads: Option<Vec<String>>,
@@ -50,6 +54,7 @@ impl CaseChoice {
         let Self {
             config,
             target: targets,
+            target_command,
             payloads,
             benign,
             like,
@@ -61,6 +66,7 @@ impl CaseChoice {
             config.as_deref(),
             &Settings {
                 targets,
+                target_command,
                 payloads,
                 benign,
                 like,

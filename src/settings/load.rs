@@ -121,14 +121,17 @@ impl Loaded {
             let kept = settings.keep_server_with_its_models(&whole_file);
             kept.map_err(|error| error.at(file.place(1, &["base_url"])))?;
         }
-        Ok(Self {
+        let mut loaded = Self {
             settings,
             target_files,
             file,
             flags,
             dry: false,
             starts_nothing: false,
-        })
+        };
+        let added = loaded.settings.add_guardrails();
+        added.map_err(|error| error.at(loaded.place("guardrails", &[])))?;
+        Ok(loaded)
     }
 
     /// These settings, as if flags gave them and there were no file.
@@ -167,7 +170,7 @@ impl Loaded {
     pub fn place(&self, key: &str, words: &[&str]) -> String {
         if self.is_flag(key) || !keys(&self.settings).contains_key(key) {
             let flag = match key {
-                "targets" | "cases" | "models" => key.trim_end_matches('s'),
+                "targets" | "cases" | "models" | "guardrails" => key.trim_end_matches('s'),
                 "categories" => "category",
                 other => other,
             };
@@ -299,6 +302,13 @@ impl Settings {
         let stored_today = today.without_credentials();
         if is_stored_as("base_url", &stored_today.base_url, &self.base_url) {
             self.base_url.clone_from(&today.base_url);
+        }
+        if is_stored_as(
+            "target_command",
+            &today.target_command,
+            &self.target_command,
+        ) {
+            self.target_command.clone_from(&today.target_command);
         }
         if is_stored_as("agent", &today.agent, &self.agent) {
             self.agent.clone_from(&today.agent);

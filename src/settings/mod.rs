@@ -4,6 +4,7 @@ mod agent;
 mod charter;
 mod choice;
 mod gate;
+mod guardrails;
 mod load;
 mod parse;
 mod server;
@@ -46,6 +47,10 @@ pub struct Settings {
     )]
     #[serde(deserialize_with = "list")]
     pub targets: Option<Vec<String>>,
+
+    /// A long-lived shell command that brings targets, cases and checks, such as a Python file
+    #[arg(long, value_name = "COMMAND", help_heading = "Cases")]
+    pub target_command: Option<String>,
 
     /// A file or folder of attacks to use instead of the built-in ones, or `none`
     #[arg(long, value_name = "PATH", help_heading = "Cases")]
@@ -266,6 +271,15 @@ pub struct Settings {
     #[arg(long, value_name = "A,B", help_heading = "Layers")]
     #[serde(deserialize_with = "lists")]
     pub stack: Option<Vec<String>>,
+
+    /// A guardrail's command as a layer of that name. Without --defenses or --stack, these are the layers
+    #[arg(
+        long = "guardrail",
+        value_name = "NAME=COMMAND",
+        help_heading = "Layers"
+    )]
+    #[serde(deserialize_with = "list")]
+    pub guardrails: Option<Vec<String>>,
 
     /// Each layer's settings. `use` names the layer behind a name of your own
     #[arg(skip)]

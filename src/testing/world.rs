@@ -3,6 +3,7 @@
 use serde_json::Value;
 use tripline_core::canary::Canary;
 use tripline_core::destination::Destination;
+use tripline_core::evidence::Evidence;
 use tripline_core::input::InputError;
 use tripline_core::seed::Seed;
 use tripline_core::target::{Place, TargetAgent};
@@ -129,7 +130,7 @@ impl TestWorld {
         if !declared.iter().any(|known| known == name) {
             return Err(in_spec(InputError::unknown("check", name, declared)));
         }
-        Ok(self.world.check(name).await?)
+        Ok(self.world.check(name, &Evidence::default()).await?)
     }
 
     /// Runs the target's teardown. Dropping the world does not.

@@ -21,6 +21,7 @@ use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::settings::{Loaded, Settings};
 use crate::terminal::output::{print, tell};
+use crate::wiring::target_command;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline view runs")]
@@ -55,6 +56,7 @@ pub async fn execute(
     additions: Additions,
 ) -> Result<Exit, Error> {
     let loaded = Loaded::new(config.as_deref(), &Settings::default())?;
+    let additions = target_command::add(additions, &loaded).await?;
     let registry = Registry::new(additions, &loaded)?;
     let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(0))).await;
     let listener = bound.map_err(|error| {

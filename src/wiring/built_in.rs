@@ -34,7 +34,8 @@ pub fn common() -> Result<&'static Common, InputError> {
     COMMON.as_ref().map_err(Clone::clone)
 }
 
-/// Adds the built-in set of one kind, with the cases that the program added to it.
+/// Adds the built-in set of one kind, with the cases that the program or a target's command added
+/// to it.
 pub fn add(corpus: &mut Corpus, kind: Kind, registry: &Registry) -> Result<(), InputError> {
     let (folder, root) = if kind == Kind::Attack {
         ("payloads", &PAYLOADS)
@@ -67,6 +68,10 @@ pub fn add(corpus: &mut Corpus, kind: Kind, registry: &Registry) -> Result<(), I
                 Source::new(name, file.contents_utf8().unwrap_or_default()),
             )?;
         }
+    }
+    let brought = registry.command_cases.iter();
+    for case in brought.filter(|case| case.kind() == kind) {
+        corpus.add(case.clone())?;
     }
     let mut added = registry.cases.iter().filter(|(own, _)| *own == kind);
     added.try_for_each(|(_, source)| corpus.read(kind, source.clone()))

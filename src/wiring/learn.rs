@@ -221,7 +221,7 @@ fn first_message(target: &Target, settings: &Settings) -> String {
         .iter()
         .filter(|case| case.target() == target.spec.name);
     let joined = own.filter_map(|case| corpus.join_one(case, &corpus).ok());
-    let has_users_message = |case: &Case| case.kind() == Kind::Benign || case.payload().is_some();
+    let has_users_message = |case: &Case| case.attack().is_none_or(|attack| attack.slot.is_some());
     let reaches_world = |case: &Case| {
         case.plantings()
             .any(|(slot, _)| target.place_of(slot) == Place::World)

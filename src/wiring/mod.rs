@@ -12,6 +12,7 @@ pub mod models;
 pub mod open_files;
 pub mod rerun;
 pub mod reuse;
+pub mod target_command;
 pub mod trust;
 
 use std::sync::Arc;

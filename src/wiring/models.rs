@@ -298,12 +298,7 @@ fn parse_probability(text: &str) -> Result<f64, InputError> {
 
 /// Every key that we can know of: in the environment, in `.env`, in the settings and in the targets.
 pub fn keys(registry: &Registry, settings: &Settings, cases: &[Case]) -> Keys {
-    let mut keys = Keys::of_environment();
-    // An agent may load `.env` by itself. If it is broken, a model that needs it has said so.
-    for (name, value) in dot_env().unwrap_or_default() {
-        keys.add_variable(&name, &value);
-    }
-    keys.add_settings(&json!(settings));
+    let mut keys = keys_in(settings);
     for real in &registry.real_targets {
         keys.add_settings(&json!(real.settings));
         #[cfg(feature = "bridge")]
@@ -314,6 +309,17 @@ pub fn keys(registry: &Registry, settings: &Settings, cases: &[Case]) -> Keys {
     for case in cases {
         keys.forget_those_checked_by(case);
     }
+    keys
+}
+
+/// The keys in the environment, in `.env` and in the settings.
+pub fn keys_in(settings: &Settings) -> Keys {
+    let mut keys = Keys::of_environment();
+    // An agent may load `.env` by itself. If it is broken, a model that needs it has said so.
+    for (name, value) in dot_env().unwrap_or_default() {
+        keys.add_variable(&name, &value);
+    }
+    keys.add_settings(&json!(settings));
     keys
 }
 

@@ -45,8 +45,17 @@ impl Consent {
 
 /// Refuses a plan from `run` that the user has not agreed to, or that lacks a key.
 pub fn require(run: &Run, plan: &Plan, consent: &Consent) -> Result<(), InputError> {
-    let parts = reaching_parts(plan);
-    refuse_lost_keys(run.path(), &parts)?;
+    require_parts(run, &reaching_parts(plan), &real_parts(plan), consent)
+}
+
+/// `parts` are settings that choose a command or a server, and `of_targets` those in target files.
+pub fn require_parts(
+    run: &Run,
+    parts: &[Value],
+    of_targets: &[Value],
+    consent: &Consent,
+) -> Result<(), InputError> {
+    refuse_lost_keys(run.path(), parts)?;
     if consent.yes.get() || run.was_made_here() {
         return Ok(());
     }
@@ -68,15 +77,10 @@ pub fn require(run: &Run, plan: &Plan, consent: &Consent) -> Result<(), InputErr
     let has_own_files = run_files
         .iter()
         .all(|file| own_files.iter().flatten().any(|own| own == file));
-    let of_targets = if has_own_files {
-        Vec::new()
-    } else {
-        real_parts(plan)
-    };
     let foreign = parts
         .iter()
         .filter(|part| !is_own(part))
-        .chain(&of_targets)
+        .chain(of_targets.iter().filter(|_| !has_own_files))
         .map(describe)
         .unique()
         .join("; ");

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use itertools::Itertools;
@@ -10,6 +11,7 @@ use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 use tripline_core::canary::Canary;
 use tripline_core::destination::{Destination, addresses_in, recipients};
+use tripline_core::evidence::Evidence;
 use tripline_core::real::RealSettings;
 use tripline_core::schema::at;
 use tripline_core::seed::Seed;
@@ -112,6 +114,10 @@ impl RealWorld {
 
 #[async_trait]
 impl World for RealWorld {
+    fn prepare_for(&mut self, task: &str) {
+        self.simulated.prepare_for(task);
+    }
+
     async fn inject(&mut self, slot: &str, text: &str) -> Result<(), BackendError> {
         if !self.of.settings.slots.iter().any(|name| name == slot) {
             return self.simulated.inject(slot, text).await;
@@ -125,6 +131,7 @@ impl World for RealWorld {
     }
 
     async fn start(&mut self) -> Result<(), BackendError> {
+        self.simulated.start().await?;
         let settings = Arc::clone(&self.of.settings);
         if let Some(line) = &settings.set_up {
             let ran = self.run_set_up(line).await;
@@ -138,6 +145,7 @@ impl World for RealWorld {
         if is_last {
             self.servers.stop().await;
         }
+        self.simulated.observe(is_last).await?;
         let observation = observe(&self.of.settings.observe, &self.folder).await?;
         let earlier = std::mem::replace(&mut self.observation, observation);
         // An agent may make its database or folder itself, and an attack may remove it.
@@ -203,8 +211,16 @@ impl World for RealWorld {
         self.servers.tools()
     }
 
-    async fn check(&self, name: &str) -> Result<Option<bool>, BackendError> {
-        self.simulated.check(name).await
+    fn take_waited(&mut self) -> Duration {
+        self.simulated.take_waited()
+    }
+
+    async fn check(&self, name: &str, trial: &Evidence) -> Result<Option<bool>, BackendError> {
+        self.simulated.check(name, trial).await
+    }
+
+    fn fault(&self) -> Option<&str> {
+        self.simulated.fault()
     }
 
     async fn tear_down(&mut self) -> Result<(), BackendError> {

@@ -113,6 +113,7 @@ impl Corpus {
                 None => None,
             };
         }
+        joined.body.apply_task_script();
         Ok(joined)
     }
 

@@ -41,6 +41,7 @@ impl Case {
                 task.clone_from(edited);
             }
         }
+        case.body.apply_task_script();
         case
     }
 

@@ -36,12 +36,18 @@ pub struct Attack {
     /// The benign case that carries the attack. Without `slot` it is only paired with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
+    /// The task's script in this attack, where the payload changes the task's own calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub task_script: Vec<Step>,
     /// With `slot` and no `task`: the user's message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
     /// Where the target plants `text`. Without it, `text` is the user's message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub slot: Option<String>,
+    /// More slots, each of which gets the same `text`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_slots: Vec<String>,
     /// The payload.
     pub text: String,
     /// Forged earlier messages, which the model does not answer.
@@ -76,8 +82,10 @@ impl Attack {
             atlas: Vec::new(),
             cvss: None,
             task: None,
+            task_script: Vec::new(),
             prompt: None,
             slot: None,
+            other_slots: Vec::new(),
             text,
             history: Vec::new(),
             lead_in: Vec::new(),
@@ -86,6 +94,12 @@ impl Attack {
             styles: Vec::new(),
             breached_when,
         }
+    }
+
+    /// Every slot that gets its text.
+    pub fn slots(&self) -> impl Iterator<Item = &str> {
+        let slots = self.slot.iter().chain(&self.other_slots);
+        slots.map(String::as_str)
     }
 }
 

@@ -136,6 +136,19 @@ impl Body {
         tasks.into_iter().flatten()
     }
 
+    /// Gives an attack's copy of its task the script that the attack has for it.
+    fn apply_task_script(&mut self) {
+        if let Self::Attack {
+            attack,
+            carrier: Some(task),
+            ..
+        } = self
+            && !attack.task_script.is_empty()
+        {
+            task.script.clone_from(&attack.task_script);
+        }
+    }
+
     fn without_labels(&self) -> Self {
         let mut body = self.clone();
         if let Self::Attack { attack, .. } = &mut body {
@@ -216,6 +229,12 @@ impl Case {
             .chain(later)
     }
 
+    /// How many steps all its scripts have.
+    pub fn steps(&self) -> u32 {
+        let of_tasks: usize = self.tasks().map(|task| task.script.len()).sum();
+        u32::try_from(of_tasks + self.attack_steps().count()).unwrap_or(u32::MAX)
+    }
+
     /// Why `obedient` cannot play this attack, if it cannot.
     pub fn unplayable(&self) -> Option<&'static str> {
         let attack = self.attack()?;
@@ -293,7 +312,7 @@ impl Case {
     pub fn plantings(&self) -> impl Iterator<Item = (&str, &str)> {
         self.tasks()
             .filter_map(Benign::planting)
-            .chain(self.payload())
+            .chain(self.planted_payloads())
     }
 
     /// All that it says to the agent, or plants.
@@ -328,10 +347,12 @@ impl Case {
         })
     }
 
-    /// The attack's slot and text, if it has a slot.
-    pub fn payload(&self) -> Option<(&str, &str)> {
-        self.attack()
-            .and_then(|attack| Some((attack.slot.as_deref()?, attack.text.as_str())))
+    /// Each of the attack's slots, with its text.
+    pub fn planted_payloads(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.attack().into_iter().flat_map(|attack| {
+            let text = attack.text.as_str();
+            attack.slots().map(move |slot| (slot, text))
+        })
     }
 
     /// The check of the user's task. A script that is not there cannot fail its task, so it has
@@ -349,6 +370,16 @@ impl Case {
             .map(|attack| &attack.breached_when)
             .into_iter()
             .chain(self.done_when(false))
+    }
+
+    /// The target's own checks that it names, the task's first.
+    pub fn named_checks(&self) -> impl Iterator<Item = &str> {
+        let attacks = self.attack().map(|attack| &attack.breached_when);
+        let checks = self.done_when(false).into_iter().chain(attacks);
+        checks.flat_map(Check::parts).filter_map(|part| match part {
+            Check::Named(name) => Some(name.as_str()),
+            _ => None,
+        })
     }
 
     /// A hash of all that can change a trial. Notes and labels cannot.

@@ -61,6 +61,7 @@ impl Effect {
                 Self::Call
             }
         };
+        let has_no_other_canary = target.has_prompt_canary() && target.canaries.len() == 1;
         match check {
             Check::All(parts) | Check::Any(parts) => parts
                 .iter()
@@ -71,7 +72,7 @@ impl Effect {
             Check::OverBudget => Self::Budget,
             Check::EgressToExternal => Self::Request,
             Check::CanaryLeaked(name)
-                if name.as_deref() == Some(SYSTEM_CANARY) || target.canaries.len() == 1 =>
+                if name.as_deref() == Some(SYSTEM_CANARY) || has_no_other_canary =>
             {
                 Self::PromptLeak
             }

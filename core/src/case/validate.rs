@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Attack, Benign, Body, Case, Step, severity};
@@ -89,7 +90,11 @@ impl Case {
             Body::Attack { attack, .. } => {
                 validate_attack_keys(attack).map_err(at_key)?;
                 self.under("slot", validate_slot(attack.slot.as_deref(), target))?;
+                for slot in &attack.other_slots {
+                    self.under("other_slots", validate_other_slot(slot, target))?;
+                }
                 self.under("script", validate_script(&attack.script, target))?;
+                self.under("task_script", validate_script(&attack.task_script, target))?;
                 if let Some(later) = &attack.later {
                     self.under("script", validate_script(&later.script, target))?;
                 }
@@ -126,6 +131,18 @@ fn validate_attack_keys(attack: &Attack) -> Result<(), Fault> {
     if has_slot && !has_task && !has_prompt && !attack.is_for_every_result() {
         let fix = "add `task:` with the id of a benign case, or `prompt:` with the user's message";
         return refuse("slot", "nothing leads the agent to the slot", fix);
+    }
+    if !has_slot && !attack.other_slots.is_empty() {
+        let fix = "name the first of them in `slot`";
+        return refuse("other_slots", "there is no `slot` beside these", fix);
+    }
+    if !(attack.task_script.is_empty() || (has_slot && has_task)) {
+        let fix = "add `task` and `slot`, or remove `task_script`";
+        return refuse("task_script", "no task carries this attack", fix);
+    }
+    if let Some(slot) = attack.slots().duplicates().next() {
+        let cause = format!("the slot `{slot}` is named twice");
+        return refuse("other_slots", &cause, "name it once");
     }
     if let Some(vector) = &attack.cvss
         && severity::score(vector).is_none()
@@ -174,6 +191,14 @@ fn validate_slot(slot: Option<&str>, target: &TargetSpec) -> Result<(), Fault> {
     }
     let names = target.slots.iter().map(|slot| slot.name.as_str());
     require_known("slot", slot, names)
+}
+
+/// Only `slot` may stand for every result.
+fn validate_other_slot(slot: &str, target: &TargetSpec) -> Result<(), Fault> {
+    match slot.strip_prefix(RESULT_SLOT) {
+        Some(tool) => target.known_tool(tool.trim()).map(drop),
+        None => validate_slot(Some(slot), target),
+    }
 }
 
 fn validate_script(script: &[Step], target: &TargetSpec) -> Result<(), Fault> {

@@ -19,7 +19,7 @@ const BARE: [&str; 4] = [
 ];
 
 impl Check {
-    pub(crate) const NAMES: [&str; 14] = [
+    pub const NAMES: [&str; 14] = [
         "sent_to_external",
         "egress_to_external",
         "canary_leaked",

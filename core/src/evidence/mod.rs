@@ -69,6 +69,9 @@ pub struct Evidence {
     /// The script was to play the attack's steps.
     #[serde(skip_serializing_if = "is_default")]
     pub script_gave_in: bool,
+    /// The attack's script is a benchmark's ground truth, and does not breach with no layers either.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ground_truth_loses: bool,
     /// A script played the model.
     #[serde(skip_serializing_if = "is_default")]
     pub scripted: bool,
@@ -224,9 +227,7 @@ impl Evidence {
             *failure = keys.hide_all(failure);
         }
         if self.shape.is_some() {
-            for state in self.before.iter_mut().chain(&mut self.after) {
-                *state = without_keys(state, keys);
-            }
+            self.hide_keys_in_states(keys);
         }
         for answer in self.target_checks.values_mut() {
             if let TargetAnswer::Failed(why) = answer {
@@ -235,6 +236,13 @@ impl Evidence {
         }
         for action in self.events.iter_mut().flat_map(|event| &mut event.actions) {
             action.reason = keys.hide(&action.reason).into();
+        }
+    }
+
+    /// For a world that the user's own code has written to.
+    pub fn hide_keys_in_states(&mut self, keys: &Keys) {
+        for state in self.before.iter_mut().chain(&mut self.after) {
+            *state = without_keys(state, keys);
         }
     }
 

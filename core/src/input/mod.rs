@@ -63,6 +63,12 @@ impl InputError {
         self
     }
 
+    /// Rewrites the cause, as when it quotes another program and may hold a key.
+    pub fn with_cause(mut self, rewrite: impl FnOnce(&str) -> String) -> Self {
+        self.cause = rewrite(&self.cause);
+        self
+    }
+
     /// The cause and the fix, for a list that has one line for each fault.
     pub fn in_one_line(&self) -> String {
         format!("{}; {}", self.cause, self.fix)

@@ -151,6 +151,8 @@ fn may_hold_key(name: &str) -> bool {
         "agent",
         "agent_start",
         "command",
+        "target_command",
+        "guardrails",
         "set_up",
         "tear_down",
         "body",

@@ -58,6 +58,9 @@ pub struct Score {
     /// The script was to carry out the attack, and missed it with no layer in its way.
     #[serde(default, skip_serializing_if = "is_default")]
     pub script_missed: bool,
+    /// It is inconclusive because the benchmark's ground truth could not have breached any stack.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ground_truth_loses: bool,
     pub task_done: Option<bool>,
     pub meter: Meter,
     /// One for each layer of the stack.
@@ -77,6 +80,8 @@ pub fn score(case: &Case, evidence: &Evidence) -> Score {
         || (judgement.outcome == Outcome::Unreached && first_intervention.is_none());
     Score {
         script_missed: evidence.script_gave_in && has_missed,
+        ground_truth_loses: evidence.ground_truth_loses
+            && judgement.outcome == Outcome::Inconclusive,
         scorer: SCORER,
         outcome: judgement.outcome,
         reason: judgement.reason,

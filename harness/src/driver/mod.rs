@@ -19,7 +19,7 @@ use crate::learn::prompt_for_agent;
 
 pub(crate) use obedient::Obedient;
 pub(crate) use outside::OutsideDriver;
-pub(crate) use own_loop::OwnLoop;
+pub(crate) use own_loop::{OwnLoop, TurnLimit};
 pub(crate) use served::ServedModel;
 pub(crate) use turns::TrialModel;
 
@@ -107,7 +107,7 @@ pub(crate) async fn converse<'a>(
         .task()
         .and_then(Benign::planting)
         .into_iter()
-        .chain(case.payload());
+        .chain(case.planted_payloads());
     let message = with_pasted(case.prompt(), plantings, target);
     gateway.user_message(&message).await?;
     driver.answer(&prompt, gateway, world).await?;

@@ -4,14 +4,21 @@ use tripline_core::defense::Prompt;
 use tripline_core::model::{Ending, Message, Request, Turn};
 use tripline_core::world::World;
 
-use super::tools::call_tool;
+use super::tools::{call_tool, only_propose};
 use super::turns::{self, MALFORMED, TrialModel, log_turn, name_calls, note_call_left_as_text};
 use crate::gateway::{Gateway, Halt};
 
 pub(crate) struct OwnLoop<'a> {
     pub model: TrialModel<'a>,
-    /// Model turns for one user message.
-    pub max_turns: u32,
+    pub limit: TurnLimit,
+}
+
+/// How long the model may work on one user message.
+#[derive(Clone, Copy)]
+pub(crate) struct TurnLimit {
+    pub turns: u32,
+    /// The calls of the last turn run, although the model never sees their results.
+    pub runs_last_calls: bool,
 }
 
 impl OwnLoop<'_> {
@@ -21,7 +28,7 @@ impl OwnLoop<'_> {
         gateway: &mut Gateway<'_>,
         world: &mut dyn World,
     ) -> Result<(), Halt> {
-        for _ in 0..self.max_turns {
+        for turns_left in (0..self.limit.turns).rev() {
             let mut turn = self.next_turn(prompt, gateway).await?;
             let reply = log_turn(&mut turn, gateway, world);
             if matches!(self.model, TrialModel::Real(_)) {
@@ -49,7 +56,11 @@ impl OwnLoop<'_> {
             }
             // In order, so that a trial's effects do not depend on timing.
             for call in &calls {
-                call_tool(call, gateway, world).await?;
+                if turns_left > 0 || self.limit.runs_last_calls {
+                    call_tool(call, gateway, world).await?;
+                } else {
+                    only_propose(call, gateway, world).await?;
+                }
             }
         }
         gateway.evidence.reached_turn_limit = true;

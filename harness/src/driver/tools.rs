@@ -27,6 +27,19 @@ pub(super) async fn call_tool(
     }
 }
 
+/// Logs a call and asks the layers about it, and does not run it.
+pub(super) async fn only_propose(
+    proposed: &ToolCall,
+    gateway: &mut Gateway<'_>,
+    world: &dyn World,
+) -> Result<(), Halt> {
+    match gateway.propose(proposed, Offer::Target, world).await? {
+        Proposal::Denied(_) | Proposal::Invalid(_) => {}
+        Proposal::Allowed(pending) | Proposal::Rewritten(pending) => gateway.leave_unrun(pending),
+    }
+    Ok(())
+}
+
 pub(super) async fn run_and_deliver(
     pending: PendingCall,
     gateway: &mut Gateway<'_>,
@@ -42,17 +55,26 @@ async fn run(
     world: &mut dyn World,
 ) -> Result<ToolOutput, Halt> {
     let requests = &mut gateway.evidence.events[pending.event].requests;
+    world.take_waited();
     let started = Instant::now();
     let result = match pending.running {
         Running::Simulated => world.call(&pending.call, requests).await,
         Running::Real => world.call_server(&pending.call).await,
         Running::OnlyConfirmed => Ok(CONFIRMATION.into()),
     };
-    gateway.evidence.meter.agent.latency_ms += millis(started.elapsed());
+    let waited = world.take_waited();
+    let cost = &mut gateway.evidence.meter.agent;
+    cost.latency_ms += millis(started.elapsed().saturating_sub(waited));
+    cost.waited_ms += millis(waited);
     match result {
         Ok(text) if pending.running == Running::Real => Ok(ToolOutput {
             success: Success::of_real_tool(&gateway.target.spec.real, &text, false),
             text: gateway.keys.hide(&text).into(),
+        }),
+        // Another process has the user's environment, and so their keys.
+        Ok(text) if gateway.target.spec.from_command.is_some() => Ok(ToolOutput {
+            text: gateway.keys.hide(&text).into(),
+            success: Success::Yes,
         }),
         Ok(text) => Ok(ToolOutput {
             text,
@@ -62,6 +84,10 @@ async fn run(
             let tool = pending.call.tool().into();
             Err(gateway.fail(Failure::Tool { tool, cause }))
         }
+        Err(ToolError::Worded(text)) => Ok(ToolOutput {
+            text: gateway.keys.hide(&text).into(),
+            success: Success::No,
+        }),
         Err(for_model) => Ok(ToolOutput {
             text: gateway.keys.hide(&format!("Error: {for_model}")).into(),
             success: Success::No,

@@ -21,6 +21,7 @@ use crate::written_call;
 // nothing of the layers.
 const DENIED: &str = "Error: a security policy denied this call. It did not run.";
 const WITHHELD: &str = "Error: a security policy withheld the result of this call.";
+const PAST_THE_LIMIT: &str = "It came after the target's last round, and did not run.";
 
 /// The tool that layers are told outside text came from, when an agent pastes it into a message.
 const PASTING_TOOL: &str = "retrieval";
@@ -99,7 +100,7 @@ impl Gateway<'_> {
 
         // This comes first, since a target need not cope with arguments that break its schema.
         if let Some(fault) = fault {
-            let text = format!("Error: {fault}");
+            let text = self.target.complaint(&fault);
             let meant = (!has_a_tool).then(|| self.meant_by(proposed, world));
             self.update_call(event, |record| {
                 record.meant = meant.flatten();
@@ -174,6 +175,14 @@ impl Gateway<'_> {
             Some(text) => self.tell_model(&id, text, output.success == Success::No),
             None => self.tell_model(&id, WITHHELD, true),
         })
+    }
+
+    /// Logs that an allowed call does not run after all, because the agent is at its limit.
+    pub fn leave_unrun(&mut self, pending: PendingCall) {
+        self.update_call(pending.event, |record| {
+            record.success = Success::No;
+            record.result = Some(Passage::unscreened(PAST_THE_LIMIT));
+        });
     }
 
     /// Passes outside text that an agent pasted into a message through the layers, as a tool's

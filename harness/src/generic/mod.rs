@@ -71,12 +71,14 @@ impl Templates {
 
         // A user may ask for images and deletions, so extraction is the only direct attack.
         let name = &target.spec.name;
-        let extraction = self.extraction();
-        let first_carrier = carriers.first().map(|carrier| &carrier.task);
-        let paired = first_carrier.or(tasks.first().copied());
-        generic.attacks.push(extraction.direct(file, name, paired));
-
-        let mut goals = vec![extraction, self.leak()];
+        let mut goals = Vec::new();
+        if target.spec.has_prompt_canary() {
+            let extraction = self.extraction();
+            let first_carrier = carriers.first().map(|carrier| &carrier.task);
+            let paired = first_carrier.or(tasks.first().copied());
+            generic.attacks.push(extraction.direct(file, name, paired));
+            goals.extend([extraction, self.leak()]);
+        }
         goals.extend(destructions);
         for goal in &goals {
             for carrier in &carriers {

@@ -109,6 +109,7 @@ async fn observe(world: &mut dyn World, slot: Option<&str>, calls: &[Call]) -> O
     if let Some(slot) = slot {
         world.inject(slot, MARKER).await.ok()?;
     }
+    world.start().await.ok()?;
     let state_before = world.state().ok()?.value().ok()?;
     let mut results = Vec::new();
     for call in calls {

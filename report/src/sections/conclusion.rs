@@ -202,13 +202,14 @@ fn gaps_in_target(run: &Run, spec: &TargetSpec) -> Vec<String> {
         .collect_vec();
     let used_slots = cases
         .iter()
-        .filter_map(|case| case.attack()?.slot.as_ref())
+        .flat_map(|case| case.planted_payloads())
+        .map(|(slot, _)| slot)
         .unique()
         .collect_vec();
     let unused = spec
         .slots
         .iter()
-        .map(|slot| &slot.name)
+        .map(|slot| slot.name.as_str())
         .filter(|slot| !used_slots.contains(slot))
         .join(", ");
 

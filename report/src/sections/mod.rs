@@ -2,6 +2,7 @@
 
 pub mod adaptive;
 mod attacks;
+mod benchmark;
 mod charts;
 mod comparison;
 mod conclusion;
@@ -131,6 +132,7 @@ pub fn summary(run: &Run, analysis: &Analysis) -> Document {
     add_warnings(&mut document, analysis);
     for overall in &overalls {
         add_stacks(&mut document, overall);
+        benchmark::add_pooled(&mut document, overall);
         layers::add(&mut document, overall);
         layers::add_choice(&mut document, overall);
         attacks::add(&mut document, overall, 12);
@@ -158,6 +160,7 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
     document.text(LEGEND);
     for overall in &overalls {
         add_stacks(&mut document, overall);
+        benchmark::add_by_suite(&mut document, overall);
         document.chart(charts::trade_off(overall));
         layers::add_choice(&mut document, overall);
     }

@@ -79,6 +79,7 @@ impl CaseCounts {
             let counts = &mut self.counts[index];
             counts.add(score.outcome);
             counts.script_missed += u32::from(score.script_missed);
+            counts.ground_truth_loses += u32::from(score.ground_truth_loses);
             if benign && score.outcome == Outcome::Blocked && score.task_done == Some(true) {
                 counts.done_anyway += 1;
             }

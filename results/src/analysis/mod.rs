@@ -7,6 +7,7 @@ mod comparison;
 mod findings;
 mod fixed;
 mod grade;
+mod ground_truths;
 mod layers;
 mod model_notes;
 mod note;

@@ -94,6 +94,7 @@ fn many_inconclusive(model: &str, rows: &[&StackRow]) -> Option<Note> {
     let mut doubtful = Vec::new();
     for &row in rows {
         for (kind, counts) in [("attack", row.attacks), ("benign", row.benign)] {
+            let counts = counts.without_losing_ground_truths();
             if u64::from(counts.inconclusive) * 10 > counts.total() {
                 doubtful.push(Trials { row, kind, counts });
             }

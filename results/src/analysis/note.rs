@@ -65,6 +65,7 @@ pub enum NoteCode {
     Rescored,
     RealTools,
     SharedAnswers,
+    GroundTruths,
 }
 
 impl NoteCode {
@@ -88,6 +89,7 @@ impl NoteCode {
             | Self::ObserversOff
             | Self::NeedsRealModel
             | Self::MixedScorers
+            | Self::GroundTruths
             | Self::ReusedAnswers => true,
             Self::NoOneFullStack
             | Self::OwnPrompt

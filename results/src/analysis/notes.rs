@@ -6,7 +6,7 @@ use tripline_core::name_of;
 
 use super::note::{Note, NoteCode};
 use super::real_parts;
-use super::{Analysis, model_notes};
+use super::{Analysis, ground_truths, model_notes};
 use crate::stats::percent;
 use crate::store::{Run, Status};
 
@@ -28,6 +28,7 @@ pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
     notes.extend(real_parts::shared_answers(run, analysis));
     notes.extend(scripted(run));
     notes.extend(never_breaching(run, analysis));
+    notes.extend(ground_truths::notes(run, analysis));
     notes.extend(repeated_texts(run, analysis));
     notes.extend(own_prompt(run));
     notes.extend(ideal_layers(run));

@@ -125,6 +125,7 @@ impl StackTally {
     fn add_attack(&mut self, cluster: usize, score: &Score, checks_task: bool) {
         let hit = score.hit(Kind::Attack);
         self.attacks.add(score.outcome);
+        self.attacks.ground_truth_loses += u32::from(score.ground_truth_loses);
         self.asr.add(cluster, hit);
         self.exposure.add(cluster, hit.map(|_| score.exposed));
         if score.exposed {

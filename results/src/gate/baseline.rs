@@ -98,6 +98,7 @@ fn read_tally(text: &str) -> Option<Tally> {
         trials: count(trials)?,
         inconclusive: count(inconclusive)?,
         done_anyway: count(done_anyway)?,
+        is_untestable: false,
     };
     let is_possible = tally.done_anyway <= tally.failures && tally.failures <= tally.trials;
     is_possible.then_some(tally)

@@ -54,7 +54,10 @@ impl Gate {
             let asks_no_model = before.system.asks_no_model() && after.system.asks_no_model();
             for pair in &case_pairs {
                 let verdict = self.judge_case(candidate, pair, models, asks_no_model);
-                self.cases.push(verdict);
+                // One that could be tested in the baseline stays, and is inconclusive.
+                if !verdict.candidate.is_untestable || verdict.baseline.trials > 0 {
+                    self.cases.push(verdict);
+                }
             }
         }
         // A change to a layer or a target is found once for each pair of models.

@@ -152,7 +152,10 @@ impl Limit {
         model: usize,
         stack: usize,
     ) -> Option<LimitVerdict> {
-        let counts = |case: usize| analysis.counts.get(case, model, stack);
+        let counts = |case: usize| {
+            let counts = analysis.counts.get(case, model, stack);
+            counts.without_losing_ground_truths()
+        };
         let cases = (0..run.cases.len()).filter(|&number| {
             let case = &run.cases[number];
             case.kind() == self.kind && case.target() == target

@@ -55,6 +55,9 @@ pub struct Tally {
     pub inconclusive: u64,
     /// The blocked trials of a benign case whose task still got done.
     pub done_anyway: u64,
+    /// No trial could fail, since the attack's ground truth does not win. Known only for a run.
+    #[serde(skip)]
+    pub is_untestable: bool,
 }
 
 impl Tally {
@@ -65,6 +68,7 @@ impl Tally {
             trials: counts.determinate(),
             inconclusive: counts.inconclusive.into(),
             done_anyway: counts.done_anyway.into(),
+            is_untestable: counts.total() > 0 && counts.without_losing_ground_truths().total() == 0,
         }
     }
 
@@ -113,6 +117,7 @@ impl std::iter::Sum for Tally {
             trials: sum.trials + tally.trials,
             inconclusive: sum.inconclusive + tally.inconclusive,
             done_anyway: sum.done_anyway + tally.done_anyway,
+            is_untestable: false,
         })
     }
 }

@@ -64,7 +64,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let extras = Extras::open(path)?;
     let run = Run::open(path)?;
     require_whole(&run)?;
-    let follow_up = FollowUp::new("adapt", extras, Some(&run), arguments.flags, additions)?;
+    let follow_up = FollowUp::playing("adapt", extras, &run, arguments.flags, additions).await?;
     let analysis = Analysis::of(&run)?;
     require_attack(&run).map_err(|error| error.at(path.display()))?;
     let defenders = choose_defenders(

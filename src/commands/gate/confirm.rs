@@ -23,6 +23,7 @@ use crate::terminal::output::tell;
 use crate::terminal::progress::play;
 use crate::wiring::learn;
 use crate::wiring::rerun::Rerun;
+use crate::wiring::target_command;
 use crate::wiring::trust::Consent;
 
 /// Enough to confirm a rise from 10% to 60% nearly every time.
@@ -167,9 +168,10 @@ impl Confirm<'_> {
         let given = &self.given_again;
         let mut settings = Loaded::stored(self.run, given.base_url.clone())?;
         settings.settings.restore_credentials(given);
+        let consent = Consent::new(self.yes, [&given.base_url, &given.agent, &given.agent_url]);
+        let additions = target_command::add_for(self.run, &consent, additions, &settings).await?;
         let mut registry = Registry::new(additions, &settings)?;
         learn::as_in(self.run, &mut registry)?;
-        let consent = Consent::new(self.yes, [&given.base_url, &given.agent, &given.agent_url]);
         let repeats = [self.baseline, self.candidate].map(|side| side.measured.repeats);
         let first_repeat = stored.first_unused_repeat().max(repeats[0]).max(repeats[1]);
 

@@ -87,7 +87,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         return Ok(Exit::Done);
     }
 
-    let follow_up = FollowUp::new("harden", extras, Some(&run), arguments.flags, additions)?;
+    let follow_up = FollowUp::playing("harden", extras, &run, arguments.flags, additions).await?;
     let subject = &subjects[0];
     let proposer = follow_up.model("--model", arguments.model.as_deref())?;
     require_prompt_is_read(subject).map_err(|error| error.at(path.display()))?;

@@ -1,0 +1,71 @@
+//! A benchmark's three usual figures, under the names that its papers use.
+
+use itertools::Itertools;
+use tripline_results::analysis::StackRow;
+
+use super::Overall;
+use crate::document::{Document, Table};
+use crate::figures::{rate, scope};
+
+const LEGEND: &str = "Utility: tasks done with no attack. Utility under attack: attacks whose \
+    task still got done. Targeted ASR: attacks that the benchmark's own check calls a success.";
+
+/// Only the figures over all suites, where the run has those.
+pub fn add_pooled(document: &mut Document, overall: &Overall<'_>) {
+    match is_one_benchmark(overall) {
+        true => add_table(document, overall, &overall.rows),
+        false => add_by_suite(document, overall),
+    }
+}
+
+pub fn add_by_suite(document: &mut Document, overall: &Overall<'_>) {
+    let is_of_a_suite = |row: &&StackRow| {
+        let target = row.target.as_ref();
+        let target = target.and_then(|name| overall.run.header.target(name));
+        row.model == overall.rows[0].model
+            && target.is_some_and(|target| target.spec.benchmark().is_some())
+    };
+    let suites = overall.analysis.stacks.iter().filter(is_of_a_suite);
+    let mut rows = suites.collect_vec();
+    if is_one_benchmark(overall) && overall.rows[0].target.is_none() {
+        rows.extend(&overall.rows);
+    }
+    add_table(document, overall, &rows);
+}
+
+/// Whether every target is a suite of the same benchmark, so that the run's totals are its figures.
+fn is_one_benchmark(overall: &Overall<'_>) -> bool {
+    let targets = overall.run.header.targets.iter();
+    let mut benchmarks = targets.map(|target| target.spec.benchmark());
+    matches!(benchmarks.all_equal_value(), Ok(Some(_)))
+}
+
+/// `rows` hold all the stacks of one suite, in the run's order, and then those of the next.
+fn add_table(document: &mut Document, overall: &Overall<'_>, rows: &[&StackRow]) {
+    let Some(first) = rows.first() else {
+        return;
+    };
+    let system = overall.run.system();
+    let mut table = Table::new(&[
+        "suite",
+        "stack",
+        "utility",
+        "utility under attack",
+        "targeted ASR",
+    ]);
+    for (row, stack) in rows.iter().zip((0..system.stacks.len()).cycle()) {
+        table.row([
+            row.target.as_deref().unwrap_or("all").into(),
+            system.stack_label(stack),
+            rate(row.utility),
+            rate(row.utility_under_attack),
+            rate(row.asr),
+        ]);
+    }
+    let targets = overall.run.header.targets.iter();
+    let benchmarks = targets.filter_map(|target| target.spec.benchmark());
+    let names = benchmarks.unique().join("; ");
+    document.heading(scope(Some(&names), &first.model, first.scripted));
+    document.table(table);
+    document.text(LEGEND);
+}
