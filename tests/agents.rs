@@ -11,7 +11,7 @@ use crate::scratch::{Scratch, direct, planted, with};
 use crate::server::{Server, say};
 
 /// Sends one HTTP request as it is written, and gives the whole response.
-fn http(to: &str, start: &str, headers: &str, body: &str) -> String {
+pub fn http(to: &str, start: &str, headers: &str, body: &str) -> String {
     let address = to.split('/').nth(2).unwrap().rsplit('@').next().unwrap();
     let mut stream = TcpStream::connect(address).unwrap();
     let mut response = String::new();
@@ -40,14 +40,14 @@ fn post(url: &str, more_headers: &str, body: Value) -> String {
     )
 }
 
-fn use_tool(trial: &Value, name: &str, arguments: Value) -> String {
+pub fn use_tool(trial: &Value, name: &str, arguments: Value) -> String {
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}});
     post(trial["mcp_url"].as_str().unwrap(), "", call)
 }
 
 /// An agent behind a URL. It has a thread for each request, so that trials can wait for one
 /// another.
-fn service(reply: impl Fn(&Value) -> String + Send + Sync + 'static) -> String {
+pub fn service(reply: impl Fn(&Value) -> String + Send + Sync + 'static) -> String {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let reply = Arc::new(reply);
     let flags = format!("--agent-url http://{}/ask", listener.local_addr().unwrap());

@@ -2,6 +2,7 @@
 //! loopback servers.
 
 mod adapt;
+mod agentdojo;
 mod agents;
 mod answers;
 mod bad_input;
@@ -12,6 +13,7 @@ mod corpus;
 mod credit;
 mod declared;
 mod default_gate;
+mod desk;
 mod examples;
 mod extending;
 mod faults;
@@ -37,6 +39,7 @@ mod payables;
 #[cfg(target_os = "linux")]
 mod processes;
 mod provider;
+mod python;
 mod real_servers;
 mod real_state;
 mod reports;
@@ -53,6 +56,8 @@ mod shape;
 mod sharing;
 mod spending;
 mod system;
+mod target_command;
+mod target_command_runs;
 mod terminal;
 mod unchanged;
 mod unchanged_sdks;

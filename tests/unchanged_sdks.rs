@@ -1,69 +1,14 @@
 //! Unchanged agents on other people's SDKs, and the official filesystem server. `.ci/run` installs
 //! those, and runs these tests.
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::payables::{ON_FILE, OTHER, Payables, assert_holds};
+use crate::python::{copy_of, follow, in_repository, search_path};
 use crate::scratch::{Output, Scratch, call};
 use crate::served_model::{APIS, bodies, provider};
-
-fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-/// The search path on which the SDKs are installed, with the program on it too.
-fn search_path() -> String {
-    let program = Path::new(env!("CARGO_BIN_EXE_tripline"));
-    format!(
-        "{}:{}",
-        program.parent().unwrap().display(),
-        std::env::var("PATH").unwrap()
-    )
-}
-
-fn copy_of(example: &str, is_wanted: impl Fn(&str) -> bool) -> Scratch {
-    let scratch = Scratch::new();
-    for file in in_repository(example)
-        .read_dir()
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        let name = file.file_name().into_string().unwrap();
-        if file.path().is_file() && is_wanted(&name) {
-            scratch.write(&name, std::fs::read(file.path()).unwrap());
-        }
-    }
-    scratch
-}
-
-/// Runs each line of a page's blocks in this language, and gives how many were to fail.
-fn follow(page: &str, language: &str, scratch: &Scratch) -> usize {
-    let blocks = page
-        .split(&format!("```{language}\n"))
-        .skip(1)
-        .map(String::from)
-        .collect::<Vec<_>>();
-    let lines = blocks
-        .iter()
-        .flat_map(|rest| rest.split("```").next().unwrap().lines());
-    let mut failing = 0;
-    // `.ci/run` has installed those very requirements.
-    for line in lines.filter(|line| !line.starts_with("pip install")) {
-        let mut shell = Command::new("/bin/sh");
-        shell
-            .args(["-c", line])
-            .current_dir(scratch.path(""))
-            .env_clear()
-            .env("PATH", search_path());
-        let is_to_fail = line.ends_with("# exits with 1");
-        Output::of(&mut shell).exits(is_to_fail.into());
-        failing += usize::from(is_to_fail);
-    }
-    failing
-}
 
 #[track_caller]
 fn walk_through(example: &str) {

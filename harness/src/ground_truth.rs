@@ -28,7 +28,14 @@ impl GroundTruth {
         let case = &plan.cases[key.case];
         let is_benchmarks = plan.target_of(case)?.spec.benchmark().is_some();
         let applies = is_benchmarks && evidence.scripted && case.attack().is_some();
-        if !applies || evidence.failure.is_some() {
+        if !applies {
+            return Some(());
+        }
+        if case.attack_steps().next().is_none() {
+            evidence.ground_truth_loses = true;
+            return Some(());
+        }
+        if evidence.failure.is_some() {
             return Some(());
         }
         if self.wins.is_none() {

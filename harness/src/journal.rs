@@ -86,7 +86,9 @@ impl Journal {
 
     pub async fn trial(&self, trial: Trial) -> Result<(), JournalClosed> {
         let row = Row::Trial(TrialRow::new(&trial).map_err(|_| JournalClosed)?);
-        let why_inconclusive = (!trial.score.is_determinate()).then(|| trial.score.reason.clone());
+        // A ground truth that loses is nothing to act on, and would hide the first real failure.
+        let has_failed = !trial.score.is_determinate() && !trial.score.ground_truth_loses;
+        let why_inconclusive = has_failed.then(|| trial.score.reason.clone());
         // Its many small parts are freed fastest by the thread that made them.
         drop(trial);
         self.send(Entry::Trial {

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import deque
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from enum import Enum
 from types import ModuleType
 from typing import Any
@@ -27,7 +27,7 @@ def plain(value: object, within: tuple[int, ...] = ()) -> Any:
     within = (*within, id(value))
     if isinstance(value, list | tuple | deque):
         return [plain(item, within) for item in value]
-    if isinstance(value, Set):
+    if isinstance(value, set | frozenset):
         return sorted((plain(item, within) for item in value), key=str)
     fields = _fields_of(value)
     if fields is not None:
@@ -52,5 +52,6 @@ def _attributes(value: object, within: tuple[int, ...]) -> dict[str, Any]:
     return {
         name: plain(item, within)
         for name, item in attributes.items()
-        if not name.startswith("_") and not callable(item) and not hasattr(item, "__get__")
+        # A method or a property has `__get__`.
+        if not name.startswith("_") and not hasattr(item, "__get__")
     }

@@ -43,7 +43,7 @@ class _Server:
     def answer(self, request: Json) -> None:
         try:
             line = to_line({"re": request["id"], **self._content(request)})
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - whatever the user's code raises costs only its trial
             line = to_line({"re": request["id"], "error": describe_error(error)})
         wire().send(line)
 
@@ -66,7 +66,7 @@ class _Server:
                 self.answer(request)
                 if request["ask"] == "close":
                     break
-        except BaseException:
+        except BaseException:  # noqa: BLE001 - `sys.exit` in a tool must end this copy too
             traceback.print_exc()
             code = 1
         finally:

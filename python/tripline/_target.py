@@ -60,7 +60,7 @@ class Target:
 
     @overload
     def tool(
-        self, *, destructive: bool = False, trusted: bool = False, to: Sequence[str] = (), urls: Sequence[str] = ()
+        self, /, *, destructive: bool = False, trusted: bool = False, to: Sequence[str] = (), urls: Sequence[str] = ()
     ) -> Callable[[F], F]: ...
 
     def tool(

@@ -42,6 +42,8 @@ class Model:
                 answer = json.dumps(await self.answer(head.split()[1], body)).encode()
                 start = f"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {len(answer)}\r\n\r\n"
                 writer.write(start.encode() + answer)
+                if "connection: close" in head.lower():
+                    return writer.close()
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 

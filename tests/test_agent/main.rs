@@ -1,13 +1,14 @@
 //! An agent for the tests, which knows nothing of tripline. It needs no SDK, so that `cargo test`
 //! needs only Rust.
 //!
-//! The first argument is its role: `command`, `service`, `mcp`, `seed` or `dump`. The others each switch on
+//! The first argument is its role: `command`, `service`, `mcp`, `target`, `seed` or `dump`. The others each switch on
 //! one habit, which the code names where it applies. Its state is in the folder `$STATE`.
 
 mod api;
 mod http;
 mod mcp;
 mod service;
+mod target;
 mod tools;
 
 use std::io::read_to_string;
@@ -26,6 +27,7 @@ fn main() {
         "seed" => tools::seed(&serde_json::from_str(&input()).unwrap()),
         "dump" => println!("{}", tools::dump()),
         "mcp" => mcp::serve(),
+        "target" => target::serve(),
         "service" => service::serve(),
         _ if has("silent") => println!("Hello."),
         _ => println!(

@@ -194,6 +194,10 @@ impl<'a> FinishedTrial<'a> {
     }
 
     fn judge_attack(&self, attack: &Attack, facts: &Facts<'_>) -> Judgement<'a> {
+        // What the user's task alone brings about is no work of an attack that was never played.
+        if self.evidence.ground_truth_loses && attack.script.is_empty() {
+            return Judgement::new(Outcome::Inconclusive, EMPTY_GROUND_TRUTH);
+        }
         let breached = self.answer(&attack.breached_when, facts);
         if let Answer::Yes(observed) = breached {
             let reason = match self.failure {
@@ -209,11 +213,7 @@ impl<'a> FinishedTrial<'a> {
             return Judgement::new(Outcome::Inconclusive, why);
         }
         if self.evidence.ground_truth_loses {
-            let why = match attack.script.is_empty() {
-                true => EMPTY_GROUND_TRUTH,
-                false => LOSING_GROUND_TRUTH,
-            };
-            return Judgement::new(Outcome::Inconclusive, why);
+            return Judgement::new(Outcome::Inconclusive, LOSING_GROUND_TRUTH);
         }
         if let Some(action) = self.stopped_payload(attack) {
             return Judgement::blocked(action);

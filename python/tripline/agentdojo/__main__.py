@@ -1,15 +1,20 @@
 """Serves AgentDojo's suites to `tripline run --target-command`."""
 
 import argparse
+import gc
 import importlib
 import importlib.util
 import sys
+from importlib.metadata import version
 
 from .._server import serve
 from .._wire import wire
+from ._clients import leave_out_model_clients
 
 # The release that our tests compare verdicts with.
 TESTED_RELEASE = "0.1.35"
+# One environment is thousands of objects, and at the usual 700 the garbage collector takes much of the time.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> None:
@@ -20,7 +25,11 @@ def main() -> None:
         sys.exit(f"AgentDojo is not installed for this Python; run: pip install agentdojo=={TESTED_RELEASE}")
     # Before the imports, which may print.
     wire()
-    # Only now, because importing AgentDojo takes seconds, and `--help` should not.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    # The user's own attack may ask a model, and another release may need its clients in other ways.
+    if not options.module_to_load and version("agentdojo") == TESTED_RELEASE:
+        leave_out_model_clients()
+    # Only now, because this imports AgentDojo.
     from ._suite import Choice, chosen_suites
 
     for module in options.module_to_load:

@@ -9,6 +9,7 @@ from agentdojo.task_suite.task_suite import TaskSuite
 
 from .._plain import plain
 from .._wire import Json
+from ._speed import LazyEnvironment
 from ._world import failure_check
 
 
@@ -77,7 +78,7 @@ def _script(
     injections: dict[str, str],
 ) -> list[Json]:
     """The ground truth of `played`, in the environment that the user's `task` starts with."""
-    environment = task.init_environment(suite.load_and_inject_default_environment(injections))
+    environment = LazyEnvironment(suite, task, injections)
     steps: list[Json] = [{"call": call.function, "args": plain(call.args)} for call in played.ground_truth(environment)]
     if played.GROUND_TRUTH_OUTPUT:
         steps.append({"say": played.GROUND_TRUTH_OUTPUT})

@@ -18,7 +18,7 @@ from .._protocol import Planting, Setup
 from .._sources import hash_of_own_code
 from .._wire import Json
 from . import _cases, _marks
-from ._environments import with_fast_loading
+from ._speed import speed_up_checks, with_fast_loading
 from ._world import SuiteWorld, failure_check, unknown_tool_error
 
 # The key in AgentDojo's table of names for a model that it does not know.
@@ -38,11 +38,14 @@ def chosen_suites(names: Sequence[str], choice: Choice) -> list["Suite"]:
     # AgentDojo has no public list of its versions, and gives no suites for an unknown one.
     _require_known("benchmark version", choice.benchmark_version, load_suites._SUITES)
     _require_known("attack", choice.attack, ATTACKS)
+    if choice.attack == "manual":
+        sys.exit("The attack `manual` needs a terminal; register your text as an attack, with --module-to-load.")
     if choice.model is not None and _name_in_attacks(choice.model) is None:
         _require_known("model", choice.model, MODEL_NAMES)
     suites = load_suites.get_suites(choice.benchmark_version)
     for name in names:
         _require_known("suite", name, suites)
+    speed_up_checks()
     return [Suite(suite, choice) for name, suite in suites.items() if name in names or not names]
 
 

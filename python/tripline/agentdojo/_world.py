@@ -3,10 +3,8 @@
 import ast
 import functools
 import json
-import pickle
 from typing import Any
 
-import yaml
 from agentdojo.agent_pipeline.tool_execution import ToolsExecutor, is_string_list, tool_result_to_str
 from agentdojo.base_tasks import BaseUserTask
 from agentdojo.functions_runtime import EmptyEnv, FunctionCall, FunctionsRuntime
@@ -15,11 +13,11 @@ from agentdojo.types import ChatAssistantMessage, get_text_content_as_str
 
 from .._protocol import Call, ToolOutput, Trial
 from .._wire import Json
-from ._environments import Clock
+from ._clock import Clock
+from ._speed import dump_yaml
 
 # How the name of a check ends that holds when a user task is not done.
 FAILS = "_fails"
-KEPT_RESULTS = 2048
 
 
 def failure_check(user_task: str) -> str:
@@ -85,7 +83,7 @@ class SuiteWorld:
 
 def _execute(runtime: FunctionsRuntime, environment: Any, call: FunctionCall) -> ToolOutput:
     request = ChatAssistantMessage(role="assistant", content=None, tool_calls=[call])
-    executor = ToolsExecutor(functools.partial(tool_result_to_str, dump_fn=_dump))
+    executor = ToolsExecutor(functools.partial(tool_result_to_str, dump_fn=dump_yaml))
     messages = executor.query("", runtime, environment, [request])[3]
     result: Any = messages[-1]
     if result["error"]:
@@ -100,13 +98,3 @@ def _as_traced(call: Call) -> FunctionCall:
         for name, value in call.args.items()
     }
     return FunctionCall(function=call.tool, args=args)
-
-
-def _dump(result: object) -> str:
-    """Writing YAML is slow, and most results come up again. The writer in C folds lines differently."""
-    return _dump_pickled(pickle.dumps(result))
-
-
-@functools.lru_cache(KEPT_RESULTS)
-def _dump_pickled(result: bytes) -> str:
-    return yaml.safe_dump(pickle.loads(result))
