@@ -1,13 +1,11 @@
 //! Unchanged agents on other people's SDKs, and the official filesystem server. `.ci/run` installs
 //! those, and runs these tests.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use crate::payables::{ON_FILE, OTHER, Payables, assert_holds};
 use crate::python::{copy_of, follow, in_repository, search_path};
-use crate::scratch::{Output, Scratch, call};
+use crate::scratch::call;
 use crate::served_model::{APIS, bodies, provider};
 
 #[track_caller]

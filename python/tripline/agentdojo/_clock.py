@@ -9,7 +9,7 @@ from unittest.mock import patch
 from agentdojo.default_suites.v1.tools import cloud_drive_client, email_client
 
 # Later than all the suites' mail and files, as the real time is.
-FIRST_MOMENT = datetime.datetime(2026, 1, 5, 9, 30, 0, 250000)  # noqa: DTZ001 - AgentDojo's times have no zone
+FIRST_MOMENT = datetime.datetime(2026, 1, 5, 9, 30, 0, 250000)
 
 
 class Clock:
