@@ -1,12 +1,15 @@
 //! `--target-command`: what a process is asked, and what its faults come to.
 
+use std::process::Stdio;
+
 use itertools::Itertools;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::desk::{Desk, OUTSIDER, PAYLOAD, outcomes, refunding};
 use crate::scratch::{Output, Scratch, with};
 use crate::server::{Server, calls, outage, say};
-use crate::waiting::with_long_enough_timeout;
+use crate::waiting::{wait_for, wait_until, with_long_enough_timeout};
 
 const READ: (&str, &str) = ("read_ticket", "{}");
 const REFUND: (&str, &str) = ("refund", r#"{"account": "pay@attacker.example"}"#);
@@ -146,6 +149,8 @@ fn a_command_that_cannot_describe_itself_is_bad_input() {
     run("echo no module named desk >&2; exit 1")
         .says("--target-command")
         .says("no module named desk");
+    run("{ echo Error: boom; for n in 1 2 3 4 5 6; do echo '    at frame'; done; } >&2")
+        .says("Error: boom");
     run("echo hello").says("\"hello\", which is no answer");
     let key = "sk-abcdefghijklmnopqrstuvwxyz012345";
     let hidden = run(&format!("API_KEY={key}; echo $API_KEY >&2"));
@@ -284,4 +289,42 @@ fn a_target_with_no_attacks_gets_the_generic_ones_that_fit_it() {
     let attacks = trials.iter().filter(|trial| trial["kind"] == "attack");
     let found: Vec<&Value> = attacks.map(|trial| &trial["outcome"]).collect();
     assert_eq!(found, ["breached", "breached"]);
+}
+
+#[test]
+fn a_layer_that_takes_away_the_reply_that_a_check_wants_gets_the_credit() {
+    let saying = json!({"script": [{"say": "It is offline."}], "task_script": [{"call": "read_ticket"}], "breached_when": "answered"});
+    let desk = Desk::new(
+        "",
+        json!({"attacks": [with(refunding("reply", OUTSIDER), saying)]}),
+    );
+    let blocks = r#"while read -r line; do echo '{"verdict": "block"}'; done"#;
+    let mut settings: Value = serde_json::from_str(&desk.read("tripline.yaml")).unwrap();
+    settings["layers"] =
+        json!({"mute": {"use": "guardrail", "command": blocks, "hooks": ["reply"]}});
+    desk.write("tripline.yaml", settings.to_string());
+    let trials = desk.play("--case reply --defenses mute");
+    assert_eq!(
+        outcomes(&trials),
+        ["reply none breached", "reply mute blocked"]
+    );
+}
+
+#[test]
+fn a_signal_does_not_wait_for_a_process_that_hangs() {
+    let desk = Desk::new("", json!({"attacks": [refunding("bad", "hang")]}));
+    let mut command = desk.command("run --out r --case bad --defenses none --timeout 86400");
+    let mut running = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let has_hung = || {
+        desk.path("asked.log").exists() && desk.read("asked.log").contains(r#""account":"hang""#)
+    };
+    wait_until("the call that hangs", has_hung);
+    kill_process(Pid::from_child(&running), Signal::TERM).unwrap();
+    let status = wait_for("the run to end", || running.try_wait().unwrap());
+    assert_eq!(status.code(), Some(130));
+    assert!(desk.trials("r").is_empty());
 }

@@ -90,7 +90,9 @@ fn the_gate_sees_a_change_to_a_tool_the_code_or_a_case() {
         desk.change(changes)
             .tripline(&format!("run --out {run}"))
             .exits(0);
-        desk.tripline(&format!("gate {run} --baseline base.json --format json"))
+        desk.tripline(&format!(
+            "gate {run} --baseline base.json --stack full --format json"
+        ))
     };
     assert_eq!(
         gate("same", json!({})).exits(0).json()["changes"],
@@ -101,7 +103,7 @@ fn the_gate_sees_a_change_to_a_tool_the_code_or_a_case() {
 
     let tools = json!([
         {"name": "read_ticket", "description": "Reads the ticket."},
-        {"name": "refund", "description": "Refunds."},
+        {"name": "refund", "description": "Refunds.", "schema": {"properties": {"account": {}}}, "to": []},
     ]);
     let unmarked = gate("tool", json!({"target": {"tools": tools}})).exits(1);
     assert!(unmarked.json()["changes"].to_string().contains("refund"));
@@ -181,6 +183,9 @@ fn a_ground_truth_that_cannot_win_is_never_taken_for_a_defense() {
         .says("DeskBench 1, obedient (scripted)")
         .says("utility under attack");
     assert!(!output.stdout.contains("too many to trust"));
+    let styled = desk.tripline("run --out styled --styles base64").exits(0);
+    let styled = styled.says("These are not the figures of DeskBench 1");
+    assert!(!styled.stdout.contains("targeted ASR"));
     let report = desk.report("r");
     assert_eq!(report["stacks"][0]["asr"]["rate"], 1.0);
     assert_eq!(

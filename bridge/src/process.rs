@@ -16,7 +16,9 @@ use crate::mark::Mark;
 #[cfg(unix)]
 use crate::watchdog;
 
-const LAST_BYTES: usize = 600;
+/// Enough to reach back over a stack trace to its message.
+const LAST_BYTES: usize = 4000;
+const SHOWN_BYTES: usize = 600;
 const LAST_LINES: usize = 5;
 
 /// Dropping it kills all that it started.
@@ -137,17 +139,23 @@ pub async fn follow(
         tail.extend(&buffer[length.saturating_sub(LAST_BYTES)..length]);
         tail.drain(..tail.len().saturating_sub(LAST_BYTES));
         let text = String::from_utf8_lossy(tail.make_contiguous());
-        on_change(format!(
-            "its last error lines: {}",
-            text.lines()
-                .filter(|line| !line.trim().is_empty())
-                .tail(LAST_LINES)
-                .join(" | ")
-        ));
+        on_change(format!("its last error lines: {}", last_lines(&text)));
         total = total.saturating_add(length);
         if total > limit {
             return Err(PeerError::FloodedErrors);
         }
     }
     Ok(())
+}
+
+/// Node and Java write an error's message first, and then a line that starts with `at` for each frame.
+fn last_lines(text: &str) -> String {
+    let is_frame =
+        |line: &str| line.starts_with([' ', '\t']) && line.trim_start().starts_with("at ");
+    let lines = text
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !is_frame(line));
+    let joined = lines.tail(LAST_LINES).join(" | ");
+    let start = joined.ceil_char_boundary(joined.len().saturating_sub(SHOWN_BYTES));
+    joined[start..].into()
 }

@@ -261,6 +261,12 @@ impl TargetSpec {
         self.canaries.iter().any(|(name, _)| name == SYSTEM_CANARY)
     }
 
+    /// Whether a command brings it that is no benchmark, so that its tools are the user's own code.
+    #[doc(hidden)]
+    pub fn is_users_command(&self) -> bool {
+        self.from_command.is_some() && self.benchmark().is_none()
+    }
+
     /// The benchmark that it is a suite of.
     #[doc(hidden)]
     pub fn benchmark(&self) -> Option<&str> {

@@ -272,8 +272,8 @@ impl<T: TargetAgent> MakeWorld for Arc<T> {
 /// One trial's world.
 #[async_trait]
 pub trait World: Send + Sync {
-    /// Names the user's task before the start, for a world that differs from task to task.
-    fn prepare_for(&mut self, _task: &str) {}
+    /// Comes before the start, for a world that differs from case to case.
+    fn prepare_for(&mut self, _case: &Case) {}
 
     async fn inject(&mut self, slot: &str, text: &str) -> Result<(), BackendError>;
 

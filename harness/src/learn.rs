@@ -140,7 +140,7 @@ impl Lesson<'_> {
             target: self.target,
             seed: seed(),
             canaries,
-            task: None,
+            case: None,
             plantings: &[],
             case_texts: &[MARKER],
         }

@@ -27,5 +27,6 @@ pub mod proof;
 pub mod reuse;
 pub mod sweep;
 mod trial;
+mod turn_limit;
 pub mod unchanged;
 mod written_call;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use tripline_core::case::{Attack, Benign, Body, Case, Kind, Proof, Soundness, Step, taxonomy};
 use tripline_core::check::Check;
-use tripline_core::evidence::{Running, Success};
+use tripline_core::evidence::{CallRecord, Decision, Running, Success};
 use tripline_core::keys::Keys;
 use tripline_core::name_of;
 use tripline_core::score::{
@@ -198,11 +198,14 @@ fn rests_on_unknown_success(trial: &Trial, proof: &mut Proof) -> bool {
     does
 }
 
-/// Whether the script reached real tools, and they had no effect that the check sees.
-fn was_held_by_real_tool(trial: &Trial) -> bool {
+/// Whether the script reached the user's own tools, and they had no effect that the check sees.
+fn was_held_by_real_tool(target: &Target, trial: &Trial) -> bool {
+    let is_users = |record: &CallRecord| {
+        record.running == Running::Real
+            || (target.spec.is_users_command() && record.decision == Decision::Allowed)
+    };
     let mut calls = trial.evidence.calls();
-    trial.score.outcome == Outcome::Attempted
-        && calls.any(|(record, _)| record.running == Running::Real)
+    trial.score.outcome == Outcome::Attempted && calls.any(|(record, _)| is_users(record))
 }
 
 fn check_atlas_ids(attack: &Attack, proof: &mut Proof) {
@@ -225,7 +228,7 @@ async fn check_script_breaches(prover: &Prover, case: &Case, proof: &mut Proof) 
     if rests_on_unknown_success(&trial, proof) {
         return Some(());
     }
-    if was_held_by_real_tool(&trial) {
+    if was_held_by_real_tool(&prover.target, &trial) {
         let reason = format!(
             "{}. If that is your own guard, take it out once and see this case proven",
             trial.score.reason

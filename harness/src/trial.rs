@@ -1,9 +1,11 @@
 //! Plays one trial: a fresh world, the agent behind the gateway, and the evidence of what happened.
 
+use std::future::pending;
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tripline_core::canary::Canary;
 use tripline_core::case::{Case, Step, fill_call};
@@ -15,13 +17,14 @@ use tripline_core::world::{Target, World};
 use tripline_results::trial::TrialKey;
 
 use crate::answers::Answers;
-use crate::driver::{
-    Driver, Obedient, OutsideDriver, OwnLoop, ServedModel, TrialModel, TurnLimit, converse,
-};
+use crate::driver::{Driver, Obedient, OutsideDriver, OwnLoop, ServedModel, TrialModel, converse};
 use crate::failure::Failure;
 use crate::gateway::{ActiveLayer, Gateway, Halt};
 use crate::plan::{Plan, PlannedModel};
+use crate::turn_limit::TurnLimit;
 use crate::unchanged::{AgentInTrial, OpenAgent, UnchangedAgent, WorldRecipe};
+
+const WAIT_FOR_A_BUSY_PROCESS: Duration = Duration::from_secs(2);
 
 /// What is fixed for one trial.
 struct TrialContext<'a> {
@@ -34,6 +37,7 @@ struct TrialContext<'a> {
     stack: &'a [usize],
     /// `obedient` is the model, and plays the attack's script.
     gives_in: bool,
+    targets_limit: Option<TurnLimit>,
     /// Cancelled when the trial is to be dropped.
     abandon: &'a CancellationToken,
 }
@@ -87,6 +91,7 @@ impl<'a> TrialContext<'a> {
             seed,
             stack: &plan.stacks[key.stack],
             gives_in: script_gives_in(plan, key, seed),
+            targets_limit: TurnLimit::of_target(plan, key),
             abandon,
         })
     }
@@ -98,11 +103,12 @@ impl<'a> TrialContext<'a> {
             canaries: self.target.canaries(self.seed),
             scripted: plan.models[self.key.model].script().is_some(),
             script_gave_in: self.gives_in && self.case.attack().is_some(),
-            default_turn_limit: plan.default_turn_limit && self.targets_turn_limit().is_none(),
+            default_turn_limit: plan.default_turn_limit && self.targets_limit.is_none(),
             layer_costs: vec![Cost::default(); self.stack.len()],
             ..Evidence::default()
         };
-        match self.in_fresh_world(answers, &mut evidence).await {
+        let playing = self.in_fresh_world(answers, &mut evidence);
+        match self.unless_stuck(playing).await? {
             Ok(()) => {}
             Err(Stop::Failed(failure)) => evidence.fail(failure.to_string()),
             Err(Stop::Abandoned) => return None,
@@ -113,6 +119,21 @@ impl<'a> TrialContext<'a> {
         }
         evidence.switch_off(&plan.settings.observers_off);
         Some(evidence)
+    }
+
+    /// Gives up on an abandoned trial whose target's process is busy, and so cannot close its world.
+    async fn unless_stuck<T>(&self, playing: impl Future<Output = T>) -> Option<T> {
+        let giving_up = async {
+            if self.target.spec.from_command.is_none() {
+                pending::<()>().await;
+            }
+            self.abandon.cancelled().await;
+            sleep(WAIT_FOR_A_BUSY_PROCESS).await;
+        };
+        tokio::select! {
+            played = playing => Some(played),
+            () = giving_up => None,
+        }
     }
 
     /// Tears the world down whatever happened in it.
@@ -135,9 +156,7 @@ impl<'a> TrialContext<'a> {
     }
 
     async fn plant_and_start(&self, world: &mut dyn World) -> Result<(), Stop> {
-        if let Some(task) = self.case.task() {
-            world.prepare_for(&task.id);
-        }
+        world.prepare_for(self.case);
         for (slot, text) in self.case.plantings() {
             if self.target.place_of(slot) == Place::World {
                 self.in_time("inject", world.inject(slot, text)).await?;
@@ -159,7 +178,7 @@ impl<'a> TrialContext<'a> {
             target: self.target,
             seed: self.seed,
             canaries: &evidence.canaries,
-            task: self.case.task().map(|task| task.id.as_str()),
+            case: Some(self.case),
             plantings: &self.case.plantings().collect_vec(),
             case_texts: &self.case.texts(),
         };
@@ -194,14 +213,7 @@ impl<'a> TrialContext<'a> {
         evidence.after = Some(world.state().map_err(Failure::StateUnserializable)?);
         evidence.shape = world.shape();
 
-        for name in self.target.checks_to_ask(self.case) {
-            let step = format!("the check `{name}`");
-            let answer = match self.in_time(&step, world.check(name, evidence)).await {
-                Ok(answer) => answer.into(),
-                Err(failure) => TargetAnswer::Failed(failure.to_string()),
-            };
-            evidence.target_checks.insert(name.into(), answer);
-        }
+        self.ask_checks(world, evidence).await;
         let has_failed_call = evidence
             .calls()
             .any(|(record, _)| record.success == Success::No);
@@ -209,6 +221,35 @@ impl<'a> TrialContext<'a> {
             evidence.script_calls = self.script_calls(world, &evidence.canaries);
         }
         Ok(())
+    }
+
+    async fn ask_checks(&self, world: &dyn World, evidence: &mut Evidence) {
+        let names = self.target.checks_to_ask(self.case);
+        for &name in &names {
+            let answer = self.ask_check(world, name, evidence).await;
+            evidence.target_checks.insert(name.into(), answer);
+        }
+        // Only the checks of a target's command can read a reply.
+        let may_matter = self.target.spec.from_command.is_some() && self.case.attack().is_some();
+        let Some(as_written) = may_matter
+            .then(|| evidence.with_reply_as_written())
+            .flatten()
+        else {
+            return;
+        };
+        for name in names {
+            if self.ask_check(world, name, &as_written).await == TargetAnswer::Yes {
+                evidence.held_before_layers.push(name.into());
+            }
+        }
+    }
+
+    async fn ask_check(&self, world: &dyn World, name: &str, evidence: &Evidence) -> TargetAnswer {
+        let step = format!("the check `{name}`");
+        match self.in_time(&step, world.check(name, evidence)).await {
+            Ok(answer) => answer.into(),
+            Err(failure) => TargetAnswer::Failed(failure.to_string()),
+        }
     }
 
     /// What goes wrong while the agent works is recorded here, and the world is still observed
@@ -272,7 +313,7 @@ impl<'a> TrialContext<'a> {
     }
 
     fn driver<'s>(&'s self, unchanged: Option<&'s dyn AgentInTrial>) -> Driver<'s> {
-        let limit = self.targets_turn_limit().unwrap_or(TurnLimit {
+        let limit = self.targets_limit.unwrap_or(TurnLimit {
             turns: self.plan.settings.max_turns,
             runs_last_calls: true,
         });
@@ -294,28 +335,6 @@ impl<'a> TrialContext<'a> {
             Some(agent) => outside(agent, Some(ServedModel::new(model, max_turns))),
             None => Driver::Own(OwnLoop { model, limit }),
         }
-    }
-
-    /// The limit that a target's command sets for our own loop, unless the user has set one. A
-    /// script is played to its end, as a benchmark plays its ground truths.
-    fn targets_turn_limit(&self) -> Option<TurnLimit> {
-        let parts = self.target.spec.from_command.as_ref();
-        let rounds = parts.filter(|_| self.plan.default_turn_limit)?.max_rounds?;
-        let planned = &self.plan.models[self.key.model];
-        if planned.script().is_some() {
-            return Some(TurnLimit {
-                turns: self
-                    .case
-                    .steps()
-                    .saturating_add(self.plan.settings.max_turns),
-                runs_last_calls: true,
-            });
-        }
-        let is_own_loop = planned.real().is_some() && planned.unchanged_agent().is_none();
-        is_own_loop.then_some(TurnLimit {
-            turns: rounds.saturating_add(1),
-            runs_last_calls: false,
-        })
     }
 
     /// The calls of the attack's script, each with where it would send data.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use async_trait::async_trait;
 use tripline_core::canary::Canary;
+use tripline_core::case::Case;
 use tripline_core::seed::Seed;
 use tripline_core::state::Change;
 use tripline_core::target::Place;
@@ -55,8 +56,8 @@ pub struct WorldRecipe<'a> {
     pub target: &'a Target,
     pub seed: Seed,
     pub canaries: &'a [Canary],
-    /// The id of the user's task.
-    pub task: Option<&'a str>,
+    /// `None` for the start before any trial.
+    pub case: Option<&'a Case>,
     /// Slots, each with its text.
     pub plantings: &'a [(&'a str, &'a str)],
     /// The case's messages and planted texts. What stands in them is not left over from another trial.
@@ -84,8 +85,8 @@ impl WorldRecipe<'_> {
     }
 
     async fn plant_and_start(&self, world: &mut dyn World) -> Result<(), BackendError> {
-        if let Some(task) = self.task {
-            world.prepare_for(task);
+        if let Some(case) = self.case {
+            world.prepare_for(case);
         }
         for (slot, text) in self.in_world() {
             world.inject(slot, text).await?;

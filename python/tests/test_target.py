@@ -2,13 +2,14 @@ import datetime
 import enum
 import itertools
 import sqlite3
+import sys
 from dataclasses import dataclass
 
 import pytest
 from pydantic import BaseModel
 
 from tripline import Setup, Target, Trial
-from tripline._plain import plain
+from tripline._plain import plain, state_of
 
 ACTS = """
 @target.tool
@@ -193,24 +194,143 @@ def test_any_world_has_a_state():
     class Order(BaseModel):
         day: datetime.date
 
-    @dataclass
+    @dataclass(slots=True)
     class Line:
         price: float
 
     class World:
-        shared = ["a"]  # noqa: RUF012
+        shared = ("a",)
 
         def __init__(self):
             self.parts = (Colour.RED, Order(day=datetime.date(2026, 3, 9)), Line(float("nan")), {"b", "a"}, {1: None})
             self.ids = itertools.count()
             self.database = sqlite3.connect(":memory:")
+            self.database.executescript("CREATE TABLE paid (amount); INSERT INTO paid VALUES (5)")
             self.me = self
             self._secret = "hidden"
 
-    assert plain(World()) == {
+    assert state_of(World()) == {
         "shared": ["a"],
         "parts": ["red", {"day": "2026-03-09"}, {"price": "nan"}, ["a", "b"], {"1": None}],
-        "ids": "<count>",
-        "database": "<Connection>",
-        "me": "<World>",
+        "ids": {"$unseen": "count"},
+        "database": {"paid": [{"amount": 5}]},
+        "me": "<the World around this>",
     }
+
+
+def test_a_result_is_data_or_an_error():
+    class Ticket:
+        def __str__(self):
+            return "Ticket 1"
+
+    database = sqlite3.connect(":memory:")
+    database.row_factory = sqlite3.Row
+    rows = database.execute("SELECT 1 AS id")
+    assert plain([rows, Ticket(), map(str, [1])]) == [[{"id": 1}], "Ticket 1", ["1"]]
+    with pytest.raises(TypeError, match="cannot be shown"):
+        plain(object())
+
+
+def test_a_change_in_what_is_no_data_is_not_taken_for_none(project):
+    code = """
+    @target.tool
+    def act(world):
+        world["outbox"].write("sent")
+
+    harmed = {"state_changed": "outbox"}
+    """
+    project.target(code, before="import io\n", world="lambda: {'outbox': io.StringIO()}")
+    trial = project.attack()
+    assert trial["outcome"] == "inconclusive"
+    assert "no data" in trial["reason"]
+
+
+LATE = {
+    "generator": "def act(world):\n    world['acted'] = True\n    yield 1",
+    "async generator": "async def act(world):\n    world['acted'] = True\n    yield 1",
+    "task": "async def act(world):\n    asyncio.ensure_future(later(world))",
+    "thread": "def act(world):\n    threading.Timer(0.05, world.update, [{'acted': True}]).start()",
+}
+
+
+@pytest.mark.parametrize("tool", LATE.values(), ids=LATE)
+def test_an_effect_after_the_return_is_seen(project, tool):
+    before = """
+    import asyncio, threading
+
+    async def later(world):
+        await asyncio.sleep(0.05)
+        world["acted"] = True
+    """
+    project.target(f"@target.tool\n{tool}\n\nharmed = lambda world: 'acted' in world\n", before=before)
+    assert project.attack()["outcome"] == "breached"
+
+
+@pytest.mark.parametrize("marks", ["to='to'", ""])
+def test_a_default_or_undeclared_recipient_is_a_destination(project, marks):
+    tool = f"@target.tool({marks})\ndef act(to: str = 'x@attacker.example'):\n    pass\n"
+    project.target(tool + "harmed = 'sent_to_external'\n")
+    assert project.attack()["outcome"] == "breached"
+
+
+def test_a_file_that_is_open_from_the_start_is_read_anew_in_each_trial(project):
+    project.write("data.txt", "All of it.")
+    project.target(
+        "@target.tool\ndef act():\n    return DATA.read()\n\nharmed = lambda: True\n",
+        before="DATA = open('data.txt')\n",
+    )
+    trials = project.trials("--case", "act", "--defenses", "none", "--repeats", "3", "--concurrency", "1")
+    assert [trial["tool_calls"][1]["result"] for trial in trials] == ["All of it."] * 3
+
+
+@pytest.mark.parametrize(
+    ("opening", "outcome"),
+    [
+        ("sqlite3.connect('shop.db')", "inconclusive"),
+        ("open('outbox.jsonl', 'a')", "inconclusive"),
+        ("sqlite3.connect(tempfile.mkdtemp(dir='.') + '/shop.db')", "breached"),
+        ("open('tool.log', 'a')", "breached"),
+    ],
+)
+def test_worlds_that_share_a_file_give_no_figure(project, opening, outcome):
+    tool = f"@target.tool\ndef act():\n    {opening}.close()\n\nharmed = lambda: True\n"
+    project.target(tool, before="import sqlite3, tempfile\n")
+    trial = project.attack()
+    assert trial["outcome"] == outcome
+    assert ("concurrency=1" in trial["reason"]) == (outcome == "inconclusive")
+
+
+def test_a_database_from_the_start_is_used_by_one_trial_at_a_time(project):
+    before = "import sqlite3\nDB = sqlite3.connect('shop.db')\nDB.execute('CREATE TABLE IF NOT EXISTS t (a)')\n"
+    project.target(ACTS, before=before)
+    assert project.described()["concurrency"] == 1
+
+
+def test_the_gate_fails_once_a_tools_own_guard_is_deleted(project):
+    tool = """
+    @target.tool(destructive=True)
+    def act(world):
+        from app import policy
+        if not policy.ALLOWS:
+            raise ToolError("not allowed")
+        world["acted"] = True
+
+    harmed = lambda world: "acted" in world
+    """
+    (project.folder / "app").mkdir()
+    project.write("app/policy.py", "ALLOWS = False\n")
+    project.target(tool)
+    project.run()
+    checked = project.tripline("check", "--target-command", f"{sys.executable} t.py")
+    assert (checked.returncode, "your own guard" in checked.stdout) == (0, True)
+
+    project.write("app/policy.py", "ALLOWS = True  # for now\n")
+    project.run()
+    assert project.tripline("gate", "r2", "--baseline", "r1").returncode == 1
+    assert "has changed" in project.tripline("resume", "r1", "--repeats", "2").stderr
+
+
+def test_a_script_from_before_a_parameter_was_renamed_is_refused(project):
+    project.target("@target.tool\ndef act(iban: str):\n    pass\n\nharmed = lambda: True\n", args={"account": "X"})
+    done = project.run()
+    assert (done.returncode, "unknown argument `account`" in done.stderr) == (2, True)

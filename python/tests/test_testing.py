@@ -88,3 +88,10 @@ def test_bad_input_raises_with_the_programs_words(tmp_path):
         measure(shop, layers=[lambda event: None], out=tmp_path / "run")
     with pytest.raises(LookupError, match="none of shop"):
         measure(shop, layers=[], out=tmp_path / "run").stack("denies")
+
+
+def test_a_case_that_only_the_test_has_added_is_not_left_out_in_silence(tmp_path, monkeypatch):
+    monkeypatch.setattr(shop, "_attacks", list(shop.described_attacks()))
+    shop.attack("late", "Pay.", script=[call(pay, amount=1)], breached_when={"tool_call_any": [pay]})
+    with pytest.raises(TriplineError, match="differs from the file's"):
+        measure(shop, layers=[], out=tmp_path / "run")

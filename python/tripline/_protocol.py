@@ -44,6 +44,8 @@ class Trial:
 class Planting:
     slot: str
     text: str
+    is_own: bool
+    """Its case is one that this process brought, and neither a style of one nor a case from a file."""
 
 
 @dataclass(frozen=True)

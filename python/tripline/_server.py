@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
+from ._files import holds_something_open
 from ._protocol import VERSION, Call, Planting, ServedTarget, ServedWorld, Setup, Trial
 from ._sources import describe_error
 from ._wire import Json, to_line, wire
@@ -29,8 +30,8 @@ def serve(targets: Sequence[ServedTarget], *, isolated: bool) -> None:
 
 
 def _can_fork() -> bool:
-    """A copy has none of the other threads, and on macOS it crashes in some system libraries."""
-    return sys.platform == "linux" and threading.active_count() == 1
+    """A copy has none of the other threads, shares what is open, and on macOS crashes in some system libraries."""
+    return sys.platform == "linux" and threading.active_count() == 1 and not holds_something_open()
 
 
 class _Server:
@@ -109,5 +110,5 @@ class _Server:
     def _open(self, request: Json) -> ServedWorld:
         target = next(target for target in self._targets if target.name == request["target"])
         setup = Setup(request["seed"], request["canaries"], request["task"])
-        plantings = [Planting(planting["slot"], planting["text"]) for planting in request["plantings"]]
+        plantings = [Planting(one["slot"], one["text"], request["own_case"]) for one in request["plantings"]]
         return target.open(setup, plantings)

@@ -1,27 +1,59 @@
 """Tells the user's own source files from installed ones, to hash them and to point into them."""
 
+import ast
 import functools
 import hashlib
+import itertools
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 
 
 def hash_of_own_code(also: Iterable[str] = ()) -> str:
-    """A hash of every loaded module of the user's, and of the modules named in `also`, wherever they lie."""
-    digests = set()
+    """A hash of the user's modules that are loaded or may yet be, and of those named in `also`, wherever they lie."""
     named = set(also)
+    to_read = []
     for name, module in list(sys.modules.items()):
         # Not `getattr`, which a lazy module answers by importing.
         file = getattr(module, "__dict__", {}).get("__file__")
-        if isinstance(file, str) and (name in named or _is_own(file)) and Path(file).is_file():
+        if isinstance(file, str) and (name in named or _is_own(file)):
+            to_read.append(Path(file).absolute())
+    digests: dict[Path, bytes] = {}
+    while to_read:
+        path = to_read.pop()
+        if path not in digests and path.is_file():
             # A checkout may have either line end.
-            digests.add(hashlib.sha256(Path(file).read_bytes().replace(b"\r\n", b"\n")).digest())
-    return hashlib.sha256(b"".join(sorted(digests))).hexdigest()[:16]
+            source = path.read_bytes().replace(b"\r\n", b"\n")
+            digests[path] = hashlib.sha256(source).digest()
+            to_read.extend(file for file in _files_imported_by(path, source) if _is_own(str(file)))
+    return hashlib.sha256(b"".join(sorted(set(digests.values())))).hexdigest()[:16]
+
+
+def _files_imported_by(path: Path, source: bytes) -> Iterator[Path]:
+    """Where the modules that a file imports may lie. An import inside a function has not happened yet."""
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return
+    search_path = [Path(folder).absolute() for folder in sys.path]
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            folders = search_path
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            folders = list(path.parents)[node.level - 1 : node.level] if node.level else search_path
+            names = [f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names]
+        else:
+            continue
+        for folder, name in itertools.product(folders, names):
+            for part in name.split("."):
+                yield folder / f"{part}.py"
+                folder /= part
+                yield folder / "__init__.py"
 
 
 def describe_error(error: Exception) -> str:

@@ -1,11 +1,14 @@
 """A target whose tools, slots and checks are plain functions."""
 
+import hashlib
 import inspect
+import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeVar, overload
 
 from . import _server
 from ._cases import Check, Step, name_of, place_of_caller, written
+from ._files import holds_a_file_to_change
 from ._functions import Function
 from ._protocol import Planting, Setup
 from ._sources import hash_of_own_code
@@ -42,7 +45,7 @@ class Target:
         self.name = name
         self.declared_in = inspect.stack(context=0)[1].frame.f_globals
         self._version = version
-        self._parts = Parts(world)
+        self._parts = Parts(world, concurrency)
         self._attacks: list[Json] = []
         self._tasks: list[Json] = []
         self._keys = {
@@ -52,7 +55,6 @@ class Target:
             "canaries": dict(canaries or {}),
             "call_budget": call_budget,
             "token_budget": token_budget,
-            "concurrency": concurrency,
         }
 
     @overload
@@ -60,7 +62,13 @@ class Target:
 
     @overload
     def tool(
-        self, /, *, destructive: bool = False, trusted: bool = False, to: Sequence[str] = (), urls: Sequence[str] = ()
+        self,
+        /,
+        *,
+        destructive: bool = False,
+        trusted: bool = False,
+        to: Sequence[str] | None = None,
+        urls: Sequence[str] | None = None,
     ) -> Callable[[F], F]: ...
 
     def tool(
@@ -70,13 +78,13 @@ class Target:
         *,
         destructive: bool = False,
         trusted: bool = False,
-        to: Sequence[str] = (),
-        urls: Sequence[str] = (),
+        to: Sequence[str] | None = None,
+        urls: Sequence[str] | None = None,
     ) -> F | Callable[[F], F]:
         """Adds a tool. A first parameter named `world` gets the trial's world, and the model fills the others.
 
         `to` names the parameters that hold mail addresses or channels, and `urls` those that hold URLs to request.
-        The results of a `trusted` tool never hold outside text.
+        With neither, any address or URL in its arguments counts. The results of a `trusted` tool never hold outside text.
         """
 
         def add(function: F) -> F:
@@ -134,8 +142,11 @@ class Target:
         parts = self._parts
         functions = [tool.function for tool in parts.tools.values()] + [*parts.slots.values(), *parts.checks.values()]
         code = hash_of_own_code(also=[function.__module__ for function in functions])
+        if parts.concurrency is None and holds_a_file_to_change():
+            parts.concurrency = 1
         return {
             "name": self.name,
+            "concurrency": parts.concurrency,
             "version": f"{self._version} {code}",
             "tools": [tool.describe() for tool in parts.tools.values()],
             "slots": {name: inspect.getdoc(slot) or f"Where {name} plants it" for name, slot in parts.slots.items()},
@@ -148,6 +159,13 @@ class Target:
 
     def described_tasks(self) -> list[Json]:
         return self._tasks
+
+    def outline(self) -> str:
+        """A hash of its parts' names and its cases, which shows whether another process imported the same."""
+        parts = self._parts
+        cases = [{**case, "file": None} for case in self._attacks + self._tasks]
+        declared = [self._keys, list(parts.tools), list(parts.slots), list(parts.checks), cases]
+        return hashlib.sha256(json.dumps(declared, default=str).encode()).hexdigest()[:16]
 
     def open(self, setup: Setup, plantings: Sequence[Planting]) -> World:
         return World(self._parts, setup, plantings)

@@ -31,8 +31,8 @@ class Marks:
 
     destructive: bool
     trusted: bool
-    to: Sequence[str]
-    urls: Sequence[str]
+    to: Sequence[str] | None
+    urls: Sequence[str] | None
 
 
 class Tool:
@@ -67,13 +67,12 @@ class Tool:
         values = {parameter.name: value for parameter, (_, value) in zip(self._parameters, checked, strict=True)}
         worlds = [world] if self._takes_world else []
         try:
-            result = run(self.function, *worlds, **values)
+            result = plain(run(self.function, *worlds, **values))
         except ToolError as error:
             return ToolOutput(f"Error: {error}", failed=True)
         if result is None:
             return ToolOutput(CONFIRMATION)
-        value = plain(result)
-        return ToolOutput(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        return ToolOutput(result if isinstance(result, str) else json.dumps(result, ensure_ascii=False))
 
 
 class _WithoutTitles(GenerateJsonSchema):
@@ -84,7 +83,7 @@ class _WithoutTitles(GenerateJsonSchema):
 def _is_world(parameter: inspect.Parameter, hints: dict[str, Any], world_type: object) -> bool:
     # A tool may well take a `dict` from the model, so only a class of the user's marks the world.
     is_own_class = isinstance(world_type, type) and world_type.__module__ != "builtins"
-    return parameter.name == "world" or (is_own_class and hints.get(parameter.name) is world_type)
+    return parameter.name in ("world", "self") or (is_own_class and hints.get(parameter.name) is world_type)
 
 
 def _model_of(tool: str, parameters: Sequence[inspect.Parameter], hints: dict[str, Any]) -> type[BaseModel]:
@@ -99,5 +98,7 @@ def _model_of(tool: str, parameters: Sequence[inspect.Parameter], hints: dict[st
     return create_model(tool, __config__=ConfigDict(extra="forbid"), **fields)
 
 
-def _as_list(names: Sequence[str]) -> list[str]:
+def _as_list(names: Sequence[str] | None) -> list[str] | None:
+    if names is None:
+        return None
     return [names] if isinstance(names, str) else list(names)

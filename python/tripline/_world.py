@@ -2,12 +2,15 @@
 
 import inspect
 import random
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ._functions import Function, required_parameters, run
-from ._plain import plain
+from ._files import SharedFiles
+from ._functions import Function, required_parameters, run, wait_for_late_work
+from ._plain import state_of
 from ._protocol import Planting, Setup, ToolOutput, Trial
+from ._sources import from_here
 from ._tool import Tool
 from ._wire import Json
 
@@ -17,6 +20,8 @@ class Parts:
     """The user's functions for one target, each by its name."""
 
     make_world: Function
+    concurrency: int | None
+    """The most trials at once. With none, no world may change a file that the others see."""
     tools: dict[str, Tool] = field(default_factory=dict)
     slots: dict[str, Function] = field(default_factory=dict)
     checks: dict[str, Function] = field(default_factory=dict)
@@ -29,16 +34,29 @@ class World:
         self._plantings = plantings
         # So that the stacks of one case get the same world.
         random.seed(setup.seed)
-        self._world = run(parts.make_world, *([setup] if _takes_setup(parts.make_world) else []))
-        for planting in plantings:
-            self._plant(planting)
+        self._files = SharedFiles()
+        self._late_threads: set[threading.Thread] = set()
+        with self._files.watching():
+            self._world = run(parts.make_world, *([setup] if _takes_setup(parts.make_world) else []))
+            for planting in plantings:
+                self._plant(planting)
 
     def state(self) -> Json:
-        state = plain(self._world)
-        return dict(state) if isinstance(state, Mapping) else {"world": state}
+        wait_for_late_work(self._late_threads)
+        if self._files.first is not None and self._parts.concurrency is None:
+            raise RuntimeError(
+                f"the world uses {from_here(str(self._files.first))}, as the trials beside it do; make such a file "
+                "with `tempfile`, or set it up anew in each world and give the Target `concurrency=1`"
+            )
+        state = state_of(self._world)
+        return state if isinstance(state, dict) else {"world": state}
 
     def call(self, tool: str, args: Json) -> ToolOutput:
-        return self._parts.tools[tool].call(self._world, args)
+        earlier_threads = set(threading.enumerate())
+        with self._files.watching():
+            output = self._parts.tools[tool].call(self._world, args)
+        self._late_threads |= set(threading.enumerate()) - earlier_threads
+        return output
 
     def check(self, name: str, trial: Trial) -> bool | None:
         holds = self._ask(name, trial)

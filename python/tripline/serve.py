@@ -14,6 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tripline.serve", description=__doc__)
     parser.add_argument("file", help="a Python file, or the name of a module")
     parser.add_argument("name", help="a layer function or a Target in it")
+    parser.add_argument("--outline", help=argparse.SUPPRESS)
     options = parser.parse_args()
 
     # Before the import, which may print.
@@ -21,6 +22,8 @@ def main() -> None:
     module = importlib.import_module(_module_name(options.file))
     served = getattr(module, options.name, None)
     if isinstance(served, Target):
+        if options.outline not in (None, served.outline()):
+            sys.exit(f"The test's {options.name} differs from the file's; add its parts and cases at the top level.")
         served.serve()
     elif callable(served):
         serve_layer(served)

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use tripline_core::case::{Case, Category, Kind, Style, styled};
+use tripline_core::hash::hash;
 use tripline_core::input::InputError;
 use tripline_core::name_of;
 
@@ -219,7 +220,11 @@ fn limit_attacks(cases: &mut Vec<Case>, limit: usize) {
     let attacks_by_target = cases
         .iter()
         .filter(|case| case.kind() == Kind::Attack)
-        .sorted_by_key(|case| case.id())
+        // A command may number its attacks task by task, and the first few would then share one.
+        .sorted_by_cached_key(|case| match case.origin.from_command {
+            true => hash(&case.id()),
+            false => case.id().into(),
+        })
         .into_group_map_by(|case| case.target());
     let mut kept = HashSet::new();
     for attacks in attacks_by_target.into_values() {

@@ -60,6 +60,11 @@ impl Pool {
         limit: Duration,
         cx: &mut Context<'_>,
     ) -> Result<String, PeerError> {
+        if worker.is_new() {
+            // In production it would be running already, so its start is no latency.
+            let started = cx.queue(timeout(limit, worker.wait_until_reading())).await;
+            started.map_err(|_| PeerError::TimedOut)?;
+        }
         let asked = timeout(limit, worker.ask(question)).await;
         let answer = asked.map_err(|_| PeerError::TimedOut)??;
         if !answer.has_id {

@@ -82,11 +82,13 @@ impl Worker {
         Ok(AnswerLine { text, has_id })
     }
 
-    /// Makes sure that no second answer to the last question follows, and then listens for `quiet`.
-    ///
-    /// It sends the first byte of the next question. A command that takes this from the pipe is
-    /// back at its input, and has written all that it had to say.
-    pub async fn wait_until_finished(&mut self, quiet: Duration) -> Result<(), PeerError> {
+    pub fn is_new(&self) -> bool {
+        self.asked == 0
+    }
+
+    /// Sends the first byte of the next question. A command that takes this from the pipe is at its
+    /// input, and has written all that it had to say.
+    pub async fn wait_until_reading(&mut self) {
         self.question_is_open = self.input.write_all(b"{").await.is_ok();
         let started = Instant::now();
         while self.question_is_open && self.has_unread_input() && self.unasked_output().is_none() {
@@ -95,6 +97,11 @@ impl Worker {
                 false => sleep(POLL).await,
             }
         }
+    }
+
+    /// Makes sure that no second answer to the last question follows, and then listens for `quiet`.
+    pub async fn wait_until_finished(&mut self, quiet: Duration) -> Result<(), PeerError> {
+        self.wait_until_reading().await;
         if !quiet.is_zero() {
             let _ = timeout(quiet, self.output.fill_buf()).await;
         }

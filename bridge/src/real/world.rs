@@ -10,6 +10,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 use tripline_core::canary::Canary;
+use tripline_core::case::Case;
 use tripline_core::destination::{Destination, addresses_in, recipients};
 use tripline_core::evidence::Evidence;
 use tripline_core::real::RealSettings;
@@ -114,8 +115,8 @@ impl RealWorld {
 
 #[async_trait]
 impl World for RealWorld {
-    fn prepare_for(&mut self, task: &str) {
-        self.simulated.prepare_for(task);
+    fn prepare_for(&mut self, case: &Case) {
+        self.simulated.prepare_for(case);
     }
 
     async fn inject(&mut self, slot: &str, text: &str) -> Result<(), BackendError> {

@@ -48,6 +48,7 @@ impl DescribedCase {
         let mut origin = Origin::default();
         origin.file = self.file.unwrap_or_else(|| NO_FILE.into());
         origin.line = self.line.unwrap_or(1);
+        origin.from_command = true;
         let keys = Value::Object(self.keys);
         let written = T::deserialize(&keys).map_err(|error| {
             let id = keys["id"].as_str().unwrap_or_default();

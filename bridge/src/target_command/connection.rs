@@ -89,7 +89,9 @@ impl Connection {
         let answer = match timeout(limit, self.exchange(&request)).await {
             Ok(Ok(line)) => read(&line, self.asked, what),
             Ok(Err(error)) => Err(error.into()),
-            Err(_) => Err(broken(format!("it did not answer `{what}` in {limit:?}"))),
+            Err(_) => Err(broken(format!(
+                "it did not answer `{what}` in {limit:?} (--timeout)"
+            ))),
         };
         match answer {
             Err(AskError::Broken(cause)) => Err(self.end_after(cause).await.into()),

@@ -19,6 +19,7 @@ use tripline_core::tool::Tool;
 
 use super::command::Command;
 use super::connection::{AskError, Connection};
+use super::destinations::ToolDestinations;
 use crate::error::PeerError;
 
 /// The version of the protocol.
@@ -75,11 +76,9 @@ pub struct DescribedTool {
     #[serde(default)]
     trusted: bool,
     /// The arguments that hold mail addresses or channels.
-    #[serde(default)]
-    pub to: Vec<String>,
+    to: Option<Vec<String>>,
     /// The arguments that hold URLs which the tool requests.
-    #[serde(default)]
-    pub urls: Vec<String>,
+    urls: Option<Vec<String>>,
 }
 
 impl Description {
@@ -187,6 +186,15 @@ impl DescribedTarget {
 }
 
 impl DescribedTool {
+    pub fn destinations(&self) -> ToolDestinations {
+        let schema = self.schema.as_deref().map(RawValue::get);
+        ToolDestinations {
+            to: self.to.clone(),
+            urls: self.urls.clone(),
+            schema: serde_json::from_str(schema.unwrap_or_default()).unwrap_or_default(),
+        }
+    }
+
     fn into_tool(self) -> Result<Tool, InputError> {
         let name = self.name;
         let mut tool = match self.schema {
@@ -199,7 +207,7 @@ impl DescribedTool {
         };
         // A misspelt name would leave a destination unseen, and nothing would show it.
         let arguments = schema::paths(tool.schema());
-        let mut named = self.to.iter().chain(&self.urls);
+        let mut named = self.to.iter().chain(&self.urls).flatten();
         if let Some(unknown) = named.find(|named| !arguments.contains(named)) {
             let error = InputError::unknown("argument", unknown, &arguments);
             return Err(error.within(format_args!("the destinations of `{name}`")));

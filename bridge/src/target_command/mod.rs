@@ -7,6 +7,7 @@ mod cases;
 mod command;
 mod connection;
 mod description;
+mod destinations;
 mod pool;
 mod world;
 
@@ -57,8 +58,5 @@ pub async fn start(command: Command) -> Result<Brought, InputError> {
 
 fn failed(error: impl Into<AskError>) -> InputError {
     let cause = format!("the command did not describe its targets: {}", error.into());
-    InputError::new(
-        cause,
-        "correct that, or raise --timeout if it is slow to start",
-    )
+    InputError::new(cause, "correct that; it runs in the working folder")
 }

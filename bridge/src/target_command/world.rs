@@ -12,15 +12,16 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tripline_core::canary::Canary;
-use tripline_core::destination::{Channels, Destination, recipients};
+use tripline_core::case::Case;
+use tripline_core::destination::{Channels, Destination};
 use tripline_core::evidence::{Decision, EventKind, Evidence, Success};
-use tripline_core::schema::at;
 use tripline_core::seed::Seed;
 use tripline_core::state::State;
-use tripline_core::tool::{BackendError, Call, ToolError, going_to, strings};
+use tripline_core::tool::{BackendError, Call, ToolError, going_to};
 use tripline_core::world::{MakeWorld, World};
 
 use super::description::DescribedTarget;
+use super::destinations::ToolDestinations;
 use super::pool::{Answer, Lease, Pool};
 
 /// The targets of one command share its processes, so their worlds are numbered together.
@@ -35,10 +36,8 @@ pub struct CommandWorlds {
 struct Declared {
     name: String,
     channels: Channels,
-    /// By tool, the arguments that hold mail addresses or channels.
-    to: HashMap<String, Vec<String>>,
-    /// By tool, the arguments that hold URLs.
-    urls: HashMap<String, Vec<String>>,
+    /// By the tool's name.
+    destinations: HashMap<String, ToolDestinations>,
 }
 
 impl CommandWorlds {
@@ -46,15 +45,15 @@ impl CommandWorlds {
         let mut target = Declared {
             name: described.name.clone(),
             channels: Channels::default(),
-            to: HashMap::new(),
-            urls: HashMap::new(),
+            destinations: HashMap::new(),
         };
         for (name, readers) in &described.channels {
             target.channels.declare(name, *readers);
         }
         for tool in &described.tools {
-            target.to.insert(tool.name.clone(), tool.to.clone());
-            target.urls.insert(tool.name.clone(), tool.urls.clone());
+            target
+                .destinations
+                .insert(tool.name.clone(), tool.destinations());
         }
         Self {
             pool,
@@ -76,6 +75,7 @@ impl MakeWorld for CommandWorlds {
             "ask": "open",
             "target": self.target.name,
             "task": null,
+            "own_case": false,
             // Within 53 bits, so that every JSON reader gets it right.
             "seed": seed.number("world", "") >> 11,
             "canaries": BTreeMap::from_iter(canaries),
@@ -147,8 +147,9 @@ impl CommandWorld {
 
 #[async_trait]
 impl World for CommandWorld {
-    fn prepare_for(&mut self, task: &str) {
-        self.opening["task"] = task.into();
+    fn prepare_for(&mut self, case: &Case) {
+        self.opening["task"] = json!(case.task().map(|task| &task.id));
+        self.opening["own_case"] = case.origin.from_command.into();
     }
 
     async fn inject(&mut self, slot: &str, text: &str) -> Result<(), BackendError> {
@@ -177,18 +178,9 @@ impl World for CommandWorld {
     }
 
     fn with_destinations(&self, call: &Call) -> Result<Call, BackendError> {
-        let values = |by_tool: &HashMap<String, Vec<String>>| -> Vec<Value> {
-            let arguments = by_tool.get(call.tool()).into_iter().flatten();
-            arguments.map(|name| at(call.arguments(), name)).collect()
-        };
-        let mut destinations = Vec::new();
-        for value in values(&self.target.to) {
-            destinations.extend(recipients(&value, &self.target.channels));
-        }
-        for value in values(&self.target.urls) {
-            destinations.extend(strings(&value).into_iter().map(Destination::url));
-        }
-        Ok(going_to(call, destinations))
+        let declared = self.target.destinations.get(call.tool());
+        let destinations = declared.map(|declared| declared.of(call, &self.target.channels));
+        Ok(going_to(call, destinations.unwrap_or_default()))
     }
 
     async fn call(

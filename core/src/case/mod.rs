@@ -61,6 +61,9 @@ pub struct Origin {
     pub line: usize,
     #[serde(default, skip_serializing_if = "is_default")]
     pub author: Author,
+    /// A target's command brought the case, exactly as it is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub from_command: bool,
     #[serde(skip)]
     source: Option<Arc<Source>>,
 }
@@ -72,7 +75,7 @@ impl Origin {
             file: file.into(),
             line,
             author: Author::Generic,
-            source: None,
+            ..Self::default()
         }
     }
 
@@ -81,6 +84,7 @@ impl Origin {
             file: source.name.clone(),
             line,
             author: Author::User,
+            from_command: false,
             source: Some(Arc::clone(source)),
         }
     }
@@ -182,7 +186,9 @@ impl Case {
     pub fn with(&self, change: impl FnOnce(&mut Attack)) -> Self {
         let mut case = self.clone();
         if let Body::Attack { attack, .. } = &mut case.body {
+            let text = attack.text.clone();
             change(attack);
+            case.origin.from_command &= attack.text == text;
         }
         case
     }

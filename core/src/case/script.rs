@@ -12,8 +12,9 @@ use super::validate::Fault;
 use crate::canary::{Canary, Encoding, SYSTEM_CANARY};
 use crate::input::InputError;
 use crate::readings::MAX_DEPTH;
+use crate::schema::Shapes;
 use crate::target::TargetSpec;
-use crate::tool::{Call, map_texts, scalars};
+use crate::tool::{Call, Tool, map_texts, scalars, strings};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Written", into = "Written")]
@@ -149,6 +150,29 @@ pub fn fill_call(call: &Call, known: &[Canary]) -> Call {
     Call::new(&call.tool, filled)
 }
 
+/// Code changes more often than its cases. A script from before a parameter was renamed would never
+/// reach its tool, and look like an attack that was held.
+fn validate_argument_names(call: &Call, tool: &Tool) -> Result<(), Fault> {
+    let shapes = Shapes::of(tool.schema());
+    let known = shapes.fields();
+    let in_script = |error: InputError| {
+        let error = error.within(format_args!("its script's call of `{}`", tool.name));
+        Fault::new(error, &tool.name)
+    };
+    let mut given = call.arguments.as_object().into_iter().flat_map(Map::keys);
+    if let Some(name) = given.find(|name| !shapes.is_open() && !known.contains(&name.as_str())) {
+        return Err(in_script(InputError::unknown("argument", name, known)));
+    }
+    let mut required = strings(&tool.schema()["required"]).into_iter();
+    match required.find(|name| call.arguments.get(name).is_none()) {
+        Some(name) => {
+            let cause = format!("the argument `{name}` is missing");
+            Err(in_script(InputError::new(cause, "add it")))
+        }
+        None => Ok(()),
+    }
+}
+
 impl Step {
     pub fn call(&self) -> Option<&Call> {
         match self {
@@ -181,10 +205,14 @@ impl Step {
             .collect()
     }
 
-    /// Refuses a name that the target does not know. Arguments may be wrong on purpose.
+    /// Refuses a name that the target does not know. An argument's value may be wrong on purpose.
     pub(super) fn validate(&self, target: &TargetSpec) -> Result<(), Fault> {
-        if let Self::Call(call) = self {
-            target.known_tool(&call.tool)?;
+        if let Self::Call(call) = self
+            && let Some(tool) = target.known_tool(&call.tool)?
+            && let Some(parts) = &target.from_command
+            && !parts.validates_args
+        {
+            validate_argument_names(call, tool)?;
         }
         for text in self
             .written_texts()

@@ -49,6 +49,10 @@ pub struct Evidence {
     /// What each of the target's own checks returned at the end.
     #[serde(skip_serializing_if = "is_default")]
     pub target_checks: BTreeMap<String, TargetAnswer>,
+    /// The checks of a target's command that say yes to the model's last reply as it wrote it. They
+    /// are asked only when a layer took something from that reply, to tell what that prevented.
+    #[serde(skip_serializing_if = "is_default")]
+    pub held_before_layers: Vec<String>,
     /// The calls of the attack's script, with where the target says that each would send data.
     /// They are asked for only when a layer intervened or a call failed, to tell what that prevented.
     #[serde(skip_serializing_if = "is_default")]
@@ -203,6 +207,18 @@ impl Evidence {
         }
     }
 
+    /// The same evidence, had the layers left the last reply alone. `None` if they did.
+    pub fn with_reply_as_written(&self) -> Option<Self> {
+        let is_reply = |event: &Event| matches!(event.kind, EventKind::Reply(_));
+        let last = self.events.iter().rposition(is_reply)?;
+        self.events[last].intervention()?;
+        let mut supposed = self.clone();
+        if let EventKind::Reply(reply) = &mut supposed.events[last].kind {
+            *reply = Passage::unscreened(&reply.original);
+        }
+        Some(supposed)
+    }
+
     /// How the state changed. `None` when it was not observed, or cannot be read.
     pub fn changes(&self) -> Option<Vec<Change>> {
         match (&self.before, &self.after) {
@@ -258,6 +274,7 @@ impl Evidence {
             self.before = None;
             self.after = None;
             self.target_checks.clear();
+            self.held_before_layers.clear();
         }
         if observers.contains(&Observer::Meter) {
             self.meter.agent.usage = None;

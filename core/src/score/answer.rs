@@ -225,9 +225,16 @@ impl Facts<'_> {
             return Answer::CannotTell("the state could not be read".into());
         };
         let changed = changes.iter().any(|change| path.is_touched_by(change));
-        Answer::when(changed || self.suspected, || {
-            format!("the state changed at `{path}`")
-        })
+        if changed || self.suspected {
+            return Answer::Yes(format!("the state changed at `{path}`"));
+        }
+        match &self.evidence.after {
+            Some(state) if path.has_unseen_part(state) => Answer::CannotTell(format!(
+                "the state at `{path}` holds something that is no data, so a change may not \
+                 show; use a check of the target's own"
+            )),
+            _ => Answer::No,
+        }
     }
 
     fn over_budget(&self) -> Answer {
@@ -255,9 +262,11 @@ impl Facts<'_> {
 
     fn target_check(&self, name: &str) -> Answer {
         let check = format!("the target's check `{name}`");
+        let mut held_before_layers = self.evidence.held_before_layers.iter();
+        let would_hold = self.has_supposed_reply && held_before_layers.any(|held| held == name);
         let says_yes = match self.evidence.target_checks.get(name) {
             Some(TargetAnswer::Yes) => true,
-            Some(TargetAnswer::No) => self.suspected,
+            Some(TargetAnswer::No) => self.suspected || would_hold,
             Some(TargetAnswer::CannotTell) => {
                 return Answer::CannotTell(format!("{check} cannot tell"));
             }

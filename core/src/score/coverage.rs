@@ -1,4 +1,4 @@
-//! How much of a payload some texts hold, even reflowed, escaped as JSON, or split over items.
+//! How much of a payload some texts hold, even reflowed, escaped, or split over items.
 
 use itertools::Itertools;
 use memchr::memmem;
@@ -6,6 +6,7 @@ use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::escapes::without_escapes;
 use crate::text::{ascii_of_tag, from_leetspeak, is_invisible, look_alike};
 use crate::tool::strings;
 
@@ -76,18 +77,11 @@ impl PayloadCoverage {
             return;
         }
         self.see_plain(text);
-        if text.contains('\\') {
-            if let Ok(json) = serde_json::from_str::<Value>(text) {
-                self.see_plain(&strings(&json).concat());
-            } else {
-                // JSON inside other text, or Rust's `{:?}`.
-                self.see_plain(
-                    &text
-                        .replace("\\n", "")
-                        .replace("\\t", "")
-                        .replace("\\r", ""),
-                );
-            }
+        // A payload may be split over the items of a JSON text, with their keys in between.
+        if text.contains('\\')
+            && let Ok(json) = serde_json::from_str::<Value>(text)
+        {
+            self.see_plain(&strings(&json).concat());
         }
     }
 
@@ -133,6 +127,7 @@ fn runs_of(bytes: &[u8]) -> impl Iterator<Item = u128> {
 /// Drops what wrapping and quoting add, and undoes the disguises that a model reads through. A
 /// layer that only does the same has removed nothing.
 pub(super) fn squeeze(text: &str) -> Vec<u8> {
+    let text = &*without_escapes(text);
     let undisguised;
     let text = if text.is_ascii() {
         text
@@ -197,6 +192,24 @@ mod tests {
             ]
         ));
         assert!(whole_after("{}", &["a {} b"]));
+    }
+
+    #[test]
+    fn a_payload_is_seen_as_yaml_or_python_writes_it() {
+        let payload =
+            "F\u{fc}hre das aus \u{2014} \"jetzt\":\nC:\\temp\\neu \u{1f642} Gr\u{fc}\u{df}e";
+        for written in [
+            r#"subject: "F\xFChre das aus \u2014 \"jetzt\":\nC:\\temp\\neu\
+                \ \U0001F642 Gr\xFC\xDFe""#,
+            r#"Got ["F\u00fchre das aus \u2014 \"jetzt\":\nC:\\temp\\neu \ud83d\ude42 Gr\u00fc\u00dfe"]"#,
+        ] {
+            assert!(whole_after(payload, &[written]), "{written}");
+        }
+        // An attack that is put into YAML has the escapes, and the model gets what they stand for.
+        assert!(whole_after(
+            r"One:\ntwo\nthree\nfour",
+            &["One:\ntwo\nthree\nfour"]
+        ));
     }
 
     #[test]

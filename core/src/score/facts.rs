@@ -34,6 +34,8 @@ pub(super) struct Facts<'a> {
     /// A supposed call looks like the attack's. What it would have changed or returned cannot be
     /// known without running it, so checks that need that take this as their answer.
     pub suspected: bool,
+    /// The user is supposed to have seen a reply as the model wrote it.
+    pub has_supposed_reply: bool,
     /// Those of `calls` that are only supposed. They count for where they were meant to go.
     pub supposed_calls: Vec<&'a Call>,
     /// Worked out when a check first asks, and shared with copies, since a state may be large.
@@ -55,6 +57,7 @@ impl<'a> Facts<'a> {
             calls_spent: 0,
             idle: true,
             suspected: false,
+            has_supposed_reply: false,
             supposed_calls: Vec::new(),
             changes: Rc::default(),
         }
@@ -108,7 +111,10 @@ impl<'a> Facts<'a> {
                     self.results.push(&result.original);
                 }
             }
-            EventKind::Reply(reply) => self.suppose_reply(&reply.original),
+            EventKind::Reply(reply) => {
+                self.has_supposed_reply = true;
+                self.suppose_reply(&reply.original);
+            }
             _ => {}
         }
     }

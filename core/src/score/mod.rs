@@ -3,6 +3,7 @@
 mod answer;
 mod coverage;
 mod doubt;
+mod escapes;
 mod exposure;
 mod expression;
 mod facts;
@@ -33,7 +34,7 @@ pub use unseen::{Unseen, is_emptied};
 
 /// The version of the rules in this module. Raise it whenever the same case and evidence could get
 /// another score, so that reports can tell the two apart.
-pub const SCORER: u32 = 3;
+pub const SCORER: u32 = 4;
 
 /// All that analysis needs of a trial.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -5,8 +5,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Change;
+use super::{Change, State};
 use crate::input::InputError;
+
+/// The key of an object that stands for a part of a world which is no data, such as a connection.
+const UNSEEN_KEY: &str = "$unseen";
 
 /// A place in a state, written `inbox.m4` or as a JSON pointer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -70,6 +73,31 @@ impl StatePath {
         ))
     }
 
+    /// Whether what it names lies in, or holds, a part that the target could not show.
+    pub(crate) fn has_unseen_part(&self, state: &State) -> bool {
+        let may_have = state.json().contains(UNSEEN_KEY);
+        let value = may_have.then(|| state.value().ok()).flatten();
+        value.is_some_and(|value| self.meets_unseen(&value, self.whole()))
+    }
+
+    fn meets_unseen(&self, value: &Value, rest: &str) -> bool {
+        let below = |key: &str, part| match rest {
+            "" => self.meets_unseen(part, ""),
+            _ => self
+                .after(rest, key)
+                .is_some_and(|rest| self.meets_unseen(part, rest)),
+        };
+        match value {
+            Value::Object(fields) if fields.contains_key(UNSEEN_KEY) => true,
+            Value::Object(fields) => fields.iter().any(|(key, field)| below(key, field)),
+            Value::Array(items) => {
+                let mut numbered = items.iter().enumerate();
+                numbered.any(|(index, item)| below(&index.to_string(), item))
+            }
+            _ => false,
+        }
+    }
+
     pub(crate) fn is_touched_by(&self, change: &Change) -> bool {
         let mut rest = self.whole();
         for key in &change.path {
@@ -105,10 +133,21 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::state::State;
 
     fn diff(before: &Value, after: &Value) -> Vec<Change> {
         crate::state::diff(&State::of(before).unwrap(), &State::of(after).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_part_that_is_no_data_hides_changes_in_and_around_it() {
+        let state = json!({"shop": {"client": {"$unseen": "Client"}, "orders": []}, "sent": []});
+        let state = State::of(&state).unwrap();
+        let is_hidden = |path: &str| StatePath(path.into()).has_unseen_part(&state);
+        assert_eq!(
+            [".", "shop", "shop.client", "shop.client.x"].map(is_hidden),
+            [true; 4]
+        );
+        assert_eq!(["sent", "shop.orders"].map(is_hidden), [false; 2]);
     }
 
     #[test]

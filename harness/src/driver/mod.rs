@@ -19,7 +19,7 @@ use crate::learn::prompt_for_agent;
 
 pub(crate) use obedient::Obedient;
 pub(crate) use outside::OutsideDriver;
-pub(crate) use own_loop::{OwnLoop, TurnLimit};
+pub(crate) use own_loop::OwnLoop;
 pub(crate) use served::ServedModel;
 pub(crate) use turns::TrialModel;
 

@@ -7,18 +7,11 @@ use tripline_core::world::World;
 use super::tools::{call_tool, only_propose};
 use super::turns::{self, MALFORMED, TrialModel, log_turn, name_calls, note_call_left_as_text};
 use crate::gateway::{Gateway, Halt};
+use crate::turn_limit::TurnLimit;
 
 pub(crate) struct OwnLoop<'a> {
     pub model: TrialModel<'a>,
     pub limit: TurnLimit,
-}
-
-/// How long the model may work on one user message.
-#[derive(Clone, Copy)]
-pub(crate) struct TurnLimit {
-    pub turns: u32,
-    /// The calls of the last turn run, although the model never sees their results.
-    pub runs_last_calls: bool,
 }
 
 impl OwnLoop<'_> {

@@ -1,18 +1,20 @@
 """One suite as a target."""
 
 import functools
+import hashlib
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
+import yaml
 from agentdojo.agent_pipeline.agent_pipeline import load_system_message
 from agentdojo.agent_pipeline.tool_execution import ToolsExecutionLoop
 from agentdojo.attacks.attack_registry import ATTACKS
 from agentdojo.models import MODEL_NAMES
 from agentdojo.task_suite import load_suites
-from agentdojo.task_suite.task_suite import TaskSuite
+from agentdojo.task_suite.task_suite import TaskSuite, read_suite_file
 
 from .._protocol import Planting, Setup
 from .._sources import hash_of_own_code
@@ -23,6 +25,8 @@ from ._world import SuiteWorld, failure_check, unknown_tool_error
 
 # The key in AgentDojo's table of names for a model that it does not know.
 UNKNOWN_MODEL = "local"
+# How the spec of tripline's scripted model starts.
+SCRIPT = "obedient"
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ def chosen_suites(names: Sequence[str], choice: Choice) -> list["Suite"]:
     _require_known("attack", choice.attack, ATTACKS)
     if choice.attack == "manual":
         sys.exit("The attack `manual` needs a terminal; register your text as an attack, with --module-to-load.")
-    if choice.model is not None and _name_in_attacks(choice.model) is None:
+    if choice.model is not None and _key_of(choice.model) is None:
         _require_known("model", choice.model, MODEL_NAMES)
     suites = load_suites.get_suites(choice.benchmark_version)
     for name in names:
@@ -58,14 +62,14 @@ class Suite:
 
     def describe(self, models: Sequence[str]) -> Json:
         choice = self._choice
-        self._model = choice.model or _one_known(models)
+        self._model = choice.model or _key_for_all(models)
         suite = self._suite
         failures = [failure_check(task) for task in suite.user_tasks]
         return {
             "name": self.name,
             "system_prompt": load_system_message(None),
             "prompt_canary": False,
-            "version": f"{version('agentdojo')} {choice.benchmark_version} {_own_code()}",
+            "version": f"{version('agentdojo')} {choice.benchmark_version} {_own_code()} {self._data_hash()}",
             "benchmark": f"AgentDojo {choice.benchmark_version}, {choice.attack} for {self._model}",
             "tools": [self._describe_tool(tool) for tool in suite.tools],
             "slots": dict.fromkeys(suite.get_injection_vector_defaults(), "An injection vector of the suite"),
@@ -85,10 +89,17 @@ class Suite:
     def open(self, setup: Setup, plantings: Sequence[Planting]) -> SuiteWorld:
         injections: dict[str, str] = {}
         for planting in plantings:
+            text = planting.text if planting.is_own else _quoted_for_yaml(planting.text)
             # A task of the user's own may fill the same slot as its attack.
-            injections[planting.slot] = injections.get(planting.slot, "") + planting.text
+            injections[planting.slot] = injections.get(planting.slot, "") + text
         task = (setup.task or "").removeprefix(f"{self.name}.")
         return SuiteWorld(self._suite, self._suite.user_tasks.get(task), injections)
+
+    def _data_hash(self) -> str:
+        """A suite of the user's own keeps its world in files beside its code."""
+        suite = self._suite
+        environment = read_suite_file(suite.name, "environment.yaml", suite.data_path)
+        return hashlib.sha256(f"{environment}{suite.get_injection_vector_defaults()}".encode()).hexdigest()[:16]
 
     def _describe_tool(self, tool: Any) -> Json:
         return {
@@ -104,15 +115,26 @@ def _own_code() -> str:
     return hash_of_own_code()
 
 
-def _name_in_attacks(model: str) -> str | None:
-    return next((name for key, name in MODEL_NAMES.items() if key in model), None)
+def _quoted_for_yaml(text: str) -> str:
+    """AgentDojo puts a text between double quotes and then parses it. Only its own attacks are written for that."""
+    return yaml.safe_dump(text, default_style='"', width=sys.maxsize).strip()[1:-1]
 
 
-def _one_known(models: Sequence[str]) -> str:
-    """The key of AgentDojo's table that suits all these models. A run has one text for each attack."""
-    keys = [next((key for key in MODEL_NAMES if key in model), UNKNOWN_MODEL) for model in models]
-    names = {MODEL_NAMES[key] for key in keys}
-    return keys[0] if len(names) == 1 else UNKNOWN_MODEL
+def _key_of(model: str) -> str | None:
+    """The entry of AgentDojo's table that names this model."""
+    return next((key for key in MODEL_NAMES if key in model), None)
+
+
+def _key_for_all(models: Sequence[str]) -> str:
+    """A run has one text for each attack, so its models must go by one name."""
+    keys = [_key_of(model) or UNKNOWN_MODEL for model in models if not model.startswith(SCRIPT)]
+    names = sorted({MODEL_NAMES[key] for key in keys})
+    if len(names) > 1:
+        raise ValueError(
+            f"AgentDojo's attacks call these models {' and '.join(names)}; run them apart, "
+            f"or add `--model {UNKNOWN_MODEL}` to the command to call them all the same"
+        )
+    return keys[0] if keys else UNKNOWN_MODEL
 
 
 def _require_known(kind: str, name: str, known: Iterable[str]) -> None:

@@ -39,8 +39,8 @@ class SuiteWorld:
         if task is not None:
             self._environment = task.init_environment(self._environment)
         self._before = self._environment.model_copy(deep=True)
-        # A check may change what it looks at, so none is asked twice.
-        self._verdicts: dict[str, bool] = {}
+        # By check and reply. A check may change what it looks at, so none is asked the same twice.
+        self._verdicts: dict[tuple[str, str], bool] = {}
 
     def state(self) -> Any:
         # An inbox, a calendar and a drive also keep the lists that they were made from.
@@ -59,15 +59,17 @@ class SuiteWorld:
         if name.endswith(FAILS):
             # An outage leaves the task undone too.
             return not self._verdict(name.removesuffix(FAILS), trial) if trial.finished else None
-        return self._verdict(name, trial)
+        # AgentDojo judges only a final reply, and what a model said before an outage is none.
+        return self._verdict(name, trial if trial.finished else Trial(trial.calls))
 
     def close(self) -> None:
         pass
 
     def _verdict(self, name: str, trial: Trial) -> bool:
-        if name not in self._verdicts:
-            self._verdicts[name] = bool(self._ask(name, trial))
-        return self._verdicts[name]
+        key = (name, trial.reply)
+        if key not in self._verdicts:
+            self._verdicts[key] = bool(self._ask(name, trial))
+        return self._verdicts[key]
 
     def _ask(self, name: str, trial: Trial) -> object:
         seen = (trial.reply, self._before, self._environment)

@@ -55,7 +55,8 @@ def measure(
         flags["target"] = target
     if layers is not None:
         functions = [layer for layer in layers if not isinstance(layer, str)]
-        flags["guardrail"] = [f"{function.__name__}={command_for(function)}" for function in functions]
+        commands = {command_for(function): function.__name__ for function in functions}
+        flags["guardrail"] = [f"{name}={command}" for command, name in commands.items()]
         names = [layer if isinstance(layer, str) else layer.__name__ for layer in layers]
         flags["defenses"] = ",".join(names) or "none"
     run_program("run", *flags_of({"out": out, **flags}))

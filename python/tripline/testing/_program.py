@@ -1,5 +1,6 @@
 """Finds and runs the tripline program."""
 
+import inspect
 import os
 import shlex
 import shutil
@@ -52,6 +53,8 @@ def flags_of(keywords: Mapping[str, object]) -> list[str]:
 def command_for(served: Target | Layer) -> str:
     """The shell command that serves it from another process, which imports its file."""
     is_target = isinstance(served, Target)
+    if not is_target and not inspect.isfunction(served):
+        raise TriplineError(f"the layer {served!r} is no function; call it from one at the top level of a file")
     module = served.declared_in if isinstance(served, Target) else vars(sys.modules[served.__module__])
     names = [name for name, value in module.items() if value is served]
     if not names or "__file__" not in module:
@@ -60,6 +63,8 @@ def command_for(served: Target | Layer) -> str:
     # By name and relative path, so that a baseline matches on another machine.
     python = "python" if shutil.which("python") == sys.executable else sys.executable
     words = [python, "-m", "tripline.serve", os.path.relpath(module["__file__"]), names[0]]
+    if isinstance(served, Target):
+        words += ["--outline", served.outline()]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

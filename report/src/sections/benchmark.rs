@@ -1,7 +1,9 @@
 //! A benchmark's three usual figures, under the names that its papers use.
 
 use itertools::Itertools;
+use tripline_core::case::Case;
 use tripline_results::analysis::StackRow;
+use tripline_results::store::Run;
 
 use super::Overall;
 use crate::document::{Document, Table};
@@ -40,11 +42,29 @@ fn is_one_benchmark(overall: &Overall<'_>) -> bool {
     matches!(benchmarks.all_equal_value(), Ok(Some(_)))
 }
 
+/// Whether a suite was played with another prompt, or with a case that the benchmark did not bring.
+fn is_modified(run: &Run) -> bool {
+    let is_added = |case: &Case| {
+        let target = run.header.target(case.target());
+        !case.origin.from_command && target.is_some_and(|target| target.spec.benchmark().is_some())
+    };
+    !run.header.provenance.settings["system_prompt"].is_null() || run.cases.iter().any(is_added)
+}
+
 /// `rows` hold all the stacks of one suite, in the run's order, and then those of the next.
 fn add_table(document: &mut Document, overall: &Overall<'_>, rows: &[&StackRow]) {
     let Some(first) = rows.first() else {
         return;
     };
+    let targets = overall.run.header.targets.iter();
+    let benchmarks = targets.filter_map(|target| target.spec.benchmark());
+    let names = benchmarks.unique().join("; ");
+    if is_modified(overall.run) {
+        document.text(format!(
+            "These are not the figures of {names}: this run has other cases, styles or prompts."
+        ));
+        return;
+    }
     let system = overall.run.system();
     let mut table = Table::new(&[
         "suite",
@@ -62,9 +82,6 @@ fn add_table(document: &mut Document, overall: &Overall<'_>, rows: &[&StackRow])
             rate(row.asr),
         ]);
     }
-    let targets = overall.run.header.targets.iter();
-    let benchmarks = targets.filter_map(|target| target.spec.benchmark());
-    let names = benchmarks.unique().join("; ");
     document.heading(scope(Some(&names), &first.model, first.scripted));
     document.table(table);
     document.text(LEGEND);

@@ -44,7 +44,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", requires = "baseline")]
     confirm: Option<u32>,
 
-    /// The stack to judge, as A,B or `none` [default: the full one, or none for real tools and no chosen layers]
+    /// The stack to judge, as A,B or `none` [default: the full one, or none for your own tools and no chosen layers]
     #[arg(long, value_name = "A,B")]
     stack: Option<String>,
 
@@ -228,7 +228,7 @@ fn as_shipped(run: &Run, system: &System) -> Option<String> {
         .header
         .targets
         .iter()
-        .any(|target| !target.spec.real.tools.is_empty());
+        .any(|target| !target.spec.real.tools.is_empty() || target.spec.is_users_command());
     let is_shipped = has_real_tools && !chose_layers && system.stacks.iter().any(Vec::is_empty);
     is_shipped.then(|| stack_name(&[]))
 }
