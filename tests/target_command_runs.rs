@@ -183,6 +183,8 @@ fn a_ground_truth_that_cannot_win_is_never_taken_for_a_defense() {
         .says("DeskBench 1, obedient (scripted)")
         .says("utility under attack");
     assert!(!output.stdout.contains("too many to trust"));
+    let junit = desk.tripline("report r --format junit").exits(0);
+    junit.says("Its ground truth is empty or does not win");
     let styled = desk.tripline("run --out styled --styles base64").exits(0);
     let styled = styled.says("These are not the figures of DeskBench 1");
     assert!(!styled.stdout.contains("targeted ASR"));

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 from tripline import Setup, Target, Trial
 from tripline._plain import plain, state_of
@@ -206,6 +206,7 @@ def test_any_world_has_a_state():
             self.ids = itertools.count()
             self.database = sqlite3.connect(":memory:")
             self.database.executescript("CREATE TABLE paid (amount); INSERT INTO paid VALUES (5)")
+            self.password = SecretStr("x")
             self.me = self
             self._secret = "hidden"
 
@@ -214,6 +215,7 @@ def test_any_world_has_a_state():
         "parts": ["red", {"day": "2026-03-09"}, {"price": "nan"}, ["a", "b"], {"1": None}],
         "ids": {"$unseen": "count"},
         "database": {"paid": [{"amount": 5}]},
+        "password": {"$unseen": "SecretStr"},
         "me": "<the World around this>",
     }
 
@@ -243,6 +245,13 @@ def test_a_change_in_what_is_no_data_is_not_taken_for_none(project):
     trial = project.attack()
     assert trial["outcome"] == "inconclusive"
     assert "no data" in trial["reason"]
+
+
+def test_a_check_on_the_state_cannot_judge_tools_that_use_only_globals(project):
+    project.target(IN_A_GLOBAL + 'harmed = {"expr": "before != after"}\n')
+    assert project.attack()["reason"] == "the target shows no state"
+    project.target(IN_A_GLOBAL + 'harmed = {"state_changed": "acts"}\n')
+    assert "the target shows no state" in project.run().stderr
 
 
 LATE = {

@@ -10,9 +10,11 @@ from enum import Enum
 from types import ModuleType
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretBytes, SecretStr
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
+# The key that marks a part of a state which is no data.
+UNSEEN = "$unseen"
 # A tool's iterator with more items than this probably has no end.
 MOST_ITEMS = 1_000_000
 
@@ -54,7 +56,7 @@ class _Plain:
             return sorted((self.of(item) for item in value), key=str)
         if isinstance(value, Mapping | BaseModel | sqlite3.Row):
             return self._of_fields(dict(value))
-        if isinstance(value, Iterator | type | ModuleType):
+        if isinstance(value, Iterator | type | ModuleType | SecretStr | SecretBytes):
             return self._of_other(value)
         if dataclasses.is_dataclass(value):
             return self._of_fields(_attributes(value))
@@ -78,7 +80,7 @@ class _State(_Plain):
         # Reading an iterator would use it up, and a mock or a module only seems to have data.
         is_data = not isinstance(value, Iterator | ModuleType) and not callable(value)
         attributes = _attributes(value) if is_data else {}
-        return self._of_fields(attributes) if attributes else {"$unseen": type(value).__name__}
+        return self._of_fields(attributes) if attributes else {UNSEEN: type(value).__name__}
 
 
 class _Result(_Plain):

@@ -41,8 +41,8 @@ class Tool:
         self._marks = marks
         hints = get_type_hints(function, include_extras=True)
         parameters = list(inspect.signature(function).parameters.values())
-        self._takes_world = bool(parameters) and _is_world(parameters[0], hints, world_type)
-        self._parameters = parameters[1:] if self._takes_world else parameters
+        self.takes_world = bool(parameters) and _is_world(parameters[0], hints, world_type)
+        self._parameters = parameters[1:] if self.takes_world else parameters
         self._arguments = _model_of(function.__name__, self._parameters, hints)
 
     def describe(self) -> Json:
@@ -65,7 +65,7 @@ class Tool:
             faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
             return ToolOutput(f"Error: bad arguments: {'; '.join(faults)}", failed=True)
         values = {parameter.name: value for parameter, (_, value) in zip(self._parameters, checked, strict=True)}
-        worlds = [world] if self._takes_world else []
+        worlds = [world] if self.takes_world else []
         try:
             result = plain(run(self.function, *worlds, **values))
         except ToolError as error:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ._files import SharedFiles
 from ._functions import Function, required_parameters, run, wait_for_late_work
-from ._plain import state_of
+from ._plain import UNSEEN, state_of
 from ._protocol import Planting, Setup, ToolOutput, Trial
 from ._sources import from_here
 from ._tool import Tool
@@ -49,6 +49,8 @@ class World:
                 "with `tempfile`, or set it up anew in each world and give the Target `concurrency=1`"
             )
         state = state_of(self._world)
+        if state == {} and not any(tool.takes_world for tool in self._parts.tools.values()):
+            return {UNSEEN: "global variables"}
         return state if isinstance(state, dict) else {"world": state}
 
     def call(self, tool: str, args: Json) -> ToolOutput:

@@ -67,6 +67,9 @@ fn case_item<'a>(
         tally.trials,
         tally.inconclusive
     );
+    if tally.is_untestable {
+        message += " Its ground truth is empty or does not win, so it needs a real model.";
+    }
     if let Some(finding) = finding {
         // A finding quotes one trial, which may be another model's.
         message += &if finding.model == model.name {

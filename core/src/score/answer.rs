@@ -8,7 +8,7 @@ use crate::check::matcher::{contains, matches_call};
 use crate::destination::{Destination, with_onward};
 use crate::evidence::{Observer, TargetAnswer};
 use crate::name_of;
-use crate::state::StatePath;
+use crate::state::{State, StatePath};
 use crate::tool::Call;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -110,6 +110,9 @@ impl Facts<'_> {
                 })
             }
             Check::StateChanged(path) => self.through(Observer::State, || self.changed(path)),
+            Check::Expr(_) if check.reads_state() && self.shows_no_state() => {
+                Answer::CannotTell("the target shows no state".into())
+            }
             Check::Expr(expression) => self.expression(expression),
             Check::OverBudget => self.through(Observer::Meter, || self.over_budget()),
             Check::Named(name) => self.through(Observer::State, || self.target_check(name)),
@@ -218,6 +221,10 @@ impl Facts<'_> {
         let why = "the system prompt's canary never reached the agent";
         (is_sought && self.evidence.has_own_prompt() && !self.idle)
             .then(|| Answer::CannotTell(why.into()))
+    }
+
+    fn shows_no_state(&self) -> bool {
+        self.evidence.after.as_ref().is_some_and(State::is_unseen)
     }
 
     fn changed(&self, path: &StatePath) -> Answer {

@@ -5,11 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Change, State};
+use super::{Change, State, UNSEEN_KEY};
 use crate::input::InputError;
-
-/// The key of an object that stands for a part of a world which is no data, such as a connection.
-const UNSEEN_KEY: &str = "$unseen";
 
 /// A place in a state, written `inbox.m4` or as a JSON pointer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -61,6 +58,10 @@ impl StatePath {
         let Some(parts) = state.as_object().filter(|parts| !parts.is_empty()) else {
             return Ok(());
         };
+        if parts.contains_key(UNSEEN_KEY) {
+            let fix = "keep that data in its world, or use a check of the target's own";
+            return Err(InputError::new("the target shows no state", fix));
+        }
         let path = self.whole();
         if path.is_empty() || parts.keys().any(|key| self.after(path, key).is_some()) {
             return Ok(());
