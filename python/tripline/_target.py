@@ -84,7 +84,7 @@ class Target:
         """Adds a tool. A first parameter named `world` gets the trial's world, and the model fills the others.
 
         `to` names the parameters that hold mail addresses or channels, and `urls` those that hold URLs to request.
-        With neither, any address or URL in its arguments counts. The results of a `trusted` tool never hold outside text.
+        With neither, any address or URL in its arguments counts. A `trusted` tool returns no outside text.
         """
 
         def add(function: F) -> F:
