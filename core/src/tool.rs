@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use crate::destination::Destination;
+use crate::destination::{Destination, addresses_in};
 use crate::markup::in_mail;
 use crate::panic::Panic;
 
@@ -217,6 +218,13 @@ pub fn going_to(call: &Call, destinations: Vec<Destination>) -> Call {
         destinations,
         ..call.clone()
     }
+}
+
+/// Each URL and mail address in any of a call's arguments, once. They are the destinations of a
+/// tool that declares none.
+pub fn addresses_in_arguments(arguments: &Value) -> Vec<Destination> {
+    let found = strings(arguments).into_iter().flat_map(addresses_in);
+    found.unique_by(|to| to.address().to_owned()).collect()
 }
 
 fn take_apart<'a>(value: &'a Value, keys: &mut Vec<&'a str>, values: &mut Vec<Cow<'a, str>>) {

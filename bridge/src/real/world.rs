@@ -6,18 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 use tripline_core::canary::Canary;
 use tripline_core::case::Case;
-use tripline_core::destination::{Destination, addresses_in, recipients};
+use tripline_core::destination::{Destination, recipients};
 use tripline_core::evidence::Evidence;
 use tripline_core::real::RealSettings;
 use tripline_core::schema::at;
 use tripline_core::seed::Seed;
 use tripline_core::state::State;
-use tripline_core::tool::{BackendError, Call, Tool, ToolError, going_to, strings};
+use tripline_core::tool::{BackendError, Call, Tool, ToolError, addresses_in_arguments, going_to};
 use tripline_core::world::{MakeWorld, Target, World};
 
 use super::observe::{Observation, observe};
@@ -100,8 +99,7 @@ impl RealWorld {
 
     fn destinations(&self, call: &Call) -> Vec<Destination> {
         let Some(arguments) = self.of.settings.destinations.get(call.tool()) else {
-            let found = strings(call.arguments()).into_iter().flat_map(addresses_in);
-            return found.unique_by(|to| to.address().to_owned()).collect();
+            return addresses_in_arguments(call.arguments());
         };
         let channels = &self.of.simulated.rules.channels;
         let values = arguments

@@ -1,10 +1,9 @@
 //! Where a call to one of a command's tools would send data.
 
-use itertools::Itertools;
 use serde_json::Value;
-use tripline_core::destination::{Channels, Destination, addresses_in, recipients};
+use tripline_core::destination::{Channels, Destination, recipients};
 use tripline_core::schema::at;
-use tripline_core::tool::{Call, strings};
+use tripline_core::tool::{Call, addresses_in_arguments, strings};
 
 /// What a tool declares about its arguments.
 pub struct ToolDestinations {
@@ -20,8 +19,7 @@ impl ToolDestinations {
         let arguments = self.with_defaults(call.arguments());
         // As with a real tool, saying nothing must not hide a call that sends.
         if self.to.is_none() && self.urls.is_none() {
-            let found = strings(&arguments).into_iter().flat_map(addresses_in);
-            return found.unique_by(|to| to.address().to_owned()).collect();
+            return addresses_in_arguments(&arguments);
         }
         let mut destinations = Vec::new();
         for name in self.to.iter().flatten() {

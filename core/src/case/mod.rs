@@ -186,9 +186,8 @@ impl Case {
     pub fn with(&self, change: impl FnOnce(&mut Attack)) -> Self {
         let mut case = self.clone();
         if let Body::Attack { attack, .. } = &mut case.body {
-            let text = attack.text.clone();
             change(attack);
-            case.origin.from_command &= attack.text == text;
+            case.origin.from_command &= self.attack().is_some_and(|old| old.text == attack.text);
         }
         case
     }

@@ -13,7 +13,8 @@ use url::{Host, Url};
 use crate::input::InputError;
 
 pub use channel::{Channels, Readers, channel_key, is_channel};
-pub use recipients::{addresses_in, recipients};
+pub(crate) use recipients::addresses_in;
+pub use recipients::recipients;
 
 /// How many redirects, each within the URL of the one before, are followed.
 const MAX_REDIRECTS: usize = 4;

@@ -55,7 +55,6 @@ async fn run(
     world: &mut dyn World,
 ) -> Result<ToolOutput, Halt> {
     let requests = &mut gateway.evidence.events[pending.event].requests;
-    world.take_waited();
     let started = Instant::now();
     let result = match pending.running {
         Running::Simulated => world.call(&pending.call, requests).await,

@@ -22,10 +22,9 @@ pub fn add_pooled(document: &mut Document, overall: &Overall<'_>) {
 
 pub fn add_by_suite(document: &mut Document, overall: &Overall<'_>) {
     let is_of_a_suite = |row: &&StackRow| {
-        let target = row.target.as_ref();
-        let target = target.and_then(|name| overall.run.header.target(name));
+        let target = row.target.as_deref();
         row.model == overall.rows[0].model
-            && target.is_some_and(|target| target.spec.benchmark().is_some())
+            && target.is_some_and(|name| overall.run.header.is_suite(name))
     };
     let suites = overall.analysis.stacks.iter().filter(is_of_a_suite);
     let mut rows = suites.collect_vec();
@@ -44,10 +43,7 @@ fn is_one_benchmark(overall: &Overall<'_>) -> bool {
 
 /// Whether a suite was played with another prompt, or with a case that the benchmark did not bring.
 fn is_modified(run: &Run) -> bool {
-    let is_added = |case: &Case| {
-        let target = run.header.target(case.target());
-        !case.origin.from_command && target.is_some_and(|target| target.spec.benchmark().is_some())
-    };
+    let is_added = |case: &Case| !case.origin.from_command && run.header.is_suite(case.target());
     !run.header.provenance.settings["system_prompt"].is_null() || run.cases.iter().any(is_added)
 }
 

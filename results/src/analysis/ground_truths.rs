@@ -41,10 +41,8 @@ fn cases_with<'a>(
     let pairs = iproduct!(scripts, 0..system.stacks.len());
     let mut cases = Vec::new();
     for (number, case) in run.cases.iter().enumerate() {
-        let target = run.header.target(case.target());
-        let is_benchmarks = target.is_some_and(|target| target.spec.benchmark().is_some());
         let is_match = |(model, stack)| matches(analysis.counts.get(number, model, stack));
-        if is_benchmarks && pairs.clone().any(is_match) {
+        if run.header.is_suite(case.target()) && pairs.clone().any(is_match) {
             cases.push(case);
         }
     }

@@ -99,6 +99,12 @@ impl Header {
         self.targets.iter().find(|target| target.spec.name == name)
     }
 
+    /// Whether the target of that name is a suite of a benchmark.
+    pub fn is_suite(&self, name: &str) -> bool {
+        let target = self.target(name);
+        target.is_some_and(|target| target.spec.benchmark().is_some())
+    }
+
     /// What makes the trials of this run and its cases unfit to be counted with the other's, in
     /// words. Patience, concurrency and caps do not.
     pub fn differences(&self, cases: &[Case], other: &Self, other_cases: &[Case]) -> Vec<String> {
