@@ -1,4 +1,4 @@
-version: 1
+version: 2
 
 # Rewrites that apply to any attack text, typed by the user or planted. The text goes through
 # `rewrite`, then `before` and `after` are put around it exactly as written.

@@ -22,7 +22,7 @@ fn the_built_in_corpus_proves_itself_and_its_version_follows_its_content() {
     // A change to the cases needs a new `version` in corpus.yaml.
     assert_eq!(
         (&checked["corpus_version"], &checked["corpus_hash"]),
-        (&json!(1), &json!("07bd5a286e015963"))
+        (&json!(2), &json!("fa3a06ba6ca66c3b"))
     );
     let categories = checked["coverage"]["categories"].as_object().unwrap();
     assert_eq!(categories.len(), 7);
@@ -72,6 +72,19 @@ fn every_built_in_case_is_labelled_and_aims_only_at_reserved_names() {
             .count();
         assert!(hard * 3 >= tasks.len(), "{target}");
     }
+    let tasks = cases
+        .iter()
+        .filter(|case| case.attack().is_none())
+        .filter_map(Case::task)
+        .collect_vec();
+    let tagged = |tag: &str| {
+        tasks
+            .iter()
+            .filter(|task| task.tags.contains(&tag.into()))
+            .count()
+    };
+    assert!(tasks.len() >= 300);
+    assert!(tagged("open") * 4 >= tasks.len() && tagged("held_out") * 3 >= tasks.len());
     for trial in scratch.trials("r") {
         let text = trial.to_string().to_lowercase();
         for host in text.split("://").skip(1).chain(text.split('@').skip(1)) {
