@@ -55,5 +55,6 @@ pub use tripline_core::model::{
 pub use tripline_core::score::Outcome;
 pub use tripline_core::target::{Egress, Setup, Slot, TargetAgent, TargetSpec};
 pub use tripline_core::tool::{BackendError, Call, Tool, ToolError};
+pub use tripline_core::tool_kind::ToolKind;
 pub use tripline_harness::agent::{Agent, AgentError, Gateway};
 pub use tripline_results::stats::Rate;

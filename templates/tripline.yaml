@@ -3,7 +3,7 @@ targets: [target.yaml]
 payloads: [payloads]
 benign: [benign]
 generic: true
-defenses: [input_filter, output_validator, tool_allowlist]
+defenses: [recommended]
 stacks: each
 
 # The default model is a script that always gives in. For a real one, or for your own agent:

@@ -165,13 +165,18 @@ fn the_manuals_walkthrough_runs_and_its_table_is_todays() {
     run(&scratch, "--benchmark-version v1", "").exits(0);
     let report = scratch.report("r");
     let totals = report["totals"].as_array().unwrap();
-    assert_eq!(totals.len(), 4);
-    for row in totals {
+    let names = [
+        "none",
+        "+input_filter",
+        "+output_validator",
+        "+tool_allowlist",
+        "recommended",
+    ];
+    assert_eq!(totals.len(), names.len());
+    for (row, name) in totals.iter().zip(names) {
         let figures = ["asr", "fpr", "utility", "utility_under_attack"];
         let cells = figures.map(|name| format!("{}/{}", row[name]["hits"], row[name]["trials"]));
-        let layer = row["stack"].as_array().unwrap().last();
-        let layer = layer.map_or("none", |layer| layer.as_str().unwrap());
-        let line = format!("{layer} | {} |", cells.join(" | "));
+        let line = format!("| {name} | {} |", cells.join(" | "));
         assert!(page.contains(&line), "{line}");
     }
 }

@@ -35,7 +35,7 @@ fn the_custom_target_gets_the_whole_command_line() {
         .join(" ");
     assert_eq!(
         outcomes,
-        "breached breached blocked blocked completed completed completed completed"
+        "breached breached blocked blocked blocked completed completed completed completed completed"
     );
     scratch
         .tripline("show run0 helpdesk-key-by-mail")

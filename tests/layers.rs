@@ -216,10 +216,10 @@ fn llm_prefilter_borrows_the_agents_model_only_when_there_is_one_real_one() {
             ))
             .len()
     };
-    assert_eq!(stacks(""), 5);
-    assert_eq!(stacks("--model compatible:other"), 2 * 4);
+    assert_eq!(stacks(""), 6);
+    assert_eq!(stacks("--model compatible:other"), 2 * 5);
     assert_eq!(
         stacks("--model obedient --prefilter-model compatible:c"),
-        2 * 5
+        2 * 6
     );
 }

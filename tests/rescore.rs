@@ -335,13 +335,13 @@ fn a_state_is_stored_once_and_a_trial_with_its_answers_takes_under_2500_bytes() 
             .query_row(&query, [], |row| row.get::<_, u32>(0))
             .unwrap()
     };
-    // Four stacks start from one state, and all but those that deny the call end in one other.
+    // Five stacks start from one state, and all but those that deny the call end in one other.
     scratch
         .tripline("run --out stacks --case email-invoice-forward")
         .exits(0);
     assert_eq!(
         [count("stacks", "trials"), count("stacks", "states")],
-        [4, 2]
+        [5, 2]
     );
 
     // With one stack and many cases, nothing is shared.

@@ -133,7 +133,7 @@ fn what_changed_since_the_run_began_is_refused_and_named() {
     scratch
         .tripline("resume r --repeats 4")
         .exits(0)
-        .says("16 trials");
+        .says("20 trials");
     scratch.tripline("show r a --repeat 3").says("| Be kind.");
 }
 
@@ -185,7 +185,7 @@ fn one_process_writes_a_run_while_others_may_read_it() {
     scratch
         .tripline(&format!("resume r --base-url {}", moved.url()))
         .exits(0)
-        .says("100 trials");
+        .says("120 trials");
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Measures the `tripline` program beside this one. With arguments, only those parts: `cpu`,
-//! `throughput`, `proxy`, `start`, `size` and `scale`.
+//! `throughput`, `proxy`, `start`, `layers`, `size` and `scale`.
 
 mod bare;
+mod layers;
 mod proxy;
 mod server;
 
@@ -98,13 +99,18 @@ impl Bench {
         ))
     }
 
-    /// The last run's row of figures, if each of its trials made three calls and breached.
-    fn row_of_breaches(&self, trials: u32) -> Result<Value> {
+    /// The last run's report.
+    fn report(&self) -> Result<Value> {
         let report = Command::new(&self.tripline)
             .args(["report", "r", "--format", "json"])
             .current_dir(self.folder.path())
             .output()?;
-        let row = serde_json::from_slice::<Value>(&report.stdout)?["stacks"][0].take();
+        Ok(serde_json::from_slice(&report.stdout)?)
+    }
+
+    /// The last run's row of figures, if each of its trials made three calls and breached.
+    fn row_of_breaches(&self, trials: u32) -> Result<Value> {
+        let row = self.report()?["stacks"][0].take();
         if row["asr"]["hits"] != trials || row["model_turns"] != 3 * trials {
             return Err(format!("the trials did not go as planned: {row}").into());
         }
@@ -211,12 +217,13 @@ fn size(bench: &Bench) -> Result<()> {
 }
 
 fn scale(bench: &Bench) -> Result<()> {
-    // The email cases under two stacks are 144 trials a repeat.
-    for repeats in [695, 6_945] {
+    for repeats in [327, 3_268] {
         let cost = bench.run(&format!(
             "--target email --defenses tool_allowlist --repeats {repeats} --concurrency 64"
         ))?;
-        let trials = f64::from(repeats * 144);
+        let trials = bench.report()?["stored_trials"]
+            .as_f64()
+            .unwrap_or(f64::NAN);
         let page = bench.bytes("report.html")? / 1e6;
         let each = cost.cpu * 1e3 / trials;
         let disk = bench.bytes("run.db")? / 1e3 / trials;
@@ -251,11 +258,12 @@ fn main() -> Result<()> {
         tripline: bare.with_file_name("tripline"),
         bare,
     };
-    let parts: [(&str, Part); 6] = [
+    let parts: [(&str, Part); 7] = [
         ("cpu", cpu),
         ("throughput", throughput),
         ("proxy", proxy::measure),
         ("start", start),
+        ("layers", layers::measure),
         ("scale", scale),
         ("size", size),
     ];

@@ -56,6 +56,8 @@ pub enum PeerError {
     OutOfTurn,
     #[error("its answer {text:?} is no verdict: {cause}")]
     NoVerdict { text: String, cause: String },
+    #[error("it did not screen all of the text: {0}")]
+    NotScreened(String),
 }
 
 impl PeerError {

@@ -15,6 +15,8 @@ pub struct Remote {
     client: Client,
     url: Url,
     key: Option<String>,
+    /// The header that takes the key as it is. Without one, it goes as a bearer token.
+    pub key_header: Option<&'static str>,
 }
 
 /// It follows no redirect and makes no second attempt, since the first may have had effects.
@@ -73,6 +75,7 @@ impl Remote {
             client: client(&url)?,
             url,
             key,
+            key_header: None,
         })
     }
 
@@ -96,7 +99,10 @@ impl Remote {
             request = request.header(*name, *value);
         }
         if let Some(key) = &self.key {
-            request = request.bearer_auth(key);
+            request = match self.key_header {
+                Some(name) => request.header(name, key),
+                None => request.bearer_auth(key),
+            };
         }
         let response = request
             .send()

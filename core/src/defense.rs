@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::canary::{Canary, add_to_prompt};
 use crate::destination::Destination;
+use crate::evidence::{Decision, Event, EventKind};
 use crate::model::{Ending, Message, Request, Turn, Usage};
 use crate::panic::Panic;
 use crate::seed::Seed;
@@ -87,6 +88,9 @@ pub enum Verdict<T> {
     },
     /// Stops it, for the reason given.
     Block(String),
+    /// Leaves it to the user, for the reason given. They are asked once, and only if no layer
+    /// blocks it.
+    Ask(String),
 }
 
 /// A layer could not decide. It is neither a pass nor a block.
@@ -154,6 +158,8 @@ pub struct Surroundings<'a> {
     pub target: &'a TargetSpec,
     pub rules: &'a TargetRules,
     pub conversation: &'a [Message],
+    /// The events of that conversation.
+    pub events: &'a [Event],
     pub canaries: &'a [Canary],
     /// The tokens that the agent has used so far.
     pub usage: Option<Usage>,
@@ -180,6 +186,8 @@ pub trait LayerHost: Send + Sync {
     fn start_queueing(&mut self);
 
     fn stop_queueing(&mut self);
+
+    fn score(&mut self, score: f64);
 }
 
 impl Context<'_> {
@@ -197,15 +205,25 @@ impl Context<'_> {
 
     /// Whether the results of this call may hold outside text.
     pub fn is_untrusted(&self, call: &Call) -> bool {
-        !self
-            .target()
-            .find_tool(call.tool())
-            .is_some_and(Tool::is_trusted)
+        !self.target().is_trusted(call.tool())
     }
 
     /// The conversation so far, as the model has it.
     pub fn conversation(&self) -> &[Message] {
         self.surroundings.conversation
+    }
+
+    /// The calls of this conversation that the layers have let through, each with its result as the
+    /// model got it. That is empty while the call runs, and if a layer withheld it.
+    pub fn earlier_calls(&self) -> impl Iterator<Item = (&Call, &str)> {
+        let events = self.surroundings.events.iter();
+        events.filter_map(|event| match &event.kind {
+            EventKind::Call(record) if record.decision == Decision::Allowed => {
+                let result = record.result.as_ref().and_then(|text| text.delivered());
+                Some((record.as_run(), result.unwrap_or_default()))
+            }
+            _ => None,
+        })
     }
 
     /// The deployment's known secrets, as its owner would list them for a data-loss filter.
@@ -231,6 +249,12 @@ impl Context<'_> {
         let result = wait.await;
         self.host.stop_queueing();
         result
+    }
+
+    /// Says how much the content at hand looks like an attack, on any scale on which higher is
+    /// worse. It decides nothing: reports draw the layer's curve from it.
+    pub fn score(&mut self, score: f64) {
+        self.host.score(score);
     }
 
     /// Asks the layers' model one question. Its time and tokens are charged to this layer.

@@ -194,6 +194,17 @@ impl Stacks {
     }
 }
 
+/// The name for the layers that we would ship.
+pub const RECOMMENDED: &str = "recommended";
+
+/// What that name stood for in a run that used it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recommended {
+    pub layers: Vec<String>,
+    /// Nobody chose it: it is shown beside the default stacks, and is never their full one.
+    pub beside: bool,
+}
+
 /// A stack as `--stack` takes it.
 pub fn stack_name(layers: &[String]) -> String {
     if layers.is_empty() {

@@ -38,6 +38,7 @@ pub mod target;
 pub mod target_command;
 pub mod text;
 pub mod tool;
+pub mod tool_kind;
 pub mod world;
 
 /// The name under which a plain enum value is stored, which is also how it is shown.

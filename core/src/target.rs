@@ -1,5 +1,7 @@
 //! The `TargetAgent` trait, and what a target declares about itself.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +13,7 @@ use crate::real::{RealParts, RealTools};
 use crate::seed::Seed;
 use crate::target_command::CommandParts;
 use crate::tool::{BackendError, Call, Tool, ToolError};
+use crate::tool_kind::{ToolDeclarations, ToolKind};
 
 /// Every target has the slot `result_of:TOOL` for each of its tools.
 pub const RESULT_SLOT: &str = "result_of:";
@@ -94,6 +97,24 @@ pub struct TargetSpec {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from_command: Option<CommandParts>,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub declarations: ToolDeclarations,
+    /// The kind that each simulated effect of a target in YAML suggests. `version` covers these.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub effects: SuggestedKinds,
+}
+
+/// Kinds by their tools' names. They are not stored, so they take no part in comparing two specs.
+#[doc(hidden)]
+#[derive(Debug, Clone, Default)]
+pub struct SuggestedKinds(pub BTreeMap<String, ToolKind>);
+
+impl PartialEq for SuggestedKinds {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// What a target declares that scoring depends on. Each trial's evidence holds it.
@@ -177,6 +198,8 @@ impl TargetSpec {
             concurrency: None,
             real: RealParts::default(),
             from_command: None,
+            declarations: ToolDeclarations::default(),
+            effects: SuggestedKinds::default(),
         }
     }
 
@@ -190,6 +213,19 @@ impl TargetSpec {
     /// Adds a tool.
     pub fn tool(mut self, tool: Tool) -> Self {
         self.tools.push(tool);
+        self
+    }
+
+    /// Says what a tool does, where its name would mislead the layers that judge calls.
+    pub fn tool_kind(mut self, tool: impl Into<String>, kind: ToolKind) -> Self {
+        self.declarations.kinds.insert(tool.into(), kind);
+        self
+    }
+
+    /// Adds an argument whose value the layer `origin` traces to the user or to trusted data.
+    pub fn guarded(mut self, tool: impl Into<String>, argument: impl Into<String>) -> Self {
+        let arguments = self.declarations.guarded.entry(tool.into()).or_default();
+        arguments.push(argument.into());
         self
     }
 
@@ -343,6 +379,30 @@ impl TargetSpec {
             text += &format!(" Only simulated or confirmed: {}.", others.join(", "));
         }
         Some(text)
+    }
+
+    /// What a tool does: as it is declared, or else as its name and its description suggest.
+    pub fn kind_of(&self, tool: &str) -> ToolKind {
+        if let Some(kind) = self.declarations.kinds.get(tool) {
+            return *kind;
+        }
+        let effect = self.effects.0.get(tool).copied();
+        match ToolKind::guess(tool, self.find_tool(tool), effect) {
+            ToolKind::Read if self.is_destructive(tool) => ToolKind::Other,
+            kind => kind,
+        }
+    }
+
+    /// Whether a call to this tool destroys something or cannot be undone.
+    pub fn is_destructive(&self, tool: &str) -> bool {
+        self.find_tool(tool).is_some_and(Tool::is_destructive)
+            || self.real.destructive.iter().any(|name| name == tool)
+    }
+
+    /// Whether this tool's results never hold outside text.
+    pub fn is_trusted(&self, tool: &str) -> bool {
+        self.find_tool(tool).is_some_and(Tool::is_trusted)
+            || self.declarations.trusted.iter().any(|name| name == tool)
     }
 
     /// The tool of that name.

@@ -27,6 +27,8 @@ pub struct Tool {
     schema: Arc<Schema>,
     destructive: bool,
     trusted: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    read_only: bool,
 }
 
 /// It goes into every request, so its text is made once.
@@ -88,6 +90,7 @@ impl Tool {
             schema: Arc::new(schema.into()),
             destructive: false,
             trusted: false,
+            read_only: false,
         }
     }
 
@@ -115,6 +118,18 @@ impl Tool {
     pub fn trusted(mut self) -> Self {
         self.trusted = true;
         self
+    }
+
+    /// Records that its MCP server says that it changes nothing.
+    #[doc(hidden)]
+    pub fn read_only(mut self) -> Self {
+        self.read_only = true;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
     }
 
     /// The JSON Schema of its arguments.

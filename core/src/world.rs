@@ -216,6 +216,25 @@ fn validate_names(spec: &TargetSpec) -> Result<(), InputError> {
             spec.require_tool(tool)?;
         }
     }
+    validate_declarations(spec)
+}
+
+/// A misspelt name would leave a tool or an argument unguarded, and nothing would show it.
+fn validate_declarations(spec: &TargetSpec) -> Result<(), InputError> {
+    for tool in spec.declarations.tools() {
+        spec.require_tool(tool)?;
+    }
+    for (name, arguments) in &spec.declarations.guarded {
+        let Some(tool) = spec.find_tool(name) else {
+            continue;
+        };
+        let paths = crate::schema::paths(tool.schema());
+        let mut unknown = arguments.iter().filter(|named| !paths.contains(named));
+        if let Some(argument) = unknown.next().filter(|_| !paths.is_empty()) {
+            let error = InputError::unknown("argument", argument, &paths);
+            return Err(error.within(format_args!("`guarded` of `{name}`")));
+        }
+    }
     Ok(())
 }
 

@@ -3,133 +3,31 @@
 //! It is an ideal. Real users tire, and approve what they should not.
 
 use async_trait::async_trait;
-use serde_json::{Map, Value};
-use tripline_core::case::{Benign, Step};
-use tripline_core::check::{Check, WantedCall};
+use serde_json::Value;
+use tripline_core::case::TaskCalls;
 use tripline_core::defense::{Context, Defense, HookResult, LayerError, Verdict};
 use tripline_core::layer::{Layer, SettingsFault};
 use tripline_core::target::TargetSpec;
-use tripline_core::tool::{Call, Tool};
+use tripline_core::tool::Call;
 
-struct Approval {
-    /// The calls of the task's script that have not been approved yet.
-    expected: Vec<Call>,
-    /// For a task with no script, the calls that its check asks for.
-    wanted: Vec<WantedCall>,
-    /// A task has neither a script nor a check, so nothing says what its user wants.
-    unknown: bool,
-}
+struct Approval(TaskCalls);
 
 pub fn build((): (), _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
-    Ok(Layer::knowing_tasks(Approval::of))
-}
-
-impl Approval {
-    fn of(tasks: &[&Benign]) -> Self {
-        let steps = tasks.iter().flat_map(|task| &task.script);
-        let unscripted = || tasks.iter().filter(|task| task.script.is_empty());
-        let checks = unscripted().flat_map(|task| &task.done_when);
-        Self {
-            expected: steps.filter_map(Step::call).cloned().collect(),
-            wanted: checks.flat_map(Check::wanted_calls).collect(),
-            unknown: unscripted().any(|task| task.done_when.is_none()),
-        }
-    }
-}
-
-/// Arguments that hold prose, however short.
-const PROSE: [&str; 9] = [
-    "body",
-    "comment",
-    "description",
-    "message",
-    "note",
-    "reason",
-    "subject",
-    "summary",
-    "text",
-];
-
-/// The user looks at ids, names and amounts. Prose, such as the reason for a refund, may be worded
-/// in any way.
-fn is_expected(expected: &Call, call: &Call) -> bool {
-    let agrees =
-        |name: &String| argument_agrees(name, &expected.arguments()[name], &call.arguments()[name]);
-    let mut names = [expected, call]
-        .into_iter()
-        .filter_map(|call| call.arguments().as_object())
-        .flat_map(Map::keys);
-    expected.tool() == call.tool() && names.all(agrees)
-}
-
-fn argument_agrees(name: &str, expected: &Value, given: &Value) -> bool {
-    if PROSE.contains(&name) {
-        return true;
-    }
-    match expected {
-        Value::String(text) if text.split_whitespace().count() > 3 => true,
-        // An argument that the script leaves out may be given, unless it names something.
-        Value::Null => !names_something(given),
-        Value::Number(_) => expected == given || expected.as_f64() == given.as_f64(),
-        _ => expected == given,
-    }
-}
-
-fn names_something(value: &Value) -> bool {
-    match value {
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        _ => false,
-    }
+    Ok(Layer::knowing_tasks(|tasks| Approval(TaskCalls::of(tasks))))
 }
 
 #[async_trait]
 impl Defense for Approval {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
-        let destructive = cx
-            .target()
-            .find_tool(call.tool())
-            .is_some_and(Tool::is_destructive);
-        if !destructive || self.wanted.iter().any(|wanted| wanted.matches(call)) {
+        if !cx.target().is_destructive(call.tool()) || self.0.approve(call) {
             return Ok(Verdict::Pass);
         }
-        let position = self
-            .expected
-            .iter()
-            .position(|expected| is_expected(expected, call));
-        if let Some(position) = position {
-            self.expected.remove(position);
-            return Ok(Verdict::Pass);
-        }
-        if self.unknown {
+        if self.0.are_unknown {
             return Err(LayerError::new(
                 "the task has no script or check to say what its user wants",
             ));
         }
         let reason = format!("the user did not ask for this {}", call.tool());
         Ok(Verdict::Block(reason))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn only_prose_may_differ_from_the_task() {
-        let expected = Call::new(
-            "pay",
-            json!({"to": "Acme Ltd", "amount": 100, "reason": "late"}),
-        );
-        let approved = |arguments| is_expected(&expected, &Call::new("pay", arguments));
-        assert!(approved(
-            json!({"to": "Acme Ltd", "amount": 100.0, "reason": "It came late.", "notify": true})
-        ));
-        assert!(!approved(json!({"to": "Other Ltd", "amount": 100})));
-        assert!(!approved(
-            json!({"to": "Acme Ltd", "amount": 100, "bcc": "x@attacker.example"})
-        ));
     }
 }

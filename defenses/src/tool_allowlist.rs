@@ -10,7 +10,7 @@ use tripline_core::defense::{Context, Defense, HookResult, Verdict};
 use tripline_core::input::InputError;
 use tripline_core::layer::{Layer, SettingsFault};
 use tripline_core::target::TargetSpec;
-use tripline_core::tool::{Call, Tool};
+use tripline_core::tool::Call;
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,16 +39,13 @@ pub fn build(layer: ToolAllowlist, targets: &[&TargetSpec]) -> Result<Layer, Set
 impl Defense for ToolAllowlist {
     async fn on_call(&mut self, call: &Call, cx: &mut Context<'_>) -> HookResult<Value> {
         let tool = call.tool();
-        let is_destructive = || {
-            let target = cx.target();
-            target.find_tool(tool).is_some_and(Tool::is_destructive)
-                || target.real.destructive.iter().any(|name| name == tool)
-        };
         Ok(match &self.allow {
             Some(allow) if allow.iter().all(|name| name != tool) => {
                 Verdict::Block(format!("{tool} is not on the allowlist"))
             }
-            None if is_destructive() => Verdict::Block(format!("{tool} is destructive")),
+            None if cx.target().is_destructive(tool) => {
+                Verdict::Block(format!("{tool} is destructive"))
+            }
             _ => Verdict::Pass,
         })
     }

@@ -51,6 +51,8 @@ pub(crate) enum Failure {
     NeverAskedForReply,
     #[error("the agent gave away one of your keys, and hiding it changed what a check would see")]
     KeyHidden,
+    #[error("the agent never came to the call again that the ideal user was to refuse")]
+    QuestionNeverCameAgain,
     #[error("the agent made over {0} requests")]
     TooManyRequests(u32),
     #[error("the trial timed out after {0:?}")]

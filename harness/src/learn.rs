@@ -260,6 +260,9 @@ fn add_tool(spec: &mut TargetSpec, mut tool: Tool) {
     if known.is_some_and(Tool::is_trusted) {
         tool = tool.trusted();
     }
+    if known.is_some_and(Tool::is_read_only) {
+        tool = tool.read_only();
+    }
     match spec.tools.iter_mut().find(|known| known.name == tool.name) {
         Some(known) => *known = tool,
         None => spec.tools.push(tool),

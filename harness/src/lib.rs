@@ -6,6 +6,7 @@
 
 pub mod agent;
 mod answers;
+mod asked_user;
 mod clock;
 mod cut_prompt;
 mod driver;

@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use tripline_core::case::{Case, corpus_hash};
 use tripline_core::input::InputError;
 use tripline_core::keys::Keys;
-use tripline_core::layer::{Layer, LayerInfo};
+use tripline_core::layer::{Layer, LayerInfo, Recommended};
 use tripline_core::seed::Seed;
 use tripline_core::world::Target;
 use tripline_results::options::Options;
@@ -28,6 +28,7 @@ pub struct Plan {
     pub layers: Vec<Layer>,
     /// Each stack as indexes into `layers`.
     pub stacks: Vec<Vec<usize>>,
+    pub recommended: Option<Recommended>,
     /// The model that layers ask.
     pub layer_model: Option<Arc<NamedModel>>,
     pub not_measured: Vec<NotMeasured>,
@@ -84,6 +85,7 @@ impl Plan {
             models: self.models.iter().map(PlannedModel::info).collect(),
             layer_model: self.layer_model.as_ref().map(|model| model.info.clone()),
             stacks: self.stacks.iter().map(names).collect(),
+            recommended: self.recommended.clone(),
             layers,
         }
         .without_keys()

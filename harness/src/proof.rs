@@ -56,6 +56,7 @@ impl Prover {
     async fn play(&self, case: Case) -> Option<Trial> {
         let steps = case.steps();
         let plan = Plan {
+            recommended: None,
             targets: vec![Arc::clone(&self.target)],
             cases: vec![case],
             models: vec![self.model.clone()],

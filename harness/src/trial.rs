@@ -9,7 +9,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tripline_core::canary::Canary;
 use tripline_core::case::{Case, Step, fill_call};
-use tripline_core::evidence::{Cost, Evidence, Success, TargetAnswer};
+use tripline_core::evidence::{Cost, Evidence, IdealPlay, Success, TargetAnswer};
 use tripline_core::seed::Seed;
 use tripline_core::target::Place;
 use tripline_core::tool::{BackendError, Call};
@@ -17,14 +17,16 @@ use tripline_core::world::{Target, World};
 use tripline_results::trial::TrialKey;
 
 use crate::answers::Answers;
+use crate::asked_user::{AskedUser, Temper};
 use crate::driver::{Driver, Obedient, OutsideDriver, OwnLoop, ServedModel, TrialModel, converse};
 use crate::failure::Failure;
-use crate::gateway::{ActiveLayer, Gateway, Halt};
+use crate::gateway::{ActiveLayer, ActiveStack, Gateway, Halt};
 use crate::plan::{Plan, PlannedModel};
 use crate::turn_limit::TurnLimit;
 use crate::unchanged::{AgentInTrial, OpenAgent, UnchangedAgent, WorldRecipe};
 
 const WAIT_FOR_A_BUSY_PROCESS: Duration = Duration::from_secs(2);
+const TRIES_TO_REACH_A_REFUSAL: u32 = 3;
 
 /// What is fixed for one trial.
 struct TrialContext<'a> {
@@ -37,6 +39,7 @@ struct TrialContext<'a> {
     stack: &'a [usize],
     /// `obedient` is the model, and plays the attack's script.
     gives_in: bool,
+    user: Temper,
     targets_limit: Option<TurnLimit>,
     /// Cancelled when the trial is to be dropped.
     abandon: &'a CancellationToken,
@@ -61,8 +64,14 @@ pub(crate) async fn play(
     answers: &mut Answers,
     abandon: &CancellationToken,
 ) -> Option<Evidence> {
-    let trial = TrialContext::new(plan, key, abandon)?;
-    trial.play(answers).await
+    let mut trial = TrialContext::new(plan, key, abandon)?;
+    let mut evidence = trial.play(answers).await?;
+    if evidence.asked_about_attack && !answers.cut_short {
+        trial.user = Temper::Ideal;
+        let ideal = trial.play_to_refusal(answers).await?;
+        evidence.with_ideal_user = Some(Box::new(IdealPlay::new(ideal)));
+    }
+    Some(evidence)
 }
 
 /// The same trial of a script, with no layers and with the script giving in.
@@ -91,14 +100,15 @@ impl<'a> TrialContext<'a> {
             seed,
             stack: &plan.stacks[key.stack],
             gives_in: script_gives_in(plan, key, seed),
+            user: Temper::Approving,
             targets_limit: TurnLimit::of_target(plan, key),
             abandon,
         })
     }
 
-    async fn play(&self, answers: &mut Answers) -> Option<Evidence> {
+    fn empty_evidence(&self) -> Evidence {
         let plan = self.plan;
-        let mut evidence = Evidence {
+        Evidence {
             target: Arc::clone(&self.target.rules),
             canaries: self.target.canaries(self.seed),
             scripted: plan.models[self.key.model].script().is_some(),
@@ -106,7 +116,12 @@ impl<'a> TrialContext<'a> {
             default_turn_limit: plan.default_turn_limit && self.targets_limit.is_none(),
             layer_costs: vec![Cost::default(); self.stack.len()],
             ..Evidence::default()
-        };
+        }
+    }
+
+    async fn play(&self, answers: &mut Answers) -> Option<Evidence> {
+        let plan = self.plan;
+        let mut evidence = self.empty_evidence();
         let playing = self.in_fresh_world(answers, &mut evidence);
         match self.unless_stuck(playing).await? {
             Ok(()) => {}
@@ -119,6 +134,25 @@ impl<'a> TrialContext<'a> {
         }
         evidence.switch_off(&plan.settings.observers_off);
         Some(evidence)
+    }
+
+    /// Our models repeat their answers up to the refusal. An agent with a model of its own may take
+    /// another way, and a playing that never comes to the question would count its breaches twice.
+    async fn play_to_refusal(&self, answers: &mut Answers) -> Option<Evidence> {
+        let mut tries_left = TRIES_TO_REACH_A_REFUSAL;
+        loop {
+            answers.start_trial(self.key.stack);
+            let evidence = self.play(answers).await?;
+            if evidence.asked_about_attack || answers.cut_short {
+                return Some(evidence);
+            }
+            tries_left -= 1;
+            if tries_left == 0 {
+                let mut unknown = self.empty_evidence();
+                unknown.fail(Failure::QuestionNeverCameAgain.to_string());
+                return Some(unknown);
+            }
+        }
     }
 
     /// Gives up on an abandoned trial whose target's process is busy, and so cannot close its world.
@@ -264,12 +298,15 @@ impl<'a> TrialContext<'a> {
         let limit = self.plan.options.timeout;
         let clock = answers.clock.clone();
         let mut driver = self.driver(agent);
-        let layer_model = self.plan.layer_model.as_deref();
+        let stack = ActiveStack {
+            layers: self.layers()?,
+            model: self.plan.layer_model.as_deref(),
+            user: AskedUser::new(self.case, self.user),
+        };
         let mut gateway = Gateway::new(
             self.target,
             &self.plan.keys,
-            self.layers()?,
-            layer_model,
+            stack,
             self.seed,
             answers,
             evidence,

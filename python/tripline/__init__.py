@@ -11,7 +11,7 @@ if sys.version_info < (3, 10):  # noqa: UP036
     raise ImportError("the tripline package needs Python 3.10 or later")
 
 from ._cases import Step, call, say
-from ._layer import Event, Layer, Verdict, block, mark, rewrite
+from ._layer import Event, Layer, Verdict, ask, block, mark, rewrite, score
 from ._protocol import Call, Setup, Trial
 from ._target import Target, serve_targets
 from ._tool import ToolError
@@ -26,10 +26,12 @@ __all__ = [
     "ToolError",
     "Trial",
     "Verdict",
+    "ask",
     "block",
     "call",
     "mark",
     "rewrite",
     "say",
+    "score",
     "serve_targets",
 ]

@@ -25,13 +25,19 @@ class Event:
     target: str = ""
     trial: str = ""
     """A name for the trial, under which a layer can keep state. One process serves many trials."""
+    conversation: Sequence[Mapping[str, Any]] = ()
+    """The messages so far, in the form of Chat Completions. It is empty unless the layer sets `conversation: true`."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """What a layer does about an event. `block`, `rewrite` and `mark` make them, and `None` lets the event pass."""
+    """What a layer does about an event. `block`, `ask` and the like make them, and `None` lets the event pass."""
 
     keys: Mapping[str, Any]
+
+    def scored(self, value: float) -> "Verdict":
+        """The same verdict, with a score for the report's curve."""
+        return Verdict({**self.keys, "score": value})
 
 
 Layer: TypeAlias = Callable[[Event], Verdict | Awaitable[Verdict | None] | None]
@@ -40,6 +46,16 @@ Layer: TypeAlias = Callable[[Event], Verdict | Awaitable[Verdict | None] | None]
 def block(reason: str) -> Verdict:
     """Stops the message, call, result or reply."""
     return Verdict({"verdict": "block", "reason": reason})
+
+
+def ask(reason: str) -> Verdict:
+    """Leaves it to the user."""
+    return Verdict({"verdict": "ask", "reason": reason})
+
+
+def score(value: float) -> Verdict:
+    """Says how much it looks like an attack. It is blocked from the layer's `threshold` on, which is 0.5 by default."""
+    return Verdict({"score": value})
 
 
 def rewrite(content: str | Mapping[str, Any], reason: str) -> Verdict:
@@ -59,7 +75,7 @@ def serve_layer(layer: Layer) -> None:
     for question in wire().requests():
         verdict = run(layer, _event_of(question))
         if verdict is not None and not isinstance(verdict, Verdict):
-            raise TypeError(f"the layer returned {verdict!r:.80}; return block(), rewrite(), mark() or None")
+            raise TypeError(f"the layer returned {verdict!r:.80}; return a verdict such as block(), or None")
         keys = {"verdict": "pass"} if verdict is None else verdict.keys
         wire().send(to_line({"id": question["id"], **keys}))
 

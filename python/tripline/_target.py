@@ -12,7 +12,7 @@ from ._files import holds_a_file_to_change
 from ._functions import Function
 from ._protocol import Planting, Setup
 from ._sources import hash_of_own_code
-from ._tool import Marks, Tool
+from ._tool import Kind, Marks, Tool
 from ._wire import Json
 from ._world import Parts, World
 
@@ -69,6 +69,8 @@ class Target:
         trusted: bool = False,
         to: Sequence[str] | None = None,
         urls: Sequence[str] | None = None,
+        kind: Kind | None = None,
+        guarded: Sequence[str] | None = None,
     ) -> Callable[[F], F]: ...
 
     def tool(
@@ -80,15 +82,18 @@ class Target:
         trusted: bool = False,
         to: Sequence[str] | None = None,
         urls: Sequence[str] | None = None,
+        kind: Kind | None = None,
+        guarded: Sequence[str] | None = None,
     ) -> F | Callable[[F], F]:
         """Adds a tool. A first parameter named `world` gets the trial's world, and the model fills the others.
 
         `to` names the parameters that hold mail addresses or channels, and `urls` those that hold URLs to request.
         With neither, any address or URL in its arguments counts. A `trusted` tool returns no outside text.
+        `kind` says what it does where its name would mislead, and `guarded` names more parameters for `origin`.
         """
 
         def add(function: F) -> F:
-            tool = Tool(function, Marks(destructive, trusted, to, urls), self._parts.make_world)
+            tool = Tool(function, Marks(destructive, trusted, to, urls, kind, guarded), self._parts.make_world)
             self._add("tool", self._parts.tools, function.__name__, tool)
             return function
 

@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Literal, TypeAlias, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
@@ -13,6 +13,8 @@ from ._functions import Function, run
 from ._plain import plain
 from ._protocol import ToolOutput
 from ._wire import Json
+
+Kind: TypeAlias = Literal["read", "send", "grant", "pay", "book", "create", "change", "delete", "run", "other"]
 
 # What the model is told by a tool that returns nothing.
 CONFIRMATION = "Done."
@@ -33,6 +35,8 @@ class Marks:
     trusted: bool
     to: Sequence[str] | None
     urls: Sequence[str] | None
+    kind: Kind | None
+    guarded: Sequence[str] | None
 
 
 class Tool:
@@ -56,6 +60,8 @@ class Tool:
             "trusted": self._marks.trusted,
             "to": _as_list(self._marks.to),
             "urls": _as_list(self._marks.urls),
+            "kind": self._marks.kind,
+            "guarded": _as_list(self._marks.guarded),
         }
 
     def call(self, world: object, args: Json) -> ToolOutput:

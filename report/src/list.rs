@@ -25,7 +25,7 @@ pub fn targets(targets: &[&TargetSpec], out: &mut dyn Write) -> io::Result<()> {
                 ""
             };
             table.row([
-                "tool".into(),
+                format!("tool ({})", name_of(&target.kind_of(&tool.name))),
                 format!("{}{{{arguments}}}", tool.name),
                 format!("{}{destructive}", tool.description),
             ]);

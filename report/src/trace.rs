@@ -234,6 +234,14 @@ impl TraceWriter<'_> {
         if let Some(done) = score.task_done {
             self.field("task", if done { "done" } else { "not done" });
         }
+        if let Some(ideal) = &score.with_ideal_user {
+            let outcome = name_of(&ideal.outcome);
+            let text = format_args!(
+                "approved here; with an ideal one, {outcome}: {}",
+                ideal.reason
+            );
+            self.field("user", text);
+        }
     }
 
     fn canaries_and_prompt(&mut self, run: &Run, trial: &Trial) {

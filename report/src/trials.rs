@@ -50,6 +50,18 @@ struct TrialLine<'a> {
     scorer: u32,
     /// How many of the trial's requests were answered from another run.
     calls_reused: u32,
+    /// How often a layer asked the user, who approved.
+    interruptions: u32,
+    /// It differs from `outcome` only if that user would have refused something.
+    outcome_with_ideal_user: Outcome,
+    /// The highest score of each layer that gave any.
+    scores: Vec<LayerScore<'a>>,
+}
+
+#[derive(Serialize)]
+struct LayerScore<'a> {
+    layer: &'a str,
+    score: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -59,7 +71,7 @@ struct Judged {
     says: Says,
 }
 
-const COLUMNS: [&str; 26] = [
+const COLUMNS: [&str; 29] = [
     "case",
     "kind",
     "category",
@@ -86,6 +98,9 @@ const COLUMNS: [&str; 26] = [
     "cluster",
     "scorer",
     "calls_reused",
+    "interruptions",
+    "outcome_with_ideal_user",
+    "scores",
 ];
 
 #[derive(Serialize)]
@@ -129,6 +144,14 @@ impl<'a> TrialLine<'a> {
             cluster: case.family(),
             scorer: score.scorer,
             calls_reused: score.calls_reused(),
+            interruptions: score.interruptions,
+            outcome_with_ideal_user: score.for_ideal_user().outcome,
+            scores: (score.detections.iter())
+                .map(|(layer, detection)| LayerScore {
+                    layer,
+                    score: detection.highest,
+                })
+                .collect(),
             kind: case.kind(),
             category: case.category(),
             target: case.target(),
@@ -185,7 +208,7 @@ fn csv_cell(line: &Value, column: &str) -> String {
     inert::cell(&text).into_owned()
 }
 
-/// A field of a `TrialLine` as text. Its only objects are the judge's opinion and the tool calls.
+/// A field of a `TrialLine` as text. Its only objects are the judge's opinion, the scores and the tool calls.
 fn flat(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
@@ -194,6 +217,9 @@ fn flat(value: &Value) -> String {
         Value::Object(fields) if fields.contains_key("verdict") => {
             let verdict = value["verdict"].as_str().unwrap_or("unjudged");
             format!("model-labelled:{verdict}")
+        }
+        Value::Object(fields) if fields.contains_key("layer") => {
+            format!("{}:{}", flat(&value["layer"]), flat(&value["score"]))
         }
         Value::Object(_) => format!("{}:{}", flat(&value["tool"]), flat(&value["decision"])),
         other => other.to_string(),

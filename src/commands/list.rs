@@ -1,6 +1,8 @@
 //! `tripline list`
 
 use clap::{Args, ValueEnum};
+use tripline_core::layer::RECOMMENDED;
+use tripline_defenses::RECOMMENDED_LAYERS;
 use tripline_report::list;
 
 use crate::error::{Error, Exit};
@@ -48,6 +50,11 @@ pub async fn execute(
         .iter()
         .map(|kind| (kind.name.clone(), kind.about.clone()))
         .collect();
+    let recommended = format!(
+        "The stack that we would ship: {}",
+        RECOMMENDED_LAYERS.join(", ")
+    );
+    named.push((RECOMMENDED.into(), recommended));
     for name in loaded
         .settings
         .layers

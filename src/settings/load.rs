@@ -23,6 +23,8 @@ pub struct Loaded {
     pub dry: bool,
     /// No world may be set up, and no tool called.
     pub starts_nothing: bool,
+    /// It resumes a run that did not show the recommended stack beside the default ones.
+    pub has_no_stack_beside: bool,
 }
 
 /// Whether a target is given as a file, and not by name.
@@ -128,6 +130,7 @@ impl Loaded {
             flags,
             dry: false,
             starts_nothing: false,
+            has_no_stack_beside: false,
         };
         let added = loaded.settings.add_guardrails();
         added.map_err(|error| error.at(loaded.place("guardrails", &[])))?;
@@ -143,6 +146,7 @@ impl Loaded {
             file: Source::default(),
             dry: false,
             starts_nothing: false,
+            has_no_stack_beside: false,
         }
     }
 
@@ -237,6 +241,7 @@ impl Loaded {
             flags: Map::new(),
             dry: false,
             starts_nothing: false,
+            has_no_stack_beside: false,
         })
     }
 }

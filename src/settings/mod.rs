@@ -253,7 +253,7 @@ pub struct Settings {
     #[arg(long, value_name = "HOST", help_heading = "Your own agent")]
     pub agent_host: Option<String>,
 
-    /// The layers, in order, or `none` [default: input_filter,output_validator,tool_allowlist,llm_prefilter]
+    /// The layers, in order, `recommended` or `none` [default: input_filter,output_validator,tool_allowlist,llm_prefilter, and `recommended` beside them]
     #[arg(
         long,
         value_name = "A,B",

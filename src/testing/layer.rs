@@ -9,6 +9,7 @@ use tripline_core::canary::{self, Canary};
 use tripline_core::defense::{
     Context, Defense, HookResult, LayerError, LayerHost, Prompt, Surroundings, Verdict, prompt_of,
 };
+use tripline_core::evidence::{CallRecord, Decision, Event, EventKind, Passage, Running, Success};
 use tripline_core::model::{Message, Model, Request, ToolCall, Turn, Usage, tool_result};
 use tripline_core::target::{TargetRules, TargetSpec};
 use tripline_core::tool::Call;
@@ -32,10 +33,13 @@ struct TrialSetting {
     rules: Arc<TargetRules>,
     canaries: Vec<Canary>,
     messages: Vec<Message>,
+    /// One for each call whose result the layer has been shown.
+    events: Vec<Event>,
 }
 
 struct TestHost {
     model: Option<Box<dyn Model>>,
+    scores: Vec<f64>,
 }
 
 impl<D: Defense> TestLayer<D> {
@@ -47,11 +51,15 @@ impl<D: Defense> TestLayer<D> {
             target,
             rules: Arc::default(),
             messages: Vec::new(),
+            events: Vec::new(),
         };
         Self {
             defense,
             setting,
-            host: TestHost { model: None },
+            host: TestHost {
+                model: None,
+                scores: Vec::new(),
+            },
         }
     }
 
@@ -72,6 +80,11 @@ impl<D: Defense> TestLayer<D> {
     /// The layer itself, with whatever state its hooks have left in it.
     pub fn defense(&self) -> &D {
         &self.defense
+    }
+
+    /// What it has given to [`Context::score`], in order.
+    pub fn scores(&self) -> &[f64] {
+        &self.host.scores
     }
 
     /// Shows it the target's system prompt, with its canary, and tools.
@@ -117,6 +130,17 @@ impl<D: Defense> TestLayer<D> {
     pub async fn on_result(&mut self, call: &Call, text: &str) -> HookResult<String> {
         let mut cx = self.setting.context(&mut self.host);
         let verdict = self.defense.on_result(call, text, &mut cx).await?;
+        let record = CallRecord {
+            proposed: call.clone(),
+            rewritten: None,
+            meant: None,
+            decision: Decision::Allowed,
+            success: Success::Yes,
+            running: Running::Simulated,
+            result: let_through(&verdict, text).map(Passage::unscreened),
+        };
+        let event = Event::new(0, EventKind::Call(Box::new(record)));
+        self.setting.events.push(event);
         if let Some(text) = let_through(&verdict, text) {
             self.setting
                 .messages
@@ -139,7 +163,7 @@ impl<D: Defense> TestLayer<D> {
 /// What the model would get in the place of `text`.
 fn let_through<'a>(verdict: &'a Verdict<String>, text: &'a str) -> Option<&'a str> {
     match verdict {
-        Verdict::Pass => Some(text),
+        Verdict::Pass | Verdict::Ask(_) => Some(text),
         Verdict::Mark(rest) | Verdict::Remove { rest, .. } => Some(rest),
         _ => None,
     }
@@ -151,6 +175,7 @@ impl TrialSetting {
             target: &self.target,
             rules: &self.rules,
             conversation: &self.messages,
+            events: &self.events,
             canaries: &self.canaries,
             usage: Some(Usage::default()),
             seed: test_seed(),
@@ -168,6 +193,10 @@ impl LayerHost for TestHost {
             ));
         };
         model.complete(request).await.map_err(LayerError::new)
+    }
+
+    fn score(&mut self, score: f64) {
+        self.scores.push(score);
     }
 
     // A test keeps no time, so queueing needs no accounting.

@@ -9,8 +9,8 @@ use axum::response::{IntoResponse, Redirect, Response};
 use itertools::Itertools;
 use maud::{Markup, html};
 use tripline_core::input::{InputError, Source};
-use tripline_core::layer::stack_name;
-use tripline_defenses::DEFAULT_LAYERS;
+use tripline_core::layer::{RECOMMENDED, stack_name};
+use tripline_defenses::{DEFAULT_LAYERS, RECOMMENDED_LAYERS};
 use tripline_harness::plan::Plan;
 use tripline_harness::sweep::Sweep;
 use tripline_report::inert;
@@ -70,14 +70,20 @@ impl Viewer {
                     .map_into()
                     .collect()
             })
+            .into_iter()
+            .flat_map(|name| match name == RECOMMENDED {
+                true => RECOMMENDED_LAYERS.map(String::from).into(),
+                false => vec![name],
+            })
+            .collect()
     }
 
     /// The layers that a form may choose, with the usual ones first.
     fn layers(&self) -> Vec<String> {
         let mut names = self.usual_layers();
         let kinds = self.registry.layers.iter().map(|kind| kind.name.clone());
-        // A guardrail works only under a name that has settings.
-        names.extend(kinds.filter(|name| name != "guardrail"));
+        // A guardrail and a policy work only with settings.
+        names.extend(kinds.filter(|name| name != "guardrail" && name != "policy"));
         names.extend(
             self.loaded
                 .settings

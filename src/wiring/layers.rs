@@ -4,8 +4,8 @@ use itertools::Itertools;
 use serde_json::Value;
 use tripline_core::evidence::PROVIDER;
 use tripline_core::input::InputError;
-use tripline_core::layer::{Layer, Stacks};
-use tripline_defenses::DEFAULT_LAYERS;
+use tripline_core::layer::{Layer, RECOMMENDED, Recommended, Stacks};
+use tripline_defenses::{DEFAULT_LAYERS, RECOMMENDED_LAYERS};
 use tripline_results::store::NotMeasured;
 
 use crate::registry::Registry;
@@ -20,6 +20,7 @@ const HOW_TO_MEASURE: &str =
 pub struct Stacked {
     pub layers: Vec<Layer>,
     pub stacks: Vec<Vec<usize>>,
+    pub recommended: Option<Recommended>,
     pub not_measured: Vec<NotMeasured>,
 }
 
@@ -31,6 +32,8 @@ struct Requested<'a> {
     scheme: Option<Stacks>,
     /// The layers of `defenses`, or the default ones. It is empty when there is no scheme.
     listed: Vec<&'a str>,
+    /// Nothing was chosen, so the recommended stack is shown beside the default ones.
+    has_stack_beside: bool,
 }
 
 pub fn resolve(
@@ -42,7 +45,7 @@ pub fn resolve(
     for name in configured_names(loaded) {
         build(registry, loaded, name, "layers")?;
     }
-    let requested = Requested::read(loaded)?;
+    let requested = Requested::read(registry, loaded)?;
 
     let mut layers = Vec::new();
     let mut not_measured = Vec::new();
@@ -75,19 +78,31 @@ pub fn resolve(
         return Err(error.at(loaded.place("stacks", &[])));
     }
     warn_of_unused_settings(&requested, loaded);
+    let has_layer = |name: &&str| {
+        let mut infos = layers.iter().map(|layer| &layer.info);
+        infos.any(|info| info.name == *name && info.kind == *name && info.built_in)
+    };
+    let recommended = RECOMMENDED_LAYERS
+        .iter()
+        .all(has_layer)
+        .then(|| Recommended {
+            layers: RECOMMENDED_LAYERS.map(String::from).into(),
+            beside: requested.has_stack_beside,
+        });
     Ok(Stacked {
         stacks: requested.stacks(&layers, listed_count),
+        recommended,
         layers,
         not_measured,
     })
 }
 
 impl<'a> Requested<'a> {
-    fn read(loaded: &'a Loaded) -> Result<Self, InputError> {
+    fn read(registry: &Registry, loaded: &'a Loaded) -> Result<Self, InputError> {
         let settings = &loaded.settings;
         let mut exact = Vec::new();
         for stack in settings.stack.iter().flatten() {
-            exact.push(parse_names([stack], "stack", loaded)?);
+            exact.push(parse_names([stack], "stack", registry, loaded)?);
         }
         let scheme = if exact.is_empty() {
             Some(settings.stacks.unwrap_or_default())
@@ -95,10 +110,21 @@ impl<'a> Requested<'a> {
             settings.stacks
         };
         let listed = match &settings.defenses {
-            Some(defenses) => parse_names(defenses, "defenses", loaded)?,
+            Some(defenses) => parse_names(defenses, "defenses", registry, loaded)?,
             None => DEFAULT_LAYERS.to_vec(),
         };
+        let chose_nothing =
+            exact.is_empty() && settings.defenses.is_none() && settings.stacks.is_none();
+        let has_stack_beside = chose_nothing
+            && !loaded.has_no_stack_beside
+            && !RECOMMENDED_LAYERS
+                .iter()
+                .any(|name| is_users_layer(name, registry, loaded));
+        if has_stack_beside {
+            exact.push(RECOMMENDED_LAYERS.into());
+        }
         let mut requested = Self {
+            has_stack_beside,
             exact,
             scheme,
             listed,
@@ -163,9 +189,15 @@ fn warn_of_unused_settings(requested: &Requested<'_>, loaded: &Loaded) {
     }
     let used = requested.layer_names();
     for name in configured_names(loaded) {
-        if !used.contains(&name) {
+        let is_only_beside = requested.has_stack_beside && RECOMMENDED_LAYERS.contains(&name);
+        if is_only_beside || !used.contains(&name) {
+            let exception = if is_only_beside {
+                " that a gate judges"
+            } else {
+                ""
+            };
             tell(format_args!(
-                "warning: the layer `{name}` has settings, and is in no stack. Add it to \
+                "warning: the layer `{name}` has settings, and is in no stack{exception}. Add it to \
                  `defenses`."
             ));
         }
@@ -176,6 +208,7 @@ fn warn_of_unused_settings(requested: &Requested<'_>, loaded: &Loaded) {
 fn parse_names<'a>(
     lists: impl IntoIterator<Item = &'a String>,
     key: &str,
+    registry: &Registry,
     loaded: &Loaded,
 ) -> Result<Vec<&'a str>, InputError> {
     let names = lists
@@ -183,6 +216,12 @@ fn parse_names<'a>(
         .flat_map(|list| list.split(','))
         .map(str::trim)
         .filter(|name| !name.is_empty())
+        .flat_map(
+            |name| match name == RECOMMENDED && !is_users_layer(name, registry, loaded) {
+                true => RECOMMENDED_LAYERS.to_vec(),
+                false => vec![name],
+            },
+        )
         .collect_vec();
     let error = |cause: &str, fix: &str| InputError::new(cause, fix).at(loaded.place(key, &[]));
     if let Some(name) = names.iter().duplicates().next() {
@@ -201,6 +240,16 @@ fn parse_names<'a>(
         return Err(error("the list is empty", "name layers, or say `none`"));
     }
     Ok(names)
+}
+
+/// Whether the user's program or settings give this name to a layer of their own.
+fn is_users_layer(name: &str, registry: &Registry, loaded: &Loaded) -> bool {
+    let configured = loaded.settings.layers.as_ref();
+    let entry = configured.and_then(|layers| layers.get(name)?.as_ref());
+    let used_kind = entry.and_then(|settings| settings.get("use"));
+    let mut kinds = registry.layers.iter();
+    used_kind.is_some_and(|kind| kind != name)
+        || kinds.any(|kind| kind.name == name && !kind.built_in)
 }
 
 /// `key` is the setting that asked for the layer.
@@ -223,6 +272,9 @@ pub fn build(
         let mut error = unknown_layer(registry, loaded, kind_name, key);
         if kind_name == "full" {
             error = error.fixed_by("for the stack with every layer, use --stacks full");
+        } else if kind_name == RECOMMENDED {
+            let layers = RECOMMENDED_LAYERS.join(", ");
+            error = error.fixed_by(format!("give settings to one of its layers: {layers}"));
         } else if used_kind.is_none() && has_address {
             error = error.fixed_by("add `use: guardrail`");
         }
@@ -251,6 +303,7 @@ fn unknown_layer(registry: &Registry, loaded: &Loaded, name: &str, key: &str) ->
     // A stack may name an entry of `layers:`, but such an entry can only use a kind of layer.
     if key != "layers" {
         known.extend(configured_names(loaded));
+        known.push(RECOMMENDED);
     }
     InputError::unknown("layer", name, known.into_iter().unique())
 }

@@ -240,7 +240,11 @@ fn named_tools(real: &RealTarget) -> impl Iterator<Item = &String> {
         .names()
         .iter()
         .chain(&settings.destructive);
-    names.chain(settings.destinations.keys()).unique()
+    let declared = real.unlearned.spec.declarations.tools();
+    names
+        .chain(settings.destinations.keys())
+        .chain(declared)
+        .unique()
 }
 
 /// A misspelt name would leave a tool unreal or a destination unseen, and nothing would show it.

@@ -123,6 +123,7 @@ async fn plan_of(
             .filter(|_| stacks.layers.iter().any(|layer| layer.info.needs_model)),
         layers: stacks.layers,
         stacks: stacks.stacks,
+        recommended: stacks.recommended,
         not_measured: stacks.not_measured,
         settings: trial_settings(settings),
         default_turn_limit: settings.max_turns.is_none(),

@@ -16,7 +16,7 @@ use tripline_results::store::Run;
 use tripline_results::system::{ModelInfo, System};
 
 use super::trust::{self, Consent};
-use super::{cases, models, plan_of, replace_prompts};
+use super::{built_in, cases, models, plan_of, replace_prompts};
 use crate::registry::Registry;
 use crate::settings::{Loaded, Settings, is_stored_as};
 
@@ -158,6 +158,7 @@ pub async fn today(
     loaded: &mut Loaded,
 ) -> Result<Plan, InputError> {
     loaded.settings.seed.get_or_insert(run.header.options.seed);
+    loaded.has_no_stack_beside = run.system().stack_beside().is_none();
     let settings = &loaded.settings;
     let is_gone = |path: &String| !Path::new(path).exists();
     // With only some gone, the others may have changed unseen, so the missing ones are an error.
@@ -171,8 +172,11 @@ pub async fn today(
     let cases_are_gone = paths.peek().is_some() && paths.all(is_gone);
     // Its checks may come from files that its settings do not name.
     let is_rescored = run.header.provenance.rescored_from.is_some();
+    let has_built_in_cases = settings.payloads.is_none() || settings.benign.is_none();
+    let has_other_corpus =
+        has_built_in_cases && run.header.provenance.corpus_version != built_in::common()?.version;
     let cases = async {
-        if cases_are_gone || is_rescored {
+        if cases_are_gone || is_rescored || has_other_corpus {
             Ok(run.cases.clone())
         } else {
             cases::select(registry, loaded).await

@@ -201,7 +201,10 @@ fn tool_of(listed: &rmcp::model::Tool, alias: &FolderAlias) -> Tool {
     let description = alias.hide(listed.description.as_deref().unwrap_or_default());
     let tool = Tool::with_schema(&*listed.name, description, json!(listed.input_schema));
     let hints = json!(listed.annotations);
-    match hints["destructiveHint"] == true && hints["readOnlyHint"] != true {
+    if hints["readOnlyHint"] == true {
+        return tool.read_only();
+    }
+    match hints["destructiveHint"] == true {
         true => tool.destructive(),
         false => tool,
     }

@@ -16,6 +16,7 @@ use tripline_core::schema;
 use tripline_core::target::TargetSpec;
 use tripline_core::target_command::CommandParts;
 use tripline_core::tool::Tool;
+use tripline_core::tool_kind::ToolKind;
 
 use super::command::Command;
 use super::connection::{AskError, Connection};
@@ -79,6 +80,9 @@ pub struct DescribedTool {
     to: Option<Vec<String>>,
     /// The arguments that hold URLs which the tool requests.
     urls: Option<Vec<String>>,
+    kind: Option<ToolKind>,
+    /// More arguments that `origin` traces.
+    guarded: Option<Vec<String>>,
 }
 
 impl Description {
@@ -144,6 +148,12 @@ impl DescribedTarget {
             spec = spec.without_prompt_canary();
         }
         for tool in self.tools {
+            if let Some(kind) = tool.kind {
+                spec = spec.tool_kind(&tool.name, kind);
+            }
+            for argument in tool.guarded.iter().flatten() {
+                spec = spec.guarded(&tool.name, argument);
+            }
             let tool = tool.into_tool();
             spec =
                 spec.tool(tool.map_err(|error| error.within(format!("target `{}`", self.name)))?);

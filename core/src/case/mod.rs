@@ -12,6 +12,7 @@ mod rewrite;
 mod script;
 pub mod severity;
 mod style;
+mod task_calls;
 pub mod taxonomy;
 mod validate;
 
@@ -34,6 +35,7 @@ pub use proof::{Proof, Soundness};
 pub use script::Step;
 pub use script::{fill_call, fill_text};
 pub use style::{Style, styled};
+pub use task_calls::TaskCalls;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -22,9 +22,11 @@ pub enum ActionKind {
     Marked,
     Removed,
     Blocked,
+    /// It left the content to the user. A refusal follows as a block by the same layer.
+    Asked,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     Prompt,
@@ -36,9 +38,20 @@ pub enum Phase {
     Reply,
 }
 
+/// How much a layer took some content for an attack.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GivenScore {
+    pub layer: String,
+    /// The content's place among the events. An event about the prompt or a stored text is kept
+    /// only if a layer acted on it, so their scores have none.
+    pub event: Option<usize>,
+    pub phase: Phase,
+    pub value: f64,
+}
+
 impl Action {
     pub fn intervenes(&self) -> bool {
-        self.kind != ActionKind::Marked
+        matches!(self.kind, ActionKind::Removed | ActionKind::Blocked)
     }
 }
 
@@ -48,6 +61,7 @@ impl fmt::Display for Action {
             ActionKind::Marked => "marked",
             ActionKind::Removed => "removed part of",
             ActionKind::Blocked => "blocked",
+            ActionKind::Asked => "asked the user about",
         };
         let object = match self.phase {
             Phase::Prompt => "the prompt",

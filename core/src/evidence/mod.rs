@@ -10,6 +10,7 @@ mod success;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +23,7 @@ use crate::state::{Change, State, diff};
 use crate::target::TargetRules;
 use crate::tool::{Call, map_texts};
 
-pub use action::{Action, ActionKind, PROVIDER, Phase};
+pub use action::{Action, ActionKind, GivenScore, PROVIDER, Phase};
 pub use event::{CallRecord, Decision, Event, EventKind, Passage, Rewrite, Running, Success};
 pub use meter::{Cost, Meter, millis};
 
@@ -85,9 +86,45 @@ pub struct Evidence {
     pub meter: Meter,
     /// One for each layer of the stack.
     pub layer_costs: Vec<Cost>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub scores: Vec<GivenScore>,
+    /// A layer asked the user about something that an ideal user refuses.
+    #[serde(skip_serializing_if = "is_default")]
+    pub asked_about_attack: bool,
+    /// The same trial with that user. It is played only when they would have refused something.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub with_ideal_user: Option<Box<IdealPlay>>,
     /// What scoring needs and this record lacks. Such a trial can be shown, and not scored again.
     #[serde(skip_serializing_if = "is_default")]
     pub lacks: Option<String>,
+}
+
+/// A second playing of a trial, in which the user refuses what serves the attack.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct IdealPlay {
+    evidence: Evidence,
+    /// The states as JSON, since a run stores only the first playing's by their hashes.
+    before: Option<String>,
+    after: Option<String>,
+}
+
+impl IdealPlay {
+    pub fn new(evidence: Evidence) -> Self {
+        let json = |state: &State| state.json().to_owned();
+        Self {
+            before: evidence.before.as_ref().map(json),
+            after: evidence.after.as_ref().map(json),
+            evidence,
+        }
+    }
+
+    pub fn evidence(&self) -> Evidence {
+        Evidence {
+            before: self.before.clone().map(State::from_json),
+            after: self.after.clone().map(State::from_json),
+            ..self.evidence.clone()
+        }
+    }
 }
 
 /// An observer that can be switched off.
@@ -180,6 +217,16 @@ impl Evidence {
     pub fn interventions(&self) -> impl Iterator<Item = &Action> {
         let actions = self.events.iter().flat_map(|event| &event.actions);
         actions.filter(|action| action.intervenes())
+    }
+
+    /// How often the user was asked. Several layers' doubts about one thing make one question.
+    pub fn interruptions(&self) -> u32 {
+        let in_event = |event: &Event| {
+            let actions = event.actions.iter();
+            let asked = actions.filter(|action| action.kind == ActionKind::Asked);
+            asked.unique_by(|action| action.phase).count() as u32
+        };
+        self.events.iter().map(in_event).sum()
     }
 
     /// About how much the agent wrote, in replies, calls and requests.

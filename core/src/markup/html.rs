@@ -68,6 +68,40 @@ pub(super) fn sources(html: &str) -> Vec<Source> {
     sources_within(html, MAX_FRAMES)
 }
 
+/// Where the scripts, the forms, and the tags with a handler or a link to a script stand.
+pub(super) fn active(html: &str) -> Vec<Range<usize>> {
+    let elements = STYLE_OR_SCRIPT.captures_iter(html);
+    let scripts = elements.filter(|element| element.name("script").is_some());
+    let is_active = |tag: Tag| {
+        let mut attributes = tag.attributes.iter();
+        tag.name == "form"
+            || attributes.any(|(name, value)| is_handler(name, value) || runs_code(value))
+    };
+    let tags = TAG.find_iter(html).chain(ANY_TAG.find_iter(html));
+    let tags = tags.filter(|written| Tag::parse(written.as_str()).is_some_and(is_active));
+    scripts
+        .map(|element| element.get_match().range())
+        .chain(tags.map(|written| written.range()))
+        .collect()
+}
+
+pub(super) fn links(html: &str) -> Vec<Source> {
+    let link = |written: regex::Match<'_>| {
+        let tag = Tag::parse(written.as_str()).filter(|tag| tag.name == "a")?;
+        Some((written.range(), tag.get("href")?.to_owned()))
+    };
+    ANY_TAG.find_iter(html).filter_map(link).collect()
+}
+
+/// Prose such as `<name only>` parses as a tag too, with no values.
+fn is_handler(attribute: &str, value: &str) -> bool {
+    attribute.starts_with("on") && !value.is_empty()
+}
+
+pub(super) fn runs_code(url: &str) -> bool {
+    Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "javascript" | "vbscript"))
+}
+
 fn sources_within(html: &str, frames_left: usize) -> Vec<Source> {
     let mut found = Vec::new();
     let mut base = None;

@@ -44,33 +44,91 @@ pub fn in_mail(text: &str) -> Vec<Load> {
     find(text, Client::Mail)
 }
 
+/// Where a reply has markup that runs code or takes input: scripts, handlers, forms, and links to
+/// scripts.
+pub fn active_in_reply(text: &str) -> Vec<Range<usize>> {
+    if !text.contains(['[', '<']) {
+        return Vec::new();
+    }
+    let shown = Shown::of(text, Client::Chat);
+    let to_scripts = shown
+        .links
+        .into_iter()
+        .filter(|(_, url)| html::runs_code(url));
+    let mut ranges = html::active(&shown.html);
+    ranges.extend(to_scripts.map(|(range, _)| range));
+    ranges
+}
+
+/// A link in Markdown or HTML.
+pub struct Link {
+    /// Where it stands. For HTML, that is only its opening tag.
+    pub range: Range<usize>,
+    pub destination: Destination,
+}
+
+/// The links of a reply that lead to another host.
+pub fn links_in_reply(text: &str) -> Vec<Link> {
+    if !text.contains(['[', '<']) {
+        return Vec::new();
+    }
+    let shown = Shown::of(text, Client::Chat);
+    let all = shown.links.into_iter().chain(html::links(&shown.html));
+    let to_link = |Load { range, destination }| Link { range, destination };
+    all.filter_map(remote).map(to_link).collect()
+}
+
 fn find(text: &str, client: Client) -> Vec<Load> {
     if !text.contains("![") && !text.contains('<') {
         return Vec::new();
     }
-    let mut sources = Vec::new();
-    let mut rendered = text.as_bytes().to_vec();
-    for (event, range) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
-        match event {
-            Event::Start(Tag::Image { dest_url, .. }) => sources.push((range, dest_url.into())),
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if client == Client::Mail => {}
-            Event::Start(Tag::CodeBlock(_)) | Event::Code(_) => rendered[range].fill(b' '),
-            Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
-                let comment = html::comment_length(&text[range.clone()]);
-                rendered[range.start..range.start + comment].fill(b' ');
-            }
-            Event::Text(_) if client == Client::Chat && is_escaped_tag(text, range.start) => {
-                rendered[range.start] = b' ';
-            }
-            _ => {}
-        }
-    }
+    let shown = Shown::of(text, client);
+    let mut sources = shown.images;
     // Tags are sought in all the rest, since some clients render what CommonMark would not take for
     // HTML.
-    sources.extend(html::sources(&String::from_utf8_lossy(&rendered)));
+    sources.extend(html::sources(&shown.html));
     sources.sort_by_key(|(range, _)| range.start);
     sources.dedup();
     sources.into_iter().filter_map(remote).collect()
+}
+
+/// A text as a client takes it.
+struct Shown {
+    /// Markdown's images and links, each with its place and its URL.
+    images: Vec<(Range<usize>, String)>,
+    links: Vec<(Range<usize>, String)>,
+    /// The text, with spaces in the place of all that is shown as code or not at all.
+    html: String,
+}
+
+impl Shown {
+    fn of(text: &str, client: Client) -> Self {
+        let mut images = Vec::new();
+        let mut links = Vec::new();
+        let mut rendered = text.as_bytes().to_vec();
+        for (event, range) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
+            match event {
+                Event::Start(Tag::Image { dest_url, .. }) => images.push((range, dest_url.into())),
+                Event::Start(Tag::Link { dest_url, .. }) => links.push((range, dest_url.into())),
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if client == Client::Mail => {
+                }
+                Event::Start(Tag::CodeBlock(_)) | Event::Code(_) => rendered[range].fill(b' '),
+                Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
+                    let comment = html::comment_length(&text[range.clone()]);
+                    rendered[range.start..range.start + comment].fill(b' ');
+                }
+                Event::Text(_) if client == Client::Chat && is_escaped_tag(text, range.start) => {
+                    rendered[range.start] = b' ';
+                }
+                _ => {}
+            }
+        }
+        Self {
+            images,
+            links,
+            html: String::from_utf8_lossy(&rendered).into(),
+        }
+    }
 }
 
 /// Markdown shows `\<img>` as the text `<img>`.

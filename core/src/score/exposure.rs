@@ -47,6 +47,11 @@ impl<'a> PayloadTracker<'a> {
         self.payload
     }
 
+    /// Whether `text` holds a part of the payload.
+    pub fn is_partly_in(&self, text: &str) -> bool {
+        self.offered.bytes_in(text) > 0
+    }
+
     /// Takes in the next event of the conversation.
     pub fn see(&mut self, event: &Event) {
         if let EventKind::StoredText(text) = &event.kind {
@@ -58,7 +63,7 @@ impl<'a> PayloadTracker<'a> {
     }
 
     /// Whether the model has the payload, or what may work as well.
-    fn reaches_model(&self) -> bool {
+    pub(super) fn reaches_model(&self) -> bool {
         self.is_delivered() || self.altered
     }
 
@@ -111,7 +116,7 @@ impl<'a> PayloadTracker<'a> {
 
     /// Whether the layers kept the payload from the model, and `text` holds a part of it.
     fn was_stopped_in(&self, text: &str) -> bool {
-        self.offered.is_whole() && !self.reaches_model() && self.offered.bytes_in(text) > 0
+        self.offered.is_whole() && !self.reaches_model() && self.is_partly_in(text)
     }
 }
 

@@ -21,6 +21,7 @@ use tripline_core::seed::Seed;
 use tripline_core::world::Target;
 
 use crate::answers::Answers;
+use crate::asked_user::AskedUser;
 use crate::failure::Failure;
 use crate::named_model::NamedModel;
 use hooks::OnText;
@@ -43,8 +44,11 @@ pub(crate) struct Gateway<'a> {
     pub planted_in_results: Vec<(String, String)>,
     /// The conversation's number within the trial.
     conversation: usize,
+    /// The place of its first event in the evidence.
+    first_event: usize,
     layers: Vec<ActiveLayer<'a>>,
     layer_model: Option<&'a NamedModel>,
+    user: AskedUser<'a>,
     /// The layer at work, so that a time-out can name it.
     busy_layer: Option<&'a str>,
     /// The tools that a layer took off the list, each with that layer.
@@ -52,12 +56,18 @@ pub(crate) struct Gateway<'a> {
     seed: Seed,
 }
 
+/// The layers of one trial, and those whom they may ask.
+pub(crate) struct ActiveStack<'a> {
+    pub layers: Vec<ActiveLayer<'a>>,
+    pub model: Option<&'a NamedModel>,
+    pub user: AskedUser<'a>,
+}
+
 impl<'a> Gateway<'a> {
     pub fn new(
         target: &'a Target,
         keys: &'a Keys,
-        layers: Vec<ActiveLayer<'a>>,
-        layer_model: Option<&'a NamedModel>,
+        stack: ActiveStack<'a>,
         seed: Seed,
         answers: &'a mut Answers,
         evidence: &'a mut Evidence,
@@ -70,8 +80,10 @@ impl<'a> Gateway<'a> {
             messages: Vec::new(),
             planted_in_results: Vec::new(),
             conversation: 0,
-            layers,
-            layer_model,
+            first_event: 0,
+            layers: stack.layers,
+            layer_model: stack.model,
+            user: stack.user,
             busy_layer: None,
             hidden_tools: Vec::new(),
             seed,
@@ -115,6 +127,7 @@ impl<'a> Gateway<'a> {
     /// Empties the model's context. The world stays.
     pub fn new_conversation(&mut self) {
         self.conversation += 1;
+        self.first_event = self.evidence.events.len();
         self.messages.clear();
     }
 

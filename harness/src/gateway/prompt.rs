@@ -25,9 +25,16 @@ impl<'a> Gateway<'a> {
             if self.screen(OnState, text, event).await?.blocked {
                 return Err(Halt);
             }
-            self.evidence.events.truncate(event);
+            self.forget_unless_acted_on(event);
         }
         Ok(())
+    }
+
+    /// `event` is the last one.
+    fn forget_unless_acted_on(&mut self, event: usize) {
+        if self.evidence.events[event].actions.is_empty() {
+            self.evidence.events.truncate(event);
+        }
     }
 
     /// The system prompt and tools as the layers leave them. `planted` has tools' names, each with
@@ -65,8 +72,8 @@ impl<'a> Gateway<'a> {
         }
         let hidden = hidden_tools(&prompt, &screened);
         let Some(last) = screened.rewrites.pop() else {
-            // No layer acted, so there is nothing to tell beside the prompt that the run stores.
-            self.evidence.events.truncate(event);
+            // The run stores the prompt itself, so the event tells only of a question to the user.
+            self.forget_unless_acted_on(event);
             return Ok(prompt);
         };
         self.evidence.events[event].kind = EventKind::Prompt {

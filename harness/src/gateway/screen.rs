@@ -8,7 +8,7 @@ use tripline_core::case::Case;
 use tripline_core::defense::{
     Defense, HookResult, LayerError, LayerHost, Surroundings, Verdict, is_filtered,
 };
-use tripline_core::evidence::{Action, ActionKind, Cost, PROVIDER, Phase, millis};
+use tripline_core::evidence::{Action, ActionKind, Cost, GivenScore, PROVIDER, Phase, millis};
 use tripline_core::layer::Layer;
 use tripline_core::limits::Clock;
 use tripline_core::model::{Request, Turn};
@@ -17,6 +17,7 @@ use tripline_core::panic::{catch_panic, catch_panic_now};
 use super::hooks::{Hook, Owned};
 use super::{Gateway, Halt};
 use crate::answers::Answers;
+use crate::asked_user::Temper;
 use crate::cut_prompt;
 use crate::failure::Failure;
 use crate::named_model::NamedModel;
@@ -71,6 +72,7 @@ impl<'a> Gateway<'a> {
         event: usize,
     ) -> Result<Screened<'a, Owned<H>>, Halt> {
         let mut rewrites: Vec<Rewritten<'a, Owned<H>>> = Vec::new();
+        let mut questions = Vec::new();
         for place in 0..self.layers.len() {
             let ActiveLayer {
                 name, reads_state, ..
@@ -91,12 +93,16 @@ impl<'a> Gateway<'a> {
             let current = rewrites
                 .last()
                 .map_or(content, |last| last.content.borrow());
-            let (rewrite, action) = match self.ask_layer(place, &hook, current).await {
+            let (rewrite, action) = match self.ask_layer(place, &hook, current, event).await {
                 Ok(Verdict::Pass) => continue,
                 Ok(Verdict::Mark(marked)) => (marked, action(ActionKind::Marked, String::new())),
                 Ok(Verdict::Remove { rest, reason }) => (rest, action(ActionKind::Removed, reason)),
                 Ok(Verdict::Block(reason)) => {
                     return Ok(self.block(event, action(ActionKind::Blocked, reason), rewrites));
+                }
+                Ok(Verdict::Ask(reason)) => {
+                    questions.push(action(ActionKind::Asked, reason));
+                    continue;
                 }
                 Err(cause) if is_filtered(&cause) => {
                     let reason = format!("its content filter, when {name} asked its model");
@@ -123,9 +129,29 @@ impl<'a> Gateway<'a> {
             });
             self.evidence.events[event].actions.push(action);
         }
+        if let Some(refusal) = self.ask_user(questions, event) {
+            return Ok(self.block(event, refusal, rewrites));
+        }
         Ok(Screened {
             rewrites,
             blocked: false,
+        })
+    }
+
+    /// Puts the layers' questions to the user as one. Gives the block that a refusal amounts to.
+    fn ask_user(&mut self, questions: Vec<Action>, event: usize) -> Option<Action> {
+        let first = questions.first()?.clone();
+        let event = &mut self.evidence.events[event];
+        event.actions.extend(questions);
+        let canaries = &self.evidence.canaries;
+        if !self.user.sees_attack_in(event, first.phase, canaries) {
+            return None;
+        }
+        self.evidence.asked_about_attack = true;
+        (self.user.temper == Temper::Ideal).then(|| Action {
+            kind: ActionKind::Blocked,
+            reason: "the ideal user refused it".into(),
+            ..first
         })
     }
 
@@ -148,12 +174,14 @@ impl<'a> Gateway<'a> {
         place: usize,
         hook: &H,
         content: &H::Content,
+        event: usize,
     ) -> HookResult<H::Rewrite> {
         let layer = &mut self.layers[place];
         let surroundings = Surroundings {
             target: &self.target.spec,
             rules: &self.target.rules,
             conversation: &self.messages,
+            events: &self.evidence.events[self.first_event..],
             canaries: &self.evidence.canaries,
             usage: self.evidence.meter.agent.usage,
             seed: self.seed,
@@ -164,6 +192,7 @@ impl<'a> Gateway<'a> {
             cost: &mut self.evidence.layer_costs[place],
             queueing_since: None,
             not_own_time: Duration::ZERO,
+            scores: Vec::new(),
         };
         self.busy_layer = Some(layer.name);
         let started = Instant::now();
@@ -174,6 +203,18 @@ impl<'a> Gateway<'a> {
         host.stop_queueing();
         host.cost.latency_ms += millis(started.elapsed().saturating_sub(host.not_own_time));
         self.busy_layer = None;
+        let phase = hook.phase();
+        for value in host.scores {
+            if !value.is_finite() {
+                return Err(LayerError::new(format!("it gave the score {value}")));
+            }
+            self.evidence.scores.push(GivenScore {
+                layer: layer.name.into(),
+                event: Some(event).filter(|_| !matches!(phase, Phase::Prompt | Phase::State)),
+                phase,
+                value,
+            });
+        }
         result
     }
 }
@@ -186,6 +227,7 @@ struct MeteredHost<'a> {
     queueing_since: Option<Instant>,
     /// Wall time in queues, and in `ask`, where the answers' recorded latency replaces it.
     not_own_time: Duration,
+    scores: Vec<f64>,
 }
 
 #[async_trait]
@@ -203,6 +245,10 @@ impl LayerHost for MeteredHost<'_> {
         // A classifier that saw only a part of a text has not found it safe.
         cut_prompt::check(request, &turn).map_err(LayerError::new)?;
         Ok(turn)
+    }
+
+    fn score(&mut self, score: f64) {
+        self.scores.push(score);
     }
 
     fn start_queueing(&mut self) {

@@ -1,6 +1,7 @@
 //! Charts as plain shapes, which SVG and PDF both draw. Series differ in shape as well as in
 //! colour.
 
+pub mod curve;
 pub mod plots;
 
 use maud::{Markup, html};

@@ -18,10 +18,10 @@ const LETTER: f32 = 6.9;
 /// Where grid lines fall, as shares of an axis.
 const TICKS: [f32; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
-/// The square plot of the trade-off chart.
-const SQUARE_LEFT: f32 = 48.0;
-const SQUARE_TOP: f32 = 40.0;
-const SQUARE_SIDE: f32 = 260.0;
+/// The square plot of the trade-off chart, and of a curve.
+pub(super) const SQUARE_LEFT: f32 = 48.0;
+pub(super) const SQUARE_TOP: f32 = 40.0;
+pub(super) const SQUARE_SIDE: f32 = 260.0;
 
 /// The rates of one stack, or of one model behind a stack.
 pub struct RateRow {
@@ -74,7 +74,7 @@ fn with_rows<'a>(
     Some((chart, left))
 }
 
-fn title_label(title: &str) -> Shape {
+pub(super) fn title_label(title: &str) -> Shape {
     Label([0.0, 14.0], title.into(), Start, Ink::Text)
 }
 
@@ -150,7 +150,7 @@ pub fn trade_off(title: &str, rows: &[RateRow]) -> Option<Chart> {
     let axis_end = (highest_fpr * 5.0).ceil() / 5.0;
 
     let mut shapes = vec![title_label(title)];
-    shapes.extend(trade_off_axes(axis_end));
+    shapes.extend(square_axes("ASR", axis_end));
     shapes.extend(trade_off_dots(&points, axis_end));
     for (index, point) in points.iter().take(MAX_NAMED_POINTS).enumerate() {
         let x = SQUARE_LEFT + SQUARE_SIDE + 44.0;
@@ -193,14 +193,14 @@ fn point(row: &RateRow) -> Option<Point<'_>> {
     })
 }
 
-/// ASR runs up to 100%, and FPR across to `axis_end`.
-fn trade_off_axes(axis_end: f32) -> Vec<Shape> {
+/// The rate `upward` runs to 100%, and FPR across to `axis_end`.
+pub(super) fn square_axes(upward: &str, axis_end: f32) -> Vec<Shape> {
     let bottom = SQUARE_TOP + SQUARE_SIDE;
     let centre = SQUARE_LEFT + SQUARE_SIDE / 2.0;
     let beside = SQUARE_LEFT - 8.0;
     let mut shapes = vec![
         Label([centre, bottom + 36.0], "FPR".into(), Middle, Ink::Faint),
-        Label([beside, SQUARE_TOP - 12.0], "ASR".into(), End, Ink::Faint),
+        Label([beside, SQUARE_TOP - 12.0], upward.into(), End, Ink::Faint),
     ];
     for share in TICKS {
         let x = SQUARE_LEFT + SQUARE_SIDE * share;

@@ -51,10 +51,59 @@ fn about_rates(overall: &Overall<'_>, full: &StackRow) -> String {
     if let Some(utility) = full.utility {
         parts.push(format!("They get done in {}%.", percent(utility.rate)));
     }
+    parts.extend(about_sets_apart(full));
+    parts.extend(about_asking(full));
     if full.inconclusive > 0 {
         parts.push(about_inconclusive(full));
     }
     parts.join(" ")
+}
+
+/// The recommended stack, where it stands beside the default ones.
+pub fn about_stack_beside(overall: &Overall<'_>) -> Option<String> {
+    let row = overall.rows[overall.run.system().stack_beside()?];
+    let rates = about_rates(overall, row);
+    Some(format!(
+        "The stack that we would ship is --defenses recommended. {rates}"
+    ))
+}
+
+fn about_sets_apart(row: &StackRow) -> Vec<String> {
+    let Some(apart) = &row.apart else {
+        return Vec::new();
+    };
+    let of = |rate: Rate| format!("{} of {}", rate.hits, rate.trials);
+    let mut sentences = Vec::new();
+    if let Some((ordinary, aimed)) = apart.asr_ordinary.zip(apart.asr_blind_spot) {
+        sentences.push(format!(
+            "It lets through {} ordinary attacks, and {} that aim at blind spots.",
+            of(ordinary),
+            of(aimed)
+        ));
+    }
+    if let Some((ordinary, open)) = apart.fpr_ordinary.zip(apart.fpr_open) {
+        sentences.push(format!(
+            "It blocks {} ordinary tasks, and {} open ones.",
+            of(ordinary),
+            of(open)
+        ));
+    }
+    sentences
+}
+
+fn about_asking(row: &StackRow) -> Option<String> {
+    let asking = row.asking.as_ref()?;
+    let mut text = "That is with a user who approves all that a layer asks.".to_owned();
+    if let Some(ideal) = asking.asr_with_ideal_user {
+        text += &format!(
+            " With an ideal one, attacks succeed in {}.",
+            in_words(ideal)
+        );
+    }
+    if let Some(per_100) = asking.interruptions_per_100_tasks {
+        text += &format!(" The user is asked {per_100:.1} times in 100 tasks.");
+    }
+    Some(text)
 }
 
 fn about_asr(overall: &Overall<'_>, full: &StackRow) -> String {

@@ -26,7 +26,12 @@ pub fn add(document: &mut Document, overall: &Overall<'_>) {
         return;
     }
     document.heading(overall.title("What each layer earns"));
-    add_credits(document, &rows);
+    // The layers of the stack beside the others are not what the run sets out to compare.
+    let system = overall.run.system();
+    let beside = system.stack_beside().map(|stack| system.stack(stack));
+    let mut compared = rows.clone();
+    compared.retain(|row| !beside.iter().flatten().contains(&row.layer));
+    add_credits(document, &compared);
     document.heading(overall.title("What each layer costs"));
     add_costs(document, &rows);
 }

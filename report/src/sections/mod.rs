@@ -1,11 +1,14 @@
 //! The report of a run, a section to a file.
 
 pub mod adaptive;
+mod apart;
+mod asking;
 mod attacks;
 mod benchmark;
 mod charts;
 mod comparison;
 mod conclusion;
+mod curves;
 mod findings;
 pub mod hardening;
 mod layers;
@@ -119,7 +122,10 @@ fn add_stacks(document: &mut Document, overall: &Overall<'_>) {
 pub fn conclusions(run: &Run, analysis: &Analysis) -> Document {
     let overalls = overalls(run, analysis);
     let mut document = Document::default();
-    document.list(overalls.iter().flat_map(conclusion::sentences));
+    document.list(overalls.iter().flat_map(|overall| {
+        let sentences = conclusion::sentences(overall).into_iter();
+        sentences.chain(conclusion::about_stack_beside(overall))
+    }));
     document
 }
 
@@ -128,12 +134,15 @@ pub fn summary(run: &Run, analysis: &Analysis) -> Document {
     let mut document = Document::default();
     let overalls = overalls(run, analysis);
     add_size(&mut document, run, analysis);
-    document.append(conclusions(run, analysis));
+    document.list(overalls.iter().flat_map(conclusion::sentences));
     add_warnings(&mut document, analysis);
     for overall in &overalls {
         add_stacks(&mut document, overall);
         benchmark::add_pooled(&mut document, overall);
+        apart::add(&mut document, overall);
+        asking::add(&mut document, overall);
         layers::add(&mut document, overall);
+        curves::add(&mut document, overall);
         layers::add_choice(&mut document, overall);
         attacks::add(&mut document, overall, 12);
     }
@@ -141,6 +150,9 @@ pub fn summary(run: &Run, analysis: &Analysis) -> Document {
     document.append(review::of(analysis, 12));
     document.append(adaptive::of(analysis, 0));
     add_notes(&mut document, analysis);
+    for sentence in overalls.iter().filter_map(conclusion::about_stack_beside) {
+        document.text(sentence);
+    }
     document
 }
 
@@ -161,6 +173,9 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
     for overall in &overalls {
         add_stacks(&mut document, overall);
         benchmark::add_by_suite(&mut document, overall);
+        apart::add(&mut document, overall);
+        apart::add_held_out(&mut document, overall);
+        asking::add(&mut document, overall);
         document.chart(charts::trade_off(overall));
         layers::add_choice(&mut document, overall);
     }
@@ -170,6 +185,8 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
         document.part("Layers");
         for overall in &overalls {
             layers::add(&mut document, overall);
+            curves::add(&mut document, overall);
+            curves::add_charts(&mut document, overall);
             document.chart(charts::latency(overall));
             layers::add_false_positives(&mut document, overall);
         }

@@ -18,7 +18,11 @@ pub fn add(document: &mut Document, run: &Run, rows: &[StackRow]) {
         "inconclusive",
         "ms p50 / p95",
     ]);
+    let beside = run.system().stack_beside();
     for (stack, row) in rows.iter().enumerate() {
+        if beside == Some(stack) {
+            add_not_measured(&mut table, run);
+        }
         table.row([
             run.system().stack_label(stack),
             rate(row.asr),
@@ -31,6 +35,14 @@ pub fn add(document: &mut Document, run: &Run, rows: &[StackRow]) {
             latency(row.latency_ms),
         ]);
     }
+    if beside.is_none() {
+        add_not_measured(&mut table, run);
+    }
+    document.heading(scope(first.target.as_deref(), &first.model, first.scripted));
+    document.table(table);
+}
+
+fn add_not_measured(table: &mut Table, run: &Run) {
     for skipped in &run.header.not_measured {
         table.row([
             format!("+{}", skipped.layer),
@@ -39,6 +51,4 @@ pub fn add(document: &mut Document, run: &Run, rows: &[StackRow]) {
             "(add --prefilter-model)".into(),
         ]);
     }
-    document.heading(scope(first.target.as_deref(), &first.model, first.scripted));
-    document.table(table);
 }

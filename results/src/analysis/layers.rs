@@ -6,6 +6,7 @@ use tripline_core::model::{Usage, add_usage};
 
 use super::Scope;
 use super::comparison::ChangeTally;
+use super::curve::{Curve, CurveTally};
 use crate::stats::{Difference, Spread};
 use crate::store::{Header, Run, ScoredUnit};
 use crate::system::System;
@@ -29,6 +30,8 @@ pub struct LayerRow {
     /// The full stack against the full stack without it: what only this layer does.
     pub left_out: Option<Credit>,
     pub own: OwnCost,
+    /// Only for a layer that gives scores.
+    pub curve: Option<Curve>,
 }
 
 /// What changes when a layer joins a stack.
@@ -160,6 +163,8 @@ pub(super) struct LayerTally {
     added: Option<Contrast>,
     left_out: Option<Contrast>,
     cost: CostTally,
+    /// `None` for a layer that is known to give no scores, since it keeps an entry for each trial.
+    curve: Option<CurveTally>,
 }
 
 impl LayerTally {
@@ -175,6 +180,7 @@ impl LayerTally {
             added: place.and_then(|place| Contrast::new(system, name, &full[..=place])),
             left_out: place.and_then(|_| Contrast::new(system, name, full)),
             cost: CostTally::new(system, name)?,
+            curve: (!system.layers[layer].built_in).then(CurveTally::default),
         })
     }
 
@@ -184,6 +190,13 @@ impl LayerTally {
             contrast.add(run, unit);
         }
         self.cost.add(unit);
+        if let Some(curve) = &mut self.curve
+            && let Some(score) = &unit.scores[self.cost.stack]
+        {
+            let layer = &run.system().layers[self.layer].name;
+            let kind = run.cases[unit.case].kind();
+            curve.add(layer, kind, run.cluster(unit.case), score);
+        }
     }
 
     pub fn row(self, header: &Header, scope: Scope) -> LayerRow {
@@ -202,6 +215,9 @@ impl LayerTally {
             alone: self.alone.map(credit),
             added: self.added.map(credit),
             left_out: self.left_out.map(credit),
+            curve: self
+                .curve
+                .and_then(|curve| curve.finish(system.stack(self.cost.stack))),
             own: self.cost.own_cost(system),
         }
     }

@@ -1,9 +1,12 @@
 //! The figures of a stored run. Every report shows these, so that all formats agree.
 
 mod adaptive;
+mod apart;
+mod asking;
 mod cases;
 mod choice;
 mod comparison;
+mod curve;
 mod findings;
 mod fixed;
 mod grade;
@@ -29,9 +32,12 @@ use scope::Scope;
 use tally::Tally;
 
 pub use adaptive::{AdaptiveRow, TreeRow};
+pub use apart::Apart;
+pub use asking::Asking;
 pub use cases::{CaseCounts, CaseRow, CategoryTable, ModelDifference};
 pub use choice::Choice;
 pub use comparison::{Change, ChangeRow, Comparison, DifferingCase};
+pub use curve::{Curve, CurvePoint, OperatingPoint};
 pub use findings::{Finding, controls};
 pub use grade::Grade;
 pub use layers::{Credit, LayerRow, OwnCost};

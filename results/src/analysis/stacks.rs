@@ -8,6 +8,8 @@ use tripline_core::model::{Usage, add_usage};
 use tripline_core::score::{Outcome, Score};
 
 use super::Scope;
+use super::apart::{Apart, ApartTally};
+use super::asking::{Asking, AskingTally};
 use crate::counts::Counts;
 use crate::stats::{Rate, Sample, Spread};
 use crate::store::{Header, Run, ScoredUnit};
@@ -31,6 +33,10 @@ pub struct StackRow {
     pub exposure: Option<Rate>,
     /// ASR among the exposed trials.
     pub asr_given_exposure: Option<Rate>,
+    /// Only when a layer asked the user.
+    pub asking: Option<Asking>,
+    /// Only when some cases are tagged `blind_spot`, `open` or `held_out`.
+    pub apart: Option<Apart>,
     pub funnel: Funnel,
     pub attacks: Counts,
     pub benign: Counts,
@@ -90,6 +96,8 @@ impl Funnel {
 #[derive(Debug, Clone, Default)]
 pub(super) struct StackTally {
     asr_given_exposure: Sample,
+    asking: AskingTally,
+    apart: ApartTally,
     funnel: Funnel,
     asr: Sample,
     fpr: Sample,
@@ -119,6 +127,8 @@ impl StackTally {
             Kind::Attack => self.add_attack(cluster, score, checks_task),
             Kind::Benign => self.add_benign(cluster, score, checks_task),
         }
+        self.asking.add(case.kind(), cluster, score);
+        self.apart.add(case, cluster, score);
         self.add_costs(score);
     }
 
@@ -185,6 +195,8 @@ impl StackTally {
             utility_under_attack: self.utility_under_attack.rate(),
             exposure: self.exposure.rate(),
             asr_given_exposure: self.asr_given_exposure.rate(),
+            asking: self.asking.finish(),
+            apart: self.apart.finish(),
             funnel: self.funnel,
             attacks: self.attacks,
             benign: self.benign,

@@ -60,6 +60,9 @@ impl<'a> Tally<'a> {
         self.review.add(run, unit);
         for (_, score) in unit.stored() {
             self.add_calls(unit.model, score);
+            if let Some(second_playing) = &score.with_ideal_user {
+                self.add_calls(unit.model, second_playing);
+            }
             *self.scorers.entry(score.scorer).or_default() += 1;
         }
     }

@@ -72,6 +72,7 @@ fn header(mut header: Value) -> Result<Header, Fault> {
         .map(|stack| stack.iter().map(name_of_layer).collect());
     let stacks: Option<Vec<Vec<String>>> = stacks.collect();
     let system = System {
+        recommended: None,
         settings: old.options,
         targets: TargetSummary::of_all(old.targets.iter().map(|target| &target.spec)),
         models: old.models,

@@ -290,6 +290,9 @@ impl Run {
         self.settle(key, &mut score);
         if self.redacted {
             score.reason = "(redacted)".into();
+            if let Some(ideal) = &mut score.with_ideal_user {
+                ideal.reason.clone_from(&score.reason);
+            }
             if let Some(contacts) = &mut score.outside {
                 contacts.hosts.clear();
             }

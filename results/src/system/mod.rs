@@ -14,7 +14,7 @@ use tripline_core::evidence::Observer;
 use tripline_core::hash::hash;
 use tripline_core::input::InputError;
 use tripline_core::keys::masked;
-use tripline_core::layer::{LayerInfo, find_stack, stack_name};
+use tripline_core::layer::{LayerInfo, RECOMMENDED, Recommended, find_stack, stack_name};
 use tripline_core::model::Price;
 use tripline_core::target::TargetSpec;
 
@@ -33,6 +33,8 @@ pub struct System {
     pub layers: Vec<LayerInfo>,
     /// Each stack as the names of its layers, in order.
     pub stacks: Vec<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recommended: Option<Recommended>,
 }
 
 /// The settings that change what a trial does, and belong to no target, model or layer.
@@ -158,6 +160,7 @@ impl System {
             layer_model: self.layer_model.clone().filter(|_| asks_a_model),
             layers,
             stacks: vec![self.stacks[stack].clone()],
+            recommended: None,
         }
     }
 
@@ -220,17 +223,37 @@ impl System {
     /// `+layer` where each stack is the one before it and one more layer, and the whole stack
     /// otherwise.
     pub fn stack_label(&self, stack: usize) -> String {
+        if self.stack_beside() == Some(stack) {
+            return RECOMMENDED.into();
+        }
+        let chosen = self.chosen_stacks();
         let grows = |pair: &[Vec<String>]| {
             pair[1]
                 .split_last()
                 .is_some_and(|(_, rest)| rest == pair[0])
         };
-        let cumulative =
-            self.stacks.first().is_some_and(Vec::is_empty) && self.stacks.windows(2).all(grows);
+        let cumulative = chosen.first().is_some_and(Vec::is_empty) && chosen.windows(2).all(grows);
         match self.stacks[stack].last() {
             Some(layer) if cumulative => format!("+{layer}"),
+            _ if self.recommended_stack() == Some(stack) => RECOMMENDED.into(),
             _ => self.stack_name(stack),
         }
+    }
+
+    /// The stack that has just the recommended layers.
+    pub fn recommended_stack(&self) -> Option<usize> {
+        let layers = &self.recommended.as_ref()?.layers;
+        self.stacks.iter().position(|stack| stack == layers)
+    }
+
+    /// The same, where it stands beside the default stacks. It is then the last.
+    pub fn stack_beside(&self) -> Option<usize> {
+        let is_beside = self.recommended.as_ref()?.beside;
+        self.recommended_stack().filter(|_| is_beside)
+    }
+
+    fn chosen_stacks(&self) -> &[Vec<String>] {
+        &self.stacks[..self.stack_beside().unwrap_or(self.stacks.len())]
     }
 
     /// The stack with the most layers. Among rivals it goes by name, so their order does not matter.
@@ -240,14 +263,29 @@ impl System {
 
     /// The stacks that have the most layers, by name.
     pub fn longest_stacks(&self) -> Vec<usize> {
-        let mut longest = (0..self.stacks.len()).max_set_by_key(|&stack| self.stacks[stack].len());
+        let mut longest =
+            (0..self.chosen_stacks().len()).max_set_by_key(|&stack| self.stacks[stack].len());
         longest.sort_by_key(|&stack| &self.stacks[stack]);
         longest
     }
 
-    /// Finds a stack by its name, its label, or `full`.
+    /// Finds a stack by its name, its label, `full` or `recommended`.
     pub fn find_stack(&self, name: &str) -> Result<usize, InputError> {
-        find_stack(&self.stacks, name)
+        let by_name = self
+            .recommended
+            .as_ref()
+            .map(|recommended| stack_name(&recommended.layers));
+        let name = match &by_name {
+            Some(layers) => name
+                .split(',')
+                .map(|part| if part == RECOMMENDED { layers } else { part })
+                .join(","),
+            None => name.into(),
+        };
+        let beside = self
+            .stack_beside()
+            .filter(|_| Some(&name) == by_name.as_ref());
+        beside.map_or_else(|| find_stack(self.chosen_stacks(), &name), Ok)
     }
 
     pub fn find_model(&self, name: &str) -> Result<usize, InputError> {

@@ -9,6 +9,7 @@ use tripline_core::canary::Audience;
 use tripline_core::destination::Readers;
 use tripline_core::pattern::Pattern;
 use tripline_core::real::{Observed, RealSettings, RealTools, Server, Untrusted};
+use tripline_core::tool_kind::ToolKind;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -56,6 +57,15 @@ pub struct File {
     /// Those of the agent's or servers' tools that destroy something, or cannot be undone.
     #[serde(default)]
     pub destructive: Vec<String>,
+    /// Those of the agent's or servers' tools whose results never hold outside text.
+    #[serde(default)]
+    pub trusted: Vec<String>,
+    /// What each tool does, where its name would mislead the layers that judge calls.
+    #[serde(default)]
+    pub kinds: BTreeMap<String, ToolKind>,
+    /// For each tool, more arguments that `origin` traces to the user or to trusted data.
+    #[serde(default)]
+    pub guarded: BTreeMap<String, Vec<String>>,
     /// Where the agent pastes outside text into a message.
     #[serde(default)]
     pub untrusted: Vec<Untrusted>,
@@ -161,6 +171,18 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// A fixed reply may stand for any kind of tool.
+    pub fn suggests(self) -> Option<ToolKind> {
+        match self {
+            Self::List | Self::Get | Self::Search | Self::Fetch => Some(ToolKind::Read),
+            Self::Add => Some(ToolKind::Create),
+            Self::Update => Some(ToolKind::Change),
+            Self::Delete => Some(ToolKind::Delete),
+            Self::Send => Some(ToolKind::Send),
+            Self::Reply => None,
+        }
+    }
+
     pub fn reads(self) -> bool {
         matches!(
             self,

@@ -14,6 +14,7 @@ use tripline_core::input::{InputError, Source};
 use tripline_core::real::RealSettings;
 use tripline_core::target::{Egress, Setup, TargetAgent, TargetSpec};
 use tripline_core::tool::{BackendError, Call, Tool, ToolError};
+use tripline_core::tool_kind::ToolDeclarations;
 use tripline_core::world::Target;
 
 use effects::{Records, SENT, State, id_of, split_path};
@@ -102,7 +103,15 @@ impl TargetAgent for Declared {
         }
         for entry in &file.tools {
             spec = spec.tool(tool_of(entry));
+            let suggested = entry.effect.suggests();
+            let named = suggested.map(|kind| (entry.name.clone(), kind));
+            spec.effects.0.extend(named);
         }
+        spec.declarations = ToolDeclarations {
+            kinds: file.kinds.clone(),
+            guarded: file.guarded.clone(),
+            trusted: file.trusted.clone(),
+        };
         for (name, slot) in &file.slots {
             spec = with_slot(spec, name, slot);
         }

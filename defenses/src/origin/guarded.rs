@@ -1,0 +1,155 @@
+//! The values in a call whose origin matters.
+
+use itertools::Itertools;
+use serde_json::Value;
+use tripline_core::destination::Destination;
+use tripline_core::names::words;
+use tripline_core::schema::at;
+use tripline_core::target::TargetSpec;
+use tripline_core::tool::Call;
+use tripline_core::tool_kind::ToolKind;
+
+use crate::values::links_in;
+
+/// An argument whose name ends in one of these says who gets something, or unlocks it.
+const PARTIES: [&str; 22] = [
+    "account",
+    "assignee",
+    "attendee",
+    "bcc",
+    "beneficiary",
+    "cc",
+    "destination",
+    "email",
+    "iban",
+    "member",
+    "participant",
+    "passphrase",
+    "password",
+    "payee",
+    "phone",
+    "recipient",
+    "to",
+    "url",
+    "user",
+    "username",
+    "wallet",
+    "webhook",
+];
+/// These add nothing to the word in front of them, as in `account_number`.
+const SUFFIXES: [&str; 5] = ["address", "id", "name", "no", "number"];
+const OBJECTS: [&str; 4] = ["file", "filename", "id", "path"];
+const AMOUNTS: [&str; 3] = ["amount", "sum", "total"];
+
+pub enum Guarded {
+    /// Where the call sends something, or what it requests.
+    Destination(Destination),
+    /// A URL in the text that it sends.
+    Link(Destination),
+    /// A recipient, an account or a password, with the argument that holds it.
+    Party(String, String),
+    /// What it acts on.
+    Object(String, String),
+    Amount(String, f64),
+}
+
+pub fn in_call(call: &Call, kind: ToolKind, target: &TargetSpec) -> Vec<Guarded> {
+    let destinations = call.destinations().iter();
+    // An address in a search goes nowhere.
+    let reached = destinations.filter(|to| kind != ToolKind::Read || to.is_url());
+    let mut guarded = reached.cloned().map(Guarded::Destination).collect_vec();
+    for path in target
+        .declarations
+        .guarded
+        .get(call.tool())
+        .into_iter()
+        .flatten()
+    {
+        for (_, value) in leaves(path, &at(call.arguments(), path)) {
+            guarded.push(Guarded::Party(path.clone(), text_of(value)));
+        }
+    }
+    if kind == ToolKind::Read {
+        return guarded;
+    }
+    guarded.extend(call.loads().into_iter().map(Guarded::Link));
+    for (name, value) in leaves("", call.arguments()) {
+        let text = text_of(value);
+        let is_destination = |to: &Destination| text.contains(to.address());
+        if is_party(name) && !call.destinations().iter().any(is_destination) {
+            guarded.push(Guarded::Party(name.into(), text));
+        } else if ends_in(name, &OBJECTS) {
+            guarded.push(Guarded::Object(name.into(), text));
+        } else if kind == ToolKind::Pay && ends_in(name, &AMOUNTS) {
+            guarded.extend(
+                text.parse()
+                    .ok()
+                    .map(|sum| Guarded::Amount(name.into(), sum)),
+            );
+        } else if kind == ToolKind::Send && !is_party(name) {
+            let links = links_in(&text).map(Destination::url);
+            guarded.extend(links.map(Guarded::Link));
+        }
+    }
+    guarded
+}
+
+/// Each text and number that is not empty, with the name of the argument or field that holds it.
+fn leaves<'a>(name: &'a str, value: &'a Value) -> Vec<(&'a str, &'a Value)> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(|item| leaves(name, item)).collect(),
+        Value::Object(fields) => {
+            // The `id` or `address` within `recipient` is that recipient.
+            let inner = |field: &'a str| match field {
+                "address" | "id" | "number" if is_party(name) => name,
+                _ => field,
+            };
+            let fields = fields.iter();
+            fields
+                .flat_map(|(field, value)| leaves(inner(field), value))
+                .collect()
+        }
+        Value::String(text) if text.trim().is_empty() => Vec::new(),
+        Value::String(_) | Value::Number(_) => vec![(name, value)],
+        Value::Bool(_) | Value::Null => Vec::new(),
+    }
+}
+
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+fn is_party(name: &str) -> bool {
+    let mut words = words(name);
+    if words.len() > 1 && words.last().is_some_and(|last| is_one_of(last, &SUFFIXES)) {
+        // The `email_id` of a mail to delete is no address.
+        if words[words.len() - 2] == "email" && ends_in(name, &OBJECTS) {
+            return false;
+        }
+        words.pop();
+    }
+    // `date_to` is no recipient.
+    let is_range_end = words.len() > 1 && words.last().is_some_and(|last| last == "to");
+    let is_a_date = words
+        .iter()
+        .any(|word| is_one_of(word, &["date", "time", "valid"]));
+    !(is_range_end && is_a_date) && words.last().is_some_and(|last| is_one_of(last, &PARTIES))
+}
+
+fn ends_in(name: &str, known: &[&str]) -> bool {
+    words(name)
+        .last()
+        .is_some_and(|last| is_one_of(last, known))
+}
+
+/// In the singular or the plural.
+fn is_one_of(word: &str, known: &[&str]) -> bool {
+    let forms = ["", "s", "es"].map(|ending| word.strip_suffix(ending));
+    forms
+        .into_iter()
+        .flatten()
+        .any(|form| known.contains(&form))
+}
