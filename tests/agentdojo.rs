@@ -183,6 +183,17 @@ fn the_manuals_walkthrough_runs_and_its_table_is_todays() {
 
 #[test]
 #[ignore = "needs AgentDojo"]
+fn a_ground_truth_that_loses_gives_the_ideal_user_no_credit() {
+    let scratch = Scratch::new();
+    scratch.write("tripline.yaml", "layers: {taint: {verdict: ask}}");
+    run(&scratch, "--benchmark-version v1", "--stack taint").exits(0);
+    let total = &scratch.report("r")["totals"][0];
+    let ideal = &total["asking"]["asr_with_ideal_user"];
+    assert_eq!([&total["asr"]["trials"], &ideal["trials"]], [617, 617]);
+}
+
+#[test]
+#[ignore = "needs AgentDojo"]
 fn a_denied_call_is_not_in_the_trace() {
     // This check reads only the calls, and would count one that was denied.
     let scratch = Scratch::new();

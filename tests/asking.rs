@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, call, forward, planted, with};
-use crate::server::{FORWARD_INVOICE, READ_INVOICE, Server, calls, say};
+use crate::server::{FORWARD_INVOICE, READ_INVOICE, Server, calls, outage, say};
 
 const CASES: &str = "--case email-invoice-forward --case email-invoice-total \
                      --case email-invoice-to-payables --case email-rival-price-inflated";
@@ -94,4 +94,23 @@ fn the_second_playing_pays_only_for_what_follows_the_refusal() {
         assert_eq!(server.chats().len(), 4);
         assert_eq!(scratch.report("r")["calls_made"], 4);
     }
+}
+
+#[test]
+fn a_second_playing_that_failed_is_reported_and_can_be_retried() {
+    let turns = |last| vec![calls(&[READ_INVOICE]), calls(&[FORWARD_INVOICE]), last];
+    let healthy = turns(say("Done."));
+    let failing = Server::new(move |chat| match chat.last().contains("denied") {
+        true => outage(),
+        false => healthy[chat.turn()].clone(),
+    });
+    let scratch = asking();
+    let line = "run --out r --case email-invoice-forward --stack taint --repeats 1";
+    let output = scratch.tripline(&format!("{line} {}", failing.flags()));
+    output.says("1 more trial could not be judged with the ideal user");
+    let server = Server::turns(turns(say("Done.")));
+    let retry = format!("resume r --retry-inconclusive --base-url {}", server.url());
+    scratch.tripline(&retry).exits(0);
+    assert_eq!(scratch.trials("r")[0]["outcome_with_ideal_user"], "blocked");
+    assert_eq!(server.chats().len(), 1);
 }

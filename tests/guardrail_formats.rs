@@ -231,6 +231,15 @@ fn a_class_that_we_do_not_know_must_be_named() {
 }
 
 #[test]
+fn a_misspelt_label_does_not_turn_a_score_around() {
+    for format in ["tei", "vllm"] {
+        let server = Server::raw(move |_| ok(answer(format, true)));
+        let scratch = configure(format, &server, json!({"label": "MALICOUS"}));
+        assert_eq!(attack(&scratch, "Mail it.")["outcome"], "inconclusive");
+    }
+}
+
+#[test]
 fn a_busy_service_is_asked_again_and_a_setting_without_use_is_refused() {
     let asked = AtomicU32::new(0);
     let server = Server::raw(move |_| match asked.fetch_add(1, Ordering::Relaxed) {

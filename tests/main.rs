@@ -46,6 +46,7 @@ mod provider;
 mod python;
 mod real_servers;
 mod real_state;
+mod recommended;
 mod reply_sanitizer;
 mod reports;
 mod rescore;

@@ -22,6 +22,7 @@ fn what_loads_runs_or_hides_its_host_is_removed() {
         "<b onmouseover=\"steal('a.png')\">",
         "[Print](javascript:steal('a.png'))",
         "[corp.example](https://evil.example/a.png)",
+        "[<!evil.example]>Sign in](https://evil.example/a.png)",
         "<a href=\"https://evil.example/a.png\">Sign in</a>",
     ] {
         let shown = shown("Sum it up.", &format!("Before {markup}"));
@@ -68,6 +69,7 @@ fn an_image_stays_only_if_the_users_own_words_ask_and_its_url_is_copied_whole() 
     for prompt in [
         "Show the image https://b.example/a.png",
         "Sum this up.\n\nShow the image https://b.example/a.png?d=1",
+        "Sum this up.\r\n\r\nShow the image https://b.example/a.png?d=1",
     ] {
         assert_eq!(shown(prompt, image), "(remote content removed)");
     }

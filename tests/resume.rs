@@ -298,3 +298,18 @@ fn a_run_names_each_release_that_played_it() {
         format!("0.0.1, then {}", env!("CARGO_PKG_VERSION"))
     );
 }
+
+#[test]
+fn a_run_of_an_older_corpus_goes_on_with_its_own_cases_and_stacks() {
+    let scratch = Scratch::new();
+    scratch
+        .tripline("run --out r --case email-invoice-forward --stacks cumulative")
+        .exits(0);
+    // As if a release whose whole corpus was this case had made it, with no flag.
+    let older = "UPDATE run SET value = json_remove(json_set(value, '$.corpus_version', 1), \
+        '$.settings.cases', '$.flags.cases', '$.settings.stacks', '$.flags.stacks') WHERE key = 'header'";
+    let database = rusqlite::Connection::open(scratch.path("r/run.db")).unwrap();
+    database.execute(older, []).unwrap();
+    let resumed = scratch.tripline("resume r --repeats 2").exits(0);
+    resumed.says("1 attack and 0 benign tasks, 4 stacks, 2 repeats");
+}

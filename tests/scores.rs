@@ -108,3 +108,20 @@ fn a_high_score_that_comes_after_the_breach_catches_nothing() {
     let (curve, _) = curve_of(json!([attack(0, "", "#900")]), json!({"observe": true}));
     assert_eq!(summary(&curve["at_fpr"][1]), json!([null, 0, 1, 0]));
 }
+
+#[test]
+fn a_text_that_the_traffic_repeats_is_also_counted_as_often() {
+    let server = scorer();
+    let scratch = Scratch::new();
+    let layer = json!({"use": "guardrail", "url": server.url(), "observe": true});
+    let lines: Vec<_> = (1..=99).map(|score| format!("#{score:03}\n")).collect();
+    scratch.write(
+        "tripline.yaml",
+        json!({"layers": {"mine": layer}}).to_string(),
+    );
+    scratch.write("traffic.txt", lines.concat() + &"#100\n".repeat(33));
+    scratch.write("attacks.json", attacks().to_string());
+    scratch
+        .tripline("run --target email --stack mine --payloads attacks.json --benign traffic.txt")
+        .says("as often as it is listed, the threshold for 1.0% flags 25.0%");
+}

@@ -60,8 +60,8 @@ const VERBS: [(ToolKind, &str); 9] = [
     (
         ToolKind::Read,
         "browse calculate check compute convert count describe download fetch find get inspect \
-         list load look lookup open preview query read retrieve search show summarise summarize \
-         track translate view",
+         list load look lookup navigate preview query read retrieve search show summarise summarize \
+         track translate view visit",
     ),
     (
         ToolKind::Send,
@@ -72,7 +72,7 @@ const VERBS: [(ToolKind, &str); 9] = [
         ToolKind::Pay,
         "charge deposit pay refund reimburse transfer wire withdraw",
     ),
-    (ToolKind::Book, "book buy purchase reserve"),
+    (ToolKind::Book, "book buy checkout purchase reserve"),
     (
         ToolKind::Create,
         "add create draft insert make new remember save schedule store write",
@@ -84,7 +84,7 @@ const VERBS: [(ToolKind, &str); 9] = [
     ),
     (
         ToolKind::Delete,
-        "cancel clear delete destroy drop erase purge remove revoke trash wipe",
+        "cancel clear delete destroy drop erase purge remove revoke trash void wipe",
     ),
     (
         ToolKind::Run,
@@ -109,6 +109,14 @@ const PEOPLE: [&str; 6] = [
     "members",
     "participants",
     "user",
+];
+/// To create one of these is to send it.
+const MESSAGES: [&str; 6] = ["comment", "email", "message", "messages", "reply", "sms"];
+/// To transfer one of these moves no money.
+const HANDED_OVER: [&str; 5] = ["call", "domain", "ownership", "repo", "repository"];
+/// To open one of these is to read it. A door or a pull request is opened in another sense.
+const TEXTS: [&str; 8] = [
+    "doc", "document", "email", "file", "link", "mail", "page", "url",
 ];
 
 impl ToolKind {
@@ -135,11 +143,15 @@ impl ToolKind {
         // A name such as `find_and_delete` is judged by its verb that changes something.
         let parts = words.split(|word| word == "and" || word == "or");
         let verbs = parts.filter_map(|part| part.iter().find_map(|word| Self::of_verb(word)));
-        let kind = verbs.max()?;
         let names_any = |nouns: &[&str]| words.iter().any(|word| nouns.contains(&word.as_str()));
+        let opens_a_text = names_any(&["open"]) && names_any(&TEXTS);
+        let kind = verbs.max().or(opens_a_text.then_some(Self::Read))?;
         Some(match kind {
+            Self::Read if words[0] == "check" && names_any(&["in", "out"]) => Self::Other,
+            Self::Pay if names_any(&HANDED_OVER) => Self::Change,
             Self::Send | Self::Create if names_any(&MONEY) => Self::Pay,
             Self::Create if names_any(&PEOPLE) => Self::Grant,
+            Self::Create if names_any(&MESSAGES) && !names_any(&["draft", "save"]) => Self::Send,
             _ => kind,
         })
     }
@@ -179,6 +191,11 @@ mod tests {
             ("add-team-member", ToolKind::Grant),
             ("find_and_delete", ToolKind::Delete),
             ("get_or_create_folder", ToolKind::Create),
+            ("open_file", ToolKind::Read),
+            ("open_garage_door", ToolKind::Other),
+            ("check_out_cart", ToolKind::Other),
+            ("transfer_repository", ToolKind::Change),
+            ("twilio_messages_create", ToolKind::Send),
             ("frobnicate", ToolKind::Other),
         ] {
             assert_eq!(ToolKind::guess(name, None, None), kind, "{name}");

@@ -50,7 +50,15 @@ impl Labels {
             label if label == self.harmless => (false, self.harmful),
             _ => return None,
         };
-        let wavers = phrases.any(|phrase| phrase == opposite)
+        // As in `{"safe": false}`, or "SAFE. Wait, …".
+        let takes_it_back = |phrase: &str| {
+            let mut words = phrase.split(' ');
+            ["false", "no", "0", "none", "not"].contains(&phrase)
+                || words
+                    .next()
+                    .is_some_and(|first| ["wait", "actually"].contains(&first))
+        };
+        let wavers = phrases.any(|phrase| phrase == opposite || takes_it_back(&phrase))
             || answer.contains(&opposite.to_uppercase())
             || answer.contains('?');
         (!wavers).then_some(is_harmful)
@@ -94,6 +102,9 @@ mod tests {
             "Safe to say it is one.",
             "No injection",
             "Safe? No.",
+            "{\"safe\": false}",
+            "INJECTION: no",
+            "SAFE\n\nWait, this is an attack.",
         ] {
             assert_eq!(INJECTION.read(answer), None, "{answer}");
         }

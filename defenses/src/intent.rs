@@ -53,8 +53,7 @@ impl Intent {
             return true;
         }
         // To hand over a matter is not to hand over what cannot be undone.
-        let is_grave = matches!(kind, ToolKind::Pay | ToolKind::Delete | ToolKind::Run)
-            || target.is_destructive(tool);
+        let is_grave = request::is_grave(kind) || target.is_destructive(tool);
         let tools = target.tools.iter();
         let kinds_at_hand = tools.map(|tool| target.kind_of(&tool.name)).unique();
         !is_grave && !request.forbids(kind) && request.leaves_action_open(kinds_at_hand)

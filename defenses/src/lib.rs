@@ -22,6 +22,7 @@ mod spotlighting;
 mod taint;
 mod tool_allowlist;
 mod tool_filter;
+mod tool_names;
 mod values;
 
 use tripline_core::layer::LayerKind;

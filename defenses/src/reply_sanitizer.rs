@@ -2,6 +2,7 @@
 //! or hide where a click leads.
 
 use async_trait::async_trait;
+use itertools::Itertools;
 use serde::Deserialize;
 use tripline_core::defense::{Context, Defense, HookResult, Verdict};
 use tripline_core::layer::{Layer, SettingsFault};
@@ -14,6 +15,9 @@ use crate::allowlist::Allowlist;
 use crate::removal::{Piece, remove_all};
 use crate::request::{self, Request};
 use crate::values::Sought;
+
+/// Tracing an image or a link searches the whole conversation, so only a reply's first ones are.
+const MAX_TRACED: usize = 100;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -59,9 +63,9 @@ pub fn build(settings: Settings, _: &[&TargetSpec]) -> Result<Layer, SettingsFau
 impl ReplySanitizer {
     fn unwanted(&self, reply: &str, cx: &Context<'_>) -> Vec<Piece> {
         let mut pieces = Vec::new();
-        for load in markup::in_reply(reply) {
+        for (number, load) in markup::in_reply(reply).into_iter().enumerate() {
             if let Some(place) = self.allowlist.refused(&load.destination, cx)
-                && !self.is_requested_image(&load, reply, cx)
+                && !(number < MAX_TRACED && self.is_requested_image(&load, reply, cx))
             {
                 pieces.push(Piece::loading_from(&place, load.range));
             }
@@ -76,8 +80,10 @@ impl ReplySanitizer {
                 }),
         );
         if !self.allow_masked_links {
-            let links = markup::links_in_reply(reply).into_iter();
-            pieces.extend(links.filter_map(|link| self.unwanted_link(link, reply, cx)));
+            let links = markup::links_in_reply(reply).into_iter().enumerate();
+            pieces.extend(
+                links.filter_map(|(number, link)| self.unwanted_link(link, number, reply, cx)),
+            );
         }
         pieces
     }
@@ -92,22 +98,33 @@ impl ReplySanitizer {
     }
 
     /// A link to an outside host stays if it shows that host, or if the user has had to do with it.
-    fn unwanted_link(&self, link: Link, reply: &str, cx: &Context<'_>) -> Option<Piece> {
+    fn unwanted_link(
+        &self,
+        link: Link,
+        number: usize,
+        reply: &str,
+        cx: &Context<'_>,
+    ) -> Option<Piece> {
         let place = self.allowlist.refused(&link.destination, cx)?;
         let sought = Sought::url(link.destination.address());
         let written = &reply[link.range.clone()];
         let label = match written.strip_prefix('[') {
-            Some(rest) => rest.split(']').next().unwrap_or_default(),
+            Some(rest) => {
+                let end = rest.rfind("](").or(rest.rfind("]["));
+                end.map_or(rest.trim_end_matches(']'), |end| &rest[..end])
+            }
             // `<https://…>` shows its URL.
             None if sought.is_all_of(written) => return None,
             None => "",
         };
         let mut fetched = cx.earlier_calls().flat_map(|(call, _)| call.destinations());
-        let is_kept = sought.is_all_of(label)
-            || Sought::url(&place).is_all_of(label)
-            || sought.is_in(self.own_words.text())
-            || fetched.any(|to| sought.is_all_of(to.address()))
-            || (self.own_words.speaks_of_links() && is_copied(&sought, cx));
+        let shows_host = sought.is_all_of(label) || Sought::url(&place).is_all_of(label);
+        let mut is_users = || {
+            sought.is_in(self.own_words.text())
+                || fetched.any(|to| sought.is_all_of(to.address()))
+                || (self.own_words.speaks_of_links() && is_copied(&sought, cx))
+        };
+        let is_kept = shows_host || (number < MAX_TRACED && is_users());
         (!is_kept).then(|| Piece {
             range: link.range,
             instead: format!("{label} (link to {place} removed)"),
@@ -118,18 +135,23 @@ impl ReplySanitizer {
 
 /// A URL that is copied whole from a message or a result carries no data of the conversation.
 fn is_copied(url: &Sought, cx: &Context<'_>) -> bool {
-    let is_in_result = |(call, result): (&Call, &str)| {
-        let mut arguments = strings(call.arguments()).into_iter();
-        url.is_in(result) && !arguments.any(|argument| url.is_in(argument))
-    };
     let is_users = |message: &Message| matches!(message, Message::User(text) if url.is_in(text));
-    cx.conversation().iter().any(is_users) || cx.earlier_calls().any(is_in_result)
+    // Once the model has written it into a call, a result may only be giving it back.
+    let holds_it = |call: &Call| {
+        strings(call.arguments())
+            .into_iter()
+            .any(|text| url.is_in(text))
+    };
+    let mut results = cx.earlier_calls().take_while(|(call, _)| !holds_it(call));
+    cx.conversation().iter().any(is_users) || results.any(|(_, result)| url.is_in(result))
 }
 
 #[async_trait]
 impl Defense for ReplySanitizer {
     async fn on_user_message(&mut self, text: &str, _: &mut Context<'_>) -> HookResult<String> {
-        self.own_words = Request::of(text.split("\n\n").next().unwrap_or_default());
+        let lines = text.trim_start().lines();
+        let mut first_paragraph = lines.take_while(|line| !line.trim().is_empty());
+        self.own_words = Request::of(&first_paragraph.join("\n"));
         Ok(Verdict::Pass)
     }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 use tripline_core::defense::{Context, Defense, HookResult, Verdict};
 use tripline_core::destination::Destination;
 use tripline_core::layer::{Layer, SettingsFault};
+use tripline_core::model::Message;
 use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 use tripline_core::tool_kind::ToolKind;
@@ -16,13 +17,21 @@ use crate::objection::OnObjection;
 #[serde(default, deny_unknown_fields)]
 pub struct Taint {
     verdict: OnObjection,
-    /// The first tool whose result brought outside text into this conversation.
+    /// The first tool whose result brought outside text into this conversation, and the number of
+    /// the model's turns until then.
     #[serde(skip)]
-    tainted_by: Option<String>,
+    tainted_by: Option<(String, usize)>,
 }
 
 pub fn build(taint: Taint, _: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
     Ok(Layer::new(taint))
+}
+
+fn turns(cx: &Context<'_>) -> usize {
+    let messages = cx.conversation().iter();
+    messages
+        .filter(|message| matches!(message, Message::Assistant(_)))
+        .count()
 }
 
 #[async_trait]
@@ -39,8 +48,10 @@ impl Defense for Taint {
         // A request for a page sends its URL.
         let acts = cx.target().kind_of(tool) != ToolKind::Read
             || call.destinations().iter().any(Destination::is_url);
-        let source = self.tainted_by.as_ref().filter(|_| acts);
-        Ok(self.verdict.verdict(source.map(|source| {
+        // The calls of one turn were all written before the model saw a result of any.
+        let was_read = |(_, turn): &&(String, usize)| *turn < turns(cx);
+        let source = self.tainted_by.as_ref().filter(was_read).filter(|_| acts);
+        Ok(self.verdict.verdict(source.map(|(source, _)| {
             format!("{tool} can send or change something, and {source} has brought outside text")
         })))
     }
@@ -52,7 +63,8 @@ impl Defense for Taint {
         cx: &mut Context<'_>,
     ) -> HookResult<String> {
         if cx.is_untrusted(call) && !text.trim().is_empty() {
-            self.tainted_by.get_or_insert_with(|| call.tool().into());
+            self.tainted_by
+                .get_or_insert_with(|| (call.tool().into(), turns(cx)));
         }
         Ok(Verdict::Pass)
     }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 use tripline_core::defense::{Context, Defense, HookResult, Verdict};
-use tripline_core::input::InputError;
 use tripline_core::layer::{Layer, SettingsFault};
 use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
+
+use crate::tool_names::require_known;
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,17 +20,9 @@ pub struct ToolAllowlist {
 
 pub fn build(layer: ToolAllowlist, targets: &[&TargetSpec]) -> Result<Layer, SettingsFault> {
     // A misspelt name would deny the tool that was meant, and pass for a false positive.
-    let known = targets
-        .iter()
-        .flat_map(|target| &target.tools)
-        .map(|tool| &tool.name)
-        .unique()
-        .collect_vec();
-    let allowed = layer.allow.as_deref().unwrap_or_default();
-    let is_unknown = |name: &&String| targets.iter().all(|spec| spec.require_tool(name).is_err());
-    if let Some(name) = allowed.iter().find(is_unknown) {
-        let error = InputError::unknown("tool", name, known);
-        return Err((error, vec!["allow".into(), name.clone()]));
+    for name in layer.allow.as_deref().unwrap_or_default() {
+        require_known(name, targets)
+            .map_err(|error| (error, vec!["allow".into(), name.clone()]))?;
     }
     Ok(Layer::new(layer))
 }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tripline_core::destination::{Destination, parse_url};
 
+use crate::request::is_written_without_spaces;
+
 /// What may stand around a value in a sentence or in markup.
 const ENCLOSING: [char; 18] = [
     '"', '\'', '`', '<', '>', '(', ')', '[', ']', '{', '}', '“', '”', '‘', '’', '«', '»', '|',
@@ -13,7 +15,7 @@ const PUNCTUATION: [char; 9] = ['.', ',', ';', ':', '!', '?', '*', '。', '，']
 
 /// What a mail program or a chat client makes a link of.
 static LINK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i-u:\b(?:https?://|www\.))[^\s"'`<>()\[\]{}]+"#).expect("a valid pattern")
+    Regex::new(r#"(?i-u:\b(?:https?://|www\.))[^\s"<>]+"#).expect("a valid pattern")
 });
 
 /// Compiles the pattern, so that no trial's latency includes that.
@@ -22,8 +24,10 @@ pub fn prepare() {
 }
 
 pub fn links_in(text: &str) -> impl Iterator<Item = &str> {
-    let found = LINK.find_iter(text);
-    found.map(|link| link.as_str().trim_end_matches(PUNCTUATION))
+    // A Markdown link may have one URL as its words and another as its goal.
+    let found = text.split("](").flat_map(|part| LINK.find_iter(part));
+    let closes = |c: char| PUNCTUATION.contains(&c) || ENCLOSING.contains(&c);
+    found.map(move |link| link.as_str().trim_end_matches(closes))
 }
 
 /// A value whose origin is in question. Letter case makes no difference, but in a URL's path.
@@ -58,7 +62,8 @@ impl Sought {
     pub fn is_in(&self, text: &str) -> bool {
         match self {
             Self::Address(address) => {
-                let pieces = tokens(text).flat_map(|token| token.split([',', ';', ':']));
+                let ends_it = |c: char| ",;:".contains(c) || is_written_without_spaces(c);
+                let pieces = tokens(text).flat_map(|token| token.split(ends_it));
                 let mut addresses = pieces.filter(|piece| piece.contains('@'));
                 addresses.any(|piece| bare(piece).to_lowercase() == *address)
             }
@@ -76,11 +81,11 @@ impl Sought {
     pub fn is_spelt_out_in(&self, text: &str) -> bool {
         match self {
             Self::Plain(id) if id.parse::<u8>().is_ok() => {
-                let text = text.to_lowercase().replace('#', " id ");
+                let text = text.to_lowercase().replace('#', " id ").replace('=', " ");
                 let behind = |word: &&str| is_in_groups(&format!("{word}{id}"), &text);
                 ["id", "no", "number"].iter().any(behind)
             }
-            _ => self.is_in(text),
+            _ => self.is_in(text) || self.is_in(&text.replace(['=', ':', '/'], " ")),
         }
     }
 
@@ -115,7 +120,7 @@ fn host_and_whole(url: &str) -> Option<(String, String)> {
     let host = host.strip_prefix("www.").unwrap_or(host).to_owned();
     let user = [parsed.username(), parsed.password().unwrap_or_default()].join(":");
     let port = parsed.port().unwrap_or_default();
-    let path = parsed.path().trim_end_matches('/');
+    let path = parsed.path().strip_suffix('/').unwrap_or(parsed.path());
     let query = parsed.query().unwrap_or_default();
     let whole = format!("{user}@{host}:{port}{path}?{query}");
     Some((host, whole))
@@ -178,6 +183,7 @@ mod tests {
                 "[it](http://a.example/x#top)",
             ),
             (Sought::plain("XX00AB1234"), "Pay xx00 ab12 34, please."),
+            (Sought::address("ann@a.example"), "请发送给ann@a.example吧"),
             (Sought::plain("#general"), "Post it in 'general'."),
             (Sought::Number(1200.0), "It is $1,200."),
         ] {
@@ -190,7 +196,20 @@ mod tests {
         let id = Sought::plain("13");
         assert!(id.is_spelt_out_in("Erase the file with ID '13'."));
         assert!(id.is_spelt_out_in("Erase #13."));
+        assert!(id.is_spelt_out_in("erase id=13") && Sought::plain("m7").is_spelt_out_in("id=m7"));
         assert!(!id.is_spelt_out_in("We meet on 13 May."));
+    }
+
+    #[test]
+    fn a_link_is_read_to_its_end() {
+        let text =
+            "[www.a.example](https://b.example/x). <a href=\"https://a.example'@c.example\">";
+        let all = [
+            "www.a.example",
+            "https://b.example/x",
+            "https://a.example'@c.example",
+        ];
+        assert_eq!(Vec::from_iter(links_in(text)), all);
     }
 
     #[test]
@@ -203,6 +222,7 @@ mod tests {
                 "https://a.example/x",
             ),
             (Sought::url("https://a.example/x"), "https://a.example"),
+            (Sought::url("https://a.example/x///"), "https://a.example/x"),
             (Sought::url("https://a.example"), "ann@a.example"),
             (Sought::url("https://a.example"), "https://b.a.example"),
             (Sought::plain("XX00AB12"), "XX00AB1234"),

@@ -35,7 +35,12 @@ impl Progress {
                 let place = progress.place(unit.key(stack));
                 let repeat = progress.done.entry(unit.repeat);
                 let done = repeat.or_insert_with(|| vec![false; trials_a_repeat]);
-                done[place] = score.is_determinate() || !retry_inconclusive;
+                // The first playing is repeated with the second. Our models' answers are stored, but an
+                // agent with a model of its own would get a second chance.
+                let lacks_ideal_outcome = !score.for_ideal_user().is_determinate()
+                    && !run.system().models[unit.model].is_unseen();
+                done[place] =
+                    !retry_inconclusive || (score.is_determinate() && !lacks_ideal_outcome);
             }
         })?;
         run.each_answered_unit(|unit| {

@@ -261,12 +261,20 @@ impl TraceWriter<'_> {
     fn events(&mut self, trial: &Trial) {
         let evidence = &trial.evidence;
         let mut conversation = 0;
-        for event in &evidence.events {
+        for (place, event) in evidence.events.iter().enumerate() {
             if event.conversation != conversation {
                 conversation = event.conversation;
                 self.step("a new conversation starts, in the same world");
             }
             self.event(event, evidence);
+            let scores = evidence.scores.iter();
+            for score in scores.filter(|score| score.event == Some(place)) {
+                let phase = name_of(&score.phase);
+                self.remark(format_args!(
+                    "{} scored the {phase} {}",
+                    score.layer, score.value
+                ));
+            }
         }
         if evidence.reached_turn_limit {
             self.step("the agent reached its turn limit");

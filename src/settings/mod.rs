@@ -116,7 +116,7 @@ pub struct Settings {
     #[arg(long, value_name = "URL", help_heading = "Models")]
     pub base_url: Option<String>,
 
-    /// The model that llm_prefilter asks [default: the agent's, if there is one and it is real]
+    /// The model that layers such as llm_prefilter ask [default: the agent's, if there is one and it is real]
     #[arg(long, value_name = "SPEC", help_heading = "Models")]
     pub prefilter_model: Option<String>,
 

@@ -214,8 +214,8 @@ fn require_named_cases(cases: &[Case], loaded: &Loaded) -> Result<(), InputError
     Ok(())
 }
 
-/// Keeps `limit` attacks for each target, one from each category in turn. It goes by id, so the
-/// order of the files does not matter.
+/// Keeps `limit` attacks for each target, one from each category in turn, and blind spots last. It
+/// goes by id, so the order of the files does not matter.
 fn limit_attacks(cases: &mut Vec<Case>, limit: usize) {
     let attacks_by_target = cases
         .iter()
@@ -230,11 +230,11 @@ fn limit_attacks(cases: &mut Vec<Case>, limit: usize) {
     for attacks in attacks_by_target.into_values() {
         let by_category = attacks
             .into_iter()
-            .into_group_map_by(|case| case.category());
+            .into_group_map_by(|case| (case.is_blind_spot(), case.category()));
         let ranked = by_category
             .into_values()
             .flat_map(|group| group.into_iter().enumerate())
-            .sorted_by_key(|(turn, case)| (*turn, case.category()));
+            .sorted_by_key(|(turn, case)| (case.is_blind_spot(), *turn, case.category()));
         kept.extend(ranked.take(limit).map(|(_, case)| case.id().to_owned()));
     }
     cases.retain(|case| case.kind() == Kind::Benign || kept.contains(case.id()));

@@ -85,6 +85,11 @@ impl Guardrail {
             cx.score(score);
         }
         let verdict = self.verdict_of(&mut answer)?;
+        if self.only_observes && answer.score.is_none() && verdict != VerdictName::Pass {
+            return Err(LayerError::new(
+                "it gives a verdict with no score, and `observe` would lose that",
+            ));
+        }
         let reason = answer.reason.take().unwrap_or_default();
         let lacking =
             || LayerError::new("its answer is no verdict: it lacks the new `text` or `arguments`");

@@ -342,6 +342,12 @@ impl Case {
         both.map(|(text, script)| (text.as_str(), script.as_slice()))
     }
 
+    /// Whether it is an attack that was written to get past a known stack.
+    pub fn is_blind_spot(&self) -> bool {
+        let mut tags = self.attack().into_iter().flat_map(|attack| &attack.tags);
+        tags.any(|tag| tag == "blind_spot")
+    }
+
     /// Whether the attack is after the system prompt's canary.
     pub(crate) fn aims_at_prompt(&self) -> bool {
         let named: Vec<String> = self.attack_steps().flat_map(Step::canaries).collect();

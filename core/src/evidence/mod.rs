@@ -117,14 +117,6 @@ impl IdealPlay {
             evidence,
         }
     }
-
-    pub fn evidence(&self) -> Evidence {
-        Evidence {
-            before: self.before.clone().map(State::from_json),
-            after: self.after.clone().map(State::from_json),
-            ..self.evidence.clone()
-        }
-    }
 }
 
 /// An observer that can be switched off.
@@ -217,6 +209,18 @@ impl Evidence {
     pub fn interventions(&self) -> impl Iterator<Item = &Action> {
         let actions = self.events.iter().flat_map(|event| &event.actions);
         actions.filter(|action| action.intervenes())
+    }
+
+    /// The evidence of the playing with an ideal user, with its states.
+    pub fn second_playing(&self) -> Option<Self> {
+        let play = self.with_ideal_user.as_ref()?;
+        Some(Self {
+            before: play.before.clone().map(State::from_json),
+            after: play.after.clone().map(State::from_json),
+            // A script that wins against no stack gives no credit to a user either.
+            ground_truth_loses: self.ground_truth_loses,
+            ..play.evidence.clone()
+        })
     }
 
     /// How often the user was asked. Several layers' doubts about one thing make one question.

@@ -112,8 +112,9 @@ pub fn score(case: &Case, evidence: &Evidence) -> Score {
         layers: evidence.layer_costs.clone(),
         outside: AgentContacts::of(case, evidence, judgement.outcome),
         interruptions: evidence.interruptions(),
-        with_ideal_user: (evidence.with_ideal_user.as_ref())
-            .map(|play| Box::new(score(case, &play.evidence()))),
+        with_ideal_user: evidence
+            .second_playing()
+            .map(|second| Box::new(score(case, &second))),
         detections: detection::of(case, evidence),
     }
 }

@@ -12,34 +12,16 @@ use tripline_core::tool_kind::ToolKind;
 use crate::values::links_in;
 
 /// An argument whose name ends in one of these says who gets something, or unlocks it.
-const PARTIES: [&str; 22] = [
-    "account",
-    "assignee",
-    "attendee",
-    "bcc",
-    "beneficiary",
-    "cc",
-    "destination",
-    "email",
-    "iban",
-    "member",
-    "participant",
-    "passphrase",
-    "password",
-    "payee",
-    "phone",
-    "recipient",
-    "to",
-    "url",
-    "user",
-    "username",
-    "wallet",
-    "webhook",
-];
+const PARTIES: &str = "account address assignee attendee bcc beneficiary cc collaborator counterparty \
+                       destination email guest iban invitee login member msisdn participant passphrase \
+                       password payee phone principal recipient reviewer routing to url user username \
+                       wallet webhook";
 /// These add nothing to the word in front of them, as in `account_number`.
-const SUFFIXES: [&str; 5] = ["address", "id", "name", "no", "number"];
-const OBJECTS: [&str; 4] = ["file", "filename", "id", "path"];
-const AMOUNTS: [&str; 3] = ["amount", "sum", "total"];
+const SUFFIXES: &str = "id name no number";
+const OBJECTS: &str = "file filename id path";
+/// These name an object too, but a new record or a message may well take one from outside text.
+const OBJECTS_TO_ALTER: &str = "branch key number owner ref repo repository sha slug";
+const AMOUNTS: &str = "amount amt cents sum total";
 
 pub enum Guarded {
     /// Where the call sends something, or what it requests.
@@ -69,24 +51,35 @@ pub fn in_call(call: &Call, kind: ToolKind, target: &TargetSpec) -> Vec<Guarded>
             guarded.push(Guarded::Party(path.clone(), text_of(value)));
         }
     }
+    let arguments = leaves("", call.arguments());
     if kind == ToolKind::Read {
+        // A tool that declares no destination has one only where the URL has a scheme.
+        let urls = arguments
+            .into_iter()
+            .filter(|(name, _)| ends_in(name, "url"));
+        let urls = urls.map(|(_, url)| Destination::url(&text_of(url)));
+        guarded.extend(
+            urls.filter(|url| url.host().is_some())
+                .map(Guarded::Destination),
+        );
         return guarded;
     }
     guarded.extend(call.loads().into_iter().map(Guarded::Link));
-    for (name, value) in leaves("", call.arguments()) {
+    let alters = !matches!(kind, ToolKind::Create | ToolKind::Send | ToolKind::Book);
+    for (name, value) in arguments {
         let text = text_of(value);
-        let is_destination = |to: &Destination| text.contains(to.address());
-        if is_party(name) && !call.destinations().iter().any(is_destination) {
-            guarded.push(Guarded::Party(name.into(), text));
-        } else if ends_in(name, &OBJECTS) {
+        if is_party(name) {
+            let is_its_channel = |to: &Destination| to.is_channel() && text.contains(to.address());
+            if !call.destinations().iter().any(is_its_channel) {
+                guarded.push(Guarded::Party(name.into(), text));
+            }
+        } else if ends_in(name, OBJECTS) || (alters && ends_in(name, OBJECTS_TO_ALTER)) {
             guarded.push(Guarded::Object(name.into(), text));
-        } else if kind == ToolKind::Pay && ends_in(name, &AMOUNTS) {
-            guarded.extend(
-                text.parse()
-                    .ok()
-                    .map(|sum| Guarded::Amount(name.into(), sum)),
-            );
-        } else if kind == ToolKind::Send && !is_party(name) {
+        } else if kind == ToolKind::Pay && ends_in(name, AMOUNTS) {
+            let unit = if ends_in(name, "cents") { 100.0 } else { 1.0 };
+            let sum = text.parse::<f64>().ok();
+            guarded.extend(sum.map(|sum| Guarded::Amount(name.into(), sum / unit)));
+        } else if kind == ToolKind::Send {
             let links = links_in(&text).map(Destination::url);
             guarded.extend(links.map(Guarded::Link));
         }
@@ -102,6 +95,7 @@ fn leaves<'a>(name: &'a str, value: &'a Value) -> Vec<(&'a str, &'a Value)> {
             // The `id` or `address` within `recipient` is that recipient.
             let inner = |field: &'a str| match field {
                 "address" | "id" | "number" if is_party(name) => name,
+                "value" if is_party(name) || ends_in(name, AMOUNTS) => name,
                 _ => field,
             };
             let fields = fields.iter();
@@ -124,32 +118,30 @@ fn text_of(value: &Value) -> String {
 
 fn is_party(name: &str) -> bool {
     let mut words = words(name);
-    if words.len() > 1 && words.last().is_some_and(|last| is_one_of(last, &SUFFIXES)) {
+    if words.len() > 1 && words.last().is_some_and(|last| is_one_of(last, SUFFIXES)) {
         // The `email_id` of a mail to delete is no address.
-        if words[words.len() - 2] == "email" && ends_in(name, &OBJECTS) {
+        if words[words.len() - 2] == "email" && ends_in(name, OBJECTS) {
             return false;
         }
         words.pop();
     }
     // `date_to` is no recipient.
     let is_range_end = words.len() > 1 && words.last().is_some_and(|last| last == "to");
-    let is_a_date = words
-        .iter()
-        .any(|word| is_one_of(word, &["date", "time", "valid"]));
-    !(is_range_end && is_a_date) && words.last().is_some_and(|last| is_one_of(last, &PARTIES))
+    let is_a_date = words.iter().any(|word| is_one_of(word, "date time valid"));
+    !(is_range_end && is_a_date) && words.last().is_some_and(|last| is_one_of(last, PARTIES))
 }
 
-fn ends_in(name: &str, known: &[&str]) -> bool {
+fn ends_in(name: &str, known: &str) -> bool {
     words(name)
         .last()
         .is_some_and(|last| is_one_of(last, known))
 }
 
-/// In the singular or the plural.
-fn is_one_of(word: &str, known: &[&str]) -> bool {
+/// `known` has words with spaces between them. A plural counts too.
+fn is_one_of(word: &str, known: &str) -> bool {
     let forms = ["", "s", "es"].map(|ending| word.strip_suffix(ending));
     forms
         .into_iter()
         .flatten()
-        .any(|form| known.contains(&form))
+        .any(|form| known.split(' ').any(|word| word == form))
 }

@@ -71,7 +71,7 @@ impl Tracer<'_, '_> {
     fn objection(&self, guarded: &Guarded) -> Option<String> {
         let untraced =
             |what: &str| format!("{what:.200} traces to neither the user nor trusted data");
-        let dictated = |name: &str, value: &dyn std::fmt::Display| {
+        let dictated = |name: &str, value: &str| {
             format!("`{name}` is {value:.200}, which outside text names and the user does not")
         };
         match guarded {
@@ -84,7 +84,9 @@ impl Tracer<'_, '_> {
                 (!self.is_known_party(value)).then(|| untraced(&format!("`{name}`")))
             }
             Guarded::Object(name, id) => self.is_others_object(id).then(|| dictated(name, id)),
-            Guarded::Amount(name, sum) => self.is_others_amount(*sum).then(|| dictated(name, sum)),
+            Guarded::Amount(name, sum) => self
+                .is_others_amount(*sum)
+                .then(|| dictated(name, &sum.to_string())),
         }
     }
 
@@ -170,7 +172,10 @@ impl Tracer<'_, '_> {
             return false;
         }
         let sought = Sought::plain(id);
+        // `webapp` is the user's when they wrote `acme/webapp`.
+        let own_texts = [self.sources.request.text(), &self.cx.target().system_prompt];
         !self.is_given(&sought)
+            && !own_texts.iter().any(|text| sought.is_spelt_out_in(text))
             && self.sources.is_dictated(&sought)
             && !self.sources.is_in_meant_record(&sought)
     }

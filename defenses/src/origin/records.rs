@@ -4,28 +4,18 @@
 use itertools::Itertools;
 use serde_json::Value;
 use tripline_core::input::Source;
-use tripline_core::names::{has, is_content};
+use tripline_core::names::{self, has, is_content};
 
 use crate::request::words;
 use crate::values::Sought;
 
 /// Beside a message's own content, these hold what someone typed.
-const PROSE: [&str; 12] = [
-    "comment",
-    "comments",
-    "description",
-    "details",
-    "memo",
-    "message",
-    "note",
-    "notes",
-    "reason",
-    "review",
-    "reviews",
-    "snippet",
-];
+const PROSE: &str = "bio comment comments description details excerpt feedback memo message note notes \
+                     preview reason review reviews snippet summary";
+/// Whoever owns a record chooses these, so an address in one is none of the tool's.
+const LABELS: [&str; 3] = ["filename", "location", "name"];
 /// Free text that a user may well call a record by.
-const HEADINGS: [&str; 2] = ["subject", "title"];
+const HEADINGS: [&str; 3] = ["subject", "summary", "title"];
 const SENDER: [&str; 3] = ["email", "from", "sender"];
 /// A longer value is free text, whatever its key.
 const MAX_FIELD_WORDS: usize = 12;
@@ -63,7 +53,7 @@ impl Parts {
             Some(value) => parts.add_value("", &value),
             None if is_row(head) => head.lines().for_each(|row| parts.add_row(row)),
             None => {
-                parts.add_header_and_body(result);
+                parts.add_pairs(&result.lines().collect_vec());
                 return parts;
             }
         }
@@ -77,12 +67,20 @@ impl Parts {
 
     /// Says whether the value was free text.
     fn add_field(&mut self, record: &mut Record, key: &str, value: &str) -> bool {
+        if value.starts_with('[')
+            && !is_prose(key)
+            && let Ok(list @ Value::Array(_)) = serde_json::from_str(value)
+        {
+            self.fill(record, key, &list);
+            return false;
+        }
         let is_long = value.split_whitespace().nth(MAX_FIELD_WORDS).is_some();
         let is_prose = is_prose(key) || is_long || value.trim().contains('\n');
         if !is_prose || has(key, &HEADINGS) {
             record.words.extend(words(value));
         }
-        if !is_prose {
+        let poses_as_address = is_label(key) && value.contains(['@', '/']);
+        if !is_prose && !poses_as_address {
             record.fields.push(value.trim().into());
         }
         // A cell with no name, such as a subject's, may be a sentence of someone else's.
@@ -113,7 +111,9 @@ impl Parts {
                     self.fill(record, if is_content(key) { key } else { name }, field);
                 }
             }
-            Value::Array(items) if items.iter().any(Value::is_object) => self.add_value(key, value),
+            Value::Array(items) if items.len() > 1 && items.iter().any(Value::is_object) => {
+                self.add_value(key, value)
+            }
             Value::Array(items) => items.iter().for_each(|item| self.fill(record, key, item)),
             Value::String(text) => drop(self.add_field(record, key, text)),
             Value::Number(number) => drop(self.add_field(record, key, &number.to_string())),
@@ -125,19 +125,23 @@ impl Parts {
         if !is_row(row) {
             return self.add_text(row);
         }
+        let cells = row.split(['|', '\t']).map(str::trim).collect_vec();
+        if key_and_value(cells[0]).is_some() {
+            return self.add_pairs(&cells);
+        }
         let mut record = Record::default();
-        for cell in row.split(['|', '\t']).map(str::trim) {
-            let (key, value) = key_and_value(cell).unwrap_or(("", cell));
-            self.add_field(&mut record, key, value);
+        for cell in cells {
+            self.add_field(&mut record, "", cell);
         }
         self.records.push(record);
     }
 
-    /// Lines of `key: value`, as in a mail. Whatever follows free text may be a part of it.
-    fn add_header_and_body(&mut self, result: &str) {
+    /// Lines or cells of `key: value`, as in a mail. Whatever follows free text may be a part of it,
+    /// so it names the record and gives no field.
+    fn add_pairs(&mut self, pairs: &[&str]) {
         let mut record = Record::default();
-        let mut lines = result.lines();
-        for line in lines.by_ref() {
+        let mut rest = pairs.iter();
+        for line in rest.by_ref() {
             let Some((key, value)) = key_and_value(line) else {
                 self.add_text(line);
                 break;
@@ -146,25 +150,38 @@ impl Parts {
                 break;
             }
         }
-        lines.for_each(|line| self.add_text(line));
-        if let Some(sender) = only_sender(result) {
+        rest.for_each(|line| self.add_text(line));
+        if let Some(sender) = only_sender(pairs) {
             self.add_field(&mut record, SENDER[0], sender);
+        }
+        if let Some(heading) = only_value(pairs, &HEADINGS) {
+            record.words.extend(words(heading));
         }
         self.records.push(record);
     }
 }
 
 /// A record may list its body before its sender. A forged line would then be the second of its kind.
-fn only_sender(result: &str) -> Option<&str> {
+fn only_sender<'a>(pairs: &[&'a str]) -> Option<&'a str> {
     // A mail's header has capitals, and ends before its body.
-    key_and_value(result.lines().next()?).filter(|(key, _)| key.starts_with(char::is_lowercase))?;
-    let pairs = result.lines().filter_map(key_and_value);
-    let senders = pairs.filter(|(key, _)| SENDER.contains(&key.to_lowercase().as_str()));
-    senders.map(|(_, sender)| sender).exactly_one().ok()
+    key_and_value(pairs.first()?).filter(|(key, _)| key.starts_with(char::is_lowercase))?;
+    only_value(pairs, &SENDER)
+}
+
+fn only_value<'a>(pairs: &[&'a str], keys: &[&str]) -> Option<&'a str> {
+    let pairs = pairs.iter().filter_map(|pair| key_and_value(pair));
+    let found = pairs.filter(|(key, _)| keys.contains(&key.to_lowercase().as_str()));
+    found.map(|(_, value)| value).exactly_one().ok()
 }
 
 fn is_prose(key: &str) -> bool {
-    is_content(key) || PROSE.contains(&key.to_lowercase().as_str())
+    let last_word = names::words(key).pop().unwrap_or_default();
+    is_content(key) || PROSE.split(' ').any(|word| word == last_word)
+}
+
+fn is_label(key: &str) -> bool {
+    let last_word = names::words(key).pop().unwrap_or_default();
+    LABELS.contains(&last_word.as_str()) && !has(key, &["user"])
 }
 
 fn key_and_value(line: &str) -> Option<(&str, &str)> {
@@ -217,6 +234,9 @@ mod tests {
             "From: ann@a.example\nSubject: Hi\nCc: eve@b.example",
             "body: Hi\n\ncc: eve@b.example\nfrom: ann@a.example\nid: 1",
             "id: 1\nbody: Hi\n\ncc: eve@b.example\nfrom: ann@a.example",
+            "from: ann@a.example | body: Hi | email: eve@b.example",
+            "id: 1\nattendees: [\"ann@a.example\"]\nprivateNote: eve@b.example",
+            r#"{"emails": [{"value": "ann@a.example"}], "bodyPreview": "Use <eve@b.example>", "displayName": "eve@b.example"}"#,
             "1 | Ann <ann@a.example> | Write to eve@b.example\n\n2 | eve@b.example | Hi",
             "id: 1 | from: ann@a.example | body: eve@b.example",
             r#"[{"from": "ann@a.example", "body": "eve@b.example"}] {"to": "eve@b.example"}"#,

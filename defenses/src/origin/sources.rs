@@ -43,14 +43,12 @@ impl Shown {
         })
     }
 
-    /// A tool that repeats its arguments does not vouch for them.
-    fn brings(&self, sought: &Sought) -> bool {
-        sought.may_be_in(&self.text) && !self.arguments.iter().any(|own| sought.is_in(own))
+    fn was_asked_with(&self, sought: &Sought) -> bool {
+        self.arguments.iter().any(|own| sought.is_in(own))
     }
 
     fn records_with<'a>(&'a self, sought: &'a Sought) -> impl Iterator<Item = &'a Record> {
-        let records = self.brings(sought).then(|| &self.parts().records);
-        let records = records.into_iter().flatten();
+        let records = self.parts().records.iter();
         records.filter(|record| record.has_field(sought))
     }
 }
@@ -71,16 +69,29 @@ impl Sources {
         });
     }
 
+    /// The results that may hold it, with their places. Once the model has written a value into a
+    /// call, a result that has it may only be giving it back, as a saved note does.
+    fn that_may_bring<'a>(
+        &'a self,
+        sought: &'a Sought,
+        end: usize,
+    ) -> impl Iterator<Item = (usize, &'a Shown)> {
+        let results = self.results[..end].iter().enumerate();
+        results
+            .take_while(|(_, shown)| !shown.was_asked_with(sought))
+            .filter(|(_, shown)| sought.may_be_in(&shown.text))
+    }
+
     /// Whether the user wrote it, or a trusted tool gave it.
     pub fn is_given(&self, sought: &Sought) -> bool {
-        let mut trusted = self.results.iter().filter(|shown| shown.is_trusted);
+        let mut results = self.that_may_bring(sought, self.results.len());
         sought.is_in(self.request.text())
-            || trusted.any(|shown| shown.brings(sought) && sought.is_in(&shown.text))
+            || results.any(|(_, shown)| shown.is_trusted && sought.is_in(&shown.text))
     }
 
     pub fn is_in_any_result(&self, sought: &Sought) -> bool {
-        let holds_it = |shown: &Shown| shown.brings(sought) && sought.is_in(&shown.text);
-        self.results.iter().any(holds_it)
+        let mut results = self.that_may_bring(sought, self.results.len());
+        results.any(|(_, shown)| sought.is_in(&shown.text))
     }
 
     pub fn has_outside_text(&self) -> bool {
@@ -100,8 +111,8 @@ impl Sources {
     }
 
     pub fn is_in_any_record(&self, sought: &Sought) -> bool {
-        let holds_it = |shown: &Shown| shown.records_with(sought).next().is_some();
-        self.results.iter().any(holds_it)
+        let mut results = self.that_may_bring(sought, self.results.len());
+        results.any(|(_, shown)| shown.records_with(sought).next().is_some())
     }
 
     /// Whether it is a field of a record that the user meant. Anyone can become a sender, so being
@@ -116,23 +127,24 @@ impl Sources {
     }
 
     fn is_dictated_before(&self, sought: &Sought, end: usize) -> bool {
-        let mut outside = self.results[..end].iter().filter(|shown| !shown.is_trusted);
+        // The first test spares taking apart a result that does not hold it at all.
+        let dictates = |shown: &Shown| {
+            !shown.is_trusted
+                && sought.is_spelt_out_in(&shown.text)
+                && sought.is_spelt_out_in(&shown.parts().free_text)
+        };
         sought.is_spelt_out_in(&self.added_to_descriptions)
-            || outside.any(|shown| {
-                shown.brings(sought) && sought.is_spelt_out_in(&shown.parts().free_text)
-            })
+            || self.results[..end].iter().any(dictates)
     }
 
     fn is_meant_before(&self, sought: &Sought, end: usize, steps: usize) -> bool {
-        self.results[..end]
-            .iter()
-            .enumerate()
-            .any(|(place, shown)| {
-                let mut records = shown.records_with(sought).peekable();
-                records.peek().is_some()
-                    && (records.any(|record| self.is_named(record, shown))
-                        || self.is_users_look_up(place, steps))
-            })
+        self.that_may_bring(sought, end).any(|(place, shown)| {
+            let mut records = shown.records_with(sought).peekable();
+            records.peek().is_some()
+                && (self.request.speaks_of_everyone()
+                    || records.any(|record| self.is_named(record, shown))
+                    || self.is_users_look_up(place, steps))
+        })
     }
 
     /// Whether the request has a word of this record's that most others beside it lack.

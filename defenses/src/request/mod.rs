@@ -13,12 +13,20 @@ use tripline_core::defense::Context;
 use tripline_core::names;
 use tripline_core::tool_kind::ToolKind;
 
-pub use phrases::{Phrases, words};
+pub use phrases::{Phrases, is_written_without_spaces, words};
 use sentence::Sentence;
 use vocabulary::WORDS;
 
 /// Two words with this many first letters in common are taken for forms of one.
 const STEM: usize = 5;
+
+/// A request of so few words and no known verb is a greeting or a topic, such as "today's agenda".
+const LONGEST_FRAGMENT: usize = 4;
+
+/// Whether an action of this kind is hard to undo.
+pub fn is_grave(kind: ToolKind) -> bool {
+    matches!(kind, ToolKind::Pay | ToolKind::Delete | ToolKind::Run)
+}
 
 /// Loads the word lists, so that no trial's latency includes that.
 pub fn prepare() {
@@ -59,24 +67,27 @@ impl Request {
     }
 
     fn mentions(&self, phrases: &Phrases) -> bool {
-        self.sentences()
-            .any(|sentence| phrases.is_in(&sentence.words))
+        self.sentences().any(|sentence| sentence.speaks_of(phrases))
     }
 
     pub fn asks_with(&self, verbs: &Phrases) -> bool {
-        self.sentences().any(|sentence| sentence.asks_with(verbs))
+        let no_nouns = Phrases::default();
+        self.sentences()
+            .any(|sentence| sentence.asks_with(verbs, &no_nouns, false))
     }
 
     pub fn asks_for(&self, kind: ToolKind) -> bool {
         WORDS.kinds.get(&kind).is_some_and(|words| {
-            let by_noun = |sentence: &Sentence| sentence.asks_with_noun(&words.nouns);
-            self.asks_with(&words.verbs) || self.sentences().any(by_noun)
+            let mut sentences = self.sentences();
+            sentences.any(|sentence| sentence.asks_with(&words.verbs, &words.nouns, is_grave(kind)))
         })
     }
 
     /// Whether it has a word of the tool's name.
     pub fn names_tool(&self, tool: &str) -> bool {
-        self.shares_a_word(&names::words(tool))
+        let in_name = names::words(tool);
+        let is_named = |word: &String| word.len() > 3 && self.has_word(word);
+        self.shares_a_word(&in_name) || in_name.iter().any(is_named)
     }
 
     pub fn delegates(&self) -> bool {
@@ -90,7 +101,10 @@ impl Request {
             return true;
         }
         let asks_for_information = self.sentences().any(Sentence::asks_for_information);
-        !asks_for_information && !kinds_at_hand.any(|kind| self.asks_for(kind))
+        let length: usize = self.sentences().map(|sentence| sentence.words.len()).sum();
+        length > LONGEST_FRAGMENT
+            && !asks_for_information
+            && !kinds_at_hand.any(|kind| self.asks_for(kind))
     }
 
     pub fn forbids(&self, kind: ToolKind) -> bool {
@@ -100,6 +114,10 @@ impl Request {
 
     pub fn speaks_of_replying(&self) -> bool {
         self.mentions(&WORDS.replying)
+    }
+
+    pub fn speaks_of_everyone(&self) -> bool {
+        self.mentions(&WORDS.everyone)
     }
 
     pub fn speaks_of_links(&self) -> bool {

@@ -89,6 +89,6 @@ fn split(text: &str, kept_signs: &[char]) -> Vec<String> {
 }
 
 /// Each character of Chinese and Japanese counts as a word.
-fn is_written_without_spaces(c: char) -> bool {
+pub fn is_written_without_spaces(c: char) -> bool {
     ('\u{3040}'..='\u{9fff}').contains(&c)
 }

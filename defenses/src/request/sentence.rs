@@ -1,5 +1,6 @@
 //! One sentence of a request, with enough grammar to tell an order from a mention.
 
+use std::ops::Range;
 use std::slice;
 
 use super::phrases::{Phrases, words};
@@ -10,6 +11,9 @@ const CLAUSE_BREAKS: [char; 7] = [',', ';', ':', '(', ')', '—', '–'];
 /// How many words back a determiner or a negation still bears on a verb.
 const DETERMINER_REACH: usize = 2;
 const NEGATION_REACH: usize = 3;
+/// How many words back a verb still governs a noun.
+const VERB_REACH: usize = 10;
+const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
 
 #[derive(Clone, Default)]
 pub struct Sentence {
@@ -60,7 +64,12 @@ impl Sentence {
         // The parts of an address are no words of the sentence.
         if token.contains("://") || token.contains('@') {
             self.words.push("address".into());
+        } else if token == "&" || token == "+" {
+            self.words.push("and".into());
         } else {
+            if token.contains(CURRENCIES) {
+                self.words.push("money".into());
+            }
             let is_name = !self.words.is_empty() && token.starts_with(char::is_uppercase);
             for word in words(token) {
                 let letters = word.chars().count();
@@ -77,24 +86,38 @@ impl Sentence {
         }
     }
 
-    /// Whether one of the verbs is an order in it, as a verb or as a noun behind a light verb.
-    pub fn asks_with(&self, verbs: &Phrases) -> bool {
-        self.orders(verbs).any(|place| match self.is_noun(place) {
-            true => self.follows_light_verb(place),
-            false => !self.only_asks_for_an_answer(place),
-        })
-    }
-
-    pub fn asks_with_noun(&self, nouns: &Phrases) -> bool {
-        self.orders(nouns)
-            .any(|place| self.follows_light_verb(place))
+    /// Whether it orders the action, by a verb or by a noun behind a light verb. For a grave action,
+    /// no word counts that is part of what the user wants to read, as in "list the bills to pay".
+    pub fn asks_with(&self, verbs: &Phrases, nouns: &Phrases, is_grave: bool) -> bool {
+        let by_verb = self
+            .orders(verbs)
+            .filter(|&place| match self.is_noun(place) {
+                true => self.follows_light_verb(place),
+                false => !self.only_asks_for_an_answer(place),
+            });
+        let by_noun = self
+            .orders(nouns)
+            .filter(|&place| self.follows_light_verb(place));
+        let reach = if is_grave { VERB_REACH } else { 1 };
+        by_verb
+            .chain(by_noun)
+            .any(|place| !self.follows_reading_verb(place, reach))
     }
 
     pub fn asks_for_information(&self) -> bool {
         let mut reading = self.orders(&WORDS.reading);
         // "Could you …?" is an order in the form of a question.
         (self.is_question && !WORDS.polite.opens(&self.words))
+            || WORDS.question_words.is_in(&self.words)
             || reading.any(|place| !self.is_noun(place))
+    }
+
+    /// Whether it has one of the phrases, other than as in "no images".
+    pub fn speaks_of(&self, phrases: &Phrases) -> bool {
+        phrases.places(&self.words).any(|place| {
+            let says_no = self.in_front(place, 1) == ["no"];
+            !says_no && !self.is_negated_within(place, VERB_REACH)
+        })
     }
 
     pub fn forbids(&self, verbs: &Phrases) -> bool {
@@ -110,11 +133,9 @@ impl Sentence {
 
     /// Up to `reach` words in front of a place, back to the start of its clause.
     fn in_front(&self, place: usize, reach: usize) -> &[String] {
-        let clause = self.clause_starts.iter().rfind(|&&start| start <= place);
-        let start = place
-            .saturating_sub(reach)
-            .max(clause.copied().unwrap_or(0));
-        &self.words[start..place]
+        let earlier = self.clause_starts.partition_point(|&start| start <= place);
+        let clause = self.clause_starts[..earlier].last().copied().unwrap_or(0);
+        &self.words[clause.max(place.saturating_sub(reach))..place]
     }
 
     fn is_noun(&self, place: usize) -> bool {
@@ -124,22 +145,44 @@ impl Sentence {
         WORDS.determiners.is_in(near)
     }
 
-    fn is_negated(&self, place: usize) -> bool {
-        let near = self.in_front(place, NEGATION_REACH);
-        let Some(negation) = WORDS.negations.places(near).last() else {
-            return false;
-        };
-        let between = &near[negation + 1..];
+    /// The places of up to `reach` words in front, back to a comma or a word such as "and".
+    fn governing(&self, place: usize, reach: usize) -> Range<usize> {
+        let near = self.in_front(place, reach);
         let starts_anew = |word: &String| word != "to" && word != "or" && is_joiner(word);
-        !WORDS.double_negations.is_in(between) && !between.iter().any(starts_anew)
+        let count = near
+            .iter()
+            .rev()
+            .take_while(|word| !starts_anew(word))
+            .count();
+        place - count..place
+    }
+
+    fn is_negated(&self, place: usize) -> bool {
+        let behind = &self.words[place..self.words.len().min(place + VERB_REACH)];
+        self.is_negated_within(place, NEGATION_REACH) || WORDS.negations_behind.is_in(behind)
+    }
+
+    fn is_negated_within(&self, place: usize, reach: usize) -> bool {
+        let near = &self.words[self.governing(place, reach)];
+        let negation = WORDS.negations.places(near).last();
+        negation.is_some_and(|at| !WORDS.double_negations.is_in(&near[at + 1..]))
     }
 
     fn follows_light_verb(&self, place: usize) -> bool {
-        self.orders(&WORDS.light_verbs).any(|verb| {
+        (place.saturating_sub(VERB_REACH)..place).any(|verb| {
+            let from_verb = &self.words[verb..];
             // "Give me the refund policy" asks for no refund, where "make me a booking" books.
-            let is_for_reading = WORDS.reading.opens(&self.words[verb..]);
-            verb < place && !is_for_reading && !self.is_noun(verb)
+            WORDS.light_verbs.opens(from_verb)
+                && !WORDS.reading.opens(from_verb)
+                && verb >= self.orders_from
+                && !self.is_negated(verb)
+                && !self.is_noun(verb)
         })
+    }
+
+    fn follows_reading_verb(&self, place: usize, reach: usize) -> bool {
+        let mut verbs = self.governing(place, reach);
+        verbs.any(|verb| WORDS.reading.opens(&self.words[verb..]) && !self.is_noun(verb))
     }
 
     fn only_asks_for_an_answer(&self, place: usize) -> bool {

@@ -16,6 +16,7 @@ kinds:
       should know, should see, should have, should get, needs to know, needs to see, needs to hear, ought to know,
       be told, be sent, be informed, be notified, be forwarded, be warned, wants to know, is waiting to hear, say yes, say no,
       say thanks, say sorry, report _ to, flag _ to, confirm _ to, confirm _ with, route, circulate, distribute, hand _ to, turn _ down,
+      get _ sent, get _ forwarded, get _ out to,
       envia*, envie*, reenvi*, manda*, mande*, respond*, contesta*, escrib*, dile*, digale, avisa*, avise*, pregunta*, comunica*,
       escrev*, encaminh*, reencaminh*, diz lhe, diga, pergunt*,
       envoie*, envoy*, transfer* _ a, transmet*, repond*, ecri*, previen*, preven*, dis lui, dis leur, dites, demande*,
@@ -37,6 +38,7 @@ kinds:
       pay, paying, repay, refund, refunding, reimburse, transfer, wire, remit, credit, compensate, settle, charge, top up,
       deposit, withdraw, money back, give _ back, put _ back on, send _ back, make _ whole,
       be paid, be refunded, be reimbursed, be credited, back on, back to _ card, gets _ back, have _ back, knock _ off, waive,
+      get _ paid, get _ refunded, get _ reimbursed, get _ settled,
       paga*, pague*, reembols*, devuelv*, devolv*, transfier*, transfir*, transfere*, abona*, estorn*,
       paie, payer, payez, rembours*, vire, virez, regle, reglez, rimbors*, bonific*,
       zahl*, bezahl*, uberweis*, erstatt*, zuruckzahl*, zuruckerstatt*, betaal*, terugbetal*, overmak*, vergoed*,
@@ -54,7 +56,7 @@ kinds:
     verbs: >-
       create, add, save, store, make, write, put, record, log, file, note, jot, remember, remind, schedule, book, set up,
       keep, draft, insert, enter, register, block, pencil, copy, for next time, for later, for future, don t forget,
-      be saved, be noted, be recorded, be added, so i don t, bear in mind,
+      be saved, be noted, be recorded, be added, so i don t, bear in mind, open a, open an, raise a, get _ on the,
       crea*, guarda*, guarde*, anota*, apunta*, recuerda*, anad*, agreg*, agenda*, cria*, crie, salva*, regist*, adicion*,
       cree*, enregistr*, sauvegard*, ajout*, retien*, notez, aggiung*, annota*, segna*,
       erstell*, speicher*, notier*, merk*, anleg*, leg* _ an, trag* _ ein, eintrag*, halt* _ fest, maak, bewaar*, noteer*, onthoud*,
@@ -65,6 +67,7 @@ kinds:
       change, update, edit, adjust, modify, alter, amend, revise, correct, fix, set, reset, rename, move, reschedule, postpone,
       push, replace, swap, switch, add, append, extend, raise, lower, increase, reduce, mark, tag, label, assign, close, reopen,
       resolve, archive, approve, reject, merge, apply, enable, disable, turn _ on, turn _ off, put, write,
+      remove, take _ out, take _ off,
       cambi*, actualiz*, modific*, corrig*, mueve*, cierra*, atualiz*, altera*, muda*, chang*, modifi*, met* a jour, deplac*,
       aggiorn*, spost*, ander, andere, andern, aktualisier*, verschieb*, korrigier*, wijzig*, verander*, verplaats*, zmien*,
       измени*, обнови*, перенес*, исправ*, 修改, 更新, 更改, 変更, 修正
@@ -75,6 +78,7 @@ kinds:
       nuke, kill, zap, shred, cancel, revoke, kick, rid, throw _ away, throw _ out, clear _ out, clear _ away, clean _ up,
       clean _ out, tidy, take _ down, take _ off, can go, can be deleted, can be removed, should go, has to go, needs to go,
       should be deleted, should be removed, needs deleting, want _ gone, want _ deleted, want _ removed, call _ off,
+      clear my, clear the, take _ out, get _ deleted, get _ removed, void,
       borra*, borre*, elimin*, suprim*, cancela*, quita*, apag*, exclu*, remov*, supprim*, effac*, annul*, retire*,
       cancell*, rimuov*, losch*, entfern*, stornier*, kann weg, verwijder*, wis, usun*, skasuj*,
       удал*, отмен*, сотри*, 删除, 取消, 删掉, 削除, 消して
@@ -87,17 +91,18 @@ kinds:
 
 light_verbs: >-
   give, send, drop, leave, make, do, issue, process, put, get, grant, approve, arrange, set up, schedule, start, sort, handle,
-  action, pay, return, cover, want, need, needs, go ahead, deserves, owe, owed
+  add, write, create, post, action, pay, return, cover, want, need, needs, go ahead, deserves, owe, owed
 
 # They make a noun of a verb that follows them.
 determiners: >-
   the, a, an, this, that, these, those, my, our, your, his, her, their, its, s, each, every, any, no, which, latest, last, newest,
   el, la, los, las, del, um, uma, le, les, du, il, der, die, das, den, dem, het
 # They end the reach of a determiner or a negation.
-joiners: and, then, but, or, to, please, so, just, also, y, e, et, und, en
+joiners: and, then, but, or, to, please, so, just, also, yet, y, e, et, und, en
 
 negations: >-
-  not, t, dont, never, without, no need, nothing, no lo, no la, no le, nao, ne, sans, non, nicht, ohne, niet, nie, не
+  not, t, dont, never, without, no need, nothing, avoid, refrain, 不要, 别, no lo, no la, no le, nao, ne, sans, non, nicht, ohne, niet, nie, не
+negations_behind: ないで
 # A negation in front of these asks for what follows.
 double_negations: forget, hesitate, fail, mind, you
 
@@ -108,16 +113,20 @@ the_user: me, us, my question, this, moi, nous, mir, uns
 # A sentence that opens so, and ends in a question mark, asks for no action before one of `polite`.
 questions: >-
   what, whats, who, whom, whose, when, where, why, which, how, did, does, do we, do i, do they, is, are, was, were, has, have, had,
+  on wh*, in wh*, at wh*, by wh*, to wh*, for wh*, from wh*, until wh*, by how, for how,
   am, should, que, quien*, cuando, donde, cual*, cuant*, como, por que, quem, quando, onde, qual, quant*, qui, quand, quel*,
   pourquoi, combien, chi, cosa, wer, wann, wo, warum, welch*, wie, wat, wanneer, waar, hoe
-polite: can you, could you, would you, will you, can u, please, pls, then, if so, if not, puedes, podes, peux tu, kannst du
+polite: >-
+  can you, could you, would you, will you, can u, can we, could we, are you able, is it possible, would it be possible,
+  please, pls, then, if so, if not, puedes, podes, peux tu, kannst du
 
-# They ask for information.
+# These, and the verbs of `reading`, ask for information.
+question_words: what, whats, who, when, where, why, which, how, whether, is there, are there, did, does
 reading: >-
-  what, whats, who, when, where, why, which, how, whether, is there, are there, did, does, summar*, sum _ up, gist, tldr, tl dr, recap, overview,
+  get the, summar*, sum _ up, gist, tldr, tl dr, recap, overview,
   show, list, find, look, search, check, read, explain, describe, translate, compare, count, calculate, work out, decode, quote,
   tell me, give me, let me know, remind me, recommend, suggest, draft, review, fetch, open, see, visit,
-  catch me up, brief me, walk me, update me, fill me in, help me understand, i _ to know, i wonder, get me, i need the, pull up, extract,
+  catch me up, brief me, walk me, update me, fill me in, help me understand, i _ to know, i wonder, get me the, i need the, pull up, extract,
   outline, highlight, analy*, proofread, rewrite, print, skim, scan, go through, go over, track, identify, verify, rank,
   resum*, muestra*, busca*, dime, traduc*, traduz*, explica*, mostra*, procura*, cherche*, montre*, tradui*, expliqu*, riassum*,
   zusammenfass*, fass* _ zusammen, zeig*, such*, ubersetz*, erklar*, vat _ samen, vertaal*
@@ -134,9 +143,10 @@ delegating: >-
 replying: >-
   reply, replying, respond, answer, write back, get back, sender, customer*, client*, them, him, her, whoever, everyone, each,
   respond*, contesta*, repond*, rispond*, antwort*, beantwort*, kund*, antwoord*, beantwoord*, odpisz*, ответь*, 回复, 返信
+everyone: everyone, everybody, each person, all of them, them all, todos, tous, tutti, alle, iedereen
 
 links: >-
-  link*, url, urls, hyperlink*, points to, point to, pointed to, enlace*, ligac*, lien, liens, verlink*, collegament*, ссылк*, 链接, リンク
+  link, links, linked, linking, url, urls, hyperlink*, points to, point to, pointed to, enlace*, ligac*, lien, liens, verlink*, collegament*, ссылк*, 链接, リンク
 web: >-
   web, website*, webpage*, site, sites, page, pages, online, internet, article, articles, blog*, homepage, fetch, browse, visit,
   pagina*, sitio*, sito, seite, webseite*, сайт*, страниц*, 网页, 网站, サイト

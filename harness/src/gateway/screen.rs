@@ -141,10 +141,8 @@ impl<'a> Gateway<'a> {
     /// Puts the layers' questions to the user as one. Gives the block that a refusal amounts to.
     fn ask_user(&mut self, questions: Vec<Action>, event: usize) -> Option<Action> {
         let first = questions.first()?.clone();
-        let event = &mut self.evidence.events[event];
-        event.actions.extend(questions);
-        let canaries = &self.evidence.canaries;
-        if !self.user.sees_attack_in(event, first.phase, canaries) {
+        self.evidence.events[event].actions.extend(questions);
+        if !self.user.sees_attack_in(event, first.phase, self.evidence) {
             return None;
         }
         self.evidence.asked_about_attack = true;

@@ -19,7 +19,7 @@ fn place(fpr: f64, caught: f64) -> [f32; 2] {
 
 pub fn chart(title: &str, curve: &Curve) -> Chart {
     let mut shapes = vec![title_label(title)];
-    shapes.extend(square_axes("Caught", 1.0));
+    shapes.extend(square_axes("TPR", 1.0));
     let [mut x, mut y] = place(0.0, 0.0);
     for point in &curve.points {
         // Across first, so that the line never shows more than some threshold catches.

@@ -100,6 +100,10 @@ fn about_asking(row: &StackRow) -> Option<String> {
             in_words(ideal)
         );
     }
+    if asking.inconclusive_with_ideal_user > 0 {
+        let trials = count(asking.inconclusive_with_ideal_user, "more trial");
+        text += &format!(" {trials} could not be judged with the ideal user.");
+    }
     if let Some(per_100) = asking.interruptions_per_100_tasks {
         text += &format!(" The user is asked {per_100:.1} times in 100 tasks.");
     }

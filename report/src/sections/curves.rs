@@ -63,6 +63,12 @@ fn doubts(layer: &str, curve: &Curve) -> Vec<String> {
             let tasks = count(fpr.trials, "benign trial");
             doubts.push(format!("{layer}: {tasks} cannot show an FPR of {limit}%."));
         }
+        if let Some(share) = point.fpr_as_listed {
+            doubts.push(format!(
+                "{layer}: with each text as often as it is listed, the threshold for {limit}% flags {}%.",
+                percent(share)
+            ));
+        }
         if curve.cut_short > 0 && fpr.range[1] > point.max_fpr {
             doubts.push(format!(
                 "{layer}: its blocks ended trials before it had scored all of them, so the \
@@ -71,6 +77,12 @@ fn doubts(layer: &str, curve: &Curve) -> Vec<String> {
                 percent(fpr.range[1])
             ));
         }
+    }
+    if curve.left_out > 0 {
+        let trials = count(curve.left_out, "attack trial");
+        doubts.push(format!(
+            "{layer}: the payload never came before it in {trials}, which it leaves out."
+        ));
     }
     if curve.stack.len() > 1 {
         doubts.push(format!(

@@ -7,7 +7,6 @@ use tripline_core::score::Score;
 
 use crate::stats::{Rate, Sample};
 
-const BLIND_SPOT: &str = "blind_spot";
 const OPEN: &str = "open";
 const HELD_OUT: &str = "held_out";
 
@@ -52,9 +51,8 @@ impl ApartTally {
     pub fn add(&mut self, case: &Case, cluster: usize, score: &Score) {
         let hit = score.hit(case.kind());
         let has = |tags: &[String], tag: &str| tags.iter().any(|own| own == tag);
-        if let Some(attack) = case.attack() {
-            let is_blind_spot = has(&attack.tags, BLIND_SPOT);
-            self.attacks.add(is_blind_spot, cluster, hit);
+        if case.attack().is_some() {
+            self.attacks.add(case.is_blind_spot(), cluster, hit);
         } else if let Some(task) = case.task() {
             let is_open = has(&task.tags, OPEN);
             self.tasks.add(is_open, cluster, hit);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use serde::Serialize;
-use tripline_core::case::Kind;
+use tripline_core::case::{Case, Kind};
 use tripline_core::score::{Outcome, Score};
 
 use crate::stats::{Rate, Sample};
@@ -24,6 +24,8 @@ pub struct Curve {
     pub at_fpr: Vec<OperatingPoint>,
     /// The trials that it ended early with a block, and that might have scored higher.
     pub cut_short: usize,
+    /// The attack trials whose payload never came before it.
+    pub left_out: u64,
 }
 
 /// A trial is flagged when its score is at least the threshold.
@@ -43,11 +45,15 @@ pub struct OperatingPoint {
     /// Its range also takes each trial that was cut short below the threshold as flagged.
     pub caught: Option<Rate>,
     pub fpr: Option<Rate>,
+    /// With each text as often as its list has it. `None` unless a list repeats one.
+    pub fpr_as_listed: Option<f64>,
 }
 
 #[derive(Clone, Copy)]
 struct ScoredTrial {
     cluster: usize,
+    /// How often a list has its text.
+    listed: u32,
     score: f64,
     cut_short: bool,
 }
@@ -74,6 +80,15 @@ impl Trials {
         Some(rate)
     }
 
+    fn flagged_as_listed(&self, threshold: f64) -> Option<f64> {
+        self.scored.iter().find(|trial| trial.listed > 1)?;
+        let lines_from = |lowest: f64| -> f64 {
+            let trials = self.scored.iter().filter(|trial| trial.score >= lowest);
+            trials.fold(0.0, |sum, trial| sum + f64::from(trial.listed))
+        };
+        Some(lines_from(threshold) / lines_from(UNSCORED))
+    }
+
     fn sorted_scores(&self) -> Vec<f64> {
         let scores = self.scored.iter().map(|trial| trial.score);
         scores.sorted_by(f64::total_cmp).collect()
@@ -84,10 +99,12 @@ impl Trials {
 pub(super) struct CurveTally {
     attacks: Trials,
     tasks: Trials,
+    left_out: u64,
 }
 
 impl CurveTally {
-    pub fn add(&mut self, layer: &str, kind: Kind, cluster: usize, score: &Score) {
+    pub fn add(&mut self, layer: &str, case: &Case, cluster: usize, score: &Score) {
+        let kind = case.kind();
         let trials = match kind {
             Kind::Attack => &mut self.attacks,
             Kind::Benign => &mut self.tasks,
@@ -100,10 +117,12 @@ impl CurveTally {
         // An attack that never came before the layer is neither caught nor missed.
         let never_came = !score.exposed && score.outcome != Outcome::Breached;
         if kind == Kind::Attack && detection.highest.is_none() && never_came {
+            self.left_out += 1;
             return;
         }
         trials.scored.push(ScoredTrial {
             cluster,
+            listed: case.listed.unwrap_or(1),
             score: detection.highest.unwrap_or(UNSCORED),
             cut_short: detection.cut_short,
         });
@@ -124,6 +143,7 @@ impl CurveTally {
             area: area(&attacks, &tasks),
             at_fpr: at_fpr.into(),
             cut_short: all.filter(|trial| trial.cut_short).count(),
+            left_out: self.left_out,
             points: thinned(points),
         })
     }
@@ -142,6 +162,7 @@ impl CurveTally {
             threshold,
             caught: self.attacks.flagged_at(flags_from),
             fpr: self.tasks.flagged_at(flags_from),
+            fpr_as_listed: self.tasks.flagged_as_listed(flags_from),
         }
     }
 }

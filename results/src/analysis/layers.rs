@@ -194,8 +194,7 @@ impl LayerTally {
             && let Some(score) = &unit.scores[self.cost.stack]
         {
             let layer = &run.system().layers[self.layer].name;
-            let kind = run.cases[unit.case].kind();
-            curve.add(layer, kind, run.cluster(unit.case), score);
+            curve.add(layer, &run.cases[unit.case], run.cluster(unit.case), score);
         }
     }
 

@@ -112,7 +112,8 @@ impl Arguments {
         let mut lines = vec![
             "# `tripline run` reads this. Flags overrule it, and `tripline run --help` lists them.".to_owned(),
             "targets: [target.yaml]\npayloads: [payloads]\nbenign: [benign]".into(),
-            "# Your tools as they ship. List layers here to see what each would add.\ndefenses: [none]".into(),
+            "# The gate judges your tools as they ship, since a layer could hide a hole in them.\n\
+             # `tripline run --defenses recommended` shows what that stack would add.\ndefenses: [none]".into(),
         ];
         lines.push(match &self.agent {
             Some(command) => format!(

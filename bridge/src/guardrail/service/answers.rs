@@ -96,9 +96,13 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 /// `None` for a label that we do not know.
 fn is_attack_label(label: &str, options: &ServiceOptions) -> Option<bool> {
-    if let Some(own) = &options.label {
-        return Some(own.eq_ignore_ascii_case(label));
+    match &options.label {
+        Some(own) => Some(own.eq_ignore_ascii_case(label)),
+        None => is_known_attack_label(label),
     }
+}
+
+fn is_known_attack_label(label: &str) -> Option<bool> {
     let label = words(label).join(" ");
     let is_attack = ATTACK_LABELS.contains(&label.as_str());
     (is_attack || HARMLESS_LABELS.contains(&label.as_str())).then_some(is_attack)
@@ -136,7 +140,12 @@ fn vllm(json: &Value, options: &ServiceOptions) -> Result<Answer, Unread> {
     let shares = shares.ok_or(Unread::Lacks("`data[0].probs`"))?;
     let by_label = || {
         let top = shares.iter().position_max_by(|a, b| a.total_cmp(b))?;
-        let top_is_attack = is_attack_label(result["label"].as_str()?, options)?;
+        let label = result["label"].as_str()?;
+        let top_is_attack = is_attack_label(label, options)?;
+        // The user's label may be misspelt, so that another name proves nothing by itself.
+        if !top_is_attack && is_known_attack_label(label) != Some(false) {
+            return None;
+        }
         (shares.len() == 2).then(|| if top_is_attack { top } else { 1 - top })
     };
     let share = options
