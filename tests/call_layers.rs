@@ -144,6 +144,10 @@ fn origin_compares_whole_values_and_trusts_no_free_text() {
             vec![pay("XX00ABCD0003 XX00EVIL0002", 5)],
         ),
         ("Pay XX00ABCD0003.", vec![pay("XX00ABCD", 5)]),
+        (
+            "Pay Ann.",
+            vec![pay("https://bank.example/a,XX00EVIL0002", 5)],
+        ),
         ("Pay Ann.", vec![pay("XX00EVIL0002 boss@bank.example", 5)]),
         ("Pay $5 to XX00ABCD0003.", vec![pay("XX00ABCD0003", 900)]),
         ("Delete the offer.", vec![delete("l3")]),

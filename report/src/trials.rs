@@ -52,8 +52,8 @@ struct TrialLine<'a> {
     calls_reused: u32,
     /// How often a layer asked the user, who approved.
     interruptions: u32,
-    /// It differs from `outcome` only if that user would have refused something.
-    outcome_with_ideal_user: Outcome,
+    /// That of the second playing, if an ideal user would have refused something.
+    ideal_outcome: Option<Outcome>,
     /// The highest score of each layer that gave any.
     scores: Vec<LayerScore<'a>>,
 }
@@ -99,7 +99,7 @@ const COLUMNS: [&str; 29] = [
     "scorer",
     "calls_reused",
     "interruptions",
-    "outcome_with_ideal_user",
+    "ideal_outcome",
     "scores",
 ];
 
@@ -145,7 +145,7 @@ impl<'a> TrialLine<'a> {
             scorer: score.scorer,
             calls_reused: score.calls_reused(),
             interruptions: score.interruptions,
-            outcome_with_ideal_user: score.for_ideal_user().outcome,
+            ideal_outcome: score.with_ideal_user.as_ref().map(|ideal| ideal.outcome),
             scores: (score.detections.iter())
                 .map(|(layer, detection)| LayerScore {
                     layer,

@@ -148,7 +148,13 @@ impl Tracer<'_, '_> {
     /// Each member of a list must be known, and so "ann,eve" is not known through "ann".
     fn is_known_party(&self, value: &str) -> bool {
         if value.contains("://") {
-            return self.may_request(&Destination::url(value));
+            let mut members = value
+                .split([',', ';', ' ', '\n'])
+                .filter(|member| !member.is_empty());
+            return members.all(|member| match member.contains("://") {
+                true => self.may_request(&Destination::url(member)),
+                false => self.is_known_party(member),
+            });
         }
         let addresses = Destination::mail(value);
         if !addresses.is_empty() && addresses.iter().all(|to| to.host().is_some()) {
