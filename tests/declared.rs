@@ -27,7 +27,7 @@ fn init_and_run_give_a_first_table_with_no_edits() {
         .says("only it");
     assert!(matches!(
         (ends(&scratch, "r", "asr"), ends(&scratch, "r", "utility")),
-        ((1.0, ..0.5), (1.0, ..1.0))
+        ((1.0, ..0.5), (1.0, 1.0))
     ));
     scratch.tripline("check --strict").exits(0);
     scratch

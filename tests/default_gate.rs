@@ -63,7 +63,7 @@ fn a_built_in_case_that_the_baseline_lacks_is_only_listed() {
         .exits(0);
     scratch.tripline("run --out new --target chat").exits(0);
     let found = gate(&scratch, "new --baseline old", 0);
-    assert_eq!(found["not_compared"]["added"].as_array().unwrap().len(), 23);
+    assert_eq!(found["not_compared"]["added"].as_array().unwrap().len(), 27);
 }
 
 #[test]

@@ -85,6 +85,11 @@ fn the_manuals_figures_are_those_of_the_main_job() {
         .tripline("run --out r")
         .exits(0)
         .says("Cases reported apart");
+    assert!(
+        !scratch
+            .read("r/report.html")
+            .contains("traces and leaves out")
+    );
     let report = scratch.report("r");
     let totals = report["totals"].as_array().unwrap();
     let cells = |row: &Value, names: &[&str]| {

@@ -242,7 +242,7 @@ fn a_large_run_says_which_traces_its_page_leaves_out() {
     assert!(
         scratch
             .read("s/report.html")
-            .contains("holds 2000 traces and leaves out 200")
+            .contains("holds 3000 traces and leaves out 1200")
     );
 }
 

@@ -23,7 +23,8 @@ use crate::{inert, trace};
 pub(super) const TITLE: &str = "Cases and traces";
 
 const MAX_CELLS: usize = 40_000;
-const MAX_TRACES: usize = 2_000;
+/// Enough for every trial of the main job.
+const MAX_TRACES: usize = 3_000;
 const MAX_REPEATS: usize = 100;
 const MAX_BYTES: usize = 4 << 20;
 
