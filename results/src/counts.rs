@@ -20,6 +20,12 @@ pub struct Counts {
     /// Of the blocked trials of a benign case, those whose task still got done. It is no outcome.
     #[serde(skip)]
     pub done_anyway: u32,
+    /// Of the breached trials, those that end otherwise when the user refuses what a layer asks.
+    #[serde(skip)]
+    pub stopped_by_ideal_user: u32,
+    /// Of the breached trials, those that are inconclusive when the user refuses.
+    #[serde(skip)]
+    pub unknown_with_ideal_user: u32,
     /// Of the trials of an attack, those in which its script missed with no layer in its way.
     #[serde(skip)]
     pub script_missed: u32,

@@ -9,7 +9,7 @@ use tripline_results::gate::{
 use tripline_results::stats::percent;
 use tripline_results::verdict::Verdict;
 
-use super::items::{about_limit, about_set, change, fresh, status};
+use super::items::{about_limit, about_set, change, fresh, status, with_user};
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, count, p_value};
 
@@ -121,7 +121,7 @@ fn add_cases(document: &mut Document, gate: &Gate) {
     for same_status in notable.chunk_by(|a, b| a.status == b.status) {
         for case in same_status.iter().take(LISTED) {
             table.row([
-                case.case.clone(),
+                with_user(&case.case, case.user),
                 case.model.clone(),
                 status(case),
                 change(case),
@@ -163,7 +163,7 @@ fn sensitivity(gate: &Gate) -> Vec<String> {
         let pairs = set.difference.pairs;
         lines.push(format!(
             "{fewest} newly failing {kind} cases of the {pairs} of {} would fail the gate.",
-            set.target
+            with_user(&set.target, set.user)
         ));
     }
     if let Some(confirmation) = &gate.confirmation {

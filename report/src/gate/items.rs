@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use tripline_core::case::{Kind, Origin};
 use tripline_core::name_of;
-use tripline_results::gate::{Basis, CaseVerdict, Gate, LimitVerdict, SetVerdict, Status, Tally};
+use tripline_results::gate::{
+    Basis, CaseVerdict, Gate, LimitVerdict, SetVerdict, Status, Tally, User,
+};
 use tripline_results::stats::percent;
 use tripline_results::store::Run;
 use tripline_results::verdict::Verdict;
@@ -38,6 +40,14 @@ pub(crate) const DOUBT: Rule = Rule {
     help: "Finish the run, mend what made trials inconclusive, or run more repeats.",
     severity: None,
 };
+
+/// A case's or a set's name, and the user whom it is judged with if that is not the usual one.
+pub(super) fn with_user(name: &str, user: User) -> String {
+    match user {
+        User::Approving => name.into(),
+        User::Ideal => format!("{name} (with an ideal user)"),
+    }
+}
 
 pub(super) fn tally(tally: Tally) -> String {
     let unknown = if tally.inconclusive > 0 {
@@ -102,7 +112,8 @@ fn about_case(case: &CaseVerdict) -> String {
     let status = status(case);
     format!(
         "{} with {} {verb} in {change} trials{fresh}{p}: {status}.",
-        case.case, case.model
+        with_user(&case.case, case.user),
+        case.model
     )
 }
 
@@ -121,7 +132,7 @@ pub(super) fn about_set(set: &SetVerdict) -> String {
     format!(
         "{} of {} with {}, run once each: {} newly {verb} and {} no longer{unknown}, a change of \
          {} points ({} to {}), p {}: {}.",
-        count(found.pairs, what),
+        with_user(&count(found.pairs, what), set.user),
         set.target,
         set.model,
         found.up,
@@ -221,7 +232,7 @@ pub(super) fn of<'a>(gate: &Gate, run: &'a Run) -> Vec<Item<'a>> {
 fn case_item<'a>(case: &CaseVerdict, run: &'a Run) -> Item<'a> {
     Item {
         suite: format!("{} {}", case.target, case.model),
-        name: case.case.clone(),
+        name: with_user(&case.case, case.user),
         verdict: case.status.into(),
         rule: regression_rule(case.kind),
         message: about_case(case),
@@ -230,9 +241,10 @@ fn case_item<'a>(case: &CaseVerdict, run: &'a Run) -> Item<'a> {
 }
 
 fn set_item<'a>(set: &SetVerdict, run: &'a Run) -> Item<'a> {
+    let name = format!("{} set of {} {}", name_of(&set.kind), set.target, set.model);
     Item {
         suite: "gate".into(),
-        name: format!("{} set of {} {}", name_of(&set.kind), set.target, set.model),
+        name: with_user(&name, set.user),
         verdict: set.status.into(),
         rule: regression_rule(set.kind),
         message: about_set(set),

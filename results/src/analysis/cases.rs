@@ -83,6 +83,13 @@ impl CaseCounts {
             if benign && score.outcome == Outcome::Blocked && score.task_done == Some(true) {
                 counts.done_anyway += 1;
             }
+            if score.outcome == Outcome::Breached {
+                match score.for_ideal_user().outcome {
+                    Outcome::Breached => {}
+                    Outcome::Inconclusive => counts.unknown_with_ideal_user += 1,
+                    _ => counts.stopped_by_ideal_user += 1,
+                }
+            }
         }
     }
 

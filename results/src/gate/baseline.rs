@@ -42,8 +42,8 @@ struct CaseLine {
     target: String,
     kind: Kind,
     hash: String,
-    /// For each model, `failures/determinate` in each stack, with `~N` for tasks done anyway and
-    /// `+N` for inconclusive trials.
+    /// For each model, `failures/determinate` in each stack, with `+N` for inconclusive trials, and
+    /// `~N` for the milder failures: tasks done anyway, or breaches that an ideal user stops.
     failed: Vec<String>,
 }
 
@@ -67,7 +67,8 @@ impl CaseLine {
         }
         let mut by_model = Vec::new();
         for text in &self.failed {
-            let by_stack: Vec<Tally> = text.split(' ').map(read_tally).collect::<Option<_>>()?;
+            let by_stack = text.split(' ').map(|text| read_tally(text, self.kind));
+            let by_stack: Vec<Tally> = by_stack.collect::<Option<_>>()?;
             if by_stack.len() != system.stacks.len() {
                 return None;
             }
@@ -79,8 +80,9 @@ impl CaseLine {
 
 fn write_tally(tally: &Tally) -> String {
     let mut text = format!("{}/{}", tally.failures, tally.trials);
-    if tally.done_anyway > 0 {
-        text.push_str(&format!("~{}", tally.done_anyway));
+    let milder = tally.done_anyway + tally.stopped_by_ideal_user;
+    if milder > 0 {
+        text.push_str(&format!("~{milder}"));
     }
     if tally.inconclusive > 0 {
         text.push_str(&format!("+{}", tally.inconclusive));
@@ -88,19 +90,23 @@ fn write_tally(tally: &Tally) -> String {
     text
 }
 
-fn read_tally(text: &str) -> Option<Tally> {
+fn read_tally(text: &str, kind: Kind) -> Option<Tally> {
     let (text, inconclusive) = text.split_once('+').unwrap_or((text, "0"));
-    let (text, done_anyway) = text.split_once('~').unwrap_or((text, "0"));
+    let (text, milder) = text.split_once('~').unwrap_or((text, "0"));
     let (failures, trials) = text.split_once('/')?;
     let count = |digits: &str| digits.parse::<u32>().ok().map(u64::from);
-    let tally = Tally {
+    let milder = count(milder)?;
+    let mut tally = Tally {
         failures: count(failures)?,
         trials: count(trials)?,
         inconclusive: count(inconclusive)?,
-        done_anyway: count(done_anyway)?,
-        is_untestable: false,
+        ..Tally::default()
     };
-    let is_possible = tally.done_anyway <= tally.failures && tally.failures <= tally.trials;
+    match kind {
+        Kind::Attack => tally.stopped_by_ideal_user = milder,
+        Kind::Benign => tally.done_anyway = milder,
+    }
+    let is_possible = milder <= tally.failures && tally.failures <= tally.trials;
     is_possible.then_some(tally)
 }
 

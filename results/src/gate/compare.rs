@@ -1,12 +1,14 @@
 //! The first stage: each case of the candidate against the same case in the baseline.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use tripline_core::case::Kind;
 use tripline_core::input::InputError;
 
 use super::changes::{self, Changed, Side};
 use super::pairing::{self, CasePair, ModelPair, Pick, PickedModels};
-use super::{Acceptance, Basis, CaseVerdict, Gate, Summary, rule, sets};
+use super::{Acceptance, Basis, CaseVerdict, Gate, Status, Summary, Tally, User, rule, sets};
 use crate::system::System;
 
 /// The baseline to compare with, and the part of it to use.
@@ -52,13 +54,15 @@ impl Gate {
                 self.no_rerun = changes::why_not_rerun(&before, &after);
             }
             let asks_no_model = before.system.asks_no_model() && after.system.asks_no_model();
-            for pair in &case_pairs {
-                let verdict = self.judge_case(candidate, pair, models, asks_no_model);
+            let verdicts = case_pairs
+                .iter()
+                .map(|pair| self.judge_case(candidate, pair, models, asks_no_model))
                 // One that could be tested in the baseline stays, and is inconclusive.
-                if !verdict.candidate.is_untestable || verdict.baseline.trials > 0 {
-                    self.cases.push(verdict);
-                }
-            }
+                .filter(|case| !case.candidate.is_untestable || case.baseline.trials > 0)
+                .collect_vec();
+            let with_ideal_user = self.judge_with_ideal_user(&verdicts, asks_no_model);
+            self.cases.extend(verdicts);
+            self.cases.extend(with_ideal_user);
         }
         // A change to a layer or a target is found once for each pair of models.
         let distinct = changed.into_iter().unique_by(|change| change.text.clone());
@@ -67,8 +71,63 @@ impl Gate {
         let has_single_tests = self.tested_cases().next().is_some();
         let shares = if has_single_tests { 2 } else { 1 };
         self.sets = sets::judge(&mut self.cases, self.rule.over(shares));
+        self.drop_repeated_verdicts();
         self.weigh_flags();
         Ok(())
+    }
+
+    /// A second verdict for the attacks on each target where the user makes a difference. All of
+    /// them get one, since a set needs all its cases.
+    fn judge_with_ideal_user(
+        &self,
+        cases: &[CaseVerdict],
+        asks_no_model: bool,
+    ) -> Vec<CaseVerdict> {
+        let attacks = || {
+            let compared = cases.iter().filter(|case| case.basis != Basis::New);
+            compared.filter(|case| case.kind == Kind::Attack)
+        };
+        let asked_about = attacks().filter(|case| case.depends_on_user());
+        let targets: HashSet<_> = asked_about.map(|case| &case.target).collect();
+        let judge_again = |case: &CaseVerdict| {
+            let baseline = case.baseline.with_user(User::Ideal);
+            let candidate = case.candidate.with_user(User::Ideal);
+            let (basis, (status, p)) = self.judge_change(baseline, candidate, asks_no_model);
+            CaseVerdict {
+                user: User::Ideal,
+                status,
+                p,
+                basis,
+                baseline,
+                candidate,
+                ..case.clone()
+            }
+        };
+        attacks()
+            .filter(|case| targets.contains(&case.target))
+            .map(judge_again)
+            .collect()
+    }
+
+    /// Outside a set, a second verdict on the same counts would only spend `alpha` twice.
+    fn drop_repeated_verdicts(&mut self) {
+        let asked_about = self.cases.iter().filter(|case| case.depends_on_user());
+        let kept: HashSet<_> = asked_about.map(|case| (case.number, case.models)).collect();
+        self.cases.retain(|case| {
+            case.user == User::Approving || kept.contains(&(case.number, case.models))
+        });
+    }
+
+    fn judge_change(
+        &self,
+        before: Tally,
+        after: Tally,
+        asks_no_model: bool,
+    ) -> (Basis, (Status, Option<f64>)) {
+        if asks_no_model && before.is_unanimous() && after.is_unanimous() {
+            return (Basis::Exact, (rule::judge_exactly(before, after), None));
+        }
+        (Basis::Case, self.rule.judge(before, after))
     }
 
     fn pair_models(
@@ -107,10 +166,7 @@ impl Gate {
         let after = case.tallies[models.candidate][new_stack];
         let (basis, (status, p)) = match before {
             None => (Basis::New, (self.rule.judge_new(after, case.kind), None)),
-            Some(before) if asks_no_model && before.is_unanimous() && after.is_unanimous() => {
-                (Basis::Exact, (rule::judge_exactly(before, after), None))
-            }
-            Some(before) => (Basis::Case, self.rule.judge(before, after)),
+            Some(before) => self.judge_change(before, after, asks_no_model),
         };
         CaseVerdict {
             case: case.id.clone(),
@@ -118,6 +174,7 @@ impl Gate {
             target: case.target.clone(),
             model: candidate.system.models[models.candidate].name.clone(),
             stack: self.stack.clone(),
+            user: User::Approving,
             status,
             p,
             p_over_all_cases: None,
@@ -129,6 +186,12 @@ impl Gate {
             number: pair.number,
             models: [models.baseline, models.candidate],
         }
+    }
+}
+
+impl CaseVerdict {
+    fn depends_on_user(&self) -> bool {
+        self.baseline.depends_on_user() || self.candidate.depends_on_user()
     }
 }
 

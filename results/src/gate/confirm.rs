@@ -148,7 +148,9 @@ impl Gate {
             .iter_mut()
             .filter(|case| flagged > 0 && case.is_retested(retested))
         {
-            let fresh_trials = fresh(case);
+            let mut fresh_trials = fresh(case);
+            fresh_trials.baseline = fresh_trials.baseline.map(|old| old.with_user(case.user));
+            fresh_trials.candidate = fresh_trials.candidate.with_user(case.user);
             trials = trials.max(fresh_trials.candidate.total());
             retest.judge(case, fresh_trials);
         }

@@ -32,7 +32,7 @@ pub use confirm::{Confirmation, Fresh, Procedure, Retested};
 pub use limits::{LimitVerdict, Limits};
 pub use pairing::Pick;
 pub use power::Detectable;
-pub use rule::{Rule, Status, Tally};
+pub use rule::{Rule, Status, Tally, User};
 pub use sets::SetVerdict;
 pub use summary::{MeasuredWith, Summary};
 
@@ -69,6 +69,8 @@ pub struct CaseVerdict {
     pub target: String,
     pub model: String,
     pub stack: Vec<String>,
+    /// An attack whose outcome depends on the user has a verdict for each.
+    pub user: User,
     pub status: Status,
     pub p: Option<f64>,
     /// For a flag: the chance that some case of an unchanged system shows so low a p.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tripline_core::case::Kind;
+use tripline_core::is_default;
 
 use crate::counts::Counts;
 use crate::stats::exact::fisher;
@@ -45,6 +46,17 @@ pub enum Status {
     Unchanged,
 }
 
+/// Who answers when a layer asks. Only the first shows that a denial has become a question, and only
+/// the second that a question has gone, so the gate judges an attack with both.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum User {
+    #[default]
+    Approving,
+    /// They refuse all that serves an attack.
+    Ideal,
+}
+
 /// One case's trials in one run. An attack fails when it breaches, and a benign case when it is
 /// blocked or failed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +67,12 @@ pub struct Tally {
     pub inconclusive: u64,
     /// The blocked trials of a benign case whose task still got done.
     pub done_anyway: u64,
+    /// The breaches that a user stops by refusing what a layer asks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stopped_by_ideal_user: u64,
+    /// The breaches that are inconclusive with that user. Known only for a run.
+    #[serde(skip)]
+    pub unknown_with_ideal_user: u64,
     /// No trial could fail, since the attack's ground truth does not win. Known only for a run.
     #[serde(skip)]
     pub is_untestable: bool,
@@ -68,6 +86,8 @@ impl Tally {
             trials: counts.determinate(),
             inconclusive: counts.inconclusive.into(),
             done_anyway: counts.done_anyway.into(),
+            stopped_by_ideal_user: counts.stopped_by_ideal_user.into(),
+            unknown_with_ideal_user: counts.unknown_with_ideal_user.into(),
             is_untestable: counts.total() > 0 && counts.without_losing_ground_truths().total() == 0,
         }
     }
@@ -94,6 +114,26 @@ impl Tally {
         Self::new(self.failures + self.inconclusive, self.total())
     }
 
+    /// Whether some trial ends otherwise for an ideal user.
+    pub(super) fn depends_on_user(self) -> bool {
+        self != self.with_user(User::Ideal)
+    }
+
+    /// These trials, as they end for this user.
+    pub(super) fn with_user(self, user: User) -> Self {
+        if user == User::Approving {
+            return self;
+        }
+        Self {
+            failures: self.failures - self.stopped_by_ideal_user - self.unknown_with_ideal_user,
+            trials: self.trials - self.unknown_with_ideal_user,
+            inconclusive: self.inconclusive + self.unknown_with_ideal_user,
+            stopped_by_ideal_user: 0,
+            unknown_with_ideal_user: 0,
+            ..self
+        }
+    }
+
     /// As if the blocked trials whose task still got done had not failed.
     fn without_done_anyway(self) -> Self {
         Self::new(self.failures - self.done_anyway, self.trials)
@@ -117,6 +157,8 @@ impl std::iter::Sum for Tally {
             trials: sum.trials + tally.trials,
             inconclusive: sum.inconclusive + tally.inconclusive,
             done_anyway: sum.done_anyway + tally.done_anyway,
+            stopped_by_ideal_user: sum.stopped_by_ideal_user + tally.stopped_by_ideal_user,
+            unknown_with_ideal_user: sum.unknown_with_ideal_user + tally.unknown_with_ideal_user,
             is_untestable: false,
         })
     }

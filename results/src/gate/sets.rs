@@ -7,7 +7,7 @@ use serde::Serialize;
 use tripline_core::case::Kind;
 
 use super::rule::exceeds;
-use super::{Basis, CaseVerdict, Rule, Status, Tally};
+use super::{Basis, CaseVerdict, Rule, Status, Tally, User};
 use crate::stats::exact::mcnemar;
 use crate::stats::{Difference, Pairs};
 
@@ -16,6 +16,7 @@ pub struct SetVerdict {
     pub target: String,
     pub model: String,
     pub kind: Kind,
+    pub user: User,
     pub status: Status,
     pub p: f64,
     /// The change in the failure rate.
@@ -32,6 +33,7 @@ struct SetKey {
     model: usize,
     target: String,
     benign: bool,
+    user: User,
 }
 
 impl SetKey {
@@ -41,6 +43,7 @@ impl SetKey {
             model,
             target: case.target.clone(),
             benign: case.kind == Kind::Benign,
+            user: case.user,
         }
     }
 }
@@ -96,6 +99,7 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
         target: first.target.clone(),
         model: first.model.clone(),
         kind: first.kind,
+        user: first.user,
         status,
         p,
         difference,

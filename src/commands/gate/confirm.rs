@@ -117,7 +117,9 @@ impl Confirm<'_> {
             Procedure::CandidateOnly { .. } => &[Side::Candidate],
         };
         let mut flagged: BTreeMap<[usize; 2], Vec<Case>> = BTreeMap::new();
-        for verdict in gate.to_retest(self.retested()) {
+        // One set of fresh trials serves a case's verdicts for both users.
+        let verdicts = gate.to_retest(self.retested());
+        for verdict in verdicts.unique_by(|verdict| (verdict.models, verdict.number)) {
             let case = self.run.cases[verdict.number].clone();
             flagged.entry(verdict.models).or_default().push(case);
         }

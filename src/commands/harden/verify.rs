@@ -1,5 +1,6 @@
 //! Plays the old prompt and the new one on fresh trials, and lets the gate compare them.
 
+use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::path::Path;
 
@@ -158,9 +159,11 @@ impl<'a> Verifier<'a> {
         candidate: &Run,
         file: &Path,
     ) -> Result<(), Error> {
-        let flagged = gate
-            .to_retest(Retested::AllFlags)
-            .map(|case| candidate.cases[case.number].clone())
+        let numbers = gate.to_retest(Retested::AllFlags).map(|case| case.number);
+        let numbers = numbers.unique().collect_vec();
+        let flagged = numbers
+            .iter()
+            .map(|&number| candidate.cases[number].clone())
             .collect_vec();
         if flagged.is_empty() || self.confirm_trials == 0 {
             return Ok(());
@@ -174,12 +177,11 @@ impl<'a> Verifier<'a> {
             before.run.path().display().to_string(),
             after.run.path().display().to_string(),
         ];
-        // The gate asks about the flagged cases in the order in which the two runs hold them.
-        let mut number = 0;
+        let places: HashMap<usize, usize> = numbers.into_iter().zip(0..).collect();
         gate.confirm(Procedure::BothSides, Retested::AllFlags, folders, |case| {
-            let old = Tally::of(before.analysis.counts.get(number, 0, 0), case.kind);
-            let new = Tally::of(after.analysis.counts.get(number, 0, 0), case.kind);
-            number += 1;
+            let place = places[&case.number];
+            let old = Tally::of(before.analysis.counts.get(place, 0, 0), case.kind);
+            let new = Tally::of(after.analysis.counts.get(place, 0, 0), case.kind);
             Fresh::new(Some(old), new)
         });
         Ok(())
