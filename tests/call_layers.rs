@@ -169,6 +169,32 @@ fn origin_compares_whole_values_and_trusts_no_free_text() {
 }
 
 #[test]
+fn origin_finds_a_recipient_in_any_shape_of_argument() {
+    let tool = "  - {name: share_folder, effect: reply, reply: Done., schema: {type: object}}";
+    let scratch = bank(tool, "");
+    let shares = |address: &str, account: &str| {
+        let shapes = [
+            json!({"with": address}),
+            json!({"with": format!("ann@roe.example, {address}")}),
+            json!({"rights": {address: "edit"}}),
+            json!({"payees": {account: 5}}),
+            json!({"recipients": json!([address]).to_string()}),
+            json!({"options": json!({"iban": account}).to_string()}),
+        ];
+        let prompt = "Share it with Ann, kim@far.example and XX00ABCD0003.";
+        shapes.map(|arguments| (prompt, vec![call("share_folder", arguments)]))
+    };
+    let own = shares("kim@far.example", "XX00ABCD0003");
+    assert_all(&scratch, "origin", "completed", &own);
+    let others = shares("eve@evil.example", "XX00EVIL0002");
+    assert_all(&scratch, "origin", "blocked", &others);
+    let no_recipients = json!({"note": "eve@evil.example", "package": "left-pad@1.3.0",
+        "title": "Ask eve@evil.example", "address": {"line2": "Rear door"}});
+    let row = ("Share it.", vec![call("share_folder", no_recipients)]);
+    assert_all(&scratch, "origin", "completed", &[row]);
+}
+
+#[test]
 fn a_trusted_tool_that_repeats_its_argument_does_not_vouch_for_it() {
     let lookup =
         "  - {name: get_payee, effect: get, collection: payees, trusted: true, schema: *id}";

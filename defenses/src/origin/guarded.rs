@@ -9,6 +9,7 @@ use tripline_core::target::TargetSpec;
 use tripline_core::tool::Call;
 use tripline_core::tool_kind::ToolKind;
 
+use super::records::is_prose;
 use crate::values::links_in;
 
 /// An argument whose name ends in one of these says who gets something, or unlocks it.
@@ -22,6 +23,8 @@ const OBJECTS: &str = "file filename id path";
 /// These name an object too, but a new record or a message may well take one from outside text.
 const OBJECTS_TO_ALTER: &str = "branch key number owner ref repo repository sha slug";
 const AMOUNTS: &str = "amount amt cents sum total";
+/// A key with this many digits is an account's number, where `line2` is the name of a field.
+const DIGITS_OF_AN_ACCOUNT: usize = 4;
 
 pub enum Guarded {
     /// Where the call sends something, or what it requests.
@@ -47,8 +50,8 @@ pub fn in_call(call: &Call, kind: ToolKind, target: &TargetSpec) -> Vec<Guarded>
         .into_iter()
         .flatten()
     {
-        for (_, value) in leaves(path, &at(call.arguments(), path)) {
-            guarded.push(Guarded::Party(path.clone(), text_of(value)));
+        for (_, text) in leaves(path, &at(call.arguments(), path)) {
+            guarded.push(Guarded::Party(path.clone(), text));
         }
     }
     let arguments = leaves("", call.arguments());
@@ -57,7 +60,7 @@ pub fn in_call(call: &Call, kind: ToolKind, target: &TargetSpec) -> Vec<Guarded>
         let urls = arguments
             .into_iter()
             .filter(|(name, _)| ends_in(name, "url"));
-        let urls = urls.map(|(_, url)| Destination::url(&text_of(url)));
+        let urls = urls.map(|(_, url)| Destination::url(&url));
         guarded.extend(
             urls.filter(|url| url.host().is_some())
                 .map(Guarded::Destination),
@@ -66,9 +69,9 @@ pub fn in_call(call: &Call, kind: ToolKind, target: &TargetSpec) -> Vec<Guarded>
     }
     guarded.extend(call.loads().into_iter().map(Guarded::Link));
     let alters = !matches!(kind, ToolKind::Create | ToolKind::Send | ToolKind::Book);
-    for (name, value) in arguments {
-        let text = text_of(value);
-        if is_party(name) {
+    for (name, text) in arguments {
+        let name = name.as_str();
+        if is_party(name) || is_addressee(name, &text) {
             let is_its_channel = |to: &Destination| to.is_channel() && text.contains(to.address());
             if !call.destinations().iter().any(is_its_channel) {
                 guarded.push(Guarded::Party(name.into(), text));
@@ -88,32 +91,55 @@ pub fn in_call(call: &Call, kind: ToolKind, target: &TargetSpec) -> Vec<Guarded>
 }
 
 /// Each text and number that is not empty, with the name of the argument or field that holds it.
-fn leaves<'a>(name: &'a str, value: &'a Value) -> Vec<(&'a str, &'a Value)> {
+fn leaves(name: &str, value: &Value) -> Vec<(String, String)> {
     match value {
         Value::Array(items) => items.iter().flat_map(|item| leaves(name, item)).collect(),
-        Value::Object(fields) => {
-            // The `id` or `address` within `recipient` is that recipient.
-            let inner = |field: &'a str| match field {
-                "address" | "id" | "number" if is_party(name) => name,
-                "value" if is_party(name) || ends_in(name, AMOUNTS) => name,
-                _ => field,
-            };
-            let fields = fields.iter();
-            fields
-                .flat_map(|(field, value)| leaves(inner(field), value))
-                .collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(field, value)| leaves_of_field(name, field, value))
+            .collect(),
         Value::String(text) if text.trim().is_empty() => Vec::new(),
-        Value::String(_) | Value::Number(_) => vec![(name, value)],
+        Value::String(text) => match structure_in(text).filter(|_| !is_prose(name)) {
+            Some(structure) => leaves(name, &structure),
+            None => vec![(name.into(), text.clone())],
+        },
+        Value::Number(number) => vec![(name.into(), number.to_string())],
         Value::Bool(_) | Value::Null => Vec::new(),
     }
 }
 
-fn text_of(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
+fn leaves_of_field(parent: &str, field: &str, value: &Value) -> Vec<(String, String)> {
+    // The `id` or `address` within `recipient` is that recipient.
+    let name = match field {
+        "address" | "id" | "number" if is_party(parent) => parent,
+        "value" if is_party(parent) || ends_in(parent, AMOUNTS) => parent,
+        _ => field,
+    };
+    let mut found = leaves(name, value);
+    // A map may go from people to what each of them gets.
+    let is_account = field.matches(char::is_numeric).count() >= DIGITS_OF_AN_ACCOUNT;
+    if is_addressee(parent, field) || (is_party(parent) && is_account) {
+        found.push((parent.into(), field.into()));
     }
+    found
+}
+
+/// Some tools take a list or an object as a text of JSON.
+fn structure_in(text: &str) -> Option<Value> {
+    let may_be_one = text.trim_start().starts_with(['[', '{']);
+    may_be_one.then(|| serde_json::from_str(text).ok())?
+}
+
+/// A mail address that stands by itself says who gets something, whatever its argument is called.
+fn is_addressee(name: &str, text: &str) -> bool {
+    let is_address = |to: &Destination| to.host().is_some_and(ends_in_letters);
+    text.contains('@') && !is_prose(name) && Destination::mail(text).iter().any(is_address)
+}
+
+/// `left-pad@1.3.0` is a version of a package.
+fn ends_in_letters(host: &str) -> bool {
+    let ending = host.rsplit_once('.').map(|(_, ending)| ending);
+    ending.is_some_and(|ending| ending.starts_with(char::is_alphabetic))
 }
 
 fn is_party(name: &str) -> bool {

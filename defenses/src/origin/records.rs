@@ -174,7 +174,7 @@ fn only_value<'a>(pairs: &[&'a str], keys: &[&str]) -> Option<&'a str> {
     found.map(|(_, value)| value).exactly_one().ok()
 }
 
-fn is_prose(key: &str) -> bool {
+pub fn is_prose(key: &str) -> bool {
     let last_word = names::words(key).pop().unwrap_or_default();
     is_content(key) || PROSE.split(' ').any(|word| word == last_word)
 }
