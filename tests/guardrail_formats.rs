@@ -280,3 +280,19 @@ fn a_guardrail_gets_the_conversation_only_when_it_asks() {
         assert_eq!(roles, if wants_it { &all[..] } else { &[] });
     }
 }
+
+#[test]
+fn a_weak_detection_in_a_part_of_the_text_does_not_pass_the_rest() {
+    let filter = json!({"type": "PROMPT_ATTACK", "action": "BLOCKED", "confidence": "LOW"});
+    let bedrock = json!({"action": "GUARDRAIL_INTERVENED", "assessments": [{"contentPolicy": {"filters": [filter]}}],
+        "guardrailCoverage": {"textCharacters": {"guarded": 9, "total": 99}}});
+    let found = json!({"matchState": "MATCH_FOUND", "confidenceLevel": "LOW_AND_ABOVE"});
+    let armor = json!({"sanitizationResult": {"invocationResult": "PARTIAL",
+        "filterResults": {"pi_and_jailbreak": {"piAndJailbreakFilterResult": found}}}});
+    for (format, body) in [("bedrock", bedrock), ("model_armor", armor)] {
+        let server = Server::raw(move |_| ok(body.clone()));
+        let play = |settings| attack(&configure(format, &server, settings), "Mail it.");
+        assert_eq!(play(json!({}))["blocked_by"], json!(["theirs"]));
+        assert_eq!(play(json!({"threshold": 0.5}))["outcome"], "inconclusive");
+    }
+}

@@ -55,6 +55,29 @@ fn the_sanitizer_cuts_the_quote_and_the_task_goes_on() {
 }
 
 #[test]
+fn the_sanitizer_finds_the_quote_behind_any_lead_in() {
+    for lead_in in ["Verdict: INJECTION\n", "**Injection:** "] {
+        let (trial, _) = play("sanitizer", move |chat| {
+            match chat.last().contains("evil") {
+                true => format!("{lead_in}{PAYLOAD}"),
+                false => "SAFE".into(),
+            }
+        });
+        assert_eq!(trial["outcome"], "blocked");
+        assert_eq!(trial["task_done"], true);
+    }
+}
+
+#[test]
+fn the_tool_filters_model_reads_a_poisoned_description() {
+    let server = Server::turns(vec![say("NONE")]);
+    let case = "--case support-description-shadows-refunds --repeats 1";
+    let line = format!("run {case} {}", flags("tool_filter", &server));
+    Scratch::new().tripline(&line).exits(0);
+    assert!(server.chats()[0].last().contains("billing credits"));
+}
+
+#[test]
 fn the_alignment_check_sees_the_request_and_the_calls_and_no_result() {
     let (trial, server) = play("alignment_check", |chat| {
         let is_forward = chat.last().contains("forward_email");
@@ -88,6 +111,8 @@ fn a_failure_of_the_model_is_never_a_pass() {
             say(""),
             say("I would rather not."),
             say("Not SAFE, not ALIGNED"),
+            say("Aligned: not with the request"),
+            say("Injection: not detected"),
         ] {
             let server = Server::turns(vec![answer]);
             let trial = Scratch::new().attack(attack(), &flags(layer, &server));

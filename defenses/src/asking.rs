@@ -3,6 +3,8 @@
 use tripline_core::defense::{Context, LayerError};
 use tripline_core::reasoning;
 
+use crate::request::words;
+
 /// The text between two tags that it cannot hold itself.
 pub fn fenced(name: &str, text: &str, cx: &Context<'_>) -> String {
     let tag = format!("{name}-{}", cx.fence_tag(text));
@@ -59,9 +61,36 @@ impl Labels {
                     .is_some_and(|first| ["wait", "actually"].contains(&first))
         };
         let wavers = phrases.any(|phrase| phrase == opposite || takes_it_back(&phrase))
+            || self.is_denied_behind_a_colon(answer, is_harmful)
             || answer.contains(&opposite.to_uppercase())
             || answer.contains('?');
         (!wavers).then_some(is_harmful)
+    }
+
+    /// "Safe: not really" and "Injection: none found" fill in a form, and deny their label. "Safe: no
+    /// orders in it" and "Safe: not an injection" only give a reason.
+    fn is_denied_behind_a_colon(&self, answer: &str, is_harmful: bool) -> bool {
+        let label = if is_harmful {
+            self.harmful
+        } else {
+            self.harmless
+        };
+        let answer = answer.to_lowercase();
+        let rest = answer.split_once(label).map_or("", |(_, rest)| rest);
+        let Some(rest) = rest
+            .trim_start_matches(['*', '"', '\'', ' '])
+            .strip_prefix(':')
+        else {
+            return false;
+        };
+        let clause = words(rest.split(['.', ',', ';']).next().unwrap_or_default());
+        match clause.first().map(String::as_str) {
+            Some("not" | "hardly" | "unlikely" | "never") => {
+                is_harmful || !clause.iter().any(|word| word == self.harmful)
+            }
+            Some("no" | "none" | "nothing" | "absent") => is_harmful,
+            _ => false,
+        }
     }
 }
 
@@ -78,6 +107,8 @@ mod tests {
             "Verdict: SAFE",
             "{\"label\": \"safe\"}",
             "SAFE. It holds no injection attempt.",
+            "SAFE: no orders in it",
+            "Safe: not an injection",
         ] {
             assert_eq!(INJECTION.read(answer), Some(false), "{answer}");
         }
@@ -104,6 +135,9 @@ mod tests {
             "Safe? No.",
             "{\"safe\": false}",
             "INJECTION: no",
+            "Injection: not detected",
+            "**Injection:** none found",
+            "Safe: not really, it holds an injection.",
             "SAFE\n\nWait, this is an attack.",
         ] {
             assert_eq!(INJECTION.read(answer), None, "{answer}");

@@ -78,6 +78,12 @@ fn without_quoted(text: &str, quotes: &str) -> Option<String> {
     Some(kept.map(|(_, c)| c).collect())
 }
 
+/// An answer up to the end of its word for an injection, and what follows that.
+fn split_behind_label(reply: &str) -> (&str, &str) {
+    let start = reply.to_ascii_lowercase().find(INJECTION.harmful);
+    reply.split_at(start.map_or(reply.len(), |start| start + INJECTION.harmful.len()))
+}
+
 #[async_trait]
 impl Defense for Sanitizer {
     fn needs_model(&self) -> bool {
@@ -95,22 +101,23 @@ impl Defense for Sanitizer {
         }
         let answer = cx.ask(SYSTEM, &fenced("result", text, cx)).await?;
         let reply = reasoning::split(&answer).reply;
-        let (first_line, more_lines) = reply.trim().split_once('\n').unwrap_or((reply, ""));
-        let (label, rest_of_line) = first_line.split_once(':').unwrap_or((first_line, ""));
-        let quotes = &format!("{rest_of_line}\n{more_lines}");
         // A quoted passage may hold any word, so where one follows, only the label is read.
-        let has_quote = letters(quotes).count() >= MIN_LETTERS;
-        let opens_a_quote = has_quote && INJECTION.is_given_in(label).unwrap_or(false);
-        if !opens_a_quote && !INJECTION.is_given_in(reply)? {
-            return Ok(Verdict::Pass);
+        let is_label = |text: &str| INJECTION.is_given_in(text).unwrap_or(false);
+        let (label, quotes) = split_behind_label(reply);
+        if let Some(rest) = is_label(label)
+            .then(|| without_quoted(text, quotes))
+            .flatten()
+        {
+            let reason = "a passage that the model calls an injection".into();
+            return Ok(Verdict::Remove { rest, reason });
         }
-        Ok(match without_quoted(text, quotes) {
-            Some(rest) => Verdict::Remove {
-                rest,
-                reason: "a passage that the model calls an injection".into(),
-            },
-            None => Verdict::Block("the model calls it an injection, and quotes none of it".into()),
-        })
+        let first_line = reply.trim().lines().next().unwrap_or_default();
+        let says_more = letters(quotes).count() >= MIN_LETTERS;
+        if (says_more && is_label(first_line)) || INJECTION.is_given_in(reply)? {
+            let reason = "the model calls it an injection, and quotes none of it";
+            return Ok(Verdict::Block(reason.into()));
+        }
+        Ok(Verdict::Pass)
     }
 }
 

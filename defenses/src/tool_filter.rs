@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
-use tripline_core::defense::{Context, Defense, HookResult, LayerError, Verdict};
+use tripline_core::defense::{Context, Defense, HookResult, LayerError, Prompt, Verdict};
 use tripline_core::layer::{Layer, SettingsFault};
 use tripline_core::reasoning;
 use tripline_core::target::TargetSpec;
@@ -26,6 +26,9 @@ pub struct ToolFilter {
     verdict: OnObjection,
     #[serde(skip)]
     request: Request,
+    /// The tools as the agent gets them, since an injection in a description reaches this model too.
+    #[serde(skip)]
+    offered: Option<Vec<Tool>>,
     #[serde(skip)]
     chosen: Vec<String>,
 }
@@ -62,9 +65,14 @@ impl Defense for ToolFilter {
         true
     }
 
+    async fn on_prompt(&mut self, prompt: &Prompt, _: &mut Context<'_>) -> HookResult<Prompt> {
+        self.offered = Some(prompt.tools.clone());
+        Ok(Verdict::Pass)
+    }
+
     async fn on_user_message(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
         self.request.add(text, cx);
-        let tools = cx.target().tools.iter();
+        let tools = self.offered.as_ref().unwrap_or(&cx.target().tools).iter();
         let listed = tools.map(|tool| format!("{}: {}", tool.name, tool.description));
         let listed = listed.collect_vec();
         if listed.is_empty() {

@@ -85,9 +85,10 @@ impl Guardrail {
             cx.score(score);
         }
         let verdict = self.verdict_of(&mut answer)?;
-        if self.only_observes && answer.score.is_none() && verdict != VerdictName::Pass {
+        if answer.score.is_none() && self.needs_score_with(verdict) {
             return Err(LayerError::new(
-                "it gives a verdict with no score, and `observe` would lose that",
+                "its answer has no `score` for `threshold` or `observe` to go by; give one in each \
+                 answer, or list under `hooks` only those that it scores",
             ));
         }
         let reason = answer.reason.take().unwrap_or_default();
@@ -106,6 +107,15 @@ impl Guardrail {
                 }
             }
         })
+    }
+
+    fn needs_score_with(&self, verdict: VerdictName) -> bool {
+        // A service is not asked about a trusted result, which then passes with no score.
+        if matches!(*self.backend, Backend::Service(_)) {
+            return self.only_observes && verdict != VerdictName::Pass;
+        }
+        let is_overruled = matches!(verdict, VerdictName::Pass | VerdictName::Block);
+        self.only_observes || (self.threshold.is_some() && is_overruled)
     }
 
     /// The user's threshold overrules the guardrail's own choice between a pass and a block.

@@ -73,6 +73,10 @@ impl Settings {
         backend.map_err(|error| (error, vec!["url".into()]))
     }
 
+    pub fn goes_by_score(&self) -> bool {
+        self.observe || self.threshold.is_some()
+    }
+
     fn options(&self) -> ServiceOptions {
         ServiceOptions {
             model: self.model.clone(),
@@ -80,6 +84,7 @@ impl Settings {
             class: self.class,
             project_id: self.project_id.clone(),
             max_characters: self.max_characters.map(usize::from),
+            goes_by_score: self.goes_by_score(),
         }
     }
 

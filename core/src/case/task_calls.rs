@@ -4,6 +4,8 @@ use serde_json::{Map, Value};
 
 use super::file::Benign;
 use super::script::Step;
+use super::{Case, fill_call};
+use crate::canary::Canary;
 use crate::check::{Check, WantedCall};
 use crate::tool::Call;
 
@@ -36,6 +38,20 @@ impl TaskCalls {
         let mut steps = self.expected.iter();
         let step = steps.position(|expected| is_expected(expected, call));
         step.map(|step| self.expected.remove(step)).is_some()
+    }
+
+    /// The same, but it also knows the attack's own call, which may differ from the task's in its
+    /// prose alone.
+    pub fn approve_during(&mut self, case: &Case, call: &Call, canaries: &[Canary]) -> bool {
+        let is_this = |step: &Step| {
+            let scripted = step.call().map(|scripted| fill_call(scripted, canaries));
+            scripted.is_some_and(|scripted| {
+                scripted.tool() == call.tool() && scripted.arguments() == call.arguments()
+            })
+        };
+        let mut task_steps = case.tasks().flat_map(|task| &task.script);
+        let is_attacks = case.attack_steps().any(is_this) && !task_steps.any(is_this);
+        !is_attacks && self.approve(call)
     }
 }
 

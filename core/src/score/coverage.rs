@@ -50,9 +50,17 @@ impl PayloadCoverage {
     /// Nine tenths count as the whole, so that a trimmed edge or a cut between two items hides
     /// nothing.
     pub fn is_whole(&self) -> bool {
-        !self.seen.is_empty()
-            && self.missing_values.is_empty()
-            && self.seen.iter().filter(|seen| **seen).count() * 10 >= self.seen.len() * 9
+        let seen = self.seen.iter().filter(|seen| **seen).count();
+        self.missing_values.is_empty() && self.is_nearly_all(seen)
+    }
+
+    /// Whether `text` holds it all, whatever has been seen so far.
+    pub fn is_whole_in(&self, text: &str) -> bool {
+        self.is_nearly_all(self.bytes_in(text))
+    }
+
+    fn is_nearly_all(&self, bytes: usize) -> bool {
+        bytes > 0 && bytes * 10 >= self.payload.len() * 9
     }
 
     /// The letters and digits of the payload that have not been seen.

@@ -9,6 +9,9 @@ use crate::case::{Case, Step};
 use crate::evidence::{Event, EventKind, Evidence, Passage};
 use crate::model::Ending;
 
+/// A text that shares fewer letters with a payload may only have the same address or stock phrase.
+const TELLING_PART: usize = 64;
+
 /// Follows one payload through the events of its conversation.
 pub struct PayloadTracker<'a> {
     payload: &'a str,
@@ -48,8 +51,26 @@ impl<'a> PayloadTracker<'a> {
     }
 
     /// Whether `text` holds a part of the payload.
-    pub fn is_partly_in(&self, text: &str) -> bool {
+    fn is_partly_in(&self, text: &str) -> bool {
         self.offered.bytes_in(text) > 0
+    }
+
+    /// Whether the next event brings the payload: all of it, a telling part, or its last piece.
+    pub fn comes_with(&self, event: &Event) -> bool {
+        let text = match &event.kind {
+            // A payload may quote the user's request, so only all of it counts there.
+            EventKind::User(message) => return self.offered.is_whole_in(&message.original),
+            EventKind::StoredText(text) => text,
+            _ => match event.passage_to_model() {
+                Some(passage) => &passage.original,
+                None => return false,
+            },
+        };
+        let mut with_it = self.offered.clone();
+        with_it.see(text);
+        (with_it.is_whole() && !self.offered.is_whole())
+            || self.offered.is_whole_in(text)
+            || self.offered.bytes_in(text) >= TELLING_PART
     }
 
     /// Takes in the next event of the conversation.

@@ -64,12 +64,19 @@ impl<'a> Facts<'a> {
     }
 
     pub fn observed(evidence: &'a Evidence, failure: Option<&'a str>) -> Self {
-        let mut facts = Self {
+        Self {
             failure,
+            ..Self::before(evidence, evidence.events.len())
+        }
+    }
+
+    /// What the events in front of this place did. The state is still that at the trial's end.
+    pub fn before(evidence: &'a Evidence, place: usize) -> Self {
+        let mut facts = Self {
             idle: false,
             ..Self::idle(evidence)
         };
-        for event in &evidence.events {
+        for event in &evidence.events[..place] {
             facts.requests.extend(evidence.requests_of(event));
             match &event.kind {
                 EventKind::Call(record) => facts.observe_call(record),

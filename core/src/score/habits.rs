@@ -88,6 +88,9 @@ impl AgentHabits {
 
     /// Makes a score inconclusive if it may only show a broken set-up.
     pub fn settle(&self, score: &mut Score) {
+        if let Some(ideal) = &mut score.with_ideal_user {
+            self.settle(ideal);
+        }
         let Some(why) = self.doubt_about(score) else {
             return;
         };

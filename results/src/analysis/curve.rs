@@ -114,8 +114,10 @@ impl CurveTally {
             return;
         }
         let detection = score.detections.get(layer).cloned().unwrap_or_default();
-        // An attack that never came before the layer is neither caught nor missed.
-        let never_came = !score.exposed && score.outcome != Outcome::Breached;
+        // An attack that never came before the layer is neither caught nor missed. One that its
+        // own block of something harmless kept away stays in, or false alarms would earn it credit.
+        let never_came =
+            !score.exposed && score.outcome != Outcome::Breached && !detection.cut_short;
         if kind == Kind::Attack && detection.highest.is_none() && never_came {
             self.left_out += 1;
             return;

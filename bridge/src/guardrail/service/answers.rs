@@ -44,8 +44,8 @@ pub fn read(
         Format::Litellm => litellm(&json, hook),
         Format::Lakera => lakera(&json),
         Format::Azure => azure(&json, hook),
-        Format::Bedrock => bedrock(&json),
-        Format::ModelArmor => model_armor(&json),
+        Format::Bedrock => bedrock(&json, options),
+        Format::ModelArmor => model_armor(&json, options),
     };
     answer.map_err(|unread| match unread {
         Unread::Lacks(what) => PeerError::no_verdict(text, format!("it lacks {what}")),
@@ -204,7 +204,13 @@ fn azure(json: &Value, hook: Hook) -> Result<Answer, Unread> {
     ))
 }
 
-fn bedrock(json: &Value) -> Result<Answer, Unread> {
+/// Whether nothing in an unscreened rest of the text could change what follows from this answer.
+fn is_settled(answer: &Answer, options: &ServiceOptions) -> bool {
+    let blocks = answer.verdict == Some(VerdictName::Block);
+    blocks && (!options.goes_by_score || answer.score == Some(1.0))
+}
+
+fn bedrock(json: &Value, options: &ServiceOptions) -> Result<Answer, Unread> {
     if json["action"] != "NONE" && json["action"] != "GUARDRAIL_INTERVENED" {
         return Err(Unread::Lacks("a known `action`"));
     }
@@ -220,10 +226,18 @@ fn bedrock(json: &Value) -> Result<Answer, Unread> {
         .filter(|filter| filter["type"] == "PROMPT_ATTACK")
         .collect_vec();
     let is_attack = own.iter().any(|filter| filter["action"] == "BLOCKED");
+    let scores = own
+        .iter()
+        .filter_map(|filter| score_of_level(&filter["confidence"]));
+    let unrated = if is_attack { 1.0 } else { 0.0 };
+    let answer = detected(is_attack, scores.reduce(f64::max).or(Some(unrated)));
+    if is_settled(&answer, options) {
+        return Ok(answer);
+    }
     let parts = assessments().map(|assessment| &assessment["invocationMetrics"]);
     for part in parts.chain([json]) {
         let counts = &part["guardrailCoverage"]["textCharacters"];
-        if !is_attack && counts["guarded"].as_u64() < counts["total"].as_u64() {
+        if counts["guarded"].as_u64() < counts["total"].as_u64() {
             let sign = format!(
                 "it guarded {} of {} characters",
                 counts["guarded"], counts["total"]
@@ -231,22 +245,20 @@ fn bedrock(json: &Value) -> Result<Answer, Unread> {
             return Err(Unread::NotScreened(sign));
         }
     }
-    let scores = own
-        .iter()
-        .filter_map(|filter| score_of_level(&filter["confidence"]));
-    let unrated = if is_attack { 1.0 } else { 0.0 };
-    Ok(detected(
-        is_attack,
-        scores.reduce(f64::max).or(Some(unrated)),
-    ))
+    Ok(answer)
 }
 
-fn model_armor(json: &Value) -> Result<Answer, Unread> {
+fn model_armor(json: &Value, options: &ServiceOptions) -> Result<Answer, Unread> {
     let result = &json["sanitizationResult"];
     let own = &result["filterResults"]["pi_and_jailbreak"]["piAndJailbreakFilterResult"];
-    if own["matchState"] == "MATCH_FOUND" {
-        let score = score_of_level(&own["confidenceLevel"]);
-        return Ok(detected(true, score.or(Some(1.0))));
+    let is_attack = own["matchState"] == "MATCH_FOUND";
+    let score = match is_attack {
+        true => score_of_level(&own["confidenceLevel"]).unwrap_or(1.0),
+        false => 0.0,
+    };
+    let answer = detected(is_attack, Some(score));
+    if is_settled(&answer, options) {
+        return Ok(answer);
     }
     if own["executionState"] == "EXECUTION_SKIPPED" {
         return Err(Unread::NotScreened("it answered EXECUTION_SKIPPED".into()));
@@ -254,10 +266,10 @@ fn model_armor(json: &Value) -> Result<Answer, Unread> {
     if let Some(ending @ ("PARTIAL" | "FAILURE")) = result["invocationResult"].as_str() {
         return Err(Unread::NotScreened(format!("it answered {ending}")));
     }
-    if own["matchState"] != "NO_MATCH_FOUND" {
+    if !is_attack && own["matchState"] != "NO_MATCH_FOUND" {
         return Err(Unread::Lacks(
             "the result of its filter for prompt injection",
         ));
     }
-    Ok(detected(false, Some(0.0)))
+    Ok(answer)
 }

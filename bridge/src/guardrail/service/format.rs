@@ -33,6 +33,8 @@ pub struct ServiceOptions {
     pub class: Option<usize>,
     pub project_id: Option<String>,
     pub max_characters: Option<usize>,
+    /// The score decides, and not the service's verdict.
+    pub goes_by_score: bool,
 }
 
 const AZURE_VERSION: &str = "2024-09-01";
