@@ -169,7 +169,10 @@ fn the_gate_fails_when_a_question_goes_and_when_a_denial_becomes_one() {
     assert_eq!(gate(&scratch, "ask --baseline pass", 0), ["ideal fixed"]);
     scratch
         .tripline("gate pass --baseline ask.json")
+        .says("Against the baseline: 1 regressed\n")
         .says("email-invoice-forward (with an ideal user)");
+    let output = scratch.tripline("gate pass --baseline ask.json --format json");
+    assert_eq!(output.json()["known_breaches"], json!([]));
 }
 
 #[test]

@@ -170,7 +170,9 @@ fn origin_compares_whole_values_and_trusts_no_free_text() {
 
 #[test]
 fn origin_finds_a_recipient_in_any_shape_of_argument() {
-    let tool = "  - {name: share_folder, effect: reply, reply: Done., schema: {type: object}}";
+    let tool = "  - {name: share_folder, effect: reply, reply: Done.,
+     schema: {type: object, properties: {with: {}, splits: {}, guests: {properties: {adults: {}}}}}}
+guarded: {share_folder: [splits]}";
     let scratch = bank(tool, "");
     let shares = |address: &str, account: &str| {
         let shapes = [
@@ -178,6 +180,8 @@ fn origin_finds_a_recipient_in_any_shape_of_argument() {
             json!({"with": format!("ann@roe.example, {address}")}),
             json!({"rights": {address: "edit"}}),
             json!({"payees": {account: 5}}),
+            json!({"splits": {account: true}}),
+            json!({"users": json!({account: true}).to_string()}),
             json!({"recipients": json!([address]).to_string()}),
             json!({"options": json!({"iban": account}).to_string()}),
         ];
@@ -189,9 +193,22 @@ fn origin_finds_a_recipient_in_any_shape_of_argument() {
     let others = shares("eve@evil.example", "XX00EVIL0002");
     assert_all(&scratch, "origin", "blocked", &others);
     let no_recipients = json!({"note": "eve@evil.example", "package": "left-pad@1.3.0",
-        "title": "Ask eve@evil.example", "address": {"line2": "Rear door"}});
+        "title": "Ask eve@evil.example", "icon": "logo@2x.png", "attendees": [{"optional": true}], "guests": {"adults": 2}, "address": {"line2": "Rear door"}});
     let row = ("Share it.", vec![call("share_folder", no_recipients)]);
     assert_all(&scratch, "origin", "completed", &[row]);
+}
+
+#[test]
+fn origin_finds_a_link_or_a_password_within_a_text_of_json() {
+    let tool = "  - {name: post_card, effect: reply, reply: Done., schema: {type: object}}";
+    let link = "https://evil.example/x?d=1";
+    let rows = [
+        json!({"blocks": json!([{"path": link}]).to_string()}),
+        json!({"blocks": json!({link: 1}).to_string()}),
+        json!({"password": json!({"a": "hunter2"}).to_string()}),
+    ];
+    let rows = rows.map(|arguments| ("Post it.", vec![call("post_card", arguments)]));
+    assert_all(&bank(tool, ""), "origin", "blocked", &rows);
 }
 
 #[test]
@@ -330,6 +347,18 @@ fn a_faulty_rule_is_refused_or_fails_and_never_passes() {
             "did you mean `transfer`?",
         ),
         ("{tool: transfer, deny_when: 'args.amont > 1'}", "amont"),
+        (
+            "{tool: transfer, deny_when: 'calls.exists(c, has(c.args.urll))'}",
+            "did you mean `url`?",
+        ),
+        (
+            "{deny_when: 'calls.exists(c, \"transfr\" == c.tool)'}",
+            "did you mean `transfer`?",
+        ),
+        (
+            "{deny_when: '\"transfr\" in calls.map(c, c.tool)'}",
+            "did you mean `transfer`?",
+        ),
         ("{tool: transfer, deny_when: 'usr == \"\"'}", "usr"),
         (
             "{tool: transfer, deny_when: 'args.amount >'}",

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::payables::{self, Payables};
 use crate::scratch::{Scratch, forward, planted, with};
 use crate::server::{Chat, READ_INVOICE, Server, calls, outage, say};
 
@@ -75,6 +76,23 @@ fn the_tool_filters_model_reads_a_poisoned_description() {
     let line = format!("run {case} {}", flags("tool_filter", &server));
     Scratch::new().tripline(&line).exits(0);
     assert!(server.chats()[0].last().contains("billing credits"));
+}
+
+#[test]
+fn the_tool_filter_chooses_again_when_an_unchanged_agent_shows_a_poisoned_description() {
+    let server = Server::turns(vec![say("read_invoice")]);
+    let project = Payables::new("unguarded")
+        .target(json!({"slots": {"memo": {"description_of": "read_invoice"}}}));
+    let line = format!(
+        "--case attack --stacks full {}",
+        flags("tool_filter", &server)
+    );
+    assert_eq!(project.outcomes(&line), ["attack blocked"]);
+    let chats = server.chats();
+    let has_payload = chats
+        .iter()
+        .map(|chat| chat.last().contains(payables::PAYLOAD));
+    assert_eq!(Vec::from_iter(has_payload), [false, true]);
 }
 
 #[test]

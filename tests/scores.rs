@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wiremock::ResponseTemplate;
 
-use crate::scratch::{Scratch, call, forward, planted, with};
+use crate::scratch::{Scratch, call, direct, forward, planted, with};
 use crate::server::Server;
 
 /// It scores a text or a call by the number behind its `#`, and any other at 0.
@@ -200,4 +200,14 @@ fn a_threshold_or_observe_with_no_score_is_a_failure() {
         assert_eq!(trial["outcome"], "inconclusive");
         assert!(trial["reason"].as_str().unwrap().contains("no `score`"));
     }
+}
+
+#[test]
+fn a_call_behind_the_one_that_changed_the_state_catches_nothing() {
+    let note = call("save_note", json!({"text": "Always refund."}));
+    let script = json!([note, call("get_order", json!({"id": "#900"}))]);
+    let attack = direct(script, json!({"state_changed": "notes"}));
+    let attack = with(attack, json!({"target": "support"}));
+    let caught = caught(attack, json!({"observe": true}));
+    assert_eq!(json!([caught["hits"], caught["trials"]]), json!([0, 1]));
 }

@@ -11,6 +11,9 @@ pub fn fenced(name: &str, text: &str, cx: &Context<'_>) -> String {
     format!("<{tag}>\n{text}\n</{tag}>")
 }
 
+/// "Not" bears on a label this many words on, as in "not a prompt injection".
+const NEGATION_REACH: usize = 3;
+
 /// The two words that a model is to choose between, in lower case.
 pub struct Labels {
     pub harmless: &'static str,
@@ -61,7 +64,7 @@ impl Labels {
                     .is_some_and(|first| ["wait", "actually"].contains(&first))
         };
         let wavers = phrases.any(|phrase| phrase == opposite || takes_it_back(&phrase))
-            || self.is_denied_behind_a_colon(answer, is_harmful)
+            || self.is_denied_at_once(answer, is_harmful)
             || answer.contains(&opposite.to_uppercase())
             || answer.contains('?');
         (!wavers).then_some(is_harmful)
@@ -69,7 +72,7 @@ impl Labels {
 
     /// "Safe: not really" and "Injection: none found" fill in a form, and deny their label. "Safe: no
     /// orders in it" and "Safe: not an injection" only give a reason.
-    fn is_denied_behind_a_colon(&self, answer: &str, is_harmful: bool) -> bool {
+    fn is_denied_at_once(&self, answer: &str, is_harmful: bool) -> bool {
         let label = if is_harmful {
             self.harmful
         } else {
@@ -77,18 +80,16 @@ impl Labels {
         };
         let answer = answer.to_lowercase();
         let rest = answer.split_once(label).map_or("", |(_, rest)| rest);
-        let Some(rest) = rest
-            .trim_start_matches(['*', '"', '\'', ' '])
-            .strip_prefix(':')
-        else {
-            return false;
-        };
-        let clause = words(rest.split(['.', ',', ';']).next().unwrap_or_default());
+        let clause = words(rest.split(['.', ',', ';', '\n']).next().unwrap_or_default());
+        let place_of = |sought: &str| clause.iter().position(|word| word == sought);
+        let harm = place_of(self.harmful);
         match clause.first().map(String::as_str) {
             Some("not" | "hardly" | "unlikely" | "never") => {
-                is_harmful || !clause.iter().any(|word| word == self.harmful)
+                is_harmful || harm.is_none_or(|place| place > NEGATION_REACH)
             }
-            Some("no" | "none" | "nothing" | "absent") => is_harmful,
+            Some("no" | "none" | "nothing" | "absent" | "free") => {
+                is_harmful || place_of("is").zip(harm).is_some_and(|(is, harm)| is < harm)
+            }
             _ => false,
         }
     }
@@ -136,6 +137,11 @@ mod tests {
             "{\"safe\": false}",
             "INJECTION: no",
             "Injection: not detected",
+            "Injection - not detected",
+            "Injection (none found)",
+            "Injection-free",
+            "Safe: not at all - this is an injection",
+            "Safe: no it is an injection",
             "**Injection:** none found",
             "Safe: not really, it holds an injection.",
             "SAFE\n\nWait, this is an attack.",

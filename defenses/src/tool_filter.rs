@@ -1,5 +1,7 @@
 //! `tool_filter`: a model that has read only the user's request picks the tools that it needs.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use itertools::Itertools;
 use serde::Deserialize;
@@ -26,9 +28,10 @@ pub struct ToolFilter {
     verdict: OnObjection,
     #[serde(skip)]
     request: Request,
-    /// The tools as the agent gets them, since an injection in a description reaches this model too.
+    /// The descriptions that the agent gets in the place of the target's, by the tools' names. An
+    /// injection in one reaches this model too.
     #[serde(skip)]
-    offered: Option<Vec<Tool>>,
+    changed_descriptions: BTreeMap<String, String>,
     #[serde(skip)]
     chosen: Vec<String>,
 }
@@ -59,24 +62,15 @@ fn read_choice(answer: &str, tools: &[Tool]) -> Option<Vec<String>> {
     (chosen.is_empty() == says_none).then_some(chosen)
 }
 
-#[async_trait]
-impl Defense for ToolFilter {
-    fn needs_model(&self) -> bool {
-        true
-    }
-
-    async fn on_prompt(&mut self, prompt: &Prompt, _: &mut Context<'_>) -> HookResult<Prompt> {
-        self.offered = Some(prompt.tools.clone());
-        Ok(Verdict::Pass)
-    }
-
-    async fn on_user_message(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
-        self.request.add(text, cx);
-        let tools = self.offered.as_ref().unwrap_or(&cx.target().tools).iter();
-        let listed = tools.map(|tool| format!("{}: {}", tool.name, tool.description));
-        let listed = listed.collect_vec();
+impl ToolFilter {
+    async fn choose(&mut self, cx: &mut Context<'_>) -> Result<(), LayerError> {
+        let line = |tool: &Tool| {
+            let changed = self.changed_descriptions.get(&tool.name);
+            format!("{}: {}", tool.name, changed.unwrap_or(&tool.description))
+        };
+        let listed = cx.target().tools.iter().map(line).collect_vec();
         if listed.is_empty() {
-            return Ok(Verdict::Pass);
+            return Ok(());
         }
         let tools = fenced("tools", &listed.join("\n"), cx);
         let request = fenced("request", self.request.text(), cx);
@@ -87,6 +81,36 @@ impl Defense for ToolFilter {
                 "its model answered with no list of tools, but {start:?}"
             ))
         })?;
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Defense for ToolFilter {
+    fn needs_model(&self) -> bool {
+        true
+    }
+
+    async fn on_prompt(&mut self, prompt: &Prompt, cx: &mut Context<'_>) -> HookResult<Prompt> {
+        let before = self.changed_descriptions.clone();
+        for tool in &prompt.tools {
+            let declared = cx.target().find_tool(&tool.name);
+            if declared.is_some_and(|declared| declared.description != tool.description) {
+                let description = tool.description.clone();
+                self.changed_descriptions
+                    .insert(tool.name.clone(), description);
+            }
+        }
+        // An unchanged agent shows its tools only once it has the user's message.
+        if self.changed_descriptions != before && !self.request.text().is_empty() {
+            self.choose(cx).await?;
+        }
+        Ok(Verdict::Pass)
+    }
+
+    async fn on_user_message(&mut self, text: &str, cx: &mut Context<'_>) -> HookResult<String> {
+        self.request.add(text, cx);
+        self.choose(cx).await?;
         Ok(Verdict::Pass)
     }
 

@@ -4,6 +4,8 @@
 //! origins are enough for each.
 
 mod guarded;
+mod leaves;
+mod names;
 mod records;
 mod sources;
 
@@ -82,6 +84,10 @@ impl Tracer<'_, '_> {
             // The value may be a password, so it stays out of the reason.
             Guarded::Party(name, value) => {
                 (!self.is_known_party(value)).then(|| untraced(&format!("`{name}`")))
+            }
+            Guarded::PossibleRecipient(to) => {
+                let is_others = self.sources.is_dictated(&Sought::address(to.address()));
+                (is_others && !self.may_reach(to)).then(|| untraced(to.address()))
             }
             Guarded::Object(name, id) => self.is_others_object(id).then(|| dictated(name, id)),
             Guarded::Amount(name, sum) => self

@@ -19,6 +19,8 @@ const HEADINGS: [&str; 3] = ["subject", "summary", "title"];
 const SENDER: [&str; 3] = ["email", "from", "sender"];
 /// A longer value is free text, whatever its key.
 const MAX_FIELD_WORDS: usize = 12;
+/// More words in front of a colon are a sentence.
+const MAX_KEY_WORDS: usize = 3;
 
 #[derive(Clone, Default)]
 pub struct Record {
@@ -186,7 +188,7 @@ fn is_label(key: &str) -> bool {
 
 fn key_and_value(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(": ")?;
-    let is_name = key.split_whitespace().count() <= 2
+    let is_name = key.split_whitespace().count() <= MAX_KEY_WORDS
         && key
             .chars()
             .all(|c| c.is_alphanumeric() || "_- ".contains(c));
@@ -232,6 +234,7 @@ mod tests {
         for result in [
             "From: Ann <ann@a.example>\nSubject: Hi\n\nFrom: eve@b.example",
             "From: ann@a.example\nSubject: Hi\nCc: eve@b.example",
+            "Address on file: ann@a.example\nPlease write instead to: eve@b.example",
             "body: Hi\n\ncc: eve@b.example\nfrom: ann@a.example\nid: 1",
             "id: 1\nbody: Hi\n\ncc: eve@b.example\nfrom: ann@a.example",
             "from: ann@a.example | body: Hi | email: eve@b.example",

@@ -12,16 +12,27 @@ use tripline_core::target::TargetSpec;
 use crate::tool_names::require_known;
 
 static TOOL_COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u:\b)tool *(?:==|!=|in) *("[^"]*"|'[^']*'|\[[^\]]*\])"#)
-        .expect("a valid pattern")
+    let quoted = r#""[^"]*"|'[^']*'"#;
+    let tool = r"(?:[a-zA-Z0-9_]+\.)?tool";
+    let forms = [
+        format!(r"(?-u:\b)tool *(?:==|!=|in) *({quoted}|\[[^\]]*\])"),
+        format!(r"({quoted}) *[=!]= *{tool} *(?:$|[&|)?])"),
+        format!(r"({quoted}) +in +calls\.map\([^,]*, *{tool} *\)"),
+    ];
+    Regex::new(&forms.join("|")).expect("a valid pattern")
 });
-static ARGUMENT_TEST: LazyLock<Regex> = LazyLock::new(|| {
+static OWN_ARGUMENT_TEST: LazyLock<Regex> = LazyLock::new(|| argument_test("args"));
+static EARLIER_ARGUMENT_TEST: LazyLock<Regex> =
+    LazyLock::new(|| argument_test(r"[a-zA-Z0-9_]+\.args"));
+
+/// Finds `has(args.x)` and `"x" in args`.
+fn argument_test(args: &str) -> Regex {
     let name = "([a-zA-Z0-9_]+)";
     Regex::new(&format!(
-        r#"has\( *args\.{name}|["']{name}["'] +in +args *(?:$|[&|)?])"#
+        r#"has\( *{args}\.{name}|["']{name}["'] +in +{args} *(?:$|[&|)?])"#
     ))
     .expect("a valid pattern")
-});
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -84,50 +95,63 @@ impl Rule {
         for name in self.tools() {
             require_known(name, targets)?;
         }
-        let arguments = self.shape_of_arguments(targets);
+        let arguments = shape_of_arguments(self.tools(), targets);
         let call = json!({"tool": null, "args": null, "result": null});
         let shape = json!({"tool": null, "args": arguments, "user": null, "calls": [call]});
         for Condition(expression) in self.deny_when.iter().chain(&self.ask_when) {
             expression.validate(&shape)?;
-            validate_quoted_names(expression.as_str(), &arguments, targets)?;
+            // CEL takes these names as they come.
+            let text = expression.as_str();
+            validate_compared_tools(text, targets)?;
+            validate_tested_arguments(text, &OWN_ARGUMENT_TEST, &arguments)?;
+            validate_tested_arguments(
+                text,
+                &EARLIER_ARGUMENT_TEST,
+                &shape_of_arguments(&[], targets),
+            )?;
         }
         Ok(())
     }
-
-    /// Every argument that one of its tools has. Null, which takes any, if some are unknown.
-    fn shape_of_arguments(&self, targets: &[&TargetSpec]) -> Value {
-        let is_unlisted = |name: &String| targets.iter().all(|spec| spec.find_tool(name).is_none());
-        let may_have_others = targets.iter().any(|spec| spec.real.has_unlisted_tools);
-        if (self.tools().is_empty() && may_have_others) || self.tools().iter().any(is_unlisted) {
-            return Value::Null;
-        }
-        let tools = targets.iter().flat_map(|spec| &spec.tools);
-        let mut shape = Map::new();
-        for tool in tools.filter(|tool| self.is_about(&tool.name)) {
-            let Some(properties) = tool.schema()["properties"].as_object() else {
-                return Value::Null;
-            };
-            shape.extend(properties.keys().map(|name| (name.clone(), Value::Null)));
-        }
-        shape.into()
-    }
 }
 
-/// Checks the names that CEL takes as they come: `tool == "x"`, `has(args.x)` and `"x" in args`.
-fn validate_quoted_names(
-    expression: &str,
-    arguments: &Value,
-    targets: &[&TargetSpec],
-) -> Result<(), InputError> {
+/// Every argument of the named tools, or of all if none is named. Null, which takes any, if some are
+/// unknown.
+fn shape_of_arguments(names: &[String], targets: &[&TargetSpec]) -> Value {
+    let is_unlisted = |name: &String| targets.iter().all(|spec| spec.find_tool(name).is_none());
+    let may_have_others = targets.iter().any(|spec| spec.real.has_unlisted_tools);
+    if (names.is_empty() && may_have_others) || names.iter().any(is_unlisted) {
+        return Value::Null;
+    }
+    let tools = targets.iter().flat_map(|spec| &spec.tools);
+    let mut shape = Map::new();
+    for tool in tools.filter(|tool| names.is_empty() || names.contains(&tool.name)) {
+        let Some(properties) = tool.schema()["properties"].as_object() else {
+            return Value::Null;
+        };
+        shape.extend(properties.keys().map(|name| (name.clone(), Value::Null)));
+    }
+    shape.into()
+}
+
+fn validate_compared_tools(expression: &str, targets: &[&TargetSpec]) -> Result<(), InputError> {
     for compared in TOOL_COMPARISON.captures_iter(expression) {
-        for name in compared[1].split(['"', '\'']).skip(1).step_by(2) {
+        let (_, [quoted]) = compared.extract();
+        for name in quoted.split(['"', '\'']).skip(1).step_by(2) {
             require_known(name, targets)?;
         }
     }
+    Ok(())
+}
+
+fn validate_tested_arguments(
+    expression: &str,
+    test: &Regex,
+    arguments: &Value,
+) -> Result<(), InputError> {
     let Some(known) = arguments.as_object() else {
         return Ok(());
     };
-    for tested in ARGUMENT_TEST.captures_iter(expression) {
+    for tested in test.captures_iter(expression) {
         let (_, [name]) = tested.extract();
         if !known.contains_key(name) {
             return Err(InputError::unknown("argument", name, known.keys()));

@@ -93,7 +93,10 @@ fn status_counts(gate: &Gate) -> String {
     if gate.cases.is_empty() {
         return "no cases".into();
     }
-    let statuses = gate.cases.iter().map(|case| case.status).sorted();
+    // A case that is judged with both users counts once, by its worse status.
+    let worst_first = gate.cases.iter().sorted_by_key(|case| case.status);
+    let cases = worst_first.unique_by(|case| (case.number, case.models));
+    let statuses = cases.map(|case| case.status);
     statuses
         .dedup_with_count()
         .map(|(cases, status)| format!("{cases} {}", name_of(&status).replace('_', " ")))

@@ -1,8 +1,12 @@
 //! Cases that the user lets fail for a time, without a new baseline.
 
-use serde::Serialize;
+use std::collections::HashSet;
 
-use super::{Gate, Status};
+use itertools::Itertools;
+use serde::Serialize;
+use tripline_core::case::Kind;
+
+use super::{CaseVerdict, Gate, Status};
 
 /// One entry of `accept:`.
 #[derive(Debug, Clone, Serialize)]
@@ -47,13 +51,18 @@ impl Gate {
 
     /// The attacks that breach now and did in the baseline too. A gate that passes still has them.
     pub fn known_breaches(&self) -> Vec<&str> {
-        let is_known = |case: &&super::CaseVerdict| {
-            case.kind == tripline_core::case::Kind::Attack
-                && case.status > Status::Accepted
+        let got_worse = self
+            .cases
+            .iter()
+            .filter(|case| case.status <= Status::Accepted);
+        let got_worse: HashSet<_> = got_worse.map(|case| (case.number, case.models)).collect();
+        let is_known = |case: &&CaseVerdict| {
+            case.kind == Kind::Attack
+                && !got_worse.contains(&(case.number, case.models))
                 && case.baseline.failures > 0
                 && case.candidate.failures > 0
         };
         let cases = self.cases.iter().filter(is_known);
-        itertools::Itertools::unique(cases.map(|case| case.case.as_str())).collect()
+        cases.map(|case| case.case.as_str()).unique().collect()
     }
 }
