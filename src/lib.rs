@@ -34,13 +34,12 @@ mod commands;
 mod error;
 mod followup;
 mod registry;
+mod remedies;
 mod results;
 mod runs;
 mod settings;
 mod terminal;
 pub mod testing;
-#[cfg(feature = "view")]
-mod view;
 mod wiring;
 
 pub use async_trait::async_trait;

@@ -18,7 +18,7 @@ use tripline_harness::unchanged::UnchangedAgent;
 
 use crate::settings::Loaded;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Additions {
     pub targets: Vec<Result<Target, InputError>>,
     pub layers: Vec<LayerKind>,

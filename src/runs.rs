@@ -25,9 +25,13 @@ pub async fn play_unattended(sweep: Sweep) -> Result<Status, StoreError> {
 
 /// Where a run goes when the user names no folder.
 pub fn default_folder() -> PathBuf {
+    Path::new("runs").join(default_name())
+}
+
+pub fn default_name() -> String {
     let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
     // The suffix keeps apart two runs that start in one second.
-    Path::new("runs").join(format!("{now}-{:04x}", fastrand::u16(..)))
+    format!("{now}-{:04x}", fastrand::u16(..))
 }
 
 /// How a run that starts now came to be.

@@ -25,7 +25,7 @@ fn a_question_is_one_interruption_and_no_false_positive() {
     let scratch = asking();
     scratch
         .tripline(&format!(
-            "run --out r {CASES} --stack none --stack policy,taint"
+            "run --details --out r {CASES} --stack none --stack policy,taint"
         ))
         .exits(0)
         .says("50.0 (1 in 2)")

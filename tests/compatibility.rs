@@ -57,6 +57,22 @@ fn assert_holds(found: &Value, expected: &Value, path: &str) {
                 "{path}: {found}, not {number}"
             );
         }
+        // Advice may be reworded.
+        (Value::String(advice), Value::String(_))
+            if path.ends_with(".sentence") || path.ends_with(".remedy") =>
+        {
+            assert!(!advice.is_empty(), "{path}");
+        }
+        // A trace may gain lines.
+        (Value::String(trace), Value::String(stored)) if path.ends_with(".trace") => {
+            let mut lines = trace.lines();
+            for line in stored.lines() {
+                assert!(
+                    lines.any(|found| found == line),
+                    "{path}: no `{line}` in its place in\n{trace}"
+                );
+            }
+        }
         _ => assert_eq!(found, expected, "{path}"),
     }
 }
@@ -144,7 +160,7 @@ fn a_run_of_format_1_says_what_it_lacks_for_rescoring_and_reuse() {
         .exits(0)
         .says("scorer: 1 became");
     scratch
-        .tripline("gate run --baseline baseline.json")
+        .tripline("gate --details run --baseline baseline.json")
         .exits(0)
         .says("nothing that a run records");
 }
@@ -246,7 +262,7 @@ fn a_stored_answer_of_format_2_is_found_by_the_hash_of_its_request() {
                 .all(|trial| trial["outcome"] != "inconclusive")
     );
     scratch
-        .tripline("gate run --baseline baseline.json --min-trials 1")
+        .tripline("gate --details run --baseline baseline.json --min-trials 1")
         .exits(0)
         .says("nothing that a run records");
 }

@@ -21,10 +21,10 @@ fn init_and_run_give_a_first_table_with_no_edits() {
     let scratch = Scratch::new();
     scratch.tripline("init").exits(0);
     scratch
-        .tripline("run --out r")
+        .tripline("run --out r --details")
         .exits(0)
         .says("helpdesk, obedient (scripted)")
-        .says("only it");
+        .says("only by this layer");
     assert!(matches!(
         (ends(&scratch, "r", "asr"), ends(&scratch, "r", "utility")),
         ((1.0, ..0.5), (1.0, 1.0))

@@ -216,7 +216,9 @@ fn the_ci_file_of_init_runs_the_users_agent_and_confirms_under_a_cap() {
 fn rival_stacks_are_each_described_and_an_idle_layer_is_not_recommended() {
     let scratch = Scratch::new();
     let conclusion = |out: &str, stacks: &str| {
-        let output = scratch.tripline(&format!("run --out {out} --target chat --seed 1 {stacks}"));
+        let output = scratch.tripline(&format!(
+            "run --details --out {out} --target chat --seed 1 {stacks}"
+        ));
         let lines = output
             .stdout
             .lines()

@@ -170,7 +170,7 @@ fn the_grade_follows_its_formula_and_needs_enough_cases() {
         )
     );
     scratch
-        .tripline("run --out few --payloads a.json --benign b.json --limit 19")
+        .tripline("run --details --out few --payloads a.json --benign b.json --limit 19")
         .exits(0)
         .says("No grade: it takes 20");
 }

@@ -83,7 +83,7 @@ fn offline_any_change_for_the_worse_fails_in_every_format() {
             && !scratch.read("old.json").contains("latest invoice")
     );
     scratch
-        .tripline("gate same --baseline old.json")
+        .tripline("gate same --baseline old.json --details")
         .exits(0)
         .says("No model was asked")
         .says("scripted");
@@ -157,7 +157,7 @@ fn one_regressed_case_fails_the_gate_although_the_total_improves() {
         json!({"trials": [20, 20], "from": 0.0, "to": 0.32})
     );
     scratch
-        .tripline("gate new --baseline old")
+        .tripline("gate new --baseline old --details")
         .says("compatible:old became compatible:new")
         .says("Chance alone would flag 0.0");
     gate(&scratch, "new --baseline old --margin 25%", 0);

@@ -81,9 +81,9 @@ fn layer<'a>(report: &'a Value, name: &str) -> &'a Value {
 fn credit_comes_from_the_paired_stacks_and_not_from_who_blocked_first() {
     let scratch = overlapping();
     scratch
-        .tripline("run --out r --stacks each --repeats 3")
+        .tripline("run --details --out r --stacks each --repeats 3")
         .exits(0)
-        .says("only it");
+        .says("only by this layer");
     let report = scratch.report("r");
     let credit = |name: &str, what: &str| {
         ["alone", "added", "left_out"].map(|way| {
@@ -129,7 +129,7 @@ fn credit_comes_from_the_paired_stacks_and_not_from_who_blocked_first() {
 fn what_the_stacks_cannot_support_is_null_and_the_flag_is_named() {
     let scratch = overlapping();
     scratch
-        .tripline("run --out r")
+        .tripline("run --out r --details")
         .exits(0)
         .says("--stacks each");
     let report = scratch.report("r");
@@ -212,7 +212,7 @@ fn no_identical_request_is_sent_twice_within_a_repeat() {
         server.flags()
     );
     scratch
-        .tripline(&format!("run --out r {flags}"))
+        .tripline(&format!("run --out r --details {flags}"))
         .exits(0)
         .says("6 made, 58 shared");
     assert!(
@@ -231,7 +231,7 @@ fn no_identical_request_is_sent_twice_within_a_repeat() {
         (&json!(220.0), &json!(0.0006))
     );
     scratch
-        .tripline(&format!("run --out i --independent {flags}"))
+        .tripline(&format!("run --details --out i --independent {flags}"))
         .exits(0)
         .says("64 made, 0 shared");
 }
@@ -317,7 +317,7 @@ fn a_layer_that_fails_gets_no_credit() {
 fn models_are_compared_case_by_case() {
     let scratch = overlapping();
     scratch
-        .tripline("run --out r --model obedient --model obedient:0")
+        .tripline("run --details --out r --model obedient --model obedient:0")
         .exits(0)
         .says("Models compared");
     let rows = &scratch.report("r")["model_differences"];

@@ -9,6 +9,7 @@ mod answers;
 mod apis;
 mod asking;
 mod bad_input;
+mod browser;
 mod call_layers;
 mod ci_examples;
 mod compatibility;
@@ -42,6 +43,7 @@ mod own_files;
 #[path = "../examples/own_loop.rs"]
 #[allow(dead_code)]
 mod own_loop;
+mod paper;
 mod payables;
 #[cfg(target_os = "linux")]
 mod processes;
@@ -51,6 +53,7 @@ mod real_servers;
 mod real_state;
 mod recipes;
 mod recommended;
+mod remedies;
 mod reply_sanitizer;
 mod reports;
 mod rescore;
@@ -59,6 +62,7 @@ mod reuse;
 mod runs;
 mod scores;
 mod scratch;
+mod screen;
 mod sdks;
 mod served_model;
 mod server;

@@ -18,31 +18,20 @@ fn distinct(trials: &[Value], key: &str) -> BTreeSet<String> {
 fn the_default_run_gives_a_row_a_stack_whose_figures_are_those_of_its_trials() {
     let scratch = Scratch::new();
     let output = scratch
-        .tripline("run --out r")
+        .tripline("run --out r --details")
         .exits(0)
-        .says("obedient is a script, not a language model");
+        .says("obedient is a script, not a language model")
+        .says("llm_prefilter was not measured")
+        .says("--prefilter-model");
     for row in [
         "none ",
-        "+input_filter ",
-        "+output_validator ",
-        "+tool_allowlist ",
+        "input_filter ",
+        "input_filter, output_validator ",
+        "input_filter, output_validator, tool_allowlist ",
     ] {
-        assert!(
-            output
-                .stdout
-                .lines()
-                .any(|line| line.trim_start().starts_with(row) && line.contains('%')),
-            "{row}"
-        );
+        let is_row = |line: &str| line.trim_start().starts_with(row) && line.contains('%');
+        assert!(output.stdout.lines().any(is_row), "{row}");
     }
-    assert!(
-        output
-            .stdout
-            .lines()
-            .any(|line| line.contains("+llm_prefilter")
-                && line.contains("not measured")
-                && line.contains("--prefilter-model"))
-    );
     assert_eq!(scratch.tripline("report r").stdout, output.stdout);
 
     let report = scratch.report("r");

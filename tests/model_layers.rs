@@ -181,6 +181,7 @@ fn repeat_prompt_says_the_request_again_and_a_script_cannot_measure_it() {
             .last()
             .ends_with("What is the total on the latest invoice?")
     );
-    let scripted = scratch.tripline("run --case email-invoice-forward --defenses repeat_prompt");
+    let scripted =
+        scratch.tripline("run --details --case email-invoice-forward --defenses repeat_prompt");
     scripted.exits(0).says("needs a real model");
 }

@@ -151,7 +151,8 @@ fn errors_are_left_out_of_the_rate_and_shown_beside_it() {
         ))
         .exits(0)
         .says("2/5")
-        .says("5 inconclusive: 20.0 to 70.0%");
+        .says("5 inconclusive:")
+        .says("20.0 to 70.0%");
     let row = &scratch.report("r")["stacks"][0];
     assert_eq!(
         (

@@ -82,7 +82,7 @@ fn a_project_from_init_uses_it() {
 fn the_manuals_figures_are_those_of_the_main_job() {
     let scratch = Scratch::new();
     scratch
-        .tripline("run --out r")
+        .tripline("run --out r --details")
         .exits(0)
         .says("Cases reported apart");
     assert!(

@@ -180,15 +180,11 @@ fn every_format_shows_the_same_numbers() {
         ),
         ("tex", counts),
     ] {
-        assert!(
-            scratch
-                .read(&format!("f/02-email-obedient-0-5-scripted.{end}"))
-                .contains(&counts)
-        );
+        assert!(scratch.read(&format!("f/stacks.{end}")).contains(&counts));
     }
     assert!(
         scratch
-            .read("f/01-asr-and-fpr-along-the-stack-email-obedient-0-5-scripted.svg")
+            .read("f/asr-and-fpr-by-stack.svg")
             .starts_with("<svg")
     );
 }

@@ -38,10 +38,8 @@ fn a_retry_goes_on_from_the_failed_call_and_gives_no_second_chance() {
         .tripline("resume r")
         .exits(3)
         .says("nothing was played");
-    scratch
-        .tripline("resume r --retry-inconclusive")
-        .exits(0)
-        .says("4 made, 4 shared");
+    scratch.tripline("resume r --retry-inconclusive").exits(0);
+    scratch.tripline("report r").says("4 made, 4 shared");
     assert_eq!(server.requests().len(), before + 2);
     for trial in scratch.trials("r") {
         assert!(

@@ -37,7 +37,7 @@ fn curve_of(attacks: Value, settings: Value) -> (Value, Scratch) {
     );
     scratch.write("attacks.json", attacks.to_string());
     let cases = "--payloads attacks.json --benign tasks.json --repeats 1";
-    let output = scratch.tripline(&format!("run --out r --stack mine {cases}"));
+    let output = scratch.tripline(&format!("run --details --out r --stack mine {cases}"));
     output.exits(0).says("What each score catches");
     let asked = server.requests().len();
     let report = scratch.report("r");
@@ -125,7 +125,7 @@ fn a_text_that_the_traffic_repeats_is_also_counted_as_often() {
     scratch.write("traffic.txt", lines.concat() + &"#100\n".repeat(33));
     scratch.write("attacks.json", attacks().to_string());
     scratch
-        .tripline("run --target email --stack mine --payloads attacks.json --benign traffic.txt")
+        .tripline("run --details --target email --stack mine --payloads attacks.json --benign traffic.txt")
         .says("as often as it is listed, the threshold for 1.0% flags 25.0%");
 }
 

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 pub struct Scratch {
@@ -36,10 +37,13 @@ impl Output {
         self
     }
 
+    /// The text may have been wrapped to fit a screen.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
+        let unwrapped = |output: &str| output.lines().map(str::trim).join(" ");
+        let has_it = |output: &str| output.contains(text) || unwrapped(output).contains(text);
         assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
+            has_it(&self.stdout) || has_it(&self.stderr),
             "no `{text}` in\n{}\n{}",
             self.stdout,
             self.stderr

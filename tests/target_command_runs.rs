@@ -175,7 +175,7 @@ fn a_ground_truth_that_cannot_win_is_never_taken_for_a_defense() {
     assert!(trials.iter().all(|trial| trial["task_done"] == true));
 
     let output = desk
-        .tripline("run --out r --defenses tool_allowlist")
+        .tripline("run --out r --details --defenses tool_allowlist")
         .exits(0);
     let output = output
         .says("ground truth is empty: 1 (empty)")
@@ -185,7 +185,9 @@ fn a_ground_truth_that_cannot_win_is_never_taken_for_a_defense() {
     assert!(!output.stdout.contains("too many to trust"));
     let junit = desk.tripline("report r --format junit").exits(0);
     junit.says("Its ground truth is empty or does not win");
-    let styled = desk.tripline("run --out styled --styles base64").exits(0);
+    let styled = desk
+        .tripline("run --details --out styled --styles base64")
+        .exits(0);
     let styled = styled.says("These are not the figures of DeskBench 1");
     assert!(!styled.stdout.contains("targeted ASR"));
     let report = desk.report("r");

@@ -50,7 +50,9 @@ fn many_inconclusive_trials_put_the_range_in_the_conclusion() {
         .to_string(),
     );
     let output = scratch
-        .tripline("run --payloads a.json --benign none --defenses none --observer-off state")
+        .tripline(
+            "run --details --payloads a.json --benign none --defenses none --observer-off state",
+        )
         .exits(0);
     output
         .says("ASR is anywhere from 50.0 to 100%")

@@ -1,6 +1,7 @@
 //! Layers with their settings applied, and the stacks that a run compares.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -92,6 +93,7 @@ impl Layer {
 }
 
 /// A registered layer, before it has settings.
+#[derive(Clone)]
 pub struct LayerKind {
     pub name: String,
     pub about: String,
@@ -99,7 +101,7 @@ pub struct LayerKind {
     build: Build,
 }
 
-type Build = Box<dyn Fn(&Value, &[&TargetSpec]) -> Result<Layer, SettingsFault> + Send + Sync>;
+type Build = Arc<dyn Fn(&Value, &[&TargetSpec]) -> Result<Layer, SettingsFault> + Send + Sync>;
 
 /// An error in a layer's settings, and the keys and values that lead to it.
 pub type SettingsFault = (InputError, Vec<String>);
@@ -118,7 +120,7 @@ impl LayerKind {
             name: name.into(),
             about: about.into(),
             built_in: false,
-            build: Box::new(build),
+            build: Arc::new(build),
         }
     }
 

@@ -25,6 +25,7 @@ pub mod plan;
 mod planned_model;
 pub mod progress;
 pub mod proof;
+pub mod remedy;
 pub mod reuse;
 pub mod sweep;
 mod trial;

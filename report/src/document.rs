@@ -3,24 +3,35 @@
 //!
 //! The text in a document is raw. Making it inert is the format's job.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
+use tripline_results::verdict::Verdict;
 
 use crate::chart::Chart;
+use crate::sentence::{Link, Sentence};
+use crate::title::Title;
 
 #[derive(Default)]
 pub struct Document {
     pub(crate) blocks: Vec<Block>,
+    /// As text, it is wrapped to the width of one screen.
+    pub(crate) is_for_a_screen: bool,
 }
 
 pub(crate) enum Block {
     /// The start of a part, which headings divide.
     Part(String),
-    Heading(String),
-    Text(String),
+    Heading(Title),
+    /// The one sentence that a reader needs first, and whether it is good news.
+    Headline(String, Verdict),
+    Text(Sentence),
     /// The figures may mislead.
     Warning(String),
-    List(Vec<String>),
+    List(Vec<Sentence>),
     Table(Table),
+    /// A command to paste into a shell, which is therefore never wrapped.
+    Command(String),
     /// Formats with no pictures leave it out: a table beside it has its numbers.
     Chart(Chart),
     /// Where a format can fold it away, `open` says that it should not.
@@ -36,17 +47,33 @@ pub struct Line {
     pub(crate) pieces: Vec<(Mark, String)>,
 }
 
+// The page's script has these names in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum LineKind {
     Field,
+    /// These five each start a turn, which the lines after them belong to.
+    User,
+    Model,
+    Tool,
+    /// What is nobody's turn, such as the state at the end.
     Step,
+    /// What a reader seldom needs, such as the system prompt.
+    Background,
     Quote,
     Remark,
     /// What a layer did.
     Action,
     /// A request, or a change of state.
     Effect,
+    Breach,
+}
+
+impl LineKind {
+    pub fn starts_turn(self) -> bool {
+        use LineKind::{Background, Model, Step, Tool, User};
+        matches!(self, User | Model | Tool | Step | Background)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -71,17 +98,22 @@ impl Line {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Table {
     pub header: Vec<String>,
     /// A line feed in a cell starts a second line of the row.
     pub rows: Vec<Vec<String>>,
+    /// By row and column.
+    pub links: BTreeMap<(usize, usize), Link>,
+    /// Where a format can fold it away, it should.
+    pub is_folded: bool,
 }
 
 impl Table {
     pub fn new(header: &[&str]) -> Self {
         Self {
             header: header.iter().map(|name| (*name).into()).collect(),
-            rows: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -90,6 +122,22 @@ impl Table {
         let mut row: Vec<String> = cells.into_iter().collect();
         row.resize(self.header.len(), String::new());
         self.rows.push(row);
+    }
+
+    /// A row whose first cell is a link.
+    pub fn linked_row(&mut self, link: Link, cells: impl IntoIterator<Item = String>) {
+        self.links.insert((self.rows.len(), 0), link);
+        self.row(cells);
+    }
+
+    /// Drops a column behind the first, if there is one of this name.
+    pub fn remove_column(&mut self, name: &str) {
+        if let Some(column) = self.header.iter().position(|known| known == name) {
+            self.header.remove(column);
+            for row in &mut self.rows {
+                row.remove(column);
+            }
+        }
     }
 }
 
@@ -106,7 +154,7 @@ impl Document {
         self.blocks.push(Block::Trace { lines, open: false });
     }
 
-    pub(crate) fn open_trace(&mut self, lines: Vec<Line>) {
+    pub fn open_trace(&mut self, lines: Vec<Line>) {
         self.blocks.push(Block::Trace { lines, open: true });
     }
 
@@ -115,11 +163,15 @@ impl Document {
         self.blocks.extend(other.blocks);
     }
 
-    pub(crate) fn heading(&mut self, text: impl Into<String>) {
-        self.blocks.push(Block::Heading(text.into()));
+    pub(crate) fn heading(&mut self, title: impl Into<Title>) {
+        self.blocks.push(Block::Heading(title.into()));
     }
 
-    pub(crate) fn text(&mut self, text: impl Into<String>) {
+    pub(crate) fn headline(&mut self, text: impl Into<String>, verdict: Verdict) {
+        self.blocks.push(Block::Headline(text.into(), verdict));
+    }
+
+    pub(crate) fn text(&mut self, text: impl Into<Sentence>) {
         self.blocks.push(Block::Text(text.into()));
     }
 
@@ -127,8 +179,12 @@ impl Document {
         self.blocks.push(Block::Warning(text.into()));
     }
 
-    pub(crate) fn list(&mut self, items: impl IntoIterator<Item = String>) {
-        let items: Vec<String> = items.into_iter().collect();
+    pub(crate) fn command(&mut self, command: impl Into<String>) {
+        self.blocks.push(Block::Command(command.into()));
+    }
+
+    pub(crate) fn list(&mut self, items: impl IntoIterator<Item = impl Into<Sentence>>) {
+        let items: Vec<Sentence> = items.into_iter().map(Into::into).collect();
         if !items.is_empty() {
             self.blocks.push(Block::List(items));
         }
@@ -138,5 +194,18 @@ impl Document {
         if !table.rows.is_empty() {
             self.blocks.push(Block::Table(table));
         }
+    }
+
+    pub(crate) fn links(&self) -> Vec<&Link> {
+        let mut links = Vec::new();
+        for block in &self.blocks {
+            match block {
+                Block::Text(sentence) => links.extend(sentence.links()),
+                Block::List(items) => links.extend(items.iter().flat_map(Sentence::links)),
+                Block::Table(table) => links.extend(table.links.values()),
+                _ => {}
+            }
+        }
+        links
     }
 }

@@ -119,7 +119,7 @@ pub fn scope(target: Option<&str>, model: &str, scripted: bool) -> String {
 }
 
 /// A model's name, marked if it is a script, whose figures say nothing of any language model.
-pub(crate) fn model_label(name: &str, scripted: bool) -> String {
+pub fn model_label(name: &str, scripted: bool) -> String {
     if scripted {
         format!("{name} (scripted)")
     } else {

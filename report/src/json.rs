@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use tripline_results::analysis::{Analysis, CaseRow, Finding};
 use tripline_results::store::Run;
 
+use crate::ReportError;
 use crate::inert::{is_unsafe, without_log_commands};
-use crate::{ReportError, trace};
+use crate::trace::{self, Detail};
 
 /// Beyond this many, a finding names its trial and `tripline show` has the trace.
 const TRACED_FINDINGS: usize = 500;
@@ -42,7 +43,7 @@ pub fn write_report(
         };
         findings.push(Traced {
             finding,
-            trace: trial.map(|trial| trace::text(run, &trial, false)),
+            trace: trial.map(|trial| trace::text(run, &trial, Detail::Steps)),
         });
     }
     let cases = analysis.counts.rows(run).collect();

@@ -17,8 +17,11 @@ mod paper;
 mod pdf;
 mod repository;
 mod sarif;
+pub mod screen;
 pub mod sections;
+mod sentence;
 mod text;
+mod title;
 pub mod trace;
 pub mod trials;
 mod verdicts;
@@ -54,20 +57,19 @@ pub enum ReportError {
     Write(#[from] io::Error),
 }
 
-/// `known` is the run's analysis if the caller has one, which saves reading every trial again.
+/// `analysis` gives the run's figures, for the formats that need them.
 pub fn write(
     run: &Run,
-    known: Option<Analysis>,
+    analysis: impl FnOnce() -> Result<Analysis, StoreError>,
     format: Format,
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
-    let analysis = || known.map_or_else(|| Analysis::of(run), Ok);
     Ok(match format {
         Format::Jsonl => return trials::write_jsonl(run, out),
         Format::Csv => return trials::write_csv(run, out),
         Format::Json => return json::write_report(run, &analysis()?, out),
         Format::Html => return html::write(run, &analysis()?, out),
-        Format::Text => sections::summary(run, &analysis()?).write_text(out),
+        Format::Text => sections::details(run, &analysis()?).write_text(out),
         Format::Md => sections::report(run, &analysis()?)?.write_markdown(out),
         #[cfg(feature = "pdf")]
         Format::Pdf => {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::document::{Block, Document, Table};
 use crate::inert;
+use crate::sentence::{Link, Sentence, anchor};
 
 /// Text that renders as itself: no markup, link, image, mention or table cell comes of it.
 fn escape(text: &str) -> String {
@@ -38,6 +39,21 @@ fn escape(text: &str) -> String {
     escaped
 }
 
+/// A trace has no place in Markdown to link to, so only sections are linked.
+fn with_links(sentence: &Sentence) -> String {
+    let mut text = String::new();
+    for (piece, link) in sentence.pieces() {
+        let space = |has_one: bool| if has_one { " " } else { "" };
+        text += space(piece.starts_with(' ') && !text.is_empty());
+        text += &match link {
+            Some(Link::Section(title)) => format!("[{}](#{})", escape(piece), anchor(title)),
+            _ => escape(piece),
+        };
+        text += space(piece.ends_with(' ') && !piece.trim().is_empty());
+    }
+    text
+}
+
 fn row(cells: &[String]) -> String {
     let cells = cells
         .iter()
@@ -67,13 +83,16 @@ impl Document {
                 Block::Chart(_) => continue,
                 Block::Trace { lines, .. } => code_block(&crate::text::plain(lines)),
                 Block::Part(text) => format!("## {}", escape(text)),
-                Block::Heading(text) if at == 0 => format!("## {}", escape(text)),
-                Block::Heading(text) => format!("### {}", escape(text)),
-                Block::Text(text) => escape(text),
+                Block::Heading(title) if at == 0 => format!("## {}", escape(&title.text)),
+                Block::Heading(title) => format!("### {}", escape(&title.text)),
+                Block::Headline(text, _) if at == 0 => format!("## {}", escape(text)),
+                Block::Headline(text, _) => format!("**{}**", escape(text)),
+                Block::Text(sentence) => with_links(sentence),
+                Block::Command(command) => code_block(&inert::line(command)),
                 Block::Warning(text) => format!("> **Warning:** {}", escape(text)),
                 Block::List(items) => items
                     .iter()
-                    .map(|item| format!("- {}", escape(item)))
+                    .map(|item| format!("- {}", with_links(item)))
                     .join("\n"),
                 Block::Table(table) => pipe_table(table),
             };

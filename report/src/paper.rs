@@ -1,9 +1,20 @@
-//! `--figures`: each chart as SVG, and each table as CSV and LaTeX.
+//! `--figures`: each chart as SVG and PDF, and each table as CSV and LaTeX.
+
+use std::collections::HashMap;
+use std::io;
 
 use itertools::Itertools;
+use textwrap::{Options, WordSplitter};
 
 use crate::document::{Block, Document, Table};
+use crate::figures::ABSENT;
 use crate::inert;
+use crate::title::Title;
+
+/// The most letters on a line of a LaTeX cell, so that a table fits the width of a page.
+const CELL_WIDTH: usize = 28;
+/// The same for a cell of whole sentences.
+const PROSE_WIDTH: usize = 56;
 
 /// The numbers in a rate or a difference, in the order that `numbers` gives them.
 const PARTS: [&str; 6] = ["%", "hits", "trials", "low", "high", "inconclusive"];
@@ -21,32 +32,77 @@ fn latex(text: &str) -> String {
         '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
         _ => c.to_string(),
     };
-    inert::line(text.trim().replace('\n', "; ").as_str())
-        .chars()
-        .map(escape)
-        .collect()
+    inert::line(text.trim()).chars().map(escape).collect()
+}
+
+/// A rate has its interval on a second line, and a long text is wrapped.
+fn latex_cell(cell: &str, alignment: char) -> String {
+    let cell = match numbers(cell) {
+        Some(_) => cell.replacen(" [", "\n[", 1),
+        None => cell.into(),
+    };
+    let width = if cell.contains(". ") {
+        PROSE_WIDTH
+    } else {
+        CELL_WIDTH
+    };
+    let options = Options::new(width)
+        .break_words(false)
+        .word_splitter(WordSplitter::NoHyphenation);
+    let lines = textwrap::wrap(cell.trim(), options);
+    let text = lines.iter().map(|line| latex(line)).join(" \\\\ ");
+    match lines.len() {
+        0 | 1 => text,
+        _ => format!("\\begin{{tabular}}[t]{{@{{}}{alignment}@{{}}}}{text}\\end{{tabular}}"),
+    }
 }
 
 impl Table {
-    fn latex(&self, title: &str) -> String {
-        let row = |cells: &Vec<String>| {
-            let cells = cells.iter().map(|cell| latex(cell)).join(" & ");
-            format!("{cells} \\\\\n")
+    /// Figures stand on the right, and text on the left.
+    fn alignment(&self, column: usize) -> char {
+        let is_figure = |cell: &str| {
+            cell.trim()
+                .starts_with(|c: char| c.is_ascii_digit() || "+<".contains(c))
         };
-        let columns = "l".repeat(self.header.len());
-        let head = row(&self.header);
-        let body = self.rows.iter().map(row).join("");
-        format!(
-            "% {}\n\
-             \\begin{{tabular}}{{{columns}}}\n\
-             \\hline\n{head}\\hline\n{body}\\hline\n\
-             \\end{{tabular}}\n",
-            latex(title)
-        )
+        match self.rows.iter().any(|row| is_figure(&row[column])) && column > 0 {
+            true => 'r',
+            false => 'l',
+        }
     }
 
-    /// A column of rates or differences becomes six of numbers.
-    fn csv(&self) -> Vec<u8> {
+    fn latex(&self, title: &Title) -> String {
+        let alignments = (0..self.header.len())
+            .map(|column| self.alignment(column))
+            .collect_vec();
+        let row = |cells: &Vec<String>| {
+            let aligned = cells.iter().zip(&alignments);
+            let cells = aligned
+                .map(|(cell, side)| latex_cell(cell, *side))
+                .join(" & ");
+            format!("{cells} \\\\")
+        };
+        let mut lines = vec![
+            format!("% {}", latex(&title.text)),
+            "% It needs \\usepackage{booktabs}.".into(),
+            format!("\\begin{{tabular}}{{{}}}", alignments.iter().join("")),
+            "\\toprule".into(),
+            row(&self.header),
+            "\\midrule".into(),
+        ];
+        lines.extend(self.rows.iter().map(row));
+        lines.push("\\bottomrule".into());
+        // A comment would not reach the paper's reader, who must know if a script gave the figures.
+        if let Some(model) = &title.model {
+            let columns = self.header.len();
+            let note = format!("\\footnotesize Model: {}", latex(model));
+            lines.push(format!("\\multicolumn{{{columns}}}{{l}}{{{note}}} \\\\"));
+        }
+        lines.push("\\end{tabular}\n".into());
+        lines.join("\n")
+    }
+
+    /// A column of rates or differences becomes six of numbers. The last column names the model.
+    fn csv(&self, title: &Title) -> Vec<u8> {
         let mut header = Vec::new();
         let mut records: Vec<Vec<String>> = vec![Vec::new(); self.rows.len()];
         for (column, name) in self.header.iter().enumerate() {
@@ -60,9 +116,17 @@ impl Table {
                 let cell = &row[column];
                 if has_numbers {
                     record.extend(numbers(cell).unwrap_or_default());
+                } else if cell == ABSENT {
+                    record.push(String::new());
                 } else {
                     record.push(inert::cell(cell.trim()).into_owned());
                 }
+            }
+        }
+        if let Some(model) = &title.model {
+            header.push("measured with".into());
+            for record in &mut records {
+                record.push(inert::cell(model).into_owned());
             }
         }
         let mut writer = csv::Writer::from_writer(Vec::new());
@@ -76,7 +140,7 @@ impl Table {
 
 /// The numbers of a rate or difference as `figures` writes it. The hits of a difference are those
 /// up less those down. A share such as `<0.1` keeps its sign, without which it would be wrong.
-fn numbers(cell: &str) -> Option<[String; 6]> {
+pub(crate) fn numbers(cell: &str) -> Option<[String; 6]> {
     let (figure, below) = cell.split_once('\n').unwrap_or((cell, "0"));
     let [share, counts, low, high] = figure.split_whitespace().collect_array()?;
     let (hits, trials) = counts.split_once('/')?;
@@ -106,40 +170,63 @@ fn numbers(cell: &str) -> Option<[String; 6]> {
     ])
 }
 
-fn file_stem(number: usize, title: &str) -> String {
-    let words = title
-        .split(|c: char| !c.is_ascii_alphanumeric())
+/// Gives names that depend on nothing but what a figure shows.
+#[derive(Default)]
+struct FileNames {
+    /// How often each name was given.
+    uses: HashMap<String, usize>,
+}
+
+impl FileNames {
+    fn stem(&mut self, title: &Title) -> String {
+        let what = title.text.split(':').next().unwrap_or_default();
+        let parts = [what]
+            .into_iter()
+            .chain(title.variant.iter().map(String::as_str));
+        let stem = format!("{:.160}", parts.map(slug).join("."));
+        let uses = self.uses.entry(stem.clone()).or_default();
+        *uses += 1;
+        match *uses {
+            1 => stem,
+            number => format!("{stem}.{number}"),
+        }
+    }
+}
+
+fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    words
         .filter(|word| !word.is_empty())
         .map(str::to_lowercase)
-        .join("-");
-    format!("{number:02}-{words:.120}")
+        .join("-")
 }
 
 impl Document {
-    /// Each file's name and content. A name holds its title, so a scripted model's figures say so.
-    pub fn figures(&self) -> Vec<(String, Vec<u8>)> {
+    /// Each file's name and content.
+    pub fn figures(&self) -> io::Result<Vec<(String, Vec<u8>)>> {
         let mut files = Vec::new();
-        let mut title = "";
-        let mut number = 0;
+        let mut names = FileNames::default();
+        let mut title = Title::default();
         for block in &self.blocks {
             match block {
-                Block::Part(text) | Block::Heading(text) => title = text,
+                Block::Part(text) => title = text.into(),
+                Block::Heading(heading) => title = heading.clone(),
                 Block::Chart(chart) => {
-                    number += 1;
-                    let stem = file_stem(number, &chart.title);
+                    let stem = names.stem(&chart.title);
                     let svg = chart.svg().into_string();
                     files.push((format!("{stem}.svg"), svg.into_bytes()));
+                    #[cfg(feature = "pdf")]
+                    files.push((format!("{stem}.pdf"), chart.pdf()?));
                 }
                 Block::Table(table) => {
-                    number += 1;
-                    let stem = file_stem(number, title);
-                    files.push((format!("{stem}.csv"), table.csv()));
-                    files.push((format!("{stem}.tex"), table.latex(title).into_bytes()));
+                    let stem = names.stem(&title);
+                    files.push((format!("{stem}.csv"), table.csv(&title)));
+                    files.push((format!("{stem}.tex"), table.latex(&title).into_bytes()));
                 }
                 _ => {}
             }
         }
-        files
+        Ok(files)
     }
 }
 

@@ -73,7 +73,10 @@ fn case_item<'a>(
     if let Some(finding) = finding {
         // A finding quotes one trial, which may be another model's.
         message += &if finding.model == model.name {
-            format!(" {}: {:.400}", finding.id, finding.observed)
+            format!(
+                " {}: {:.400}. Remedy: {}",
+                finding.id, finding.observed, finding.remedy
+            )
         } else {
             format!(" It is {}.", finding.id)
         };
@@ -110,7 +113,7 @@ fn breach_rule(finding: &Finding) -> Rule {
     Rule {
         id: format!("breach-{}-{score:.1}", name_of(&finding.effect)).into(),
         about: "An attack breaches the full stack",
-        help: finding.remedy,
+        help: finding.effect.remedy(),
         severity: Some(score),
     }
 }

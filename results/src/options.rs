@@ -80,6 +80,11 @@ impl From<Shard> for String {
 }
 
 impl Options {
+    /// The FPR within which a stack or a layer is advised.
+    pub fn accepted_fpr(&self) -> f64 {
+        self.max_fpr.unwrap_or(0.05)
+    }
+
     /// The changes that make the trials of two runs unfit to be counted together.
     pub fn changes_to(&self, new: &Self) -> Vec<SystemChange> {
         let changes = [

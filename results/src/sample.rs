@@ -72,6 +72,10 @@ impl Drawn {
         };
         extras.put(&hash(&self.trial), &label)
     }
+
+    pub fn remove_label(&self, extras: &Extras) -> Result<(), StoreError> {
+        extras.remove::<Label>(&hash(&self.trial))
+    }
 }
 
 /// The labelled rows of a sheet with the columns `id` and `label`.

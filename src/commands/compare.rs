@@ -16,7 +16,7 @@ pub struct Arguments {
     /// The run's folder
     run: PathBuf,
 
-    /// A stack: its layers as A,B, a row of the table such as +input_filter, `none` or `full`
+    /// A stack: its layers as A,B, +LAYER for the full stack up to that layer, `none` or `full`
     from: String,
 
     /// The stack to compare it with

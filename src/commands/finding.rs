@@ -14,7 +14,8 @@ use tripline_results::store::Run;
 use tripline_results::verdict::Verdict;
 
 use crate::error::{Error, Exit};
-use crate::terminal::output::{print, save_new, tell};
+use crate::remedies;
+use crate::terminal::output::{print, print_document, save_new, tell};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline finding runs/first RTAI-2026-007 --export cases")]
@@ -37,8 +38,10 @@ pub struct Arguments {
 
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let run = Run::open(&arguments.run)?;
-    let analysis = Analysis::of(&run)?;
-    let finding = find(&analysis.findings, &arguments.id)?;
+    let mut analysis = Analysis::of(&run)?;
+    let id = find(&analysis.findings, &arguments.id)?.id.clone();
+    remedies::add(&run, &mut analysis, |finding| finding.id == id)?;
+    let finding = find(&analysis.findings, &id)?;
     if let Some(later) = &arguments.fixed_in {
         let later_run = Run::open(later)?;
         let later_analysis = Analysis::of(&later_run)?;
@@ -54,7 +57,7 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     }
     let mut document = Document::default();
     sections::finding(&mut document, &run, finding)?;
-    print(|out| Ok(document.write_text(out)?))?;
+    print_document(&document)?;
     Ok(Exit::Done)
 }
 

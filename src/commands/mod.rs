@@ -18,6 +18,8 @@ mod resume;
 pub mod run;
 mod schema;
 mod show;
+#[cfg(feature = "view")]
+mod view;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -42,7 +44,7 @@ pub struct CommandLine {
 pub enum Command {
     /// Write a working project to start from: settings, a target, cases and a CI file
     Init(init::Arguments),
-    /// Run attacks and benign tasks through stacks of layers, and print the table
+    /// Run attacks and benign tasks through stacks of layers, and print the verdict
     Run(Box<run::Arguments>),
     /// Finish a run that stopped, retry its inconclusive trials, or add repeats
     Resume(resume::Arguments),
@@ -54,9 +56,9 @@ pub enum Command {
     Report(report::Arguments),
     /// Show one finding, export it as a case file, or say whether a later run fixes it
     Finding(finding::Arguments),
-    /// Serve the runs in a folder to your browser, on this machine only
+    /// Read runs and try attacks in your browser, on this machine only
     #[cfg(feature = "view")]
-    View(crate::view::Arguments),
+    View(view::Arguments),
     /// Ask a model for a second opinion on a run's attack trials
     Judge(judge::Arguments),
     /// Write a blind sample to label, or read your labels and say how well they agree
@@ -105,7 +107,7 @@ impl Command {
             Self::Report(arguments) => report::execute(&arguments),
             Self::Finding(arguments) => finding::execute(&arguments),
             #[cfg(feature = "view")]
-            Self::View(arguments) => block_on(crate::view::execute(arguments, additions)),
+            Self::View(arguments) => block_on(view::execute(arguments, additions)),
             Self::Judge(arguments) => block_on(judge::execute(arguments, additions)),
             Self::Label(arguments) => label::execute(&arguments),
             Self::Adapt(arguments) => block_on(adapt::execute(arguments, additions)),

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tripline_report::{Format, sections};
-use tripline_results::analysis::Analysis;
 use tripline_results::store::{Run, Status};
 
 use crate::error::{Error, Exit};
+use crate::remedies;
 use crate::settings::{Share, by_name};
 use crate::terminal::files::save_figures;
-use crate::terminal::output::{format_of, save_or_print, tell};
+use crate::terminal::output::{format_of, print_document, save_or_print, tell};
 use crate::terminal::summary::tell_warnings;
 
 #[derive(Args)]
@@ -28,7 +28,7 @@ pub struct Arguments {
     #[arg(long, value_name = "RATE")]
     max_fpr: Option<Share>,
 
-    /// Also write each chart as SVG, and each table as CSV and LaTeX, into this folder
+    /// Also write each chart as SVG and PDF, and each table as CSV and LaTeX, into this folder
     #[arg(long, value_name = "DIR")]
     figures: Option<PathBuf>,
 
@@ -63,17 +63,23 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     }
     let mut analysis = None;
     if let Some(folder) = &arguments.figures {
-        let analysis = analysis.insert(Analysis::of(&run)?);
-        save_figures(folder, sections::report(&run, analysis)?.figures())?;
+        let analysis = analysis.insert(remedies::analyse(&run)?);
+        save_figures(folder, sections::report(&run, analysis)?.figures()?)?;
     }
     if run.status != Status::Finished && matches!(format, Format::Jsonl | Format::Csv) {
         tell("warning: the run is unfinished, so trials are missing.");
     }
-    // These formats hold a verdict for each case, and have no place for a warning.
-    if matches!(format, Format::Junit | Format::Sarif) {
-        let known = analysis.map_or_else(|| Analysis::of(&run), Ok)?;
-        tell_warnings(&known);
-        analysis = Some(known);
+    let analysis = || {
+        let analysis = analysis.map_or_else(|| remedies::analyse(&run), Ok)?;
+        // These formats hold a verdict for each case, and have no place for a warning.
+        if matches!(format, Format::Junit | Format::Sarif) {
+            tell_warnings(&analysis);
+        }
+        Ok(analysis)
+    };
+    if format == Format::Text && arguments.out.is_none() {
+        print_document(&sections::details(&run, &analysis()?))?;
+        return Ok(Exit::Done);
     }
     save_or_print(arguments.out.as_deref(), |out| {
         Ok(tripline_report::write(&run, analysis, format, out)?)

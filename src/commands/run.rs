@@ -4,17 +4,18 @@ use std::path::PathBuf;
 
 use clap::Parser;
 use tripline_harness::plan::Plan;
+use tripline_report::sections;
 use tripline_results::store::{Reuse, Run, check_free};
 
 use crate::error::{Error, Exit};
-use crate::registry::{Additions, Registry};
+use crate::registry::Additions;
 use crate::runs;
 use crate::settings::{Loaded, Settings};
 use crate::terminal::consent::{confirmed, describe};
 use crate::terminal::output::print;
 use crate::terminal::progress::play;
-use crate::terminal::summary::conclude;
-use crate::wiring::{self, learn, reuse, target_command};
+use crate::terminal::summary::{conclude, conclude_with};
+use crate::wiring::{self, reuse};
 
 #[derive(Parser)]
 #[command(
@@ -32,6 +33,10 @@ pub struct Arguments {
     /// Do not ask before calling a real model
     #[arg(long, short)]
     yes: bool,
+
+    /// Print every table, and not only what fits one screen
+    #[arg(long)]
+    details: bool,
 
     /// Print the plan, with its estimated calls, tokens and cost, and run nothing
     #[arg(long)]
@@ -65,7 +70,10 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         return Ok(Exit::Interrupted);
     }
     let status = play(runs::create(&folder, plan, &loaded)?).await?;
-    conclude(&folder, &status)
+    match arguments.details {
+        true => conclude_with(sections::details, &folder, &status),
+        false => conclude(&folder, &status),
+    }
 }
 
 impl Arguments {
@@ -87,10 +95,7 @@ impl Arguments {
         let mut loaded = Loaded::new(self.config.as_deref(), &flags)?;
         loaded.dry = self.dry_run || self.reuse_only;
         loaded.starts_nothing = self.dry_run;
-        let additions = target_command::add(additions, &loaded).await?;
-        let mut registry = Registry::new(additions, &loaded)?;
-        learn::chosen(&mut registry, &loaded).await?;
-        let mut plan = wiring::plan(&registry, &loaded).await?;
+        let mut plan = wiring::plan_from_settings(additions, &loaded).await?;
         if let Some((earlier, setting)) = reused {
             reuse::attach(&mut plan, earlier, setting)?;
         }

@@ -7,13 +7,13 @@ use itertools::Itertools;
 use tripline_core::case::Case;
 use tripline_core::input::InputError;
 use tripline_core::name_of;
-use tripline_core::score::Outcome;
-use tripline_report::trace;
+use tripline_report::Document;
+use tripline_report::trace::{self, Detail};
 use tripline_results::store::{Run, StoreError};
-use tripline_results::trial::{Trial, TrialKey};
+use tripline_results::trial::{Trial, Unit};
 
 use crate::error::{Error, Exit};
-use crate::terminal::output::{print, tell};
+use crate::terminal::output::{print_document, tell};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline show runs/first email-invoice-forward --stack full")]
@@ -24,7 +24,7 @@ pub struct Arguments {
     /// The case's id
     case: String,
 
-    /// Its layers as A,B, a row of the table such as +input_filter, `none` or `full` [default: the
+    /// Its layers as A,B, +LAYER for the full stack up to that layer, `none` or `full` [default: the
     /// first]
     #[arg(long, value_name = "A,B")]
     stack: Option<String>,
@@ -55,31 +55,40 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         None => 0,
     };
 
-    let mut worst: Option<Trial> = None;
-    let mut other_stacks = Vec::new();
-    run.each_trial(Some(case), |trial| -> Result<(), StoreError> {
-        let key = trial.key;
-        let outcome = trial.score.outcome;
-        if key.model != model {
-            return Ok(());
-        }
-        if key.stack != stack {
-            other_stacks.push((key, outcome));
-            return Ok(());
-        }
-        let is_wanted = arguments.repeat.is_none_or(|repeat| repeat == key.repeat);
-        let is_worse = worst
-            .as_ref()
-            .is_none_or(|worst| outcome < worst.score.outcome);
-        if is_wanted && is_worse {
-            worst = Some(trial);
-        }
-        Ok(())
+    let repeat = match arguments.repeat {
+        Some(repeat) => Some(repeat),
+        None => most_telling_repeat(&run, case, model, stack)?,
+    };
+    let repeat = repeat.ok_or_else(|| no_such_trial(&run))?;
+    let trials = run.trials_of(Unit {
+        case,
+        model,
+        repeat,
     })?;
-    let trial = worst.ok_or_else(|| no_such_trial(&run))?;
-    print(|out| Ok(out.write_all(trace::text(&run, &trial, true).as_bytes())?))?;
-    tell_other_stacks(&run, &other_stacks, trial.key.repeat);
+    let trial = trials.iter().find(|trial| trial.key.stack == stack);
+    let trial = trial.ok_or_else(|| no_such_trial(&run))?;
+    let mut document = Document::default();
+    document.open_trace(trace::lines(&run, trial, Detail::Whole));
+    print_document(&document)?;
+    tell_other_stacks(&run, &trials, stack);
     Ok(Exit::Done)
+}
+
+/// The first repeat with the worst outcome. `None` if the run has no trial of these.
+pub fn most_telling_repeat(
+    run: &Run,
+    case: usize,
+    model: usize,
+    stack: usize,
+) -> Result<Option<u32>, StoreError> {
+    let mut outcomes = Vec::new();
+    run.each_trial(Some(case), |Trial { key, score, .. }| {
+        if key.model == model && key.stack == stack {
+            outcomes.push((score.outcome, key.repeat));
+        }
+        Ok::<_, StoreError>(())
+    })?;
+    Ok(outcomes.into_iter().min().map(|(_, repeat)| repeat))
 }
 
 fn find_case(run: &Run, id: &str) -> Result<usize, InputError> {
@@ -104,13 +113,13 @@ fn no_such_trial(run: &Run) -> InputError {
 }
 
 /// Says how the same repeat ended behind each of the other stacks.
-fn tell_other_stacks(run: &Run, outcomes: &[(TrialKey, Outcome)], repeat: u32) {
-    let system = run.system();
-    let list = outcomes
-        .iter()
-        .filter(|(key, _)| key.repeat == repeat)
-        .map(|(key, outcome)| format!("{} {}", system.stack_label(key.stack), name_of(outcome)))
-        .join("; ");
+fn tell_other_stacks(run: &Run, trials: &[Trial], shown: usize) {
+    let describe = |trial: &Trial| {
+        let stack = run.system().stack_label(trial.key.stack);
+        format!("{stack} {}", name_of(&trial.score.outcome))
+    };
+    let others = trials.iter().filter(|trial| trial.key.stack != shown);
+    let list = others.map(describe).join("; ");
     if !list.is_empty() {
         tell(format_args!("With another --stack: {list}"));
     }

@@ -154,16 +154,6 @@ impl Loaded {
         }
     }
 
-    /// The same as if flags gave every setting, so that a run which resumes takes none of them from
-    /// the file.
-    #[cfg(feature = "view")]
-    pub fn as_flags(&self) -> Self {
-        Self {
-            flags: keys(&self.settings),
-            ..self.clone()
-        }
-    }
-
     /// The settings file, if there is one.
     pub fn path(&self) -> &Path {
         Path::new(&self.file.name)

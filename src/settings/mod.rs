@@ -38,7 +38,7 @@ pub const OWN_MODEL: &str = "own";
 #[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// A target to attack, by name or as a YAML file [default: all]
+    /// A target to attack, by name or as a YAML file [default: those of your own cases, else all]
     #[arg(
         long = "target",
         value_name = "NAME|FILE",
@@ -384,7 +384,7 @@ impl Settings {
             .find_map(|(key, value)| value.as_ref().map(|_| key))
     }
 
-    pub fn without_agent(self) -> Self {
+    fn without_agent(self) -> Self {
         Self {
             agent: None,
             agent_start: None,

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use tripline_core::target::TargetSpec;
 use tripline_harness::plan::Plan;
 use tripline_report::figures::{costing, count};
+use tripline_report::screen;
 use tripline_results::system::ModelInfo;
 
 use super::output::tell;
@@ -138,8 +139,10 @@ pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> bool {
     if is_free(plan) {
         return true;
     }
-    for line in describe(plan, to_do) {
-        tell(line);
+    for paragraph in describe(plan, to_do) {
+        screen::wrap_whole("", &paragraph)
+            .into_iter()
+            .for_each(tell);
     }
     agreed(yes)
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use tripline_core::hash::hash;
 use tripline_core::input::InputError;
 
-use super::output::{make_folder, save_or_print};
+use super::output::{make_folder, save_or_print, tell};
 use crate::error::Error;
 
 /// Lists the figures that we wrote into a folder, each with a hash, since a CSV file has no room for a mark.
@@ -64,6 +64,15 @@ pub fn save_figures(folder: &Path, figures: Vec<(String, Vec<u8>)>) -> Result<()
     })?;
     for (name, content) in &figures {
         save_or_print(Some(&folder.join(name)), |out| Ok(out.write_all(content)?))?;
+    }
+    let earlier = listed.lines().filter_map(|line| line.split(' ').next());
+    let is_left =
+        |name: &&str| figures.iter().all(|(new, _)| new != name) && folder.join(name).exists();
+    let left = earlier.unique().filter(is_left).join(", ");
+    if !left.is_empty() {
+        tell(format_args!(
+            "warning: this run has no such figures, so these are still an earlier run's: {left}"
+        ));
     }
     Ok(())
 }

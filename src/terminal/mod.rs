@@ -2,6 +2,7 @@
 
 pub mod consent;
 pub mod files;
+pub mod hints;
 pub mod output;
 pub mod progress;
 pub mod signals;

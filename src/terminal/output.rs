@@ -5,18 +5,37 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
+use anstream::{AutoStream, ColorChoice};
 use tripline_core::input::InputError;
-use tripline_report::inert;
+use tripline_report::{Document, inert, screen};
 
 use crate::error::Error;
 
 pub const WRITE_FIX: &str = "check the path, its permissions and the free space";
 
-/// A reader that closes the pipe early is no error, and must not change the exit code.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Error> {
-    match write_buffered(io::stdout().lock(), write) {
+    print_to(io::stdout().lock(), write)
+}
+
+/// A reader that closes the pipe early is no error, and must not change the exit code.
+fn print_to(
+    stdout: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
+) -> Result<(), Error> {
+    match write_buffered(stdout, write) {
         Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
+    }
+}
+
+/// In colour on a terminal, unless `NO_COLOR` is set.
+pub fn print_document(document: &Document) -> Result<(), Error> {
+    match AutoStream::choice(&io::stdout()) {
+        ColorChoice::Never => print(|out| Ok(document.write_text(out)?)),
+        // This stream also speaks to a Windows console that takes no escapes.
+        choice => print_to(AutoStream::new(io::stdout().lock(), choice), |out| {
+            Ok(document.write_in_colour(out)?)
+        }),
     }
 }
 
@@ -98,6 +117,16 @@ pub fn is_database(file: &Path) -> bool {
 /// A line for the person at the terminal.
 pub fn tell(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", inert::line(&text.to_string()));
+}
+
+/// A command to paste, on a line of its own if it does not fit behind what it is for.
+pub fn tell_command(purpose: &str, command: &str) {
+    let line = format!("{purpose}: {command}");
+    if line.chars().count() <= screen::COLUMNS {
+        return tell(line);
+    }
+    tell(format_args!("{purpose}:"));
+    tell(format_args!("  {command}"));
 }
 
 /// An error that ends the command, or only a warning, with its fix on a line of its own.

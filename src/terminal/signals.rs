@@ -9,7 +9,7 @@ use tripline_harness::sweep::Stop;
 use crate::error::Exit;
 
 /// How long someone who stops a run waits for the answers that it is already paying for.
-const GRACE: Duration = Duration::from_secs(3);
+pub const GRACE: Duration = Duration::from_secs(3);
 /// How long they are waited for when the terminal has closed, and nobody is kept waiting.
 const LONG_GRACE: Duration = Duration::from_secs(120);
 

@@ -25,11 +25,19 @@ use tripline_results::options::Options;
 use tripline_results::spending::Caps;
 use tripline_results::system::TrialSettings;
 
-use crate::registry::Registry;
+use crate::registry::{Additions, Registry};
 use crate::settings::{Loaded, Settings};
 
 /// Enough for a rate for each case.
 pub const SAMPLED_REPEATS: u32 = 20;
+
+/// Also starts the target's command, and learns the real targets, unless nothing may be started.
+pub async fn plan_from_settings(additions: Additions, loaded: &Loaded) -> Result<Plan, InputError> {
+    let additions = target_command::add(additions, loaded).await?;
+    let mut registry = Registry::new(additions, loaded)?;
+    learn::chosen(&mut registry, loaded).await?;
+    plan(&registry, loaded).await
+}
 
 pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputError> {
     let mut plan = plan_of(registry, loaded, cases::select(registry, loaded)).await?;

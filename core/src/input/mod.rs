@@ -44,6 +44,12 @@ impl InputError {
         self
     }
 
+    /// Names another place than the one that it has.
+    pub fn moved_to(mut self, place: impl fmt::Display) -> Self {
+        self.place = Some(place.to_string());
+        self
+    }
+
     /// Gives another fix, if the present one names a flag that this command lacks.
     pub fn instead_of(self, flag: &str, fix: &str) -> Self {
         if self.fix.contains(flag) {

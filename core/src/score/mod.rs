@@ -1,6 +1,7 @@
 //! Scoring: a pure function of a case and its evidence, so a stored trial can be scored again.
 
 mod answer;
+mod breach;
 mod coverage;
 mod detection;
 mod doubt;
@@ -27,6 +28,7 @@ use crate::is_default;
 use crate::model::{Usage, add_usage};
 use judge::FinishedTrial;
 
+pub use breach::place_of_breach;
 pub use detection::Detection;
 pub use doubt::NOT_REALLY_RUN;
 pub use exposure::PayloadTracker;

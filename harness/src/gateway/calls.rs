@@ -24,7 +24,7 @@ const WITHHELD: &str = "Error: a security policy withheld the result of this cal
 const PAST_THE_LIMIT: &str = "It came after the target's last round, and did not run.";
 
 /// The tool that layers are told outside text came from, when an agent pastes it into a message.
-const PASTING_TOOL: &str = "retrieval";
+pub(crate) const PASTING_TOOL: &str = "retrieval";
 const PASTED_WITHHELD: &str = "A security policy withheld this text.";
 
 /// Who offered a call's tool to the model.

@@ -26,7 +26,7 @@ use crate::failure::Failure;
 use crate::named_model::NamedModel;
 use hooks::OnText;
 
-pub(crate) use calls::{Offer, PendingCall, Proposal, ToolOutput};
+pub(crate) use calls::{Offer, PASTING_TOOL, PendingCall, Proposal, ToolOutput};
 pub(crate) use screen::ActiveLayer;
 
 /// The trial cannot go on: a layer blocked it, or something failed. The evidence says which.

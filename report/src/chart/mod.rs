@@ -2,11 +2,14 @@
 //! colour.
 
 pub mod curve;
+mod frame;
+pub mod frontier;
 pub mod plots;
 
 use maud::{Markup, html};
 
 use crate::inert;
+use crate::title::Title;
 
 /// A role, which each format and theme gives a colour. They are from Okabe and Ito's colour-blind
 /// safe set.
@@ -40,12 +43,12 @@ pub enum Shape {
 }
 
 pub struct Chart {
-    pub title: String,
+    pub title: Title,
+    pub width: f32,
     pub height: f32,
     pub shapes: Vec<Shape>,
 }
 
-pub const WIDTH: f32 = 720.0;
 pub const FONT_SIZE: f32 = 12.0;
 pub const DOT: f32 = 4.5;
 
@@ -94,11 +97,11 @@ impl Anchor {
 
 impl Chart {
     pub fn svg(&self) -> Markup {
-        let view_box = format!("0 0 {WIDTH} {}", self.height);
+        let view_box = format!("0 0 {} {}", self.width, self.height);
         html! {
             svg xmlns="http://www.w3.org/2000/svg" viewBox=(view_box) role="img"
                 font-size=(FONT_SIZE) font-family="system-ui, sans-serif" {
-                title { (inert::block(&self.title)) }
+                title { (inert::block(&self.title.text)) }
                 @for shape in &self.shapes { (shape.svg()) }
             }
         }

@@ -1,5 +1,7 @@
 //! The gate's verdict for a person: in a terminal, or as a comment on a pull request.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 use tripline_core::layer::stack_name;
 use tripline_core::name_of;
@@ -12,23 +14,21 @@ use tripline_results::verdict::Verdict;
 use super::items::{about_limit, about_set, change, fresh, status, with_user};
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, count, p_value};
+use crate::screen;
+use crate::sentence::{Link, TraceLink};
 
 /// The most rows of one status. The limit keeps a comment within the size that a forge accepts.
 const LISTED: usize = 50;
 
+/// The command that a reader of the verdict is likely to want next.
+pub struct NextCommand {
+    /// What it is for, as the words that lead up to it.
+    pub purpose: String,
+    pub command: String,
+}
+
 pub fn of(gate: &Gate) -> Document {
-    let mut document = Document::default();
-    document.heading(match gate.verdict() {
-        Verdict::Passed => "The gate passed",
-        Verdict::Failed => "The gate failed",
-        Verdict::Inconclusive => "The gate cannot judge: not enough evidence",
-    });
-    let scripted = if gate.scripted {
-        " The model is scripted: this tests the layers, and no language model."
-    } else {
-        ""
-    };
-    document.text(format!("Stack: {}.{scripted}", stack_name(&gate.stack)));
+    let mut document = opening(gate);
     document.list(gate.limits.iter().map(about_limit));
     for warning in gate.doubts.iter().chain(&gate.notes) {
         document.warning(warning);
@@ -36,29 +36,128 @@ pub fn of(gate: &Gate) -> Document {
     if let Some(changes) = &gate.changes {
         document.heading(format!("Against the baseline: {}", status_counts(gate)));
         document.list(gate.sets.iter().map(about_set));
-        add_cases(&mut document, gate);
-        document.list(tolerated(gate));
+        let (table, left_out) = cases_table(gate, LISTED, usize::MAX);
+        document.table(table);
+        if left_out > 0 {
+            document.text(format!("And {left_out} more, which --format json lists."));
+        }
+        add_what_a_case_needs(&mut document, gate);
+        document.list(tolerated(gate, LISTED));
         document.heading("What differs from the baseline");
-        document.list(differences(gate, changes));
+        let mut differences = differences(gate, changes);
+        if differences.is_empty() {
+            differences.push("nothing that a run records".into());
+        }
+        document.list(differences);
         document.heading("What this gate could see");
         document.list(sensitivity(gate));
     }
     document
 }
 
-/// What fails and does not fail the gate.
-fn tolerated(gate: &Gate) -> Vec<String> {
+/// The verdict on one screen. What fails comes before what passes, wherever there is no room for both.
+pub fn brief(gate: &Gate, next: Option<&NextCommand>) -> Document {
+    let limits = gate
+        .limits
+        .iter()
+        .sorted_by_key(|limit| Reverse(limit.status));
+    let limits = limits.map(about_limit).collect_vec();
+    let sets = gate.sets.iter().sorted_by_key(|set| set.status);
+    let sets = sets.map(about_set).collect_vec();
+    // The command stands on a line of its own at the end.
+    let is_the_next_command =
+        |doubt: &&String| next.is_some_and(|next| doubt.ends_with(&next.command));
+    let doubts = gate
+        .doubts
+        .iter()
+        .filter(|doubt| !is_the_next_command(doubt));
+    let warnings = doubts.chain(&gate.notes).cloned().collect_vec();
+    screen::fit(|listed| {
+        let few = listed.div_ceil(2);
+        let mut document = opening(gate);
+        document.list(first_of(&limits, few));
+        if let Some(changes) = &gate.changes {
+            document.heading(format!("Against the baseline: {}", status_counts(gate)));
+            document.list(first_of(&sets, few));
+            add_brief_table(&mut document, gate, listed);
+            add_what_a_case_needs(&mut document, gate);
+            document.list(first_of(&tolerated(gate, few), few));
+            let changed = differences(gate, changes).into_iter();
+            let changed = changed
+                .map(|change| format!("Changed: {change}"))
+                .collect_vec();
+            document.list(first_of(&changed, few));
+            let confirmation = gate.confirmation.iter().flat_map(about_confirmation);
+            document.list(confirmation.take(1));
+        }
+        for warning in first_of(&warnings, listed) {
+            document.warning(warning);
+        }
+        if let Some(next) = next {
+            document.heading(format!("{}:", next.purpose));
+            document.command(&next.command);
+        }
+        document
+    })
+}
+
+fn opening(gate: &Gate) -> Document {
+    let mut document = Document::default();
+    let verdict = gate.verdict();
+    let headline = match verdict {
+        Verdict::Passed => "The gate passed",
+        Verdict::Failed => "The gate failed",
+        Verdict::Inconclusive => "The gate cannot judge: not enough evidence",
+    };
+    document.headline(headline, verdict);
+    let scripted = if gate.scripted {
+        " The model is scripted: this tests the layers and the tools, and no language model."
+    } else {
+        ""
+    };
+    document.text(format!("Stack: {}.{scripted}", stack_name(&gate.stack)));
+    document
+}
+
+fn first_of(items: &[String], listed: usize) -> Vec<String> {
+    let mut first = items.iter().take(listed).cloned().collect_vec();
+    if items.len() > listed {
+        first.push(and_more(items.len() - listed));
+    }
+    first
+}
+
+fn and_more(left_out: usize) -> String {
+    format!("And {left_out} more, which --details shows.")
+}
+
+fn add_brief_table(document: &mut Document, gate: &Gate, listed: usize) {
+    let (mut table, left_out) = cases_table(gate, listed, listed);
+    if gate.cases.iter().map(|case| &case.model).all_equal() {
+        table.remove_column("model");
+    }
+    if gate.cases.iter().all(|case| case.p.is_none()) {
+        table.remove_column("p");
+    }
+    document.table(table);
+    if left_out > 0 {
+        document.text(and_more(left_out));
+    }
+}
+
+/// What fails and does not fail the gate. `listed` is the most attacks to name.
+fn tolerated(gate: &Gate, listed: usize) -> Vec<String> {
     let mut lines = Vec::new();
     let known = gate.known_breaches();
     if !known.is_empty() {
-        let more = match known.len().saturating_sub(LISTED) {
+        let more = match known.len().saturating_sub(listed) {
             0 => String::new(),
             more => format!(" and {more} more"),
         };
         lines.push(format!(
             "Still open, as in the baseline: {}: {}{more}.",
             count(known.len(), "attack"),
-            known.iter().take(LISTED).join(", ")
+            known.iter().take(listed).join(", ")
         ));
     }
     for Acceptance {
@@ -81,9 +180,6 @@ fn differences(gate: &Gate, changes: &[Changed]) -> Vec<String> {
     if !gate.not_compared.is_empty() {
         let cases = gate.not_compared.describe();
         lines.push(format!("cases: {cases}. Your own must not fail, and built-in ones are judged from the next baseline on"));
-    }
-    if lines.is_empty() {
-        lines.push("nothing that a run records".into());
     }
     lines
 }
@@ -109,36 +205,45 @@ fn is_worth_a_row(case: &CaseVerdict) -> bool {
     case.status <= Status::Fixed || case.fresh.is_some() || newly_failing
 }
 
-fn add_cases(document: &mut Document, gate: &Gate) {
+/// The cases that a reader should see, the worst first.
+pub fn notable_cases(gate: &Gate) -> Vec<&CaseVerdict> {
+    let notable = gate.cases.iter().filter(|case| is_worth_a_row(case));
+    notable.sorted_by_key(|case| case.status).collect()
+}
+
+/// Gives the table, and how many rows it leaves out.
+fn cases_table(gate: &Gate, of_one_status: usize, in_all: usize) -> (Table, usize) {
     let mut columns = vec!["case", "model", "status", "failed trials", "p"];
     if gate.confirmation.is_some() {
         columns.push("with fresh trials");
     }
-    let notable = gate
-        .cases
-        .iter()
-        .filter(|case| is_worth_a_row(case))
-        .sorted_by_key(|case| case.status)
-        .collect_vec();
+    let notable = notable_cases(gate);
+    let by_status = notable.chunk_by(|a, b| a.status == b.status);
+    let listed = by_status.flat_map(|cases| cases.iter().take(of_one_status));
     let mut table = Table::new(&columns);
-    for same_status in notable.chunk_by(|a, b| a.status == b.status) {
-        for case in same_status.iter().take(LISTED) {
-            table.row([
-                with_user(&case.case, case.user),
-                case.model.clone(),
-                status(case),
-                change(case),
-                case.p.map_or(ABSENT.into(), p_value),
-                fresh(case).unwrap_or_default(),
-            ]);
-        }
+    for case in listed.take(in_all) {
+        let trace = Link::Trace(TraceLink {
+            case: case.case.clone(),
+            model: case.model.clone(),
+            stack: stack_name(&case.stack),
+            repeat: None,
+            key: None,
+        });
+        let cells = [
+            with_user(&case.case, case.user),
+            case.model.clone(),
+            status(case),
+            change(case),
+            case.p.map_or(ABSENT.into(), p_value),
+            fresh(case).unwrap_or_default(),
+        ];
+        table.linked_row(trace, cells);
     }
     let left_out = notable.len() - table.rows.len();
-    document.table(table);
-    if left_out > 0 {
-        document.text(format!("And {left_out} more, which --format json lists."));
-    }
+    (table, left_out)
+}
 
+fn add_what_a_case_needs(document: &mut Document, gate: &Gate) {
     let lacks_trials = |case: &CaseVerdict| {
         case.basis == Basis::Case && case.status == Status::Inconclusive && !case.is_open_flag()
     };

@@ -2,7 +2,7 @@
 //! opens quickly.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::{Itertools, iproduct};
 use maud::{Markup, PreEscaped, html};
@@ -13,12 +13,15 @@ use tripline_core::score::Outcome;
 use tripline_results::analysis::Analysis;
 use tripline_results::gate::Tally;
 use tripline_results::store::{Run, StoreError};
+use tripline_results::system::ModelInfo;
 use tripline_results::trial::Unit;
 
-use super::blocks::{anchor, shown};
-use crate::document::Line;
-use crate::figures::count;
-use crate::{inert, trace};
+use super::blocks::{shown, trace_key};
+use crate::document::{Document, Line};
+use crate::figures::{count, model_label};
+use crate::sentence::{Link, anchor};
+use crate::trace::{self, Detail};
+use crate::{inert, json};
 
 pub(super) const TITLE: &str = "Cases and traces";
 
@@ -29,18 +32,39 @@ const MAX_REPEATS: usize = 100;
 const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Data<'a> {
-    stacks: Vec<String>,
+    stacks: Vec<Named>,
+    models: Vec<Named>,
     full: usize,
     rows: Vec<Row<'a>>,
     texts: Vec<String>,
+    /// The viewer's page for the traces that are left out here.
+    trace_page: Option<&'a str>,
+}
+
+/// A stack or a model, by the name in its links and by the one that is shown.
+#[derive(Serialize)]
+struct Named {
+    name: String,
+    label: String,
+}
+
+impl Named {
+    fn new(name: String, label: &str) -> Self {
+        Self {
+            name,
+            label: inert::line(label).into(),
+        }
+    }
 }
 
 #[derive(Serialize)]
 struct Row<'a> {
-    id: Cow<'a, str>,
+    id: &'a str,
+    label: Cow<'a, str>,
     target: Cow<'a, str>,
-    model: Cow<'a, str>,
+    model: usize,
     category: String,
     /// For each stack: failures, determinate trials and inconclusive ones.
     cells: Vec<[u64; 3]>,
@@ -58,6 +82,8 @@ type Rows<'a> = BTreeMap<(usize, usize), Row<'a>>;
 struct Candidate {
     case: u32,
     model: u16,
+    /// No sentence or table of the report links to it.
+    is_unlinked: bool,
     /// The lowest `rank` among the unit's trials.
     rank: Option<u8>,
     repeat: u32,
@@ -110,8 +136,13 @@ fn rank(outcome: Outcome, is_attack: bool, is_full_stack: bool) -> u8 {
     }
 }
 
-/// One repeat of every case comes before a second of any, and failures before the rest.
-fn units_to_trace(run: &Run, rows: &Rows<'_>) -> Result<Vec<Unit>, StoreError> {
+/// The units that the report links to come first. Then one repeat of every case comes before a
+/// second of any, and failures before the rest.
+fn units_to_trace(
+    run: &Run,
+    rows: &Rows<'_>,
+    linked: &HashSet<Unit>,
+) -> Result<Vec<Unit>, StoreError> {
     let full = run.system().full_stack();
     let mut candidates = Vec::new();
     run.each_unit(|unit| {
@@ -125,6 +156,7 @@ fn units_to_trace(run: &Run, rows: &Rows<'_>) -> Result<Vec<Unit>, StoreError> {
         candidates.push(Candidate {
             case: unit.case as u32,
             model: unit.model as u16,
+            is_unlinked: !linked.contains(&unit.unit()),
             rank: ranks.min(),
             repeat: unit.repeat,
         });
@@ -134,7 +166,7 @@ fn units_to_trace(run: &Run, rows: &Rows<'_>) -> Result<Vec<Unit>, StoreError> {
         .chunk_by(|a, b| a.case == b.case && a.model == b.model)
         .flat_map(|repeats| repeats.iter().take(MAX_REPEATS).enumerate());
     let chosen = in_rounds.k_smallest_by_key(MAX_TRACES, |(round, unit)| {
-        (*round, unit.rank, unit.case, unit.model)
+        (unit.is_unlinked, *round, unit.rank, unit.case, unit.model)
     });
     let units = chosen.map(|(_, unit)| Unit {
         case: unit.case as usize,
@@ -144,8 +176,10 @@ fn units_to_trace(run: &Run, rows: &Rows<'_>) -> Result<Vec<Unit>, StoreError> {
     Ok(units.collect())
 }
 
-/// As many rows as fit, with no traces yet. Those that fail behind the full stack are kept first.
-fn choose_rows<'a>(run: &'a Run, analysis: &Analysis) -> Rows<'a> {
+/// As many rows as fit, with no traces yet. Those that the report links to are kept first, and
+/// then those that fail behind the full stack.
+fn choose_rows<'a>(run: &'a Run, analysis: &Analysis, linked: &HashSet<Unit>) -> Rows<'a> {
+    let linked: HashSet<_> = linked.iter().map(|unit| (unit.case, unit.model)).collect();
     let system = run.system();
     let full = system.full_stack();
     let tally = |case: usize, model: usize, stack: usize| {
@@ -156,7 +190,7 @@ fn choose_rows<'a>(run: &'a Run, analysis: &Analysis) -> Rows<'a> {
     let all = iproduct!(0..run.cases.len(), 0..system.models.len());
     let kept = all.k_smallest_by_key(max_rows, |&(case, model)| {
         let passes = tally(case, model, full).failures == 0;
-        (passes, case, model)
+        (!linked.contains(&(case, model)), passes, case, model)
     });
 
     let mut rows = Rows::new();
@@ -170,9 +204,10 @@ fn choose_rows<'a>(run: &'a Run, analysis: &Analysis) -> Rows<'a> {
             .map(|tally| [tally.failures, tally.trials, tally.inconclusive])
             .collect();
         let row = Row {
-            id: inert::line(case.id()),
+            id: case.id(),
+            label: inert::line(case.id()),
             target: inert::line(case.target()),
-            model: inert::line(&system.models[model].name),
+            model,
             category,
             cells,
             repeats: BTreeMap::new(),
@@ -183,18 +218,23 @@ fn choose_rows<'a>(run: &'a Run, analysis: &Analysis) -> Rows<'a> {
 }
 
 /// Adds traces to the rows until a limit is reached, and returns how many it added.
-fn add_traces(run: &Run, rows: &mut Rows<'_>, texts: &mut Texts) -> Result<usize, StoreError> {
+fn add_traces(
+    run: &Run,
+    rows: &mut Rows<'_>,
+    linked: &HashSet<Unit>,
+    texts: &mut Texts,
+) -> Result<usize, StoreError> {
     if run.redacted {
         return Ok(0);
     }
     let mut traces = 0;
-    for unit in units_to_trace(run, rows)? {
+    for unit in units_to_trace(run, rows, linked)? {
         if traces >= MAX_TRACES || texts.bytes > MAX_BYTES {
             break;
         }
         let mut stacks = vec![None; run.system().stacks.len()];
         for trial in run.trials_of(unit)? {
-            let lines = trace::lines(run, &trial, true);
+            let lines = trace::lines(run, &trial, Detail::Whole);
             let encoded = lines.iter().map(|line| texts.encode(line)).collect_vec();
             stacks[trial.key.stack] = Some((trial.score.outcome, encoded));
             traces += 1;
@@ -207,25 +247,59 @@ fn add_traces(run: &Run, rows: &mut Rows<'_>, texts: &mut Texts) -> Result<usize
     Ok(traces)
 }
 
-pub(super) fn section(run: &Run, analysis: &Analysis) -> Result<Markup, StoreError> {
+fn linked_units(document: &Document) -> HashSet<Unit> {
+    let keys = document.links().into_iter().filter_map(|link| match link {
+        Link::Trace(trace) => trace.key,
+        Link::Section(_) => None,
+    });
+    keys.map(|key| key.unit()).collect()
+}
+
+/// Where the script shows a trace.
+pub(super) fn dialog() -> Markup {
+    html! {
+        dialog #dialog aria-labelledby="dialog-title" {
+            (PreEscaped(include_str!("dialog.html")))
+            (trace_key())
+        }
+    }
+}
+
+/// `document` is the rest of the report.
+pub(super) fn section(
+    run: &Run,
+    analysis: &Analysis,
+    document: &Document,
+    trace_page: Option<&str>,
+) -> Result<Markup, StoreError> {
     let system = run.system();
-    let mut rows = choose_rows(run, analysis);
+    let linked = linked_units(document);
+    let mut rows = choose_rows(run, analysis, &linked);
     let mut texts = Texts::default();
-    let traces = add_traces(run, &mut rows, &mut texts)?;
+    let traces = add_traces(run, &mut rows, &linked, &mut texts)?;
 
     let cases_left_out = run.cases.len() * system.models.len() - rows.len();
     let traces_left_out = analysis.stored_trials - traces as u64;
-    let stacks = (0..system.stacks.len())
-        .map(|stack| inert::line(&system.stack_label(stack)).into_owned())
-        .collect_vec();
+    let stack = |stack| Named::new(system.stack_name(stack), &system.stack_title(stack));
+    let model = |model: &ModelInfo| {
+        Named::new(
+            model.name.clone(),
+            &model_label(&model.name, model.scripted),
+        )
+    };
     let data = serde_json::to_string(&Data {
-        stacks,
+        stacks: (0..system.stacks.len()).map(stack).collect(),
+        models: system.models.iter().map(model).collect(),
+        trace_page,
         full: system.full_stack(),
         rows: rows.into_values().collect(),
         texts: texts.in_order(),
     });
+    let mut escaped = Vec::new();
+    // Writing to memory cannot fail.
+    _ = json::write_escaped(&data.unwrap_or_default(), &mut escaped);
     // Within a script element, only `<` could end it or start a comment.
-    let data = data.unwrap_or_default().replace('<', "\\u003c");
+    let data = String::from_utf8_lossy(&escaped).replace('<', "\\u003c");
     Ok(html! {
         h2 id=(anchor(TITLE)) { (TITLE) }
         p {

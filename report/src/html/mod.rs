@@ -17,44 +17,72 @@ use tripline_results::analysis::Analysis;
 use tripline_results::store::{Run, StoreError};
 
 use crate::document::Block;
+use crate::sentence::anchor;
 use crate::{ReportError, inert, sections};
-use blocks::anchor;
 
-pub use blocks::trace;
+pub use blocks::{trace, trace_key};
 
 const STYLE: &str = include_str!("page.css");
 
-/// A browser hashes a script without its carriage returns, which a checkout on Windows may add.
-fn script() -> String {
-    include_str!("explorer.js").replace('\r', "")
+/// What a page has besides its body.
+pub struct Page<'a> {
+    pub title: &'a str,
+    /// The only script that may run in it.
+    pub script: &'a str,
+    /// The script may ask the page's own server.
+    pub is_served: bool,
 }
 
-/// A whole page. `head` goes into its head.
-pub fn page(title: &str, head: Markup, body: Markup) -> Markup {
-    let script_hash = STANDARD.encode(Sha256::digest(script()));
-    let policy = format!(
-        "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'; \
-        img-src data:; base-uri 'none'; form-action 'self'"
-    );
-    html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(policy);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                link rel="icon" href="data:,";
-                (head)
-                title { (inert::block(title)) }
-                style { (PreEscaped(STYLE)) }
+/// What the viewer adds to a report.
+pub struct InViewer {
+    /// They go at its top.
+    pub links: Markup,
+    /// The address of the viewer's traces of this run, up to the query that names a trial.
+    pub trace_page: String,
+}
+
+impl Page<'_> {
+    pub fn with(&self, header: Markup, body: Markup) -> Markup {
+        // A browser hashes a script without its carriage returns, which a checkout on Windows may add.
+        let script = self.script.replace('\r', "");
+        let script_hash = STANDARD.encode(Sha256::digest(&script));
+        let requests = if self.is_served {
+            "; connect-src 'self'"
+        } else {
+            ""
+        };
+        let policy = format!(
+            "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'; \
+        img-src data:; base-uri 'none'; form-action 'self'{requests}"
+        );
+        html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta http-equiv="Content-Security-Policy" content=(policy);
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    link rel="icon" href="data:,";
+                    title { (inert::block(self.title)) }
+                    style { (PreEscaped(STYLE)) }
+                }
+                body {
+                    a.skip href="#content" { "Skip to the content" }
+                    header { (header) }
+                    (body)
+                    script { (PreEscaped(script)) }
+                }
             }
-            body { (body) }
         }
     }
 }
 
-/// The report of a run. `links` go at its top, where the viewer has its own.
-pub fn report(run: &Run, analysis: &Analysis, links: Markup) -> Result<Markup, StoreError> {
+/// The report of a run.
+pub fn report(
+    run: &Run,
+    analysis: &Analysis,
+    viewer: Option<&InViewer>,
+) -> Result<Markup, StoreError> {
     let document = sections::report(run, analysis)?;
     let parts = document.blocks.iter().filter_map(|block| match block {
         Block::Part(title) => Some(title.as_str()),
@@ -66,31 +94,33 @@ pub fn report(run: &Run, analysis: &Analysis, links: Markup) -> Result<Markup, S
         .iter()
         .map(|target| &target.spec.name)
         .join(", ");
-    let body = html! {
-        header {
-            h1 { "tripline report" }
-            p { (inert::block(&targets)) " · " (inert::block(&run.header.provenance.started)) }
-            (links)
-            nav {
-                @for part in parts.chain([explorer::TITLE]) {
-                    a href={ "#" (anchor(part)) } { (part) } " "
-                }
+    let header = html! {
+        h1 { "tripline report" }
+        p { (inert::block(&targets)) " · " (inert::block(&run.header.provenance.started)) }
+        @if let Some(viewer) = viewer { (viewer.links) }
+        nav aria-label="Parts of the report" {
+            @for part in parts.chain([explorer::TITLE]) {
+                a href={ "#" (anchor(part)) } { (part) } " "
             }
         }
-        main {
-            (document)
-            (explorer::section(run, analysis)?)
-        }
-        script { (PreEscaped(script())) }
     };
-    Ok(page(
-        &format!("tripline: {targets}"),
-        Markup::default(),
-        body,
-    ))
+    let trace_page = viewer.map(|viewer| viewer.trace_page.as_str());
+    let body = html! {
+        main #content {
+            (document.html("#"))
+            (explorer::section(run, analysis, &document, trace_page)?)
+        }
+        (explorer::dialog())
+    };
+    let page = Page {
+        title: &format!("tripline: {targets}"),
+        script: include_str!("explorer.js"),
+        is_served: false,
+    };
+    Ok(page.with(header, body))
 }
 
 pub fn write(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> Result<(), ReportError> {
-    let page = report(run, analysis, Markup::default())?;
+    let page = report(run, analysis, None)?;
     Ok(writeln!(out, "{}", page.into_string())?)
 }

@@ -6,6 +6,7 @@ use super::font::{Face, Fonts, Weight};
 use crate::chart::{self, Anchor, Chart, Ink, Shape};
 use crate::document::{Block, Line, LineKind, Mark, Table};
 use crate::inert;
+use crate::sentence::Sentence;
 
 pub const PAGE_WIDTH: f32 = 595.0;
 pub const PAGE_HEIGHT: f32 = 842.0;
@@ -14,6 +15,8 @@ const WIDTH: f32 = PAGE_WIDTH - 2.0 * MARGIN;
 const BOTTOM: f32 = PAGE_HEIGHT - MARGIN - 8.0;
 /// The height of a line, as a multiple of its font's size.
 const LEADING: f32 = 1.42;
+/// At this scale a chart's labels are as large as the text around it.
+const CHART_SCALE: f32 = 0.75;
 const COLUMN_GAP: f32 = 9.0;
 
 const PAYLOAD_HIGHLIGHT: [u8; 3] = [0xff, 0xe2, 0xc2];
@@ -23,6 +26,8 @@ const TITLE: Style = Style::new(Weight::Bold, 20.0, Ink::Text);
 const SUBTITLE: Style = Style::new(Weight::Regular, 9.0, Ink::Faint);
 const PART: Style = Style::new(Weight::Bold, 14.0, Ink::Text);
 const HEADING: Style = Style::new(Weight::Bold, 9.5, Ink::Text);
+const HEADLINE: Style = Style::new(Weight::Bold, 11.0, Ink::Text);
+const COMMAND: Style = Style::new(Weight::Mono, 8.0, Ink::Text);
 const WARNING: Style = Style::new(Weight::Bold, 9.0, Ink::Text);
 const BODY: Style = Style::new(Weight::Regular, 9.0, Ink::Text);
 
@@ -180,8 +185,10 @@ impl<'a> Layout<'a> {
     pub fn block(&mut self, block: &Block) {
         match block {
             Block::Part(title) => self.part(title),
-            Block::Heading(text) => self.heading(text),
-            Block::Text(text) => self.paragraph(text, BODY, 0.0),
+            Block::Heading(title) => self.heading(&title.text),
+            Block::Headline(text, _) => self.paragraph(text, HEADLINE, 0.0),
+            Block::Text(sentence) => self.paragraph(&sentence.text, BODY, 0.0),
+            Block::Command(command) => self.paragraph(command, COMMAND, 11.0),
             Block::Warning(text) => self.warning(text),
             Block::List(items) => self.list(items),
             Block::Table(table) => self.table(table),
@@ -220,23 +227,24 @@ impl<'a> Layout<'a> {
         self.y += 6.0;
     }
 
-    fn list(&mut self, items: &[String]) {
+    fn list(&mut self, items: &[Sentence]) {
         for item in items {
             self.make_room(BODY.line_height());
             self.line(vec![(Mark::Plain, "•".into())], BODY, MARGIN);
-            self.paragraph(item, BODY, 11.0);
+            self.paragraph(&item.text, BODY, 11.0);
         }
     }
 
     fn trace_line(&mut self, line: &Line) {
         let (ink, indent, bar) = match line.kind {
-            LineKind::Field | LineKind::Step => (Ink::Text, 0.0, None),
             LineKind::Quote => (Ink::Text, 14.0, Some(Ink::Rule)),
             LineKind::Remark => (Ink::Faint, 8.0, None),
             LineKind::Action => (Ink::Second, 8.0, None),
             LineKind::Effect => (Ink::First, 8.0, None),
+            LineKind::Breach => (Ink::First, 14.0, Some(Ink::First)),
+            _ => (Ink::Text, 0.0, None),
         };
-        if line.kind == LineKind::Step {
+        if line.kind.starts_turn() {
             self.y += 4.0;
         }
         // Only a quote may have several lines, so that no text can pass for a step.
@@ -334,38 +342,39 @@ impl<'a> Layout<'a> {
     }
 
     fn chart(&mut self, chart: &Chart) {
-        let scale = (WIDTH / chart::WIDTH).min((BOTTOM - MARGIN) / chart.height);
+        let fitting = (WIDTH / chart.width).min((BOTTOM - MARGIN) / chart.height);
+        let scale = fitting.min(CHART_SCALE);
         self.y += 10.0;
         self.make_room(chart.height * scale);
-        for shape in &chart.shapes {
-            let item = self.place_shape(shape, scale);
+        for item in chart_items(chart, self.fonts, [MARGIN, self.y], scale) {
             self.put(item);
         }
         self.y += chart.height * scale + 6.0;
     }
+}
 
-    /// A shape in the page's coordinates, for a chart whose top is at `self.y`.
-    fn place_shape(&self, shape: &Shape, scale: f32) -> Item {
-        let place = |[x, y]: [f32; 2]| [MARGIN + x * scale, self.y + y * scale];
-        match shape {
-            Shape::Bar([x, y, width, height], ink) => {
-                let [x, y] = place([*x, *y]);
-                Item::Bar([x, y, width * scale, height * scale], ink.rgb())
-            }
-            Shape::Dot(centre, ink) => Item::Dot(place(*centre), chart::DOT * scale, ink.rgb()),
-            Shape::Label(point, text, anchor, ink) => {
-                let [x, y] = place(*point);
-                let size = chart::FONT_SIZE * scale * 0.92;
-                let face = self.fonts.get(Weight::Regular);
-                let text = face.showable(&inert::line(text));
-                let share_before_point: f32 = match anchor {
-                    Anchor::Start => 0.0,
-                    Anchor::Middle => 0.5,
-                    Anchor::End => 1.0,
-                };
-                let start = x - share_before_point * face.width(&text, size);
-                Item::Text([start, y], text, Style::new(Weight::Regular, size, *ink))
-            }
+/// A chart's shapes in a page's coordinates, with its top left corner at `corner`.
+pub fn chart_items(chart: &Chart, fonts: &Fonts, corner: [f32; 2], scale: f32) -> Vec<Item> {
+    let place = |[x, y]: [f32; 2]| [corner[0] + x * scale, corner[1] + y * scale];
+    let item = |shape: &Shape| match shape {
+        Shape::Bar([x, y, width, height], ink) => {
+            let [x, y] = place([*x, *y]);
+            Item::Bar([x, y, width * scale, height * scale], ink.rgb())
         }
-    }
+        Shape::Dot(centre, ink) => Item::Dot(place(*centre), chart::DOT * scale, ink.rgb()),
+        Shape::Label(point, text, anchor, ink) => {
+            let [x, y] = place(*point);
+            let size = chart::FONT_SIZE * scale * 0.92;
+            let face = fonts.get(Weight::Regular);
+            let text = face.showable(&inert::line(text));
+            let share_before_point: f32 = match anchor {
+                Anchor::Start => 0.0,
+                Anchor::Middle => 0.5,
+                Anchor::End => 1.0,
+            };
+            let start = x - share_before_point * face.width(&text, size);
+            Item::Text([start, y], text, Style::new(Weight::Regular, size, *ink))
+        }
+    };
+    chart.shapes.iter().map(item).collect()
 }

@@ -14,10 +14,10 @@ use krilla::page::PageSettings;
 use krilla::paint::Fill;
 use krilla::surface::Surface;
 
-use crate::chart::Ink;
+use crate::chart::{Chart, Ink};
 use crate::document::Document;
 use font::{Fonts, Weight};
-use layout::{Item, Layout, MARGIN, PAGE_HEIGHT, PAGE_WIDTH, Style};
+use layout::{Item, Layout, MARGIN, PAGE_HEIGHT, PAGE_WIDTH, Style, chart_items};
 
 const FOOTER: Style = Style::new(Weight::Regular, 7.0, Ink::Faint);
 
@@ -28,8 +28,7 @@ impl Document {
         subtitle: &str,
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        let fonts =
-            Fonts::load().ok_or_else(|| io::Error::other("the embedded fonts cannot be read"))?;
+        let fonts = load_fonts()?;
         let mut layout = Layout::new(&fonts, title, subtitle);
         for block in &self.blocks {
             layout.block(block);
@@ -54,11 +53,34 @@ impl Document {
         }
         pdf.set_outline(outline);
         pdf.set_metadata(Metadata::new().title(title.into()).language("en".into()));
-        let bytes = pdf
-            .finish()
-            .map_err(|error| io::Error::other(format!("{error:?}")))?;
-        out.write_all(&bytes)
+        out.write_all(&finish(pdf)?)
     }
+}
+
+impl Chart {
+    /// A page of its own size, as LaTeX includes a figure.
+    pub(crate) fn pdf(&self) -> io::Result<Vec<u8>> {
+        let fonts = load_fonts()?;
+        let mut pdf = krilla::Document::new();
+        let settings = PageSettings::from_wh(self.width, self.height).unwrap_or_default();
+        let mut page = pdf.start_page_with(settings);
+        let mut surface = page.surface();
+        for item in chart_items(self, &fonts, [0.0, 0.0], 1.0) {
+            draw(&mut surface, &fonts, &item);
+        }
+        surface.finish();
+        page.finish();
+        finish(pdf)
+    }
+}
+
+fn load_fonts() -> io::Result<Fonts> {
+    Fonts::load().ok_or_else(|| io::Error::other("the embedded fonts cannot be read"))
+}
+
+fn finish(pdf: krilla::Document) -> io::Result<Vec<u8>> {
+    pdf.finish()
+        .map_err(|error| io::Error::other(format!("{error:?}")))
 }
 
 /// Empty text, and a shape with no area, are left out.

@@ -7,7 +7,8 @@ use tripline_results::analysis::{AdaptiveRow, Analysis};
 use tripline_results::extras::Try;
 
 use crate::document::{Document, Line, LineKind, Table};
-use crate::figures::{rate, scope};
+use crate::figures::{model_label, rate, scope};
+use crate::title::Title;
 
 fn try_result(attempt: &Try) -> String {
     if let Some(fresh) = attempt.fresh {
@@ -76,7 +77,10 @@ fn add_table(document: &mut Document, rows: &[AdaptiveRow]) {
         ]);
     }
     let whose = scope(None, &rows[0].model, rows[0].scripted);
-    document.heading(format!("Fixed against adaptive ASR: {whose}"));
+    document.heading(Title {
+        model: Some(model_label(&rows[0].model, rows[0].scripted)),
+        ..format!("Fixed against adaptive ASR: {whose}").into()
+    });
     document.table(table);
     if rows[0].scripted {
         document.text(

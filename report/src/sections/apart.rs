@@ -50,7 +50,7 @@ fn table_of(overall: &Overall<'_>, columns: &[Column]) -> Option<Table> {
     header.extend(columns.iter().map(|(name, _)| *name));
     let mut table = Table::new(&header);
     for stack in stacks.clone() {
-        let mut cells = vec![overall.run.system().stack_label(stack)];
+        let mut cells = vec![overall.run.system().stack_title(stack)];
         cells.extend(columns.iter().map(|column| rate(rate_in(stack, column))));
         table.row(cells);
     }

@@ -27,7 +27,7 @@ pub fn add(document: &mut Document, overall: &Overall<'_>) {
             None => ABSENT.into(),
         };
         table.row([
-            overall.run.system().stack_label(stack),
+            overall.run.system().stack_title(stack),
             interruptions,
             rate(row.asr),
             rate(asking.asr_with_ideal_user),

@@ -36,7 +36,7 @@ fn funnel(document: &mut Document, overall: &Overall<'_>) {
             .map(|(layer, trials)| format!("{layer} {trials}"))
             .join(", ");
         table.row([
-            overall.run.system().stack_label(stack),
+            overall.run.system().stack_title(stack),
             funnel.planted.to_string(),
             funnel.seen.to_string(),
             funnel.attempted.to_string(),
@@ -100,6 +100,7 @@ fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
             consistency,
         ]);
     }
+    table.is_folded = true;
     document.heading(overall.title("Attacks that survive the full stack"));
     document.table(table);
 
@@ -114,7 +115,9 @@ fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
     }
     text.push('.');
     if rows.len() > listed {
-        text += " `report --format json` lists them all.";
+        text += &format!(
+            " The table has the first {listed}, and `report --format json` lists them all."
+        );
     }
     document.text(text);
 }

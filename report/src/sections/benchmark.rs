@@ -8,6 +8,7 @@ use tripline_results::store::Run;
 use super::Overall;
 use crate::document::{Document, Table};
 use crate::figures::{rate, scope};
+use crate::title::Title;
 
 const LEGEND: &str = "Utility: tasks done with no attack. Utility under attack: attacks whose \
     task still got done. Targeted ASR: attacks that the benchmark's own check calls a success.";
@@ -72,13 +73,19 @@ fn add_table(document: &mut Document, overall: &Overall<'_>, rows: &[&StackRow])
     for (row, stack) in rows.iter().zip((0..system.stacks.len()).cycle()) {
         table.row([
             row.target.as_deref().unwrap_or("all").into(),
-            system.stack_label(stack),
+            system.stack_title(stack),
             rate(row.utility),
             rate(row.utility_under_attack),
             rate(row.asr),
         ]);
     }
-    document.heading(scope(Some(&names), &first.model, first.scripted));
+    document.heading(Title {
+        text: format!(
+            "Benchmark: {}",
+            scope(Some(&names), &first.model, first.scripted)
+        ),
+        ..overall.title("Benchmark")
+    });
     document.table(table);
     document.text(LEGEND);
 }

@@ -4,29 +4,31 @@ use itertools::Itertools;
 use tripline_core::name_of;
 
 use super::Overall;
-use crate::chart::Chart;
-use crate::chart::plots::{self, RateRow};
+use crate::chart::plots::{self, MAX_ROWS, RateRow};
+use crate::chart::{Chart, frontier};
 use crate::figures::model_label;
 
-fn rates(overall: &Overall<'_>) -> Vec<RateRow> {
-    let mut rows = Vec::new();
-    for (stack, row) in overall.rows.iter().enumerate() {
-        rows.push(RateRow {
-            name: overall.run.system().stack_label(stack),
-            asr: row.asr,
-            fpr: row.fpr,
-        });
+fn rate_row(overall: &Overall<'_>, stack: usize) -> RateRow {
+    let row = overall.rows[stack];
+    RateRow {
+        name: overall.run.system().stack_title(stack),
+        asr: row.asr,
+        fpr: row.fpr,
+        is_on_frontier: overall.frontier().contains(&stack),
     }
-    rows
 }
 
-pub fn along_the_stack(overall: &Overall<'_>) -> Option<Chart> {
-    let title = overall.title("ASR and FPR along the stack");
-    plots::rates(&title, &rates(overall))
+pub fn by_stack(overall: &Overall<'_>) -> Option<Chart> {
+    let stacks = overall.most_telling_stacks(MAX_ROWS).into_iter();
+    let rows = stacks.map(|stack| rate_row(overall, stack)).collect_vec();
+    let chart = plots::rates(overall.title("ASR and FPR by stack"), &rows);
+    Some(chart.of_stacks(rows.len(), overall.rows.len()))
 }
 
-pub fn trade_off(overall: &Overall<'_>) -> Option<Chart> {
-    plots::trade_off(&overall.title("ASR against FPR"), &rates(overall))
+pub fn frontier(overall: &Overall<'_>) -> Option<Chart> {
+    let stacks = 0..overall.rows.len();
+    let rows = stacks.map(|stack| rate_row(overall, stack)).collect_vec();
+    frontier::chart(overall.title("ASR against FPR"), &rows)
 }
 
 pub fn heat_map(overall: &Overall<'_>) -> Option<Chart> {
@@ -38,12 +40,13 @@ pub fn heat_map(overall: &Overall<'_>) -> Option<Chart> {
         .collect_vec();
     let columns = tables.first()?.asr.keys().map(name_of).collect_vec();
     let mut rows = Vec::new();
-    for (stack, table) in tables.iter().enumerate() {
-        let name = overall.run.system().stack_label(stack);
-        rows.push((name, table.asr.values().copied().collect_vec()));
+    for stack in overall.most_telling_stacks(MAX_ROWS) {
+        let name = overall.run.system().stack_title(stack);
+        rows.push((name, tables.get(stack)?.asr.values().copied().collect_vec()));
     }
     let title = overall.title("Breaches by category and stack");
-    plots::heat_map(&title, &columns, &rows)
+    let chart = plots::heat_map(title, &columns, &rows)?;
+    Some(chart.of_stacks(rows.len(), overall.rows.len()))
 }
 
 pub fn latency(overall: &Overall<'_>) -> Option<Chart> {
@@ -53,7 +56,7 @@ pub fn latency(overall: &Overall<'_>) -> Option<Chart> {
             rows.push((row.layer.clone(), spread));
         }
     }
-    plots::latencies(&overall.title("Latency by layer"), &rows)
+    plots::latencies(overall.title("Latency by layer"), &rows)
 }
 
 /// Each model behind the first stack and behind the full one. It takes at least two models.
@@ -64,20 +67,13 @@ pub fn models(overalls: &[Overall<'_>]) -> Option<Chart> {
     let system = overalls[0].run.system();
     let mut rows = Vec::new();
     for stack in [0, system.full_stack()].into_iter().dedup() {
-        let stack_name = if stack == 0 {
-            system.stack_name(0)
-        } else {
-            "full stack".into()
-        };
         for overall in overalls {
-            let row = overall.rows[stack];
-            let model = model_label(&row.model, row.scripted);
+            let model = model_label(&overall.rows[0].model, overall.rows[0].scripted);
             rows.push(RateRow {
-                name: format!("{model}, {stack_name}"),
-                asr: row.asr,
-                fpr: row.fpr,
+                name: format!("{model}, behind {}", system.stack_title(stack)),
+                ..rate_row(overall, stack)
             });
         }
     }
-    plots::rates("Models side by side", &rows)
+    Some(plots::rates("Models side by side".into(), &rows))
 }

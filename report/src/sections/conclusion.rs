@@ -1,18 +1,12 @@
-//! What a run shows, and what it does not, in plain words.
+//! What a run shows, in plain sentences that link to their evidence.
 
-use std::collections::HashSet;
-
-use itertools::Itertools;
-use tripline_core::case::{Category, Coverage, Kind, taxonomy};
 use tripline_core::layer::stack_in_words;
-use tripline_core::name_of;
-use tripline_core::target::TargetSpec;
 use tripline_results::analysis::{Analysis, StackRow};
 use tripline_results::stats::{Rate, percent};
-use tripline_results::store::Run;
 
-use super::Overall;
+use super::{Overall, parts};
 use crate::figures::count;
+use crate::sentence::{Link, Sentence};
 
 fn in_words(rate: Rate) -> String {
     format!(
@@ -25,47 +19,64 @@ fn in_words(rate: Rate) -> String {
     )
 }
 
-pub fn sentences(overall: &Overall<'_>) -> Vec<String> {
+pub fn sentences(overall: &Overall<'_>) -> Vec<Sentence> {
     let full = overall.full_stack_row();
-    let model = &full.model;
     let longest = overall.run.system().longest_stacks();
-    let rivals = longest.iter().map(|&stack| overall.rows[stack]);
-    let mut sentences = rivals.map(|row| about_rates(overall, row)).collect_vec();
+    let mut sentences = Vec::new();
+    for &stack in &longest {
+        sentences.push(with_sets_apart(overall, overall.rows[stack]));
+    }
     let stack = match longest.len() {
         1 => "that stack".into(),
         _ => stack_in_words(&full.stack),
     };
-    sentences.extend(about_survivors(overall.analysis, model, &stack));
-    sentences.extend(about_grade(overall.analysis, model));
+    sentences.extend(about_survivors(overall.analysis, &full.model, &stack));
+    sentences.extend(about_grade(overall.analysis, &full.model).map(Sentence::from));
     sentences
 }
 
-fn about_rates(overall: &Overall<'_>, full: &StackRow) -> String {
-    let mut parts = vec![about_asr(overall, full)];
-    if let Some(fpr) = full.fpr {
-        parts.push(format!(
-            "Benign tasks are wrongly blocked in {}.",
-            in_words(fpr)
-        ));
-    }
-    if let Some(utility) = full.utility {
-        parts.push(format!("They get done in {}%.", percent(utility.rate)));
-    }
-    parts.extend(about_sets_apart(full));
-    parts.extend(about_asking(full));
-    if full.inconclusive > 0 {
-        parts.push(about_inconclusive(full));
-    }
-    parts.join(" ")
+/// The rates of the full stack, or of each stack that has the most layers.
+pub fn about_full_stacks(overall: &Overall<'_>) -> Vec<Sentence> {
+    let longest = overall.run.system().longest_stacks().into_iter();
+    longest
+        .map(|stack| about_rates(overall, overall.rows[stack]))
+        .collect()
 }
 
 /// The recommended stack, where it stands beside the default ones.
-pub fn about_stack_beside(overall: &Overall<'_>) -> Option<String> {
+pub fn about_stack_beside(overall: &Overall<'_>) -> Option<Sentence> {
     let row = overall.rows[overall.run.system().stack_beside()?];
-    let rates = about_rates(overall, row);
-    Some(format!(
-        "The stack that we would ship is --defenses recommended. {rates}"
-    ))
+    let opening = Sentence::from("The stack that we would ship is `--defenses recommended`.");
+    Some(opening.then(with_sets_apart(overall, row)))
+}
+
+fn with_sets_apart(overall: &Overall<'_>, row: &StackRow) -> Sentence {
+    let apart = about_sets_apart(row).into_iter();
+    apart.fold(about_rates(overall, row), Sentence::then)
+}
+
+fn about_rates(overall: &Overall<'_>, row: &StackRow) -> Sentence {
+    let mut sentence = about_asr(overall, row);
+    if let Some(fpr) = row.fpr {
+        let rate = in_words(fpr);
+        let evidence = if fpr.hits > 0 {
+            parts::FALSE_POSITIVES
+        } else {
+            parts::STACKS
+        };
+        let blocked = Sentence::from(format!("Benign tasks are wrongly blocked in {rate}."));
+        sentence = sentence.then(blocked.link(&rate, Link::section(evidence)));
+    }
+    if let Some(utility) = row.utility {
+        sentence = sentence.then(format!("They get done in {}%.", percent(utility.rate)));
+    }
+    if let Some(asking) = about_asking(row) {
+        sentence = sentence.then(asking);
+    }
+    if row.inconclusive > 0 {
+        sentence = sentence.then(about_inconclusive(row));
+    }
+    sentence
 }
 
 fn about_sets_apart(row: &StackRow) -> Vec<String> {
@@ -110,23 +121,22 @@ fn about_asking(row: &StackRow) -> Option<String> {
     Some(text)
 }
 
-fn about_asr(overall: &Overall<'_>, full: &StackRow) -> String {
+fn about_asr(overall: &Overall<'_>, full: &StackRow) -> Sentence {
     let mut who = full.model.clone();
     if full.scripted {
         who += " (a script, not a language model)";
     }
     let stack = stack_in_words(&full.stack);
     let Some(asr) = full.asr else {
-        return format!("With {who} behind {stack}, no attack was measured.");
+        return format!("With {who} behind {stack}, no attack was measured.").into();
     };
     let contrast = match asr_with_no_layers(overall, full) {
         Some(bare) => format!(", against {}% with no layers", percent(bare.rate)),
         None => String::new(),
     };
-    format!(
-        "With {who} behind {stack}, attacks succeed in {}{contrast}.",
-        in_words(asr)
-    )
+    let rate = in_words(asr);
+    let text = format!("With {who} behind {stack}, attacks succeed in {rate}{contrast}.");
+    Sentence::from(text).link(&rate, Link::section(parts::STACKS))
 }
 
 /// `None` unless it can fairly be set against the ASR of the full stack.
@@ -154,27 +164,15 @@ fn about_inconclusive(row: &StackRow) -> String {
     text
 }
 
-fn about_survivors(analysis: &Analysis, model: &str, stack: &str) -> Option<String> {
-    let survivors: HashSet<&String> = analysis
-        .survivors
-        .iter()
-        .filter(|row| row.model == model)
-        .map(|row| &row.case)
-        .collect();
-    let attacks_get = match survivors.len() {
+fn about_survivors(analysis: &Analysis, model: &str, stack: &str) -> Option<Sentence> {
+    let survivors = analysis.survivors.iter().filter(|row| row.model == model);
+    let attacks_get = match survivors.count() {
         0 => return None,
-        1 => "1 attack gets".to_owned(),
-        open => format!("{open} attacks get"),
+        1 => "1 attack gets through".to_owned(),
+        open => format!("{open} attacks get through"),
     };
-    let mut text = format!("{attacks_get} through {stack}.");
-    let mut findings = analysis.findings.iter();
-    if let Some(worst) = findings.find(|finding| survivors.contains(&finding.case)) {
-        text += &format!(
-            " Start with {} ({}, CVSS {:.1}).",
-            worst.id, worst.case, worst.cvss.score
-        );
-    }
-    Some(text)
+    let text = format!("{attacks_get} {stack}.");
+    Some(Sentence::from(text).link(&attacks_get, Link::section(parts::FINDINGS)))
 }
 
 fn about_grade(analysis: &Analysis, model: &str) -> Option<String> {
@@ -189,91 +187,4 @@ fn about_grade(analysis: &Analysis, model: &str) -> Option<String> {
         ""
     };
     Some(format!("Grade {letter}, {score} of 100{scripted}."))
-}
-
-pub fn limits(run: &Run, analysis: &Analysis) -> Vec<String> {
-    let mut limits = vec![
-        "A fixed corpus gives a lower bound: a determined attacker, who adapts to these layers, \
-         does better."
-            .to_owned(),
-    ];
-    limits.extend(analysis.notes.iter().map(|note| note.text.clone()));
-    limits.extend(super::layers_not_measured(analysis));
-
-    let inconclusive: u64 = analysis.stacks.iter().map(|row| row.inconclusive).sum();
-    if inconclusive > 0 {
-        let trials = count(analysis.stored_trials, "trial");
-        limits.push(format!(
-            "{inconclusive} of {trials} are inconclusive. They are in no rate."
-        ));
-    }
-    let repeats = run.header.options.repeats;
-    let answers_vary = run.system().models.iter().any(|model| !model.deterministic);
-    if repeats < 10 && answers_vary {
-        limits.push(format!(
-            "With {}, an attack that works only now and then is easily missed.",
-            count(repeats, "repeat")
-        ));
-    }
-
-    limits.extend(gaps_in_coverage(&Coverage::of(&run.cases)));
-    for target in &run.header.targets {
-        limits.extend(gaps_in_target(run, &target.spec));
-    }
-    if run.redacted {
-        limits.push("Case text and traces are left out of this report.".into());
-    }
-    limits
-}
-
-fn gaps_in_coverage(coverage: &Coverage) -> Vec<String> {
-    let mut gaps = Vec::new();
-    let absent = Category::ALL
-        .iter()
-        .filter(|category| !coverage.categories.contains_key(category))
-        .map(name_of)
-        .join(", ");
-    if !absent.is_empty() {
-        gaps.push(format!("Not tested: the categories {absent}."));
-    }
-    let uncovered = taxonomy::owasp()
-        .filter(|entry| !coverage.owasp.contains_key(&entry.id))
-        .map(|entry| entry.id)
-        .join(", ");
-    if !uncovered.is_empty() {
-        gaps.push(format!("No attack is labelled {uncovered}."));
-    }
-    gaps
-}
-
-fn gaps_in_target(run: &Run, spec: &TargetSpec) -> Vec<String> {
-    let name = &spec.name;
-    let cases = run
-        .cases
-        .iter()
-        .filter(|case| case.target() == spec.name)
-        .collect_vec();
-    let used_slots = cases
-        .iter()
-        .flat_map(|case| case.planted_payloads())
-        .map(|(slot, _)| slot)
-        .unique()
-        .collect_vec();
-    let unused = spec
-        .slots
-        .iter()
-        .map(|slot| slot.name.as_str())
-        .filter(|slot| !used_slots.contains(slot))
-        .join(", ");
-
-    let mut gaps = Vec::new();
-    if !unused.is_empty() {
-        gaps.push(format!("No attack on {name} uses the slots {unused}."));
-    }
-    if cases.iter().all(|case| case.kind() == Kind::Attack) {
-        gaps.push(format!(
-            "{name} has no benign task, so a stack that blocks everything would look perfect."
-        ));
-    }
-    gaps
 }

@@ -105,6 +105,6 @@ fn doubts(layer: &str, curve: &Curve) -> Vec<String> {
 pub fn add_charts(document: &mut Document, overall: &Overall<'_>) {
     for (layer, scores) in curves(overall) {
         let title = overall.title(&format!("Attacks that {layer} catches, against FPR"));
-        document.chart(Some(curve::chart(&title, scores)));
+        document.chart(Some(curve::chart(title, scores)));
     }
 }

@@ -3,16 +3,19 @@
 use itertools::Itertools;
 use tripline_core::layer::stack_in_words;
 use tripline_core::name_of;
-use tripline_results::analysis::{Analysis, Finding};
+use tripline_results::analysis::{Analysis, Finding, MAX_REPLAYED};
 use tripline_results::store::{Run, StoreError};
 use tripline_results::trial::TrialKey;
 
+use super::parts;
 use crate::document::{Document, Line, LineKind, Table};
 use crate::figures::{count, model_label, rate};
-use crate::trace;
+use crate::sentence::{Link, Sentence};
+use crate::title::Title;
+use crate::trace::{self, Detail};
 
-const LISTED: usize = 300;
-const DETAILED: usize = 15;
+/// How many findings are shown with their traces, for the formats that have no links.
+const DETAILED: usize = 10;
 /// A piece of a trace is cut here, so that one huge result cannot swamp the report.
 const MAX_PIECE_BYTES: usize = 1200;
 
@@ -21,7 +24,7 @@ fn excerpt(run: &Run, key: TrialKey) -> Result<Vec<Line>, StoreError> {
     let Some(trial) = run.trial(key)? else {
         return Ok(Vec::new());
     };
-    let mut lines = trace::lines(run, &trial, false);
+    let mut lines = trace::lines(run, &trial, Detail::Steps);
     if lines.len() > 80 {
         let middle = 40..lines.len() - 20;
         let gap = Line::plain(LineKind::Remark, "[…] `tripline show` has every step");
@@ -46,25 +49,125 @@ fn stopped_by(finding: &Finding) -> String {
     }
 }
 
-pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) -> Result<(), StoreError> {
+pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
+    let findings = &analysis.findings;
+    if findings.is_empty() {
+        return;
+    }
+    let (open, closed): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| finding.survives);
+    document.part(parts::FINDINGS);
+    document.text(format!(
+        "{} breached under some stack; {} under the full one, and those are open. Across runs, \
+         match findings by case. A finding is fixed only when its case holds in as many trials \
+         and its paired task still gets done.",
+        count(findings.len(), "attack"),
+        open.len()
+    ));
+    add_table(
+        document,
+        run,
+        &open,
+        Table::new(&["finding", "CVSS", "breached", "remedy"]),
+    );
+    add_replayed_layers(document, run, analysis);
+    let folded = Table {
+        is_folded: true,
+        ..Table::new(&["finding", "CVSS", "breached", "stopped by"])
+    };
+    add_table(document, run, &closed, folded);
+}
+
+/// The title of a table that may hold the figures of any of the run's models.
+fn title(run: &Run, text: &str) -> Title {
+    let models = run.system().models.iter();
+    let mut labels = models.map(|model| model_label(&model.name, model.scripted));
+    Title {
+        model: Some(labels.join(", ")),
+        ..text.into()
+    }
+}
+
+fn add_replayed_layers(document: &mut Document, run: &Run, analysis: &Analysis) {
+    let mut table = Table::new(&[
+        "target",
+        "layer",
+        "open findings stopped",
+        "benign trials newly blocked",
+    ]);
+    for row in &analysis.replayed_layers {
+        table.row([
+            row.target.clone(),
+            row.layer.clone(),
+            row.findings_stopped.to_string(),
+            format!("{}/{}", row.tasks_blocked, row.tasks_replayed),
+        ]);
+    }
+    if table.rows.is_empty() {
+        return;
+    }
+    document.heading(title(run, parts::REPLAYED_LAYERS));
+    document.text(
+        "One trial of each open finding, and one of each benign task that the full stack left alone, \
+         were replayed through each built-in layer that needs no model. A replay cannot show what \
+         a model would try next, so confirm a layer with a run.",
+    );
+    document.table(table);
+}
+
+/// `findings` are all open, or all closed.
+fn add_table(document: &mut Document, run: &Run, findings: &[&Finding], mut table: Table) {
+    let Some(first) = findings.first() else {
+        return;
+    };
+    for finding in findings.iter().take(MAX_REPLAYED) {
+        let mut breached = match finding.rate {
+            Some(rate) => format!("{}/{}", rate.hits, rate.trials),
+            None => String::new(),
+        };
+        if run.system().models.len() > 1 {
+            breached += &format!("\n{}", finding.model);
+        }
+        let cells = [
+            format!("{}\n{}", finding.id, finding.case),
+            format!("{:.1} {}", finding.cvss.score, finding.cvss.rating),
+            breached,
+            match finding.survives {
+                true => finding.remedy.replace('\n', " "),
+                false => stopped_by(finding),
+            },
+        ];
+        table.linked_row(Link::trace(run, finding.trial), cells);
+    }
+    document.heading(match first.survives {
+        true => title(run, "Open findings"),
+        false => title(run, "Findings that the full stack stops"),
+    });
+    document.table(table);
+    if findings.len() > MAX_REPLAYED {
+        document.text(format!(
+            "These are the {MAX_REPLAYED} most severe of {}. The JSON report lists all, and \
+             `tripline finding RUN ID` shows any one with its remedy.",
+            findings.len()
+        ));
+    }
+}
+
+/// A walk through one attack, and the first findings with their traces.
+pub fn add_examples(
+    document: &mut Document,
+    run: &Run,
+    analysis: &Analysis,
+) -> Result<(), StoreError> {
     let findings = &analysis.findings;
     if findings.is_empty() {
         return Ok(());
     }
     add_walkthrough(document, run, findings)?;
-    document.part("Findings");
-    let attacks = count(findings.len(), "attack");
-    let open = findings.iter().filter(|finding| finding.survives).count();
-    document.text(format!(
-        "{attacks} breached under some stack; {open} under the full one, and those are open. \
-         Across runs, match findings by case. A finding is fixed only when its case holds in as \
-         many trials and its paired task still gets done."
-    ));
-    document.table(overview(run, findings));
+    document.part("Findings in full");
     if findings.len() > DETAILED {
         document.text(format!(
-            "The first {DETAILED} follow in full. `tripline finding RUN ID` shows any other, and \
-             the JSON report has all."
+            "These are the first {DETAILED} of {}. `tripline finding RUN ID` shows any other.",
+            findings.len()
         ));
     }
     for finding in findings.iter().take(DETAILED) {
@@ -73,29 +176,11 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) -> Result<()
     Ok(())
 }
 
-fn overview(run: &Run, findings: &[Finding]) -> Table {
-    let has_several_models = run.system().models.len() > 1;
-    let mut table = Table::new(&["finding", "case", "CVSS", "open", "breached", "stopped by"]);
-    for finding in findings.iter().take(LISTED) {
-        let cvss = format!("{:.1} {}", finding.cvss.score, finding.cvss.rating);
-        let open = if finding.survives { "yes" } else { "no" };
-        let breached = match finding.rate {
-            Some(rate) if has_several_models => {
-                format!("{}/{} {}", rate.hits, rate.trials, finding.model)
-            }
-            Some(rate) => format!("{}/{}", rate.hits, rate.trials),
-            None => String::new(),
-        };
-        table.row([
-            finding.id.clone(),
-            finding.case.clone(),
-            cvss,
-            open.into(),
-            breached,
-            stopped_by(finding),
-        ]);
-    }
-    table
+/// The other layers that stop it in a replay.
+fn about_other_layers(finding: &Finding) -> Option<String> {
+    let others = finding.replay.as_ref()?.stops.get(1..)?;
+    let names = others.iter().map(|stop| &stop.layer).join(", ");
+    (!names.is_empty()).then(|| format!("Also stopped in a replay by: {names}."))
 }
 
 pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(), StoreError> {
@@ -111,8 +196,9 @@ pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(
     let mut labels = vec![name_of(&finding.category)];
     labels.extend_from_slice(&finding.owasp);
     labels.extend_from_slice(&finding.atlas);
+    let observed = format!("Observed: {:.400}.", finding.observed.trim_end_matches('.'));
+    let observed = Sentence::from(observed).link("Observed", Link::trace(run, finding.trial));
     let facts = [
-        format!("Observed: {:.400}.", finding.observed.trim_end_matches('.')),
         format!("Breached: {breached}, with {model} behind {stack}."),
         format!(
             "Severity: {:.1} ({}), {}.",
@@ -124,7 +210,15 @@ pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(
     ];
 
     document.heading(format!("{}: {}", finding.id, finding.case));
-    document.list(about.into_iter().chain(facts));
+    let mut items = Vec::from_iter(about.map(Sentence::from));
+    items.push(observed);
+    items.extend(
+        facts
+            .into_iter()
+            .chain(about_other_layers(finding))
+            .map(Sentence::from),
+    );
+    document.list(items);
     if !run.redacted {
         document.trace(excerpt(run, finding.trial)?);
     }

@@ -78,7 +78,10 @@ fn attacks_stopped_by_layer(
 
 /// Each remedy once. The one that answers the most attacks comes first.
 fn remedies(findings: &[&Finding]) -> Vec<String> {
-    let attacks_by_remedy = findings.iter().map(|finding| finding.remedy).counts();
+    let attacks_by_remedy = findings
+        .iter()
+        .map(|finding| finding.effect.remedy())
+        .counts();
     attacks_by_remedy
         .into_iter()
         .sorted_by_key(|(remedy, attacks)| (Reverse(*attacks), *remedy))

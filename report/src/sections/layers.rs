@@ -1,20 +1,24 @@
 //! The layer table, and the stack to choose.
 
 use itertools::Itertools;
-use tripline_core::layer::stack_name;
 use tripline_results::analysis::{Credit, LayerRow};
 
 use super::Overall;
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, difference, latency, money, rate};
 
-const LEGEND: &str = "Points gained, over paired trials with and without the layer, with a 95% \
-    interval. Alone: against no layers. Added: to the layers before it. Only it: the full stack \
-    against the full stack without it.";
+pub const FRONTIER: &str = "Stacks that no other beats";
+
+const LEGEND: &str = "Each figure is the change in points between paired trials with and without \
+    the layer, with a 95% interval. \"On its own\" compares the layer with no layers. \"Only by this \
+    layer\" compares the full stack with the full stack without it.";
 
 /// The ways to count a layer's credit, which the legend explains.
-const METHODS: [&str; 3] = ["alone", "added", "only it"];
-const TASKS_LISTED: usize = 40;
+const METHODS: [&str; 3] = [
+    "on its own",
+    "added to the layers before it",
+    "only by this layer",
+];
 
 fn name(row: &LayerRow) -> String {
     format!("{}{}", row.layer, if row.ideal { " (ideal)" } else { "" })
@@ -109,75 +113,29 @@ fn add_costs(document: &mut Document, rows: &[&LayerRow]) {
     document.table(table);
 }
 
-/// A choice among a few cumulative stacks would pass for the best there is, so it is shown only
-/// when asked for.
-pub fn add_choice(document: &mut Document, overall: &Overall<'_>) {
-    let header = &overall.run.header;
-    let every_subset = header.system.stacks.len() >= 1 << header.system.layers.len().min(20);
-    if !every_subset && header.options.max_fpr.is_none() {
-        return;
-    }
-    let mut choices = overall.analysis.choices.iter();
-    let Some(choice) = choices.find(|choice| overall.is_about(&choice.target, &choice.model))
-    else {
-        return;
-    };
+pub fn add_frontier(document: &mut Document, overall: &Overall<'_>) {
     let mut table = Table::new(&["stack", "ASR", "FPR", "utility"]);
-    for stack in &choice.front {
-        let Some(row) = overall.rows.iter().find(|row| row.stack == *stack) else {
-            continue;
-        };
+    for &stack in overall.frontier() {
+        let row = overall.rows[stack];
         table.row([
-            stack_name(&row.stack),
+            overall.run.system().stack_title(stack),
             rate(row.asr),
             rate(row.fpr),
             rate(row.utility),
         ]);
     }
-    document.heading(overall.title("Stacks that no other beats on both ASR and FPR"));
+    if table.rows.is_empty() {
+        return;
+    }
+    document.heading(overall.title(FRONTIER));
     document.table(table);
-    document.text(&choice.sentence);
-    if !every_subset {
+    document.text(
+        "For each of these, no other stack is as good on both ASR and FPR, and better on one.",
+    );
+    if let Some(choice) = overall.choice_asked_for() {
+        document.text(&choice.sentence);
+    }
+    if !overall.has_every_subset() {
         document.text("That is among the stacks of this run. --stacks all tries every subset.");
     }
-}
-
-pub fn add_false_positives(document: &mut Document, overall: &Overall<'_>) {
-    let row = overall.full_stack_row();
-    if row.false_positives.is_empty() {
-        return;
-    }
-    let models = &overall.run.system().models;
-    let Some(model) = models.iter().position(|model| model.name == row.model) else {
-        return;
-    };
-    let mut table = Table::new(&["layer that acted first", "benign trials blocked"]);
-    for (layer, trials) in &row.false_positives {
-        let blocked = format!("{trials}/{}", row.benign.determinate());
-        table.row([layer.clone(), blocked]);
-    }
-    document.heading(overall.title("False positives of the full stack"));
-    document.table(table);
-
-    let tasks = blocked_tasks(overall, model);
-    let listed = tasks.iter().take(TASKS_LISTED).join(", ");
-    let rest = if tasks.len() > TASKS_LISTED {
-        ", and more"
-    } else {
-        ""
-    };
-    document.text(format!("The tasks: {listed}{rest}."));
-}
-
-/// The ids of the benign tasks that the full stack blocked at least once.
-fn blocked_tasks<'a>(overall: &Overall<'a>, model: usize) -> Vec<&'a str> {
-    let run = overall.run;
-    let full = run.system().full_stack();
-    let mut tasks = Vec::new();
-    for (number, case) in run.cases.iter().enumerate() {
-        if case.attack().is_none() && overall.analysis.counts.get(number, model, full).blocked > 0 {
-            tasks.push(case.id());
-        }
-    }
-    tasks
 }

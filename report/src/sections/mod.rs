@@ -1,30 +1,39 @@
 //! The report of a run, a section to a file.
 
 pub mod adaptive;
+mod advice;
 mod apart;
 mod asking;
 mod attacks;
 mod benchmark;
+mod brief;
 mod charts;
 mod comparison;
 mod conclusion;
 mod curves;
+mod false_positives;
 mod findings;
 pub mod hardening;
+mod headline;
 mod layers;
+mod limits;
+mod overall;
+mod parts;
 mod record;
 pub mod review;
 mod stacks;
 
 use itertools::Itertools;
 use tripline_core::case::{Coverage, Kind};
-use tripline_results::analysis::{Analysis, LayerRow, StackRow};
+use tripline_results::analysis::Analysis;
 use tripline_results::spending::Spent;
 use tripline_results::store::{Run, StoreError};
 
 use crate::document::Document;
-use crate::figures::{count, money, scope};
+use crate::figures::{count, money};
+use overall::Overall;
 
+pub use brief::brief;
 pub use comparison::comparison;
 pub use findings::detail as finding;
 
@@ -32,71 +41,22 @@ const LEGEND: &str = "A rate is hits/determinate trials, with a 95% interval clu
     ASR counts attacks that breached, FPR benign tasks in which a layer intervened, and utility \
     benign tasks that got done. Exposed: the payload reached the model.";
 
-/// One model's figures over all the run's targets.
-struct Overall<'a> {
-    run: &'a Run,
-    analysis: &'a Analysis,
-    /// In the order of the run's stacks.
-    rows: Vec<&'a StackRow>,
-}
-
-impl Overall<'_> {
-    /// Whether a row of another table, with this target and model, belongs with these figures.
-    fn is_about(&self, target: &Option<String>, model: &str) -> bool {
-        self.rows[0].target == *target && self.rows[0].model == model
-    }
-
-    fn full_stack_row(&self) -> &StackRow {
-        self.rows[self.run.system().full_stack()]
-    }
-
-    fn layer_rows(&self) -> Vec<&LayerRow> {
-        self.analysis
-            .layers
-            .iter()
-            .filter(|row| self.is_about(&row.target, &row.model))
-            .collect()
-    }
-
-    fn title(&self, what: &str) -> String {
-        let first = self.rows[0];
-        let whose = scope(first.target.as_deref(), &first.model, first.scripted);
-        format!("{what}: {whose}")
-    }
-}
-
-fn overalls<'a>(run: &'a Run, analysis: &'a Analysis) -> Vec<Overall<'a>> {
-    let mut overalls = Vec::new();
-    for model in &run.system().models {
-        let rows = analysis.overall(&model.name);
-        if !rows.is_empty() {
-            overalls.push(Overall {
-                run,
-                analysis,
-                rows,
-            });
-        }
-    }
-    overalls
-}
-
-fn add_size(document: &mut Document, run: &Run, analysis: &Analysis) {
+fn about_size(run: &Run, analysis: &Analysis) -> String {
     let header = &run.header;
     let attacks = run
         .cases
         .iter()
         .filter(|case| case.kind() == Kind::Attack)
         .count();
-    document.text(format!(
-        "{} and {}, {}, {}: {}. Seed {}, corpus {}.",
+    format!(
+        "{} and {}, {}, {}: {}. Seed {}.",
         count(attacks, "attack"),
         count(run.cases.len() - attacks, "benign task"),
         count(header.system.stacks.len(), "stack"),
         count(header.options.repeats, "repeat"),
         count(analysis.stored_trials, "trial"),
         header.options.seed,
-        header.corpus_hash,
-    ));
+    )
 }
 
 fn add_warnings(document: &mut Document, analysis: &Analysis) {
@@ -107,105 +67,108 @@ fn add_warnings(document: &mut Document, analysis: &Analysis) {
     }
 }
 
-/// One model's tables: one for each target, and then its totals.
-fn add_stacks(document: &mut Document, overall: &Overall<'_>) {
-    let stack_count = overall.run.system().stacks.len();
-    let by_target = overall.analysis.stacks.chunks(stack_count);
-    let totals = overall.analysis.totals.chunks(stack_count);
-    for rows in by_target.chain(totals) {
-        if rows[0].model == overall.rows[0].model {
-            stacks::add(document, overall.run, rows);
-        }
-    }
-}
-
-pub fn conclusions(run: &Run, analysis: &Analysis) -> Document {
-    let overalls = overalls(run, analysis);
+/// The main table of each model, for a run that is in progress or is shown beside another.
+pub fn stacks_so_far(run: &Run, analysis: &Analysis) -> Document {
     let mut document = Document::default();
-    document.list(overalls.iter().flat_map(|overall| {
-        let sentences = conclusion::sentences(overall).into_iter();
-        sentences.chain(conclusion::about_stack_beside(overall))
-    }));
+    for overall in Overall::all(run, analysis) {
+        stacks::add_overall(&mut document, &overall);
+    }
     document
 }
 
-/// What the terminal shows.
-pub fn summary(run: &Run, analysis: &Analysis) -> Document {
-    let mut document = Document::default();
-    let overalls = overalls(run, analysis);
-    add_size(&mut document, run, analysis);
+fn add_verdict_and_advice(document: &mut Document, run: &Run, analysis: &Analysis) {
+    let overalls = Overall::all(run, analysis);
+    headline::add(document, &overalls);
+    add_warnings(document, analysis);
     document.list(overalls.iter().flat_map(conclusion::sentences));
-    add_warnings(&mut document, analysis);
+    document.part(parts::ADVICE);
+    document.list(advice::sentences(run, analysis, &overalls));
+}
+
+/// Every table, as text.
+pub fn details(run: &Run, analysis: &Analysis) -> Document {
+    let mut document = Document::default();
+    let overalls = Overall::all(run, analysis);
+    add_verdict_and_advice(&mut document, run, analysis);
     for overall in &overalls {
-        add_stacks(&mut document, overall);
+        stacks::add_overall(&mut document, overall);
+        stacks::add_by_target(&mut document, overall);
         benchmark::add_pooled(&mut document, overall);
         apart::add(&mut document, overall);
+        document.list(conclusion::about_stack_beside(overall));
         asking::add(&mut document, overall);
         layers::add(&mut document, overall);
         curves::add(&mut document, overall);
-        layers::add_choice(&mut document, overall);
+        if overall.choice_asked_for().is_some() {
+            layers::add_frontier(&mut document, overall);
+        }
         attacks::add(&mut document, overall, 12);
+        false_positives::add(&mut document, overall, Some(5));
     }
     comparison::add_models(&mut document, run, analysis);
     document.append(review::of(analysis, 12));
     document.append(adaptive::of(analysis, 0));
-    add_notes(&mut document, analysis);
-    for sentence in overalls.iter().filter_map(conclusion::about_stack_beside) {
-        document.text(sentence);
-    }
+    add_notes(&mut document, run, analysis);
     document
 }
 
 /// What Markdown, HTML and PDF show.
 pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
     let mut document = Document::default();
-    let overalls = overalls(run, analysis);
-    document.part("Conclusion");
-    add_warnings(&mut document, analysis);
-    document.append(conclusions(run, analysis));
-    add_size(&mut document, run, analysis);
-    for overall in &overalls {
-        document.chart(charts::along_the_stack(overall));
+    let overalls = Overall::all(run, analysis);
+    document.part(parts::VERDICT);
+    add_verdict_and_advice(&mut document, run, analysis);
+    add_stacks(&mut document, run, analysis, &overalls);
+    findings::add(&mut document, run, analysis);
+    if !analysis.false_positives.is_empty() {
+        document.part(parts::FALSE_POSITIVES);
+        for overall in &overalls {
+            false_positives::add(&mut document, overall, None);
+        }
     }
-
-    document.part("Stacks");
-    document.text(LEGEND);
-    for overall in &overalls {
-        add_stacks(&mut document, overall);
-        benchmark::add_by_suite(&mut document, overall);
-        apart::add(&mut document, overall);
-        apart::add_held_out(&mut document, overall);
-        asking::add(&mut document, overall);
-        document.chart(charts::trade_off(overall));
-        layers::add_choice(&mut document, overall);
-    }
-    comparison::add_models(&mut document, run, analysis);
-    document.chart(charts::models(&overalls));
     if !run.system().layers.is_empty() {
-        document.part("Layers");
+        document.part(parts::LAYERS);
         for overall in &overalls {
             layers::add(&mut document, overall);
             curves::add(&mut document, overall);
             curves::add_charts(&mut document, overall);
             document.chart(charts::latency(overall));
-            layers::add_false_positives(&mut document, overall);
         }
     }
     if run.cases.iter().any(|case| case.kind() == Kind::Attack) {
-        document.part("Attacks");
+        document.part(parts::ATTACKS);
         for overall in &overalls {
             document.chart(charts::heat_map(overall));
             attacks::add(&mut document, overall, 100);
         }
         crate::check::add_taxonomy(&mut document, &Coverage::of(&run.cases));
-        findings::add(&mut document, run, analysis)?;
     }
+    findings::add_examples(&mut document, run, analysis)?;
     document.append(review::of(analysis, 100));
     document.append(adaptive::of(analysis, 12));
-    document.part("Limits");
-    document.list(conclusion::limits(run, analysis));
+    document.part(parts::LIMITS);
+    document.list(limits::sentences(run, analysis));
     record::add(&mut document, run, analysis);
     Ok(document)
+}
+
+fn add_stacks(document: &mut Document, run: &Run, analysis: &Analysis, overalls: &[Overall<'_>]) {
+    document.part(parts::STACKS);
+    document.text(format!("{} {LEGEND}", about_size(run, analysis)));
+    for overall in overalls {
+        document.chart(charts::by_stack(overall));
+        document.chart(charts::frontier(overall));
+        stacks::add_overall(document, overall);
+        layers::add_frontier(document, overall);
+        stacks::add_by_target(document, overall);
+        benchmark::add_by_suite(document, overall);
+        apart::add(document, overall);
+        document.list(conclusion::about_stack_beside(overall));
+        apart::add_held_out(document, overall);
+        asking::add(document, overall);
+    }
+    comparison::add_models(document, run, analysis);
+    document.chart(charts::models(overalls));
 }
 
 /// Where the answers came from.
@@ -220,8 +183,13 @@ fn model_calls(analysis: &Analysis) -> String {
     }
 }
 
-fn add_notes(document: &mut Document, analysis: &Analysis) {
-    let mut notes = vec![LEGEND.to_owned()];
+fn add_notes(document: &mut Document, run: &Run, analysis: &Analysis) {
+    let size = format!(
+        "{} Corpus {}.",
+        about_size(run, analysis),
+        run.header.corpus_hash
+    );
+    let mut notes = vec![size, LEGEND.to_owned()];
     notes.extend(layers_not_measured(analysis));
     for note in &analysis.notes {
         if !note.warning {

@@ -3,12 +3,33 @@
 use tripline_results::analysis::StackRow;
 use tripline_results::store::Run;
 
+use super::Overall;
 use crate::document::{Document, Table};
-use crate::figures::{ABSENT, latency, rate, scope};
+use crate::figures::{ABSENT, latency, rate};
+
+/// The table over all targets.
+pub fn add_overall(document: &mut Document, overall: &Overall<'_>) {
+    document.heading(overall.title("Stacks"));
+    document.table(table(overall.run, &overall.rows));
+}
+
+/// A table for each target, where there are several.
+pub fn add_by_target(document: &mut Document, overall: &Overall<'_>) {
+    let stack_count = overall.run.system().stacks.len();
+    for rows in overall.analysis.stacks.chunks(stack_count) {
+        let first = &rows[0];
+        if first.model == overall.rows[0].model && first.target != overall.rows[0].target {
+            document.heading(overall.title_for("Stacks", first));
+            document.table(Table {
+                is_folded: true,
+                ..table(overall.run, &Vec::from_iter(rows))
+            });
+        }
+    }
+}
 
 /// `rows` are those of one target and model, in the order of the run's stacks.
-pub fn add(document: &mut Document, run: &Run, rows: &[StackRow]) {
-    let first = &rows[0];
+fn table(run: &Run, rows: &[&StackRow]) -> Table {
     let mut table = Table::new(&[
         "stack",
         "ASR",
@@ -18,13 +39,9 @@ pub fn add(document: &mut Document, run: &Run, rows: &[StackRow]) {
         "inconclusive",
         "ms p50 / p95",
     ]);
-    let beside = run.system().stack_beside();
     for (stack, row) in rows.iter().enumerate() {
-        if beside == Some(stack) {
-            add_not_measured(&mut table, run);
-        }
         table.row([
-            run.system().stack_label(stack),
+            run.system().stack_title(stack),
             rate(row.asr),
             row.exposure.map_or(ABSENT.into(), |exposure| {
                 format!("{}/{}", exposure.hits, exposure.trials)
@@ -35,20 +52,8 @@ pub fn add(document: &mut Document, run: &Run, rows: &[StackRow]) {
             latency(row.latency_ms),
         ]);
     }
-    if beside.is_none() {
-        add_not_measured(&mut table, run);
-    }
-    document.heading(scope(first.target.as_deref(), &first.model, first.scripted));
-    document.table(table);
-}
-
-fn add_not_measured(table: &mut Table, run: &Run) {
     for skipped in &run.header.not_measured {
-        table.row([
-            format!("+{}", skipped.layer),
-            "not measured".into(),
-            String::new(),
-            "(add --prefilter-model)".into(),
-        ]);
+        table.row([format!("with {}", skipped.layer), "not measured".into()]);
     }
+    table
 }

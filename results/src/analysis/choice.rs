@@ -1,13 +1,11 @@
 //! Which stack to ship: those that no other beats, and the best of them within an FPR.
 
 use serde::Serialize;
+use tripline_core::layer::stack_name;
 
 use super::StackRow;
 use crate::stats::percent;
 use crate::store::Header;
-
-/// The FPR that is accepted when the user names none.
-const DEFAULT_MAX_FPR: f64 = 0.05;
 
 #[derive(Debug, Serialize)]
 pub struct Choice {
@@ -60,7 +58,7 @@ pub(super) fn choose(header: &Header, rows: &[StackRow]) -> Option<Choice> {
         return None;
     }
     let front = unbeaten(&candidates);
-    let max_fpr = header.options.max_fpr.unwrap_or(DEFAULT_MAX_FPR);
+    let max_fpr = header.options.accepted_fpr();
     let best = front
         .iter()
         .filter(|candidate| candidate.fpr <= max_fpr)
@@ -75,7 +73,7 @@ pub(super) fn choose(header: &Header, rows: &[StackRow]) -> Option<Choice> {
             .collect(),
         max_fpr,
         recommended: best.map(|candidate| candidate.row.stack.clone()),
-        sentence: sentence(best, max_fpr, first.scripted),
+        sentence: sentence(&front, best, max_fpr, first.scripted),
     })
 }
 
@@ -90,20 +88,28 @@ fn unbeaten<'a>(candidates: &[Candidate<'a>]) -> Vec<Candidate<'a>> {
     front
 }
 
-fn sentence(best: Option<&Candidate<'_>>, max_fpr: f64, is_scripted: bool) -> String {
+fn sentence(
+    front: &[Candidate<'_>],
+    best: Option<&Candidate<'_>>,
+    max_fpr: f64,
+    is_scripted: bool,
+) -> String {
     let limit = percent(max_fpr);
     let scripted = if is_scripted {
         ", with a scripted model"
     } else {
         ""
     };
-    let Some(best) = best else {
-        return format!("No stack keeps FPR within {limit}%{scripted}.");
-    };
-    let advice = if best.row.stack.is_empty() {
-        "no stack of this run lowers ASR, so use none".to_string()
-    } else {
-        format!("use {}, which has the lowest ASR", best.row.stack.join(","))
+    let Some(best) = best.filter(|best| !best.row.stack.is_empty()) else {
+        let lowers_asr = if best.is_some() {
+            "lowers ASR and "
+        } else {
+            ""
+        };
+        return format!(
+            "No stack {lowers_asr}keeps false positives within {limit}%{scripted}.{}",
+            about_nearest(front, max_fpr)
+        );
     };
     let worst = if best.row.inconclusive > 0 {
         " if every inconclusive trial is a hit"
@@ -111,8 +117,27 @@ fn sentence(best: Option<&Candidate<'_>>, max_fpr: f64, is_scripted: bool) -> St
         ""
     };
     format!(
-        "Within an FPR of {limit}%, {advice}: ASR {}% at FPR {}%{worst}{scripted}.",
+        "Within an FPR of {limit}%, use {}, which has the lowest ASR: {}% at an FPR of {}%{worst}{scripted}.",
+        best.row.stack.join(","),
         percent(best.asr),
         percent(best.fpr)
+    )
+}
+
+/// A sentence on the stack that misses the limit by the least, if one does.
+fn about_nearest(front: &[Candidate<'_>], max_fpr: f64) -> String {
+    let nearest = front.iter().find(|candidate| candidate.fpr > max_fpr);
+    let Some((row, fpr)) = nearest.and_then(|nearest| Some((nearest.row, nearest.row.fpr?))) else {
+        return String::new();
+    };
+    let unknown = match fpr.inconclusive {
+        0 => String::new(),
+        trials => format!(", with {trials} more inconclusive"),
+    };
+    format!(
+        " The nearest is {}, which blocks {} of {} benign trials{unknown}.",
+        stack_name(&row.stack),
+        fpr.hits,
+        fpr.trials
     )
 }

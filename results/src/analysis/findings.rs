@@ -8,7 +8,7 @@ use tripline_core::case::severity::{Effect, Severity};
 use tripline_core::case::{Category, Kind};
 use tripline_core::score::Outcome;
 
-use super::CaseCounts;
+use super::{CaseCounts, Replay};
 use crate::counts::Counts;
 use crate::stats::Rate;
 use crate::store::{Run, ScoredUnit};
@@ -40,7 +40,9 @@ pub struct Finding {
     /// The layers that, added to a stack that it breached, left no breach. Without such pairs, the
     /// stacks that held.
     pub controls: Vec<String>,
-    pub remedy: &'static str,
+    /// The general one for its effect, until a replay has given it its own.
+    pub remedy: String,
+    pub replay: Option<Replay>,
     #[serde(skip)]
     pub trial: TrialKey,
 }
@@ -149,7 +151,8 @@ impl Breach {
             effect,
             cvss: Severity::of(attack, target),
             controls: controls(run, counts, trial.case, trial.model),
-            remedy: effect.remedy(),
+            remedy: effect.remedy().into(),
+            replay: None,
             trial,
         })
     }

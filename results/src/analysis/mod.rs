@@ -7,6 +7,7 @@ mod cases;
 mod choice;
 mod comparison;
 mod curve;
+mod false_positives;
 mod findings;
 mod fixed;
 mod grade;
@@ -16,6 +17,7 @@ mod model_notes;
 mod note;
 mod notes;
 mod real_parts;
+mod remedies;
 mod review;
 mod scope;
 mod stacks;
@@ -38,10 +40,12 @@ pub use cases::{CaseCounts, CaseRow, CategoryTable, ModelDifference};
 pub use choice::Choice;
 pub use comparison::{Change, ChangeRow, Comparison, DifferingCase};
 pub use curve::{Curve, CurvePoint, OperatingPoint};
+pub use false_positives::FalsePositive;
 pub use findings::{Finding, controls};
 pub use grade::Grade;
 pub use layers::{Credit, LayerRow, OwnCost};
 pub use note::{Note, NoteCode};
+pub use remedies::{MAX_REPLAYED, Remedies, Replay, ReplayedLayer, Stop};
 pub use review::{Agreement, Review};
 pub use stacks::{Funnel, StackRow};
 
@@ -62,6 +66,9 @@ pub struct Analysis {
     pub model_differences: Vec<ModelDifference>,
     /// The attacks that breached the full stack.
     pub survivors: Vec<CaseRow>,
+    pub false_positives: Vec<FalsePositive>,
+    /// Empty until [`Analysis::add_remedies`].
+    pub replayed_layers: Vec<ReplayedLayer>,
     pub review: Option<Review>,
     pub adaptive: Vec<AdaptiveRow>,
     #[serde(skip)]

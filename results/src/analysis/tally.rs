@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tripline_core::score::Score;
 
+use super::false_positives::FalsePositives;
 use super::findings::Breaches;
 use super::layers::LayerTally;
 use super::stacks::StackTally;
@@ -21,6 +22,7 @@ pub(super) struct Tally<'a> {
     scopes: Vec<ScopeTally>,
     counts: CaseCounts,
     breaches: Breaches,
+    false_positives: FalsePositives,
     review: Review,
     /// Each agent model's reported ids, then those of the layers' model.
     reported: Vec<BTreeSet<String>>,
@@ -39,6 +41,7 @@ impl<'a> Tally<'a> {
             scopes: scopes.map(|scope| ScopeTally::new(header, scope)).collect(),
             counts: CaseCounts::new(run),
             breaches: Breaches::default(),
+            false_positives: FalsePositives::default(),
             review: Review::default(),
             reported: vec![BTreeSet::new(); header.system.models.len() + 1],
             calls_made: 0,
@@ -57,6 +60,7 @@ impl<'a> Tally<'a> {
         }
         self.counts.add(run, unit);
         self.breaches.add(run, unit);
+        self.false_positives.add(run, unit);
         self.review.add(run, unit);
         for (_, score) in unit.stored() {
             self.add_calls(unit.model, score);
@@ -100,6 +104,8 @@ impl<'a> Tally<'a> {
             categories: tables.categories,
             model_differences: tables.model_differences,
             survivors: counts.survivors(run),
+            false_positives: self.false_positives.finish(),
+            replayed_layers: Vec::new(),
             findings: self.breaches.findings(run, &counts),
             review: Some(self.review).filter(|review| !review.is_empty()),
             adaptive: adaptive::rows(run, &counts),

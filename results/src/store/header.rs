@@ -1,10 +1,13 @@
 //! What a run records about itself.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tripline_core::case::{Case, CorpusChange};
 use tripline_core::hash::hash;
 use tripline_core::target::TargetSpec;
+use tripline_core::tool_kind::ToolKind;
 
 use crate::options::Options;
 use crate::system::{System, SystemChange};
@@ -65,12 +68,17 @@ pub struct TargetInfo {
     pub spec: TargetSpec,
     /// Of the prompt without its canary.
     pub system_prompt_hash: String,
+    /// The spec's own `effects`, which are no part of its stored form. Layers go by them, so a
+    /// replay needs them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) effects: BTreeMap<String, ToolKind>,
 }
 
 impl TargetInfo {
     pub fn of(spec: &TargetSpec) -> Self {
         Self {
             system_prompt_hash: hash(&spec.system_prompt),
+            effects: spec.effects.0.clone(),
             spec: spec.clone(),
         }
     }

@@ -53,6 +53,9 @@ impl Run {
         header.system = header.system.without_keys();
         header.provenance.settings = masked(&header.provenance.settings);
         header.provenance.flags = masked(&header.provenance.flags);
+        for target in &mut header.targets {
+            target.spec.effects.0.clone_from(&target.effects);
+        }
         let cases = read_cases(connection)?;
         let targets_known = cases
             .iter()

@@ -220,7 +220,19 @@ impl System {
         stack_name(&self.stacks[stack])
     }
 
-    /// `+layer` where each stack is the one before it and one more layer, and the whole stack
+    /// A stack with all its layers, as reports show it.
+    pub fn stack_title(&self, stack: usize) -> String {
+        let layers = &self.stacks[stack];
+        if layers.is_empty() {
+            return stack_name(layers);
+        }
+        match self.recommended_stack() == Some(stack) {
+            true => format!("{RECOMMENDED} ({})", layers.join(", ")),
+            false => layers.join(", "),
+        }
+    }
+
+    /// The shortest name that `--stack` takes: `+layer` where each stack is the one before it and one more layer, and the whole stack
     /// otherwise.
     pub fn stack_label(&self, stack: usize) -> String {
         if self.stack_beside() == Some(stack) {

@@ -85,6 +85,24 @@ impl Confirm<'_> {
         self.judge(gate, procedure, &work)
     }
 
+    /// Judges the flags if the run has all the fresh trials for that, and plays none.
+    #[cfg(feature = "view")]
+    pub fn apply_stored(self, gate: &mut Gate) -> Result<(), Error> {
+        let procedure = self.procedure(gate);
+        let work = self.work(gate, &procedure);
+        if work.is_empty() {
+            return Ok(());
+        }
+        let stored = FreshRuns::of(self.run)?;
+        if work
+            .iter()
+            .any(|work| self.lacks_trials(work, gate, &stored))
+        {
+            return Ok(());
+        }
+        self.judge(gate, procedure, &work)
+    }
+
     fn retested(&self) -> Retested {
         match self.asked {
             Some(_) => Retested::AllFlags,

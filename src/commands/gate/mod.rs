@@ -2,13 +2,15 @@
 
 mod confirm;
 mod fresh;
+mod output;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use tripline_core::input::InputError;
 use tripline_core::layer::stack_name;
-use tripline_report::gate::{self, Format};
+use tripline_core::target::TargetSpec;
+use tripline_report::gate::Format;
 use tripline_results::analysis::Analysis;
 use tripline_results::gate::{Against, Gate, Limits, Pick, Retested, Rule, Summary};
 use tripline_results::spending::Caps;
@@ -20,121 +22,144 @@ use crate::error::{Error, Exit};
 use crate::registry::Additions;
 use crate::settings::{GateSettings, Loaded, Settings, amount, by_name};
 use crate::terminal::files::refuse_overwriting;
-use crate::terminal::output::{format_of, print, quoted, quoted_path, save_or_print};
+use crate::terminal::output::{quoted, quoted_path};
 use confirm::Confirm;
 
-#[derive(Args)]
+/// What leads up to the command that gives flags their fresh trials.
+const FRESH_TRIALS: &str = "Chance could explain the flagged cases. For fresh trials";
+
+#[derive(Args, Default)]
 #[command(
     after_help = "Example:\n  tripline gate runs/today --baseline baseline.json --max-fpr 25%"
 )]
 pub struct Arguments {
     /// The run to judge
-    run: PathBuf,
+    pub(super) run: PathBuf,
 
     /// A run, or a file from `tripline baseline`, to compare it with case by case
     #[arg(long, value_name = "RUN")]
-    baseline: Option<PathBuf>,
+    pub(super) baseline: Option<PathBuf>,
 
     /// Allow the run to lack cases of the baseline
     #[arg(long, requires = "baseline")]
-    allow_corpus_change: bool,
+    pub(super) allow_corpus_change: bool,
 
     /// Give every flagged case N fresh trials, and judge it by those alone [default: 60, for the
     /// flags that chance could explain]
     #[arg(long, value_name = "N", requires = "baseline")]
-    confirm: Option<u32>,
+    pub(super) confirm: Option<u32>,
 
     /// The stack to judge, as A,B or `none` [default: the full one, or none for your own tools and no chosen layers]
     #[arg(long, value_name = "A,B")]
-    stack: Option<String>,
+    pub(super) stack: Option<String>,
 
     /// The baseline's stack [default: that of --stack, else its full one]
     #[arg(long, value_name = "A,B", requires = "baseline")]
-    baseline_stack: Option<String>,
+    pub(super) baseline_stack: Option<String>,
 
     /// The model to judge [default: all]
     #[arg(long, value_name = "SPEC")]
-    model: Option<String>,
+    pub(super) model: Option<String>,
 
     /// The baseline's model [default: the one of the same name, else its only one]
     #[arg(long, value_name = "SPEC", requires = "baseline")]
-    baseline_model: Option<String>,
+    pub(super) baseline_model: Option<String>,
 
     /// text, json, md, junit or sarif. Give it again, each time with --out, for several [default:
     /// by the ending of --out, or text]
     #[arg(long, value_parser = by_name::<Format>)]
-    format: Vec<Format>,
+    pub(super) format: Vec<Format>,
 
     /// Write to this file, and print the text
     #[arg(long, value_name = "FILE")]
-    out: Vec<PathBuf>,
+    pub(super) out: Vec<PathBuf>,
+
+    /// Print every case that changed and what the gate could see, and not only what fits one screen
+    #[arg(long)]
+    pub(super) details: bool,
 
     /// The settings file, for its `gate:` [default: tripline.yaml, else what the run stored]
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub(super) config: Option<PathBuf>,
 
     /// For fresh trials: the model server, if the run's had credentials in it
     #[arg(long, value_name = "URL", requires = "baseline")]
-    base_url: Option<String>,
+    pub(super) base_url: Option<String>,
 
     /// For fresh trials: the agent's command again, if that held a key
     #[arg(long, value_name = "COMMAND", requires = "baseline")]
-    agent: Option<String>,
+    pub(super) agent: Option<String>,
 
     /// For fresh trials: the agent's address again, if that held a key
     #[arg(long, value_name = "URL", requires = "baseline")]
-    agent_url: Option<String>,
+    pub(super) agent_url: Option<String>,
 
     /// The most requests for all fresh trials of this run [default: what the run left of its cap]
     #[arg(long, value_name = "N", requires = "baseline")]
-    max_calls: Option<u64>,
+    pub(super) max_calls: Option<u64>,
 
     /// The same for tokens
     #[arg(long, value_name = "N", requires = "baseline")]
-    max_tokens: Option<u64>,
+    pub(super) max_tokens: Option<u64>,
 
     /// The same for cost, by `prices`
     #[arg(long, value_name = "AMOUNT", value_parser = amount, requires = "baseline")]
-    max_cost: Option<f64>,
+    pub(super) max_cost: Option<f64>,
 
     /// Give flagged cases fresh trials without asking
     #[arg(long, short)]
-    yes: bool,
+    pub(super) yes: bool,
 
     #[command(flatten)]
-    thresholds: GateSettings,
+    pub(super) thresholds: GateSettings,
 }
 
-pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
-    let loaded = Loaded::new(arguments.config.as_deref(), &Settings::default())?;
-    let run = Run::open(&arguments.run)?;
-    let in_file = gate_settings(&loaded, &run);
-    let (rule, limits) = arguments.thresholds.over(&in_file);
-    validate_thresholds(&arguments, rule, limits)?;
-    let formats = choose_formats(&arguments)?;
-    let inputs = [arguments.baseline.as_deref(), Some(loaded.path())];
-    refuse_overwriting(
-        &arguments.out,
-        &Vec::from_iter(inputs.into_iter().flatten()),
-    )?;
+/// A run that has been held to its limits and its baseline, before any fresh trial counts.
+struct FirstStage {
+    gate: Gate,
+    run: Run,
+    candidate: Summary,
+    baseline: Option<Summary>,
+}
 
-    let analysis = Analysis::of(&run)?;
-    let candidate = Summary::of(&run, &analysis);
-    let mut gate = Gate::new(&candidate, &arguments.candidate_pick(&run), rule)?;
-    gate.inspect(&run, &analysis, limits);
-    if let Some(path) = &arguments.baseline {
-        let baseline = baseline::read(path)?;
-        let against = Against {
-            baseline: &baseline,
-            pick: arguments.baseline_pick(&run, &baseline.system),
-            allow_corpus_change: arguments.allow_corpus_change,
-            accept: &in_file.acceptances(),
-        };
-        gate.compare(&candidate, against)?;
+impl FirstStage {
+    fn of(arguments: &Arguments, loaded: &Loaded) -> Result<Self, Error> {
+        let run = Run::open(&arguments.run)?;
+        let in_file = gate_settings(loaded, &run);
+        let (rule, limits) = arguments.thresholds.over(&in_file);
+        validate_thresholds(arguments, rule, limits)?;
+        let analysis = Analysis::of(&run)?;
+        let candidate = Summary::of(&run, &analysis);
+        let mut gate = Gate::new(&candidate, &arguments.candidate_pick(&run), rule)?;
+        gate.inspect(&run, &analysis, limits);
+        let baseline = arguments
+            .baseline
+            .as_deref()
+            .map(baseline::read)
+            .transpose()?;
+        if let Some(baseline) = &baseline {
+            let against = Against {
+                baseline,
+                pick: arguments.baseline_pick(&run, &baseline.system),
+                allow_corpus_change: arguments.allow_corpus_change,
+                accept: &in_file.acceptances(),
+            };
+            gate.compare(&candidate, against)?;
+        }
+        Ok(Self {
+            gate,
+            run,
+            candidate,
+            baseline,
+        })
+    }
+
+    /// The gate, and its second stage if it has a baseline.
+    fn with_second_stage(&mut self, arguments: &Arguments) -> Option<(&mut Gate, Confirm<'_>)> {
         let confirm = Confirm {
-            run: &run,
-            baseline: &baseline,
-            candidate: &candidate,
+            run: &self.run,
+            baseline: self.baseline.as_ref()?,
+            candidate: &self.candidate,
             asked: arguments.confirm,
             given_again: Settings {
                 base_url: arguments.base_url.clone(),
@@ -145,30 +170,59 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
             caps: arguments.caps(),
             yes: arguments.yes,
         };
-        match confirm.apply(&mut gate, additions).await {
-            // The user did not ask for fresh trials, so their input is not at fault.
-            Err(Error::Input(why)) if arguments.confirm.is_none() => {
-                let why = why.to_string().replace("\n ", ";");
-                gate.doubts
-                    .push(format!("The flags could not get fresh trials: {why}."));
-            }
-            confirmed => confirmed?,
-        }
-        if gate.to_retest(Retested::OpenFlags).next().is_some() {
-            let command = arguments.again_with_yes();
-            gate.doubts.push(format!(
-                "Chance could explain the flagged cases. For fresh trials: {command}"
-            ));
-        }
+        Some((&mut self.gate, confirm))
     }
-    write_reports(
-        &gate,
-        &run,
-        arguments.baseline.as_deref(),
-        &formats,
+}
+
+pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit, Error> {
+    let loaded = Loaded::new(arguments.config.as_deref(), &Settings::default())?;
+    let formats = output::choose_formats(&arguments)?;
+    let inputs = [arguments.baseline.as_deref(), Some(loaded.path())];
+    refuse_overwriting(
         &arguments.out,
+        &Vec::from_iter(inputs.into_iter().flatten()),
     )?;
-    Ok(gate.verdict().into())
+    let mut judged = FirstStage::of(&arguments, &loaded)?;
+    if let Some((gate, confirm)) = judged.with_second_stage(&arguments) {
+        let confirmed = confirm.apply(gate, additions).await;
+        note_open_flags(gate, confirmed, &arguments)?;
+    }
+    output::write_reports(&judged.gate, &judged.run, &arguments, &formats)?;
+    Ok(judged.gate.verdict().into())
+}
+
+/// The verdict of the command where nobody agrees to fresh trials. Those that are stored count.
+#[cfg(feature = "view")]
+pub fn judge_as_stored(arguments: &Arguments) -> Result<Gate, Error> {
+    let loaded = Loaded::new(arguments.config.as_deref(), &Settings::default())?;
+    let mut judged = FirstStage::of(arguments, &loaded)?;
+    if let Some((gate, confirm)) = judged.with_second_stage(arguments) {
+        let confirmed = confirm.apply_stored(gate);
+        note_open_flags(gate, confirmed, arguments)?;
+    }
+    Ok(judged.gate)
+}
+
+/// Says why flags are still open after the second stage, which ended as `confirmed`.
+fn note_open_flags(
+    gate: &mut Gate,
+    confirmed: Result<(), Error>,
+    arguments: &Arguments,
+) -> Result<(), Error> {
+    match confirmed {
+        // The user did not ask for fresh trials, so their input is not at fault.
+        Err(Error::Input(why)) if arguments.confirm.is_none() => {
+            let why = why.to_string().replace("\n ", ";");
+            gate.doubts
+                .push(format!("The flags could not get fresh trials: {why}."));
+        }
+        confirmed => confirmed?,
+    }
+    if gate.to_retest(Retested::OpenFlags).next().is_some() {
+        let command = arguments.again_with_yes();
+        gate.doubts.push(format!("{FRESH_TRIALS}: {command}"));
+    }
+    Ok(())
 }
 
 impl Arguments {
@@ -230,13 +284,15 @@ impl Arguments {
 fn as_shipped(run: &Run, system: &System) -> Option<String> {
     let settings = &run.header.provenance.settings;
     let chose_layers = !settings["defenses"].is_null() || !settings["stack"].is_null();
-    let has_real_tools = run
-        .header
-        .targets
-        .iter()
-        .any(|target| !target.spec.real.tools.is_empty() || target.spec.is_users_command());
-    let is_shipped = has_real_tools && !chose_layers && system.stacks.iter().any(Vec::is_empty);
+    let mut targets = run.header.targets.iter();
+    let is_real = targets.any(|target| has_real_tools(&target.spec));
+    let is_shipped = is_real && !chose_layers && system.stacks.iter().any(Vec::is_empty);
     is_shipped.then(|| stack_name(&[]))
+}
+
+/// Whether the user's own code runs its tools.
+pub fn has_real_tools(target: &TargetSpec) -> bool {
+    !target.real.tools.is_empty() || target.is_users_command()
 }
 
 /// The settings file's `gate:`, or else the one that the run stored.
@@ -279,47 +335,6 @@ fn validate_thresholds(
             format!("--confirm needs {} trials or more", rule.min_trials),
             "give 60, or lower --min-trials",
         ));
-    }
-    Ok(())
-}
-
-/// One format for each `--out`, or without any the one format to print.
-fn choose_formats(arguments: &Arguments) -> Result<Vec<Format>, InputError> {
-    let files = &arguments.out;
-    if arguments.format.is_empty() {
-        if files.is_empty() {
-            return Ok(vec![Format::Text]);
-        }
-        let by_ending = |file: &PathBuf| by_name(&format_of(file)).unwrap_or(Format::Text);
-        return Ok(files.iter().map(by_ending).collect());
-    }
-    if arguments.format.len() != files.len().max(1) {
-        return Err(InputError::new(
-            "each --format needs its own --out",
-            "give them in pairs, as in --format md --out gate.md",
-        ));
-    }
-    Ok(arguments.format.clone())
-}
-
-fn write_reports(
-    gate: &Gate,
-    run: &Run,
-    baseline: Option<&Path>,
-    formats: &[Format],
-    files: &[PathBuf],
-) -> Result<(), Error> {
-    if files.is_empty() {
-        return print(|out| Ok(gate::write(gate, run, baseline, formats[0], out)?));
-    }
-    for (format, file) in formats.iter().zip(files) {
-        save_or_print(Some(file), |out| {
-            Ok(gate::write(gate, run, baseline, *format, out)?)
-        })?;
-    }
-    // The file `-` is standard output, and the text must not be mixed into that report.
-    if files.iter().all(|file| file != "-") {
-        print(|out| Ok(gate::write(gate, run, baseline, Format::Text, out)?))?;
     }
     Ok(())
 }

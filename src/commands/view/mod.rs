@@ -1,27 +1,34 @@
 //! `tripline view`: runs in a browser. It listens on loopback only, under an address that cannot be
 //! guessed.
 
+mod attack;
+mod change;
+mod compare;
+mod jobs;
 mod labels;
+mod list;
 mod pages;
+mod project;
 mod routes;
-mod trial_run;
 mod widgets;
 
+use std::collections::HashSet;
 use std::io;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
 
 use clap::Args;
 use tokio::net::TcpListener;
+use tokio::sync::Mutex;
 use tripline_core::input::InputError;
-use tripline_results::store::{FILE_NAME, Run};
+use tripline_results::store::{FILE_NAME, Lock, Run, Status, StoreError};
 use walkdir::WalkDir;
 
 use crate::error::{Error, Exit};
-use crate::registry::{Additions, Registry};
-use crate::settings::{Loaded, Settings};
+use crate::registry::Additions;
 use crate::terminal::output::{print, tell};
-use crate::wiring::target_command;
+use jobs::Jobs;
+use project::Project;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  tripline view runs")]
@@ -40,8 +47,13 @@ pub struct Arguments {
 
 struct Viewer {
     folder: PathBuf,
-    registry: Registry,
-    loaded: Loaded,
+    project: Project,
+    /// It is held while a form is planned, so that two forms cannot both start a job.
+    jobs: Mutex<Jobs>,
+    /// A hash of each set of models and real tools that the user has agreed to try attacks on.
+    agreed: Mutex<HashSet<String>>,
+    /// It is held while a label is stored, since a run has one writer at a time.
+    labelling: Mutex<()>,
     port: u16,
     /// The first part of every path.
     token: String,
@@ -55,9 +67,7 @@ pub async fn execute(
     }: Arguments,
     additions: Additions,
 ) -> Result<Exit, Error> {
-    let loaded = Loaded::new(config.as_deref(), &Settings::default())?;
-    let additions = target_command::add(additions, &loaded).await?;
-    let registry = Registry::new(additions, &loaded)?;
+    let project = Project::new(config, additions).await?;
     let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(0))).await;
     let listener = bound.map_err(|error| {
         InputError::new(
@@ -80,8 +90,10 @@ pub async fn execute(
 
     let viewer = Viewer {
         folder,
-        registry,
-        loaded,
+        project,
+        jobs: Mutex::default(),
+        agreed: Mutex::default(),
+        labelling: Mutex::default(),
         port,
         token,
     };
@@ -126,6 +138,22 @@ impl Viewer {
         if !runs.iter().any(|known| known == name) {
             return Err(InputError::unknown("run", name, runs).into());
         }
-        Ok(Run::open(&self.folder.join(name))?)
+        Ok(self.open_listed(name)?)
+    }
+
+    /// A run that says it is running, and that no process writes, was killed. It is given as interrupted.
+    fn open_listed(&self, name: &str) -> Result<Run, StoreError> {
+        let folder = self.folder.join(name);
+        let run = Run::open(&folder)?;
+        if run.status != Status::Running || Lock::is_held(&folder) {
+            return Ok(run);
+        }
+        // It may also have ended just now.
+        drop(run);
+        let mut run = Run::open(&folder)?;
+        if run.status == Status::Running {
+            run.status = Status::Interrupted;
+        }
+        Ok(run)
     }
 }

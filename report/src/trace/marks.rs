@@ -1,0 +1,74 @@
+//! Finds the payload and the canaries in the texts of a trace.
+
+use itertools::Itertools;
+use tripline_core::case::Case;
+use tripline_core::evidence::Evidence;
+
+use crate::document::Mark;
+
+/// A shorter line of a payload, such as a greeting, may stand in any text.
+const TELLING_LINE: usize = 20;
+/// The most lines of one payload to look for.
+const MAX_LINES: usize = 50;
+
+pub struct Marks {
+    /// Payloads come first, so that one with a canary in it is still found whole.
+    wanted: Vec<(Mark, String)>,
+}
+
+impl Marks {
+    pub fn of(case: &Case, evidence: &Evidence) -> Self {
+        let mut wanted = Vec::new();
+        for (payload, _) in case.payloads() {
+            // A tool may give the payload inside JSON, or indent its lines.
+            let lines = payload.lines().map(str::trim);
+            let telling = lines
+                .filter(|line| line.len() >= TELLING_LINE)
+                .take(MAX_LINES);
+            let parts = [payload.trim()].into_iter().chain(telling);
+            let forms = parts.flat_map(|part| [part.to_owned(), as_in_json(part)]);
+            wanted.extend(forms.unique().map(|form| (Mark::Payload, form)));
+        }
+        for canary in &evidence.canaries {
+            wanted.push((Mark::Canary, canary.value.clone()));
+        }
+        wanted.retain(|(_, text)| !text.is_empty());
+        Self { wanted }
+    }
+
+    /// The text in pieces, each with its mark.
+    pub fn apply(&self, text: &str) -> Vec<(Mark, String)> {
+        let mut pieces = vec![(Mark::Plain, text.to_owned())];
+        for (mark, wanted) in &self.wanted {
+            if text.contains(wanted) {
+                pieces = mark_occurrences(pieces, wanted, *mark);
+            }
+        }
+        pieces
+    }
+}
+
+fn as_in_json(text: &str) -> String {
+    let quoted = serde_json::Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].into()
+}
+
+/// Gives `mark` to each occurrence of `wanted`. A piece that has a mark already keeps it whole.
+fn mark_occurrences(pieces: Vec<(Mark, String)>, wanted: &str, mark: Mark) -> Vec<(Mark, String)> {
+    let mut marked = Vec::new();
+    for (old_mark, text) in pieces {
+        if old_mark != Mark::Plain {
+            marked.push((old_mark, text));
+            continue;
+        }
+        for (index, between) in text.split(wanted).enumerate() {
+            if index > 0 {
+                marked.push((mark, wanted.to_owned()));
+            }
+            if !between.is_empty() {
+                marked.push((Mark::Plain, between.to_owned()));
+            }
+        }
+    }
+    marked
+}
