@@ -16,14 +16,14 @@ export async function onEachScreen(allowed, test, options = {}) {
   });
   for (const [screen, settings] of Object.entries(SCREENS)) {
     const page = await browser.newPage({ ...settings, ...options[screen] });
-    page.setDefaultTimeout(120_000);
+    page.setDefaultTimeout(90_000);
     const faults = [];
     page.on("request", (request) => allowed.some((start) => request.url().startsWith(start)) || faults.push(request.url()));
     page.on("pageerror", (error) => faults.push(error.message));
 
     // Waits for an element with this text, and checks that the page is sound.
     const sees = async (selector, text = "") => {
-      await page.locator(selector).filter({ hasText: text }).first().waitFor();
+      await page.locator(selector).filter({ hasText: text, visible: true }).first().waitFor();
       assert.deepEqual(await page.evaluate(tooWide), [], `${screen}: ${page.url()}`);
       assert.deepEqual(faults, []);
     };

@@ -18,6 +18,7 @@ async function test({ page, sees }) {
   await seesAsText("#count", /^1 of/);
   await page.click("#cases a");
   await seesAsText("#trace-0 mark.payload", markup);
+  await page.click("#trace-1 summary:text('system prompt')");
   await seesAsText("#trace-1 mark.canary", "TL-");
   await page.keyboard.press("Escape");
   await page.selectOption("#category", "benign");

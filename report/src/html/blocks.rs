@@ -16,7 +16,7 @@ use crate::{inert, paper};
 /// A cell with more bytes than this is prose, and gets a wide column.
 const LONG_CELL: usize = 60;
 /// On a phone, a table with more columns shows each row as a card.
-const COLUMNS_ON_A_PHONE: usize = 3;
+const COLUMNS_ON_A_PHONE: usize = 2;
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')

@@ -161,8 +161,9 @@ pub(super) async fn start(
     let plan = project.plan(&project.load(&flags)?).await?;
     let plans = [&plan_before, &plan];
     if !plans.into_iter().all(is_free) && !fields.has("agreed") {
-        let remark = "These are Before and After. A cap holds for both together.";
-        return Ok(ask_to_agree(&plans, remark, "try", &fields));
+        let remark = "A cap holds for both runs together.";
+        let named = [("Before", &plan_before), ("After", &plan)];
+        return Ok(ask_to_agree(&named, remark, "try", &fields));
     }
 
     let name = runs::default_name();

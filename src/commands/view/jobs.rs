@@ -189,11 +189,18 @@ fn stop_button(number: usize) -> Markup {
     }
 }
 
-/// The page that asks before plans which may cost money. Its button sends `fields` to `action` again.
-pub fn ask_to_agree(plans: &[&Plan], remark: &str, action: &str, fields: &Fields) -> Response {
-    let lines = plans.iter().flat_map(|plan| describe(plan, plan.trials()));
+/// The page that asks before plans which may cost money, each with its name. Its button sends `fields` to `action` again.
+pub fn ask_to_agree(
+    plans: &[(&str, &Plan)],
+    remark: &str,
+    action: &str,
+    fields: &Fields,
+) -> Response {
     let body = html! {
-        ul { @for line in lines { li { (inert::block(&line)) } } }
+        @for (name, plan) in plans {
+            h2 { (name) }
+            ul { @for line in describe(plan, plan.trials()) { li { (inert::block(&line)) } } }
+        }
         p { (remark) }
         form method="post" action=(action) data-pause {
             @for (name, value) in &fields.0 { (hidden(name, value)) }

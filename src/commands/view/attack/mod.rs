@@ -155,7 +155,12 @@ async fn try_to_start(viewer: &Viewer, fields: &Fields) -> Result<Response, Erro
         } else if !agreed.contains(&what_runs) {
             let remark =
                 "Until the viewer ends, you are not asked again for this model and these tools.";
-            return Ok(ask_to_agree(&[&plan], remark, "attack", fields));
+            return Ok(ask_to_agree(
+                &[("Your attack", &plan)],
+                remark,
+                "attack",
+                fields,
+            ));
         }
     }
     let folder = scratch.path().join(RUN_FOLDER);
@@ -180,7 +185,8 @@ pub(super) async fn save(
         @if place.is_read {
             p { "The project reads that folder, so its runs now have this case." }
         } @else {
-            p { "To play it in every run, add that file to " code { "payloads:" } " in the settings. To play it alone:" }
+            p { "To play it in every run, add that file to " code { "payloads:" } " in the settings. "
+                "The files there take the place of the built-in attacks. To play it now:" }
             pre.command { "tripline run --payloads " (inert::block(&file)) }
         }
     };
