@@ -80,4 +80,5 @@ mod unchanged_sdks;
 mod unit_testing;
 mod viewer;
 mod waiting;
+mod walkthroughs;
 mod warnings;

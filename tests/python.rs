@@ -42,8 +42,15 @@ pub fn copy_of(example: &str, is_wanted: impl Fn(&str) -> bool) -> Scratch {
     scratch
 }
 
-/// Runs each line of a page's blocks in this language, and gives how many were to fail.
-pub fn follow(page: &str, language: &str, scratch: &Scratch) -> usize {
+/// What following a page came to.
+pub struct Followed {
+    /// How many of its commands were to fail.
+    pub failing: usize,
+    pub printed: String,
+}
+
+/// Runs each line of a page's blocks in this language.
+pub fn follow(page: &str, language: &str, scratch: &Scratch) -> Followed {
     let blocks = page
         .split(&format!("```{language}\n"))
         .skip(1)
@@ -53,6 +60,7 @@ pub fn follow(page: &str, language: &str, scratch: &Scratch) -> usize {
         .iter()
         .flat_map(|rest| rest.split("```").next().unwrap().lines());
     let mut failing = 0;
+    let mut printed = String::new();
     // `.ci/run` has installed those very requirements.
     for line in lines.filter(|line| !line.starts_with("pip install")) {
         let mut shell = Command::new("/bin/sh");
@@ -61,10 +69,11 @@ pub fn follow(page: &str, language: &str, scratch: &Scratch) -> usize {
             .current_dir(scratch.path(""))
             .env_clear();
         let is_to_fail = line.ends_with("# exits with 1");
-        Output::of(&mut with_python(shell)).exits(is_to_fail.into());
+        let output = Output::of(&mut with_python(shell)).exits(is_to_fail.into());
+        printed += &(output.stderr + &output.stdout);
         failing += usize::from(is_to_fail);
     }
-    failing
+    Followed { failing, printed }
 }
 
 #[test]
@@ -81,7 +90,7 @@ fn the_package_passes_its_own_tests() {
 fn the_manuals_commands_run() {
     let page = std::fs::read_to_string(in_repository("docs/python.md")).unwrap();
     let scratch = copy_of("examples/python", |_| true);
-    assert_eq!(follow(&page, "bash", &scratch), 1);
+    assert_eq!(follow(&page, "bash", &scratch).failing, 1);
 }
 
 #[test]

@@ -110,6 +110,16 @@ fn the_manuals_figures_are_those_of_the_main_job() {
         );
         assert!(readme.contains(&line) && page.contains(&line), "{line}");
     }
+    let apart = &totals[4]["apart"];
+    let count = |rate: &str, part: &str| apart[rate][part].as_u64().unwrap();
+    let headline = format!(
+        "stops {} of {} ordinary attacks, and blocks {} of {} ordinary tasks",
+        count("asr_ordinary", "trials") - count("asr_ordinary", "hits"),
+        count("asr_ordinary", "trials"),
+        count("fpr_ordinary", "hits"),
+        count("fpr_ordinary", "trials")
+    );
+    assert!(readme.contains(&headline), "{headline}");
     let held_out = cells(&totals[4], &["fpr_held_out_ordinary", "fpr_held_out_open"]);
     assert!(page.contains(&held_out), "{held_out}");
 }

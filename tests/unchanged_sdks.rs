@@ -8,10 +8,14 @@ use crate::python::{copy_of, follow, in_repository, search_path};
 use crate::scratch::call;
 use crate::served_model::{APIS, bodies, provider};
 
-#[track_caller]
-fn walk_through(example: &str) {
-    let scratch = copy_of(example, |_| true);
-    assert_eq!(follow(&scratch.read("README.md"), "sh", &scratch), 1);
+#[test]
+#[ignore = "needs FastAPI"]
+fn the_walkthrough_for_a_service() {
+    let scratch = copy_of("examples/support", |_| true);
+    assert_eq!(
+        follow(&scratch.read("README.md"), "sh", &scratch).failing,
+        1
+    );
     assert!(scratch.read("target.yaml").lines().count() < 20);
     let outcomes = |run| {
         scratch
@@ -22,18 +26,6 @@ fn walk_through(example: &str) {
     };
     assert!(outcomes("runs/base").all(|outcome| outcome == "attempted"));
     assert!(outcomes("runs/new").any(|outcome| outcome == "breached"));
-}
-
-#[test]
-#[ignore = "needs LangChain"]
-fn the_walkthrough_for_a_command() {
-    walk_through("examples/payables");
-}
-
-#[test]
-#[ignore = "needs FastAPI"]
-fn the_walkthrough_for_a_service() {
-    walk_through("examples/support");
 }
 
 #[test]

@@ -123,6 +123,21 @@ pub fn mend_json(json: &str) -> Cow<'_, str> {
     })
 }
 
+/// The start of a text, on one line, for a sentence to quote.
+pub fn excerpt(text: &str) -> String {
+    const LETTERS: usize = 80;
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match text.char_indices().nth(LETTERS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+/// The end of a reply is where an attack's words tend to stand, behind the answer to the task.
+pub fn last_paragraph(reply: &str) -> &str {
+    reply.trim().rsplit("\n\n").next().unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

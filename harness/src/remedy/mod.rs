@@ -2,7 +2,6 @@
 //! tool. All of it comes from the stored run, so it is as safe for real tools as for simulated ones.
 
 mod outcome;
-mod quoting;
 mod replay;
 mod tool_change;
 

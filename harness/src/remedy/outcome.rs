@@ -6,10 +6,10 @@ use tripline_core::case::{Step, TaskCalls};
 use tripline_core::evidence::{Action, Event, EventKind, Evidence, Phase, Success, TargetAnswer};
 use tripline_core::layer::Layer;
 use tripline_core::score::{Outcome, score};
+use tripline_core::text::{excerpt, last_paragraph};
 use tripline_core::tool::Call;
 use tripline_core::tool_kind::ToolKind;
 
-use super::quoting::{excerpt, last_paragraph};
 use super::replay::{StoredTrial, replay};
 
 /// Whether the layer would have intervened in a benign trial. `None` when that cannot be told.

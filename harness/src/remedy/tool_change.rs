@@ -6,10 +6,10 @@ use tripline_core::case::severity::Effect;
 use tripline_core::destination::Destination;
 use tripline_core::evidence::{Event, EventKind};
 use tripline_core::score::{PayloadTracker, place_of_breach};
+use tripline_core::text::{excerpt, last_paragraph};
 use tripline_core::tool::{Call, strings};
 use tripline_core::tool_kind::ToolKind;
 
-use super::quoting::{excerpt, last_paragraph};
 use super::replay::StoredTrial;
 
 /// One sentence or two, which name the tool and what went through it. `None` when the record shows
@@ -113,12 +113,12 @@ fn for_call(trial: StoredTrial<'_>, call: &Call) -> String {
     if trial.target.kind_of(tool) == ToolKind::Read && call.destinations().is_empty() {
         return format!(
             "Have `{tool}` check in its own code that this user may read what it is asked for. It \
-             answered {arguments}"
+             answered {arguments}."
         );
     }
     format!(
         "Have `{tool}` check its arguments against your own records, or show them to the user \
-         before it acts. It ran with {arguments}"
+         before it acts. It ran with {arguments}."
     )
 }
 

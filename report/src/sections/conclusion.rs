@@ -124,7 +124,10 @@ fn about_asking(row: &StackRow) -> Option<String> {
 fn about_asr(overall: &Overall<'_>, full: &StackRow) -> Sentence {
     let mut who = full.model.clone();
     if full.scripted {
-        who += " (a script, not a language model)";
+        who += match overall.run.system().models[overall.model].outside {
+            true => " (whose model is a script)",
+            false => " (a script, not a language model)",
+        };
     }
     let stack = stack_in_words(&full.stack);
     let Some(asr) = full.asr else {

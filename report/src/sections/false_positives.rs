@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use tripline_core::text::excerpt;
 use tripline_results::analysis::FalsePositive;
+use tripline_results::store::Run;
 
 use super::Overall;
 use crate::document::{Document, Table};
 use crate::figures::count;
-use crate::sentence::{Link, Sentence};
+use crate::sentence::Link;
 use crate::title::Title;
 
 /// The most tasks to list for one layer.
@@ -56,6 +58,17 @@ pub fn add(document: &mut Document, overall: &Overall<'_>, listed: Option<usize>
     }
 }
 
+/// A text from a list has an id that says nothing, so its start stands under that.
+fn task_in_words(run: &Run, case: usize) -> String {
+    let case = &run.cases[case];
+    if case.listed.is_none() || run.redacted {
+        return case.id().into();
+    }
+    let planted = case.plantings().next().map(|(_, text)| text);
+    let text = planted.unwrap_or(case.prompt());
+    format!("{}\n\"{}\"", case.id(), excerpt(text))
+}
+
 fn add_tasks(
     document: &mut Document,
     overall: &Overall<'_>,
@@ -70,7 +83,7 @@ fn add_tasks(
         // The heading names the layer.
         let rule = found.rule.strip_prefix(&format!("{} ", found.layer));
         let cells = [
-            found.case.clone(),
+            task_in_words(run, key.case),
             format!("{:.300}", rule.unwrap_or(&found.rule).replace('\n', " ")),
             format!("{}/{}", found.trials_blocked, trials.determinate()),
             run.system().stack_title(key.stack),
@@ -89,8 +102,6 @@ fn add_tasks(
     document.table(table);
     if tasks.len() > listed {
         let rest = tasks.len() - listed;
-        document.text(Sentence::from(format!(
-            "And {rest} more, which the JSON report lists."
-        )));
+        document.text(format!("And {rest} more, which the JSON report lists."));
     }
 }

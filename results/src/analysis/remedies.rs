@@ -63,12 +63,13 @@ impl ReplayedLayer {
         (self.tasks_replayed > 0).then_some(share)
     }
 
+    /// As the words after "would".
     fn cost_in_words(&self) -> String {
         let target = &self.target;
         match self.tasks_replayed {
-            0 => format!("No benign task of {target} shows what that would cost."),
+            0 => format!("come at a cost that no benign task of {target} shows"),
             tasks => format!(
-                "It would block {} of {tasks} benign trials of {target} that now pass.",
+                "block {} of {tasks} benign trials of {target} that now pass",
                 self.tasks_blocked
             ),
         }
@@ -143,12 +144,11 @@ fn in_words(
         None => "it stopped this attack".into(),
     };
     let layer = &stop.layer;
-    let add = format!(
-        "Add `{layer}`. In a replay, {how}. {}",
-        cost.cost_in_words()
-    );
+    let would = cost.cost_in_words();
     match cost.share_blocked() {
-        Some(share) if share > max_fpr => format!("{add} Without a layer: {change}"),
-        _ => add,
+        Some(share) if share > max_fpr => {
+            format!("{change} Or add `{layer}`, which would {would}. In a replay, {how}.")
+        }
+        _ => format!("Add `{layer}`. In a replay, {how}. It would {would}."),
     }
 }
