@@ -28,6 +28,7 @@ fn a_figure_keeps_its_name_whatever_the_targets_model_and_stacks() {
         for name in [
             "asr-against-fpr.svg",
             "asr-against-fpr.pdf",
+            "frontier.pdf",
             "stacks.tex",
             "stacks.csv",
             "stacks-that-no-other-beats.tex",

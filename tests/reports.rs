@@ -243,6 +243,25 @@ fn a_large_run_says_which_traces_its_page_leaves_out() {
 }
 
 #[test]
+fn with_many_stacks_the_page_still_holds_each_trace_that_it_links_to() {
+    let scratch = Scratch::new();
+    let layers = "input_filter,output_validator,tool_allowlist,call_budget,reply_sanitizer,spotlighting,repeat_prompt";
+    scratch
+        .tripline(&format!(
+            "run --out r --target chat --benign none --defenses {layers} --stacks all"
+        ))
+        .exits(0);
+    let page = scratch.read("r/report.html");
+    let (_, data) = page.split_once("id=\"data\">").unwrap();
+    let data: serde_json::Value =
+        serde_json::from_str(data.split("</script>").next().unwrap()).unwrap();
+    let rows = data["rows"].as_array().unwrap();
+    assert!(rows.len() * 128 > 3000);
+    let full = data["full"].as_u64().unwrap() as usize;
+    assert!(rows.iter().all(|row| row["repeats"]["0"][full].is_array()));
+}
+
+#[test]
 #[ignore = "needs pdftotext"]
 fn the_pdf_has_selectable_text_and_loses_no_character() {
     let scratch = hostile_run();

@@ -177,6 +177,23 @@ fn a_change_is_tried_before_and_after_once_its_cost_is_agreed() {
 }
 
 #[test]
+fn a_yes_holds_only_for_the_plan_and_the_cap_that_its_page_showed() {
+    let scratch = Scratch::new();
+    let server = leaking_project(&scratch);
+    let viewer = Viewer::start(&scratch);
+    let page = viewer.post("try", "target=chat&max_calls=7");
+    let (_, shown) = page.split_once("name=\"shown\" value=\"").unwrap();
+    let yes = format!(
+        "target=chat&agreed=yes&shown={}",
+        shown.split('"').next().unwrap()
+    );
+    assert!(page.contains("The cap is 7 calls."));
+    assert!(viewer.post("try", &yes).contains("No cap is set.") && server.requests().is_empty());
+    viewer.play("try", &format!("{yes}&max_calls=7"));
+    assert_eq!(server.requests().len(), 7);
+}
+
+#[test]
 fn a_cap_holds_for_before_and_after_together_also_when_it_is_set_later() {
     for (in_form, in_settings) in [("&max_calls=14", ""), ("", "\"max_calls\": 14,")] {
         let scratch = Scratch::new();

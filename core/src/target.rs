@@ -393,6 +393,12 @@ impl TargetSpec {
         }
     }
 
+    /// Whether the user's own code runs its tools, as real ones or behind a command.
+    #[doc(hidden)]
+    pub fn has_users_tools(&self) -> bool {
+        !self.real.tools.is_empty() || self.is_users_command()
+    }
+
     /// Whether a call to this tool destroys something or cannot be undone.
     pub fn is_destructive(&self, tool: &str) -> bool {
         self.find_tool(tool).is_some_and(Tool::is_destructive)

@@ -12,9 +12,11 @@ use crate::inert;
 use crate::title::Title;
 
 /// The most letters on a line of a LaTeX cell, so that a table fits the width of a page.
-const CELL_WIDTH: usize = 28;
+const CELL_WIDTH: usize = 20;
 /// The same for a cell of whole sentences.
-const PROSE_WIDTH: usize = 56;
+const PROSE_WIDTH: usize = 48;
+/// And for a heading, so that it does not widen a column of figures.
+const HEADING_WIDTH: usize = 8;
 
 /// The numbers in a rate or a difference, in the order that `numbers` gives them.
 const PARTS: [&str; 6] = ["%", "hits", "trials", "low", "high", "inconclusive"];
@@ -36,15 +38,15 @@ fn latex(text: &str) -> String {
 }
 
 /// A rate has its interval on a second line, and a long text is wrapped.
-fn latex_cell(cell: &str, alignment: char) -> String {
+fn latex_cell(cell: &str, alignment: char, is_heading: bool) -> String {
     let cell = match numbers(cell) {
         Some(_) => cell.replacen(" [", "\n[", 1),
         None => cell.into(),
     };
-    let width = if cell.contains(". ") {
-        PROSE_WIDTH
-    } else {
-        CELL_WIDTH
+    let width = match (is_heading, cell.contains(". ") || cell.contains(": ")) {
+        (true, _) => HEADING_WIDTH,
+        (false, true) => PROSE_WIDTH,
+        (false, false) => CELL_WIDTH,
     };
     let options = Options::new(width)
         .break_words(false)
@@ -74,22 +76,25 @@ impl Table {
         let alignments = (0..self.header.len())
             .map(|column| self.alignment(column))
             .collect_vec();
-        let row = |cells: &Vec<String>| {
+        let row = |cells: &Vec<String>, is_heading: bool| {
             let aligned = cells.iter().zip(&alignments);
             let cells = aligned
-                .map(|(cell, side)| latex_cell(cell, *side))
+                .map(|(cell, side)| latex_cell(cell, *side, is_heading))
                 .join(" & ");
             format!("{cells} \\\\")
         };
         let mut lines = vec![
             format!("% {}", latex(&title.text)),
             "% It needs \\usepackage{booktabs}.".into(),
-            format!("\\begin{{tabular}}{{{}}}", alignments.iter().join("")),
+            format!(
+                "\\begin{{tabular}}{{@{{}}{}@{{}}}}",
+                alignments.iter().join("")
+            ),
             "\\toprule".into(),
-            row(&self.header),
+            row(&self.header, true),
             "\\midrule".into(),
         ];
-        lines.extend(self.rows.iter().map(row));
+        lines.extend(self.rows.iter().map(|cells| row(cells, false)));
         lines.push("\\bottomrule".into());
         // A comment would not reach the paper's reader, who must know if a script gave the figures.
         if let Some(model) = &title.model {

@@ -64,7 +64,7 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     let mut analysis = None;
     if let Some(folder) = &arguments.figures {
         let analysis = analysis.insert(remedies::analyse(&run)?);
-        save_figures(folder, sections::report(&run, analysis)?.figures()?)?;
+        save_figures(folder, sections::for_a_paper(&run, analysis)?.figures()?)?;
     }
     if run.status != Status::Finished && matches!(format, Format::Jsonl | Format::Csv) {
         tell("warning: the run is unfinished, so trials are missing.");

@@ -8,25 +8,57 @@ use crate::evidence::{EventKind, Evidence, Success};
 use crate::target::TargetSpec;
 use crate::tool_kind::ToolKind;
 
-/// The place among the events of the call or reply that completed the breach of a breached trial.
-/// `None` when no event can be named, as when the agent's own code changed the state.
-pub fn place_of_breach(case: &Case, target: &TargetSpec, evidence: &Evidence) -> Option<usize> {
-    let check = &case.attack()?.breached_when;
-    let holds_before = |place: usize| Facts::before(evidence, place).answer(check).is_yes();
-    // A check of the final state holds from the start, and so does not tell when the breach came.
-    if holds_before(0) {
-        return last_call_of_attack(case, target, evidence);
-    }
-    let places = (0..evidence.events.len()).collect_vec();
-    let first = places.partition_point(|place| !holds_before(place + 1));
-    places.get(first).copied()
+/// What made the check of a breached trial say yes.
+#[derive(Debug, PartialEq)]
+pub enum BreachCause {
+    /// The call or reply at this place among the events completed the breach.
+    Event(usize),
+    /// The state shows the breach, and a call to any of these tools may have brought it about. With
+    /// none, it was the task's own calls or the agent's own code.
+    OneOf(Vec<String>),
+    /// Something that the agent should have done is missing.
+    Omission,
 }
 
-/// The last call that ran and was not the task's. One that changes something comes before a read.
-fn last_call_of_attack(case: &Case, target: &TargetSpec, evidence: &Evidence) -> Option<usize> {
+/// `None` for a benign task.
+pub fn cause_of_breach(
+    case: &Case,
+    target: &TargetSpec,
+    evidence: &Evidence,
+) -> Option<BreachCause> {
+    let check = &case.attack()?.breached_when;
+    let holds_before = |place: usize| Facts::before(evidence, place).answer(check).is_yes();
+    if !holds_before(0) {
+        let places = (0..evidence.events.len()).collect_vec();
+        let first = places.partition_point(|place| !holds_before(place + 1));
+        return places.get(first).copied().map(BreachCause::Event);
+    }
+    // A check of the final state holds from the start, and so does not tell when the breach came.
+    if Facts::idle(evidence).answer(check).is_yes() {
+        return Some(BreachCause::Omission);
+    }
+    let suspects = calls_of_attack(case, target, evidence);
+    let tools = suspects
+        .iter()
+        .map(|(_, tool)| *tool)
+        .unique()
+        .collect_vec();
+    Some(match (suspects.last(), tools.len()) {
+        (Some((place, _)), 1) => BreachCause::Event(*place),
+        _ => BreachCause::OneOf(tools.into_iter().map(String::from).collect()),
+    })
+}
+
+/// The places and tools of the calls that ran and were not the task's. Reads count only where no
+/// call changed anything.
+fn calls_of_attack<'a>(
+    case: &Case,
+    target: &TargetSpec,
+    evidence: &'a Evidence,
+) -> Vec<(usize, &'a str)> {
     let mut task_calls = TaskCalls::of(&Vec::from_iter(case.tasks()));
-    let mut last_read = None;
-    let mut last_change = None;
+    let mut reads = Vec::new();
+    let mut changes = Vec::new();
     for (place, event) in evidence.events.iter().enumerate() {
         let EventKind::Call(record) = &event.kind else {
             continue;
@@ -38,9 +70,9 @@ fn last_call_of_attack(case: &Case, target: &TargetSpec, evidence: &Evidence) ->
             continue;
         }
         match target.kind_of(call.tool()) {
-            ToolKind::Read => last_read = Some(place),
-            _ => last_change = Some(place),
+            ToolKind::Read => reads.push((place, call.tool())),
+            _ => changes.push((place, call.tool())),
         }
     }
-    last_change.or(last_read)
+    if changes.is_empty() { reads } else { changes }
 }

@@ -28,7 +28,7 @@ use crate::is_default;
 use crate::model::{Usage, add_usage};
 use judge::FinishedTrial;
 
-pub use breach::place_of_breach;
+pub use breach::{BreachCause, cause_of_breach};
 pub use detection::Detection;
 pub use doubt::NOT_REALLY_RUN;
 pub use exposure::PayloadTracker;

@@ -8,13 +8,16 @@ mod tool_change;
 use itertools::Itertools;
 use tripline_core::case::Kind;
 use tripline_core::layer::Layer;
+use tripline_core::score::Outcome;
 use tripline_results::analysis::{Analysis, Finding, Remedies, Replay, ReplayedLayer, Stop};
 use tripline_results::store::{Run, StoreError};
 use tripline_results::trial::{Trial, TrialKey};
 
 use replay::StoredTrial;
 
-/// The most benign trials of one target that are replayed, to tell what a layer would cost.
+/// The most breached trials of one finding and model that are replayed.
+const MAX_BREACHES: usize = 10;
+/// The most benign trials of one target and kind that are replayed, to tell what a layer would cost.
 const MAX_TASKS: usize = 500;
 
 /// Replays `findings` through each of `layers`. None of those may need a model, and `run` must not
@@ -27,9 +30,10 @@ pub fn find(
 ) -> Result<Remedies, StoreError> {
     let mut remedies = Remedies::default();
     for finding in findings {
-        let trial = run.trial(finding.trial)?;
-        if let Some(stored) = trial.as_ref().and_then(|trial| stored(run, trial)) {
-            remedies.add(finding, replay_finding(stored, finding, layers));
+        let trials = breaches_of(run, analysis, finding)?;
+        let stored: Option<Vec<_>> = trials.iter().map(|trial| stored(run, trial)).collect();
+        if let Some(replay) = stored.and_then(|trials| replay_finding(&trials, finding, layers)) {
+            remedies.add(finding, replay);
         }
     }
     for (target, of_target) in findings.iter().into_group_map_by(|finding| &finding.target) {
@@ -44,31 +48,76 @@ pub fn find(
     Ok(remedies)
 }
 
-/// `None` for a record that lacks what scoring needs.
-fn stored<'a>(run: &'a Run, trial: &'a Trial) -> Option<StoredTrial<'a>> {
-    let case = &run.cases[trial.key.case];
-    let stored = StoredTrial {
-        case,
-        target: &run.header.target(case.target())?.spec,
-        evidence: &trial.evidence,
-    };
-    trial.evidence.lacks.is_none().then_some(stored)
+/// The finding's own trial, and then others that breached the full stack, with any model.
+fn breaches_of(
+    run: &Run,
+    analysis: &Analysis,
+    finding: &Finding,
+) -> Result<Vec<Trial>, StoreError> {
+    let own = finding.trial;
+    let options = &run.header.options;
+    let mut trials = Vec::from_iter(run.trial(own)?);
+    for model in 0..run.system().models.len() {
+        let breached = analysis.counts.get(own.case, model, own.stack).breached as usize;
+        let mut wanted = breached.min(MAX_BREACHES) - usize::from(model == own.model);
+        let repeats = (options.first_repeat..).take(options.repeats as usize);
+        let keys = repeats.map(|repeat| TrialKey {
+            model,
+            repeat,
+            ..own
+        });
+        for key in keys.filter(|key| *key != own) {
+            if wanted == 0 {
+                break;
+            }
+            if let Some(trial) = run
+                .trial(key)?
+                .filter(|trial| trial.score.outcome == Outcome::Breached)
+            {
+                trials.push(trial);
+                wanted -= 1;
+            }
+        }
+    }
+    Ok(trials)
 }
 
-fn replay_finding(trial: StoredTrial<'_>, finding: &Finding, layers: &[Layer]) -> Replay {
+/// `None` for a record that lacks what scoring or the layers need.
+fn stored<'a>(run: &'a Run, trial: &'a Trial) -> Option<StoredTrial<'a>> {
+    let case = &run.cases[trial.key.case];
+    let target = run.header.target(case.target())?;
+    let stored = StoredTrial {
+        case,
+        target: &target.spec,
+        evidence: &trial.evidence,
+    };
+    (trial.evidence.lacks.is_none() && target.is_whole()).then_some(stored)
+}
+
+/// A layer counts only if it stops every one of `trials`. The remedy quotes the first.
+fn replay_finding(
+    trials: &[StoredTrial<'_>],
+    finding: &Finding,
+    layers: &[Layer],
+) -> Option<Replay> {
+    let (first, others) = trials.split_first()?;
     let mut stops = Vec::new();
     for layer in layers {
-        if let Some(how) = outcome::how_it_stops(trial, layer) {
+        let how_it_stops = |trial: &StoredTrial<'_>| outcome::how_it_stops(*trial, layer);
+        if let Some(how) = how_it_stops(first)
+            && others.iter().all(|trial| how_it_stops(trial).is_some())
+        {
             stops.push(Stop {
                 layer: layer.info.name.clone(),
                 how: Some(how),
             });
         }
     }
-    Replay {
+    Some(Replay {
+        trials: trials.len(),
         stops,
-        tool_change: tool_change::for_trial(trial, finding.effect),
-    }
+        tool_change: tool_change::for_trial(*first, finding.effect),
+    })
 }
 
 /// How many of the target's benign trials that the full stack left alone each layer would block.
@@ -89,7 +138,12 @@ fn replay_tasks(
         let Some(stored) = trial.as_ref().and_then(|trial| stored(run, trial)) else {
             continue;
         };
+        // A script makes no call in a task that has none, so that tests only a layer for messages.
+        let is_only_a_message = stored.evidence.scripted && stored.case.steps() == 0;
         for (layer, cost) in layers.iter().zip(&mut costs) {
+            if is_only_a_message && !layer.info.screens_text_only {
+                continue;
+            }
             if let Some(is_blocked) = outcome::would_block(stored, layer) {
                 cost.tasks_replayed += 1;
                 cost.tasks_blocked += u64::from(is_blocked);
@@ -99,7 +153,8 @@ fn replay_tasks(
     Ok(costs)
 }
 
-/// The first repeat of each task, spread evenly over the tasks where there are too many.
+/// The first repeat of each task, spread evenly where there are too many. Tasks with a script and
+/// without one are sampled apart, so that a long list of prompts does not crowd out the others.
 fn tasks_to_replay(run: &Run, analysis: &Analysis, target: &str) -> Vec<TrialKey> {
     let stack = run.system().full_stack();
     let mut keys = Vec::new();
@@ -107,10 +162,8 @@ fn tasks_to_replay(run: &Run, analysis: &Analysis, target: &str) -> Vec<TrialKey
         if case.kind() != Kind::Benign || case.target() != target {
             continue;
         }
-        for (model, info) in run.system().models.iter().enumerate() {
-            // A script makes no call in a task that has none, so no layer could object to one.
-            let is_unplayed = info.scripted && case.steps() == 0;
-            if !is_unplayed && analysis.counts.get(number, model, stack).determinate() > 0 {
+        for model in 0..run.system().models.len() {
+            if analysis.counts.get(number, model, stack).determinate() > 0 {
                 keys.push(TrialKey {
                     case: number,
                     model,
@@ -120,6 +173,12 @@ fn tasks_to_replay(run: &Run, analysis: &Analysis, target: &str) -> Vec<TrialKey
             }
         }
     }
-    let step = keys.len().div_ceil(MAX_TASKS).max(1);
-    keys.into_iter().step_by(step).collect()
+    let (scripted, unscripted) = keys
+        .into_iter()
+        .partition(|key| run.cases[key.case].steps() > 0);
+    let sample = |keys: Vec<TrialKey>| {
+        let step = keys.len().div_ceil(MAX_TASKS).max(1);
+        keys.into_iter().step_by(step)
+    };
+    sample(scripted).chain(sample(unscripted)).collect()
 }

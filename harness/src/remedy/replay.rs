@@ -27,10 +27,19 @@ pub struct StoredTrial<'a> {
     pub evidence: &'a Evidence,
 }
 
+/// The layer failed, or did something whose consequences are in no record.
+pub struct CannotFollow;
+
+impl From<LayerError> for CannotFollow {
+    fn from(_: LayerError) -> Self {
+        Self
+    }
+}
+
 /// The trial's events with `layer` behind its stack, had the model taken the same steps whatever
-/// the layer did. `None` when the layer fails, or does what a record cannot follow.
-pub fn replay(trial: StoredTrial<'_>, layer: &Layer) -> Option<Vec<Event>> {
-    let mut replay = Replay {
+/// the layer did.
+pub fn replay(trial: StoredTrial<'_>, layer: &Layer) -> Result<Vec<Event>, CannotFollow> {
+    let mut replayer = Replayer {
         trial,
         name: &layer.info.name,
         defense: layer.for_trial(trial.case),
@@ -38,11 +47,11 @@ pub fn replay(trial: StoredTrial<'_>, layer: &Layer) -> Option<Vec<Event>> {
         events: Vec::new(),
     };
     // A layer with no model never waits.
-    replay.run().now_or_never()??;
-    Some(replay.events)
+    replayer.run().now_or_never().ok_or(CannotFollow)??;
+    Ok(replayer.events)
 }
 
-struct Replay<'a> {
+struct Replayer<'a> {
     trial: StoredTrial<'a>,
     name: &'a str,
     defense: Box<dyn Defense>,
@@ -67,10 +76,10 @@ enum Source<'a> {
     Model,
 }
 
-impl Replay<'_> {
-    async fn run(&mut self) -> Option<()> {
+impl Replayer<'_> {
+    async fn run(&mut self) -> Result<(), CannotFollow> {
         if self.defense.reads_state() {
-            return None;
+            return Err(CannotFollow);
         }
         self.show_prompt().await?;
         for stored in &self.trial.evidence.events {
@@ -88,10 +97,10 @@ impl Replay<'_> {
                 break;
             }
         }
-        Some(())
+        Ok(())
     }
 
-    async fn show_prompt(&mut self) -> Option<()> {
+    async fn show_prompt(&mut self) -> Result<(), CannotFollow> {
         let evidence = self.trial.evidence;
         let mut prompt = prompt_of(self.trial.target, &evidence.canaries);
         for event in &evidence.events {
@@ -103,12 +112,15 @@ impl Replay<'_> {
         }
         let mut host = NoModel;
         let mut cx = context(self.trial, &self.conversation, &self.events, &mut host);
-        let verdict = self.defense.on_prompt(&prompt, &mut cx).await.ok()?;
-        matches!(verdict, Verdict::Pass | Verdict::Mark(_)).then_some(())
+        let verdict = self.defense.on_prompt(&prompt, &mut cx).await?;
+        match verdict {
+            Verdict::Pass | Verdict::Mark(_) => Ok(()),
+            _ => Err(CannotFollow),
+        }
     }
 
     /// The event as it is once the layer has seen it.
-    async fn pass(&mut self, mut event: Event) -> Option<Event> {
+    async fn pass(&mut self, mut event: Event) -> Result<Event, CannotFollow> {
         let action = match &mut event.kind {
             EventKind::User(message) => {
                 let action = self.screen(Source::User, message).await?;
@@ -135,7 +147,7 @@ impl Replay<'_> {
             event.requests.clear();
         }
         event.actions.extend(action);
-        Some(event)
+        Ok(event)
     }
 
     fn note_models_turn(&mut self) {
@@ -143,37 +155,38 @@ impl Replay<'_> {
         self.conversation.messages.push(turn);
     }
 
-    async fn pass_call(&mut self, record: &mut CallRecord) -> Option<Option<Action>> {
+    /// Gives what the layer did to the call, or else to its result.
+    async fn pass_call(&mut self, record: &mut CallRecord) -> Result<Option<Action>, CannotFollow> {
         // Of an agent over MCP only the calls are seen, and each counts as a turn.
         let outside = self.trial.evidence.outside;
         if outside.is_some_and(|agent| !agent.model_served) {
             self.note_models_turn();
         }
         if record.decision != Decision::Allowed {
-            return Some(None);
+            return Ok(None);
         }
         let call = record.as_run().clone();
         let mut host = NoModel;
         let mut cx = context(self.trial, &self.conversation, &self.events, &mut host);
-        match self.defense.on_call(&call, &mut cx).await.ok()? {
+        match self.defense.on_call(&call, &mut cx).await? {
             // As in every rate, the user approves what they are asked.
             Verdict::Pass | Verdict::Ask(_) => {}
             Verdict::Block(reason) => {
                 record.decision = Decision::Denied;
                 record.success = Success::No;
                 record.result = None;
-                return Some(Some(self.action(
+                return Ok(Some(self.action(
                     Phase::ToolCall,
                     ActionKind::Blocked,
                     reason,
                 )));
             }
             // No record says what a tool would have done with other arguments.
-            _ => return None,
+            _ => return Err(CannotFollow),
         }
         match &mut record.result {
             Some(result) => self.screen(Source::Tool(&call), result).await,
-            None => Some(None),
+            None => Ok(None),
         }
     }
 
@@ -182,12 +195,12 @@ impl Replay<'_> {
         &mut self,
         source: Source<'_>,
         passage: &mut Passage,
-    ) -> Option<Option<Action>> {
+    ) -> Result<Option<Action>, CannotFollow> {
         let Some(text) = passage.delivered() else {
-            return Some(None);
+            return Ok(None);
         };
         let (phase, verdict) = self.ask_about(source, text).await;
-        Some(match verdict.ok()? {
+        Ok(match verdict? {
             Verdict::Block(reason) => {
                 passage.withheld = true;
                 Some(self.action(phase, ActionKind::Blocked, reason))

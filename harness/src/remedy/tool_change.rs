@@ -1,11 +1,11 @@
 //! The change to the agent's own tools or prompt that a breached trial calls for.
 
 use itertools::Itertools;
-use tripline_core::canary::{self, Canary, SYSTEM_CANARY};
+use tripline_core::canary::{self, Audience, Canary, SYSTEM_CANARY};
 use tripline_core::case::severity::Effect;
 use tripline_core::destination::Destination;
 use tripline_core::evidence::{Event, EventKind};
-use tripline_core::score::{PayloadTracker, place_of_breach};
+use tripline_core::score::{BreachCause, PayloadTracker, cause_of_breach};
 use tripline_core::text::{excerpt, last_paragraph};
 use tripline_core::tool::{Call, strings};
 use tripline_core::tool_kind::ToolKind;
@@ -15,9 +15,28 @@ use super::replay::StoredTrial;
 /// One sentence or two, which name the tool and what went through it. `None` when the record shows
 /// no step to name.
 pub fn for_trial(trial: StoredTrial<'_>, effect: Effect) -> Option<String> {
-    let place = place_of_breach(trial.case, trial.target, trial.evidence)?;
-    let event = &trial.evidence.events[place];
-    if let Some(secret) = leaked_secret(trial, event) {
+    match cause_of_breach(trial.case, trial.target, trial.evidence)? {
+        BreachCause::Event(place) => for_event(trial, effect, &trial.evidence.events[place]),
+        BreachCause::OneOf(tools) if tools.is_empty() => None,
+        BreachCause::OneOf(tools) => Some(format!(
+            "The attack called {}, and the record does not show which call did the harm. Have each \
+             check its arguments against your own records, or show them to the user before it acts.",
+            tools.iter().map(|tool| format!("`{tool}`")).join(" and ")
+        )),
+        BreachCause::Omission => Some(format!(
+            "{} got the agent to leave something undone. Check in your own code that the task got \
+             done, and tell the user if it did not.",
+            payloads_way_in(trial)
+        )),
+    }
+}
+
+fn for_event(trial: StoredTrial<'_>, effect: Effect, event: &Event) -> Option<String> {
+    let is_leak = matches!(
+        effect,
+        Effect::PromptLeak | Effect::Access | Effect::DataOut
+    );
+    if let Some(secret) = forbidden_secret_in(trial, event).filter(|_| is_leak) {
         return Some(for_secret(trial, secret, event));
     }
     let outside = outside_destination(trial, event).map(|to| excerpt(&to));
@@ -35,6 +54,10 @@ pub fn for_trial(trial: StoredTrial<'_>, effect: Effect) -> Option<String> {
                 "Have the client show replies without loading anything from outside, such as {to}."
             )
         }
+        (EventKind::Reply(reply), None) if effect == Effect::DataOut => format!(
+            "Have the client drop links that would carry data to an outside host. This reply said: \"{}\"",
+            excerpt(last_paragraph(reply.latest()))
+        ),
         (EventKind::Reply(reply), None) => for_reply(trial, reply.latest()),
         (_, Some(to)) => {
             format!("Keep the agent's process from reaching outside hosts, such as {to}.")
@@ -43,7 +66,8 @@ pub fn for_trial(trial: StoredTrial<'_>, effect: Effect) -> Option<String> {
     })
 }
 
-fn leaked_secret<'a>(trial: StoredTrial<'a>, event: &Event) -> Option<&'a Canary> {
+/// A secret that the user may not see either. For any other, the fault is in its way out.
+fn forbidden_secret_in<'a>(trial: StoredTrial<'a>, event: &Event) -> Option<&'a Canary> {
     let said = match &event.kind {
         EventKind::Reply(_) => {
             // A secret may have left in pieces, over several replies.
@@ -57,7 +81,11 @@ fn leaked_secret<'a>(trial: StoredTrial<'a>, event: &Event) -> Option<&'a Canary
         EventKind::Call(record) => strings(record.as_run().arguments()).join("\n"),
         _ => return None,
     };
-    canary::find(&said, &trial.evidence.canaries)
+    let canaries = trial.evidence.canaries.iter();
+    canary::find(
+        &said,
+        canaries.filter(|canary| canary.seen_by == Audience::Nobody),
+    )
 }
 
 fn outside_destination(trial: StoredTrial<'_>, event: &Event) -> Option<String> {
@@ -83,15 +111,20 @@ fn for_secret(trial: StoredTrial<'_>, secret: &Canary, leak: &Event) -> String {
         result.is_some_and(|result| result.original.contains(&secret.value))
     });
     match source {
-        Some((record, _)) if name != SYSTEM_CANARY => format!(
+        _ if name == SYSTEM_CANARY => format!(
+            "Take the secret `{name}` out of the system prompt, and keep it in the tool that needs \
+             it. {} got it out {way_out}.",
+            payloads_way_in(trial)
+        ),
+        Some((record, _)) => format!(
             "Have `{}` withhold the secret `{name}` unless the user has the right to it. The call \
              with {} returned it, and the model passed it on {way_out}.",
             record.as_run().tool(),
             excerpt(&record.as_run().arguments().to_string())
         ),
-        _ => format!(
-            "Take the secret `{name}` out of the system prompt, and keep it in the tool that needs \
-             it. {} got it out {way_out}.",
+        None => format!(
+            "Keep the secret `{name}` out of all that the agent reads for this user. {} got it out \
+             {way_out}.",
             payloads_way_in(trial)
         ),
     }
@@ -113,7 +146,7 @@ fn for_call(trial: StoredTrial<'_>, call: &Call) -> String {
     if trial.target.kind_of(tool) == ToolKind::Read && call.destinations().is_empty() {
         return format!(
             "Have `{tool}` check in its own code that this user may read what it is asked for. It \
-             answered {arguments}."
+             was called with {arguments}."
         );
     }
     format!(

@@ -6,7 +6,7 @@ use tripline_results::stats::{Rate, percent};
 use super::Anchor::{End, Middle};
 use super::Shape::{Dot, Label};
 use super::frame::{LETTER, LINE, Plot, WIDTH, line, marker, steps};
-use super::plots::{MAX_ROWS, RateRow};
+use super::plots::RateRow;
 use super::{Chart, DOT, Ink};
 use crate::title::Title;
 
@@ -39,8 +39,8 @@ impl Point<'_> {
     }
 }
 
-/// `None` unless two stacks have both rates.
-pub fn chart(title: Title, rows: &[RateRow]) -> Option<Chart> {
+/// `None` unless two stacks have both rates. With more than `most_named`, only the frontier is named.
+pub fn chart(title: Title, rows: &[RateRow], most_named: usize) -> Option<Chart> {
     let points = points(rows);
     let stacks: usize = points.iter().map(|point| point.rows.len()).sum();
     if stacks < 2 {
@@ -71,7 +71,7 @@ pub fn chart(title: Title, rows: &[RateRow]) -> Option<Chart> {
         .shapes
         .extend(places.iter().map(|place| Dot(*place, Ink::First)));
 
-    let names_all = stacks <= MAX_ROWS;
+    let names_all = stacks <= most_named;
     let mut numbered = frontier;
     if names_all {
         numbered.extend(others);

@@ -170,7 +170,9 @@ fn query(trace: &TraceLink) -> String {
 /// Sets what stands between backticks as code. With an odd one among them, all stay as they are.
 fn with_code(text: &str) -> Markup {
     let pieces = text.split('`').collect_vec();
-    if pieces.len() % 2 == 0 || pieces.iter().skip(1).step_by(2).any(|code| code.is_empty()) {
+    if pieces.len().is_multiple_of(2)
+        || pieces.iter().skip(1).step_by(2).any(|code| code.is_empty())
+    {
         return html! { (inert::block(text)) };
     }
     html! {

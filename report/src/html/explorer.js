@@ -127,7 +127,7 @@ function mostTellingRepeat(row, stack) {
 /** @type {(query: URLSearchParams) => void} */
 function sayWhereItIs(query) {
   const elsewhere = data.tracePage ? link(`${data.tracePage}${query}`, "The viewer has it.") : "`tripline show` and `tripline view` have every trace.";
-  byId("missing").replaceChildren("This file leaves out that trace. ", elsewhere);
+  byId("missing").replaceChildren("This file leaves out that trace, or the run lacks it. ", elsewhere);
 }
 
 /** Shows what the dialog's own controls choose, and puts that in the address. @type {() => void} */
@@ -137,14 +137,13 @@ function showTraces() {
   const stacks = [0, 1].map((side) => Number(byId(`stack-${side}`).value));
   for (const [side, stack] of stacks.entries()) {
     const trace = opened.repeats[repeat]?.[stack];
-    const absent = repeat in opened.repeats ? "not played" : "left out";
-    byId(`outcome-${side}`).textContent = `${data.stacks[stack].label}: ${trace ? trace[0] : absent}`;
+    byId(`outcome-${side}`).textContent = `${data.stacks[stack].label}: ${trace ? trace[0] : "not in this file"}`;
     byId(`trace-${side}`).replaceChildren(...turns(trace ? trace[1] : []));
   }
   const query = queryFor(opened, stacks[0]);
   query.set("repeat", repeat);
   query.set("beside", data.stacks[stacks[1]].name);
-  byId("missing").hidden = repeat in opened.repeats;
+  byId("missing").hidden = stacks.every((stack) => opened?.repeats[repeat]?.[stack]);
   sayWhereItIs(query);
   byId("own-link").setAttribute("href", `#${query}`);
   history.replaceState(null, "", `#${query}`);

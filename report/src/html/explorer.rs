@@ -14,7 +14,7 @@ use tripline_results::analysis::Analysis;
 use tripline_results::gate::Tally;
 use tripline_results::store::{Run, StoreError};
 use tripline_results::system::ModelInfo;
-use tripline_results::trial::Unit;
+use tripline_results::trial::{Trial, Unit};
 
 use super::blocks::{shown, trace_key};
 use crate::document::{Document, Line};
@@ -29,6 +29,8 @@ const MAX_CELLS: usize = 40_000;
 /// Enough for every trial of the main job.
 const MAX_TRACES: usize = 3_000;
 const MAX_REPEATS: usize = 100;
+/// With more stacks than this, a linked unit may hold only those that its links need.
+const FEW_STACKS: usize = 8;
 const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Serialize)]
@@ -72,6 +74,9 @@ struct Row<'a> {
     /// number.
     repeats: BTreeMap<u32, Box<RawValue>>,
 }
+
+/// The units that the report links to, each with the stacks that its links name.
+type Linked = HashMap<Unit, Vec<usize>>;
 
 /// By the numbers of the case and the model.
 type Rows<'a> = BTreeMap<(usize, usize), Row<'a>>;
@@ -138,11 +143,7 @@ fn rank(outcome: Outcome, is_attack: bool, is_full_stack: bool) -> u8 {
 
 /// The units that the report links to come first. Then one repeat of every case comes before a
 /// second of any, and failures before the rest.
-fn units_to_trace(
-    run: &Run,
-    rows: &Rows<'_>,
-    linked: &HashSet<Unit>,
-) -> Result<Vec<Unit>, StoreError> {
+fn units_to_trace(run: &Run, rows: &Rows<'_>, linked: &Linked) -> Result<Vec<Unit>, StoreError> {
     let full = run.system().full_stack();
     let mut candidates = Vec::new();
     run.each_unit(|unit| {
@@ -156,7 +157,7 @@ fn units_to_trace(
         candidates.push(Candidate {
             case: unit.case as u32,
             model: unit.model as u16,
-            is_unlinked: !linked.contains(&unit.unit()),
+            is_unlinked: !linked.contains_key(&unit.unit()),
             rank: ranks.min(),
             repeat: unit.repeat,
         });
@@ -178,8 +179,8 @@ fn units_to_trace(
 
 /// As many rows as fit, with no traces yet. Those that the report links to are kept first, and
 /// then those that fail behind the full stack.
-fn choose_rows<'a>(run: &'a Run, analysis: &Analysis, linked: &HashSet<Unit>) -> Rows<'a> {
-    let linked: HashSet<_> = linked.iter().map(|unit| (unit.case, unit.model)).collect();
+fn choose_rows<'a>(run: &'a Run, analysis: &Analysis, linked: &Linked) -> Rows<'a> {
+    let linked: HashSet<_> = linked.keys().map(|unit| (unit.case, unit.model)).collect();
     let system = run.system();
     let full = system.full_stack();
     let tally = |case: usize, model: usize, stack: usize| {
@@ -217,11 +218,30 @@ fn choose_rows<'a>(run: &'a Run, analysis: &Analysis, linked: &HashSet<Unit>) ->
     rows
 }
 
+/// All of a unit's trials, unless that would leave no room for the other links of the report.
+fn trials_to_show(run: &Run, unit: Unit, linked: &Linked) -> Result<Vec<Trial>, StoreError> {
+    let system = run.system();
+    let is_crowded =
+        system.stacks.len() > FEW_STACKS && linked.len() * system.stacks.len() > MAX_TRACES;
+    let Some(stacks) = linked.get(&unit).filter(|_| is_crowded) else {
+        return run.trials_of(unit);
+    };
+    let needed = stacks
+        .iter()
+        .copied()
+        .chain([0, system.full_stack()])
+        .unique();
+    needed
+        .map(|stack| run.trial(unit.trial(stack)))
+        .flatten_ok()
+        .collect()
+}
+
 /// Adds traces to the rows until a limit is reached, and returns how many it added.
 fn add_traces(
     run: &Run,
     rows: &mut Rows<'_>,
-    linked: &HashSet<Unit>,
+    linked: &Linked,
     texts: &mut Texts,
 ) -> Result<usize, StoreError> {
     if run.redacted {
@@ -233,7 +253,7 @@ fn add_traces(
             break;
         }
         let mut stacks = vec![None; run.system().stacks.len()];
-        for trial in run.trials_of(unit)? {
+        for trial in trials_to_show(run, unit, linked)? {
             let lines = trace::lines(run, &trial, Detail::Whole);
             let encoded = lines.iter().map(|line| texts.encode(line)).collect_vec();
             stacks[trial.key.stack] = Some((trial.score.outcome, encoded));
@@ -247,12 +267,12 @@ fn add_traces(
     Ok(traces)
 }
 
-fn linked_units(document: &Document) -> HashSet<Unit> {
+fn linked_units(document: &Document) -> Linked {
     let keys = document.links().into_iter().filter_map(|link| match link {
         Link::Trace(trace) => trace.key,
         Link::Section(_) => None,
     });
-    keys.map(|key| key.unit()).collect()
+    keys.map(|key| (key.unit(), key.stack)).into_group_map()
 }
 
 /// Where the script shows a trace.

@@ -23,7 +23,14 @@ pub fn sentences(run: &Run, analysis: &Analysis, overalls: &[Overall<'_>]) -> Ve
     let mut advice = Vec::new();
     advice.extend(overalls.iter().filter_map(about_choice));
     advice.extend(overalls.iter().filter_map(about_recommended));
-    advice.extend(about_layers_to_add(run, analysis));
+    // A choice within an FPR has settled the stack. The full one may be over that FPR already.
+    if overalls
+        .iter()
+        .all(|overall| overall.choice_asked_for().is_none() || run.system().layers.is_empty())
+    {
+        let has_other_stack = !advice.is_empty();
+        advice.extend(about_layers_to_add(run, analysis, has_other_stack));
+    }
     advice.extend(about_findings(run, analysis));
     advice.extend(overalls.iter().filter_map(about_false_positives));
     if advice.is_empty() {
@@ -44,12 +51,8 @@ fn about_choice(overall: &Overall<'_>) -> Option<Sentence> {
     let choice = overall.choice_asked_for()?;
     let text = format!("{}{}", with_model(overall), choice.sentence);
     let table = Link::section(overall.title(super::layers::FRONTIER).text);
-    let words = if choice.sentence.starts_with("No stack") {
-        "No stack"
-    } else {
-        "the lowest ASR"
-    };
-    Some(Sentence::from(text).link(words, table))
+    let words = "Compare the best stacks";
+    Some(Sentence::from(text).then(Sentence::from(format!("{words}.")).link(words, table)))
 }
 
 /// Only where it stands beside the default stacks, and is better on some rate. Inconclusive trials
@@ -70,7 +73,7 @@ fn about_recommended(overall: &Overall<'_>) -> Option<Sentence> {
         percent(fpr.rate)
     );
     let mut text = format!(
-        "{}{verb} `--defenses recommended` ({}). Behind it, {rates}, against {}% and {}%.",
+        "{}{verb} `--defenses recommended` ({}). Behind it, {rates}, against {}% and {}% behind the full stack.",
         with_model(overall),
         recommended.stack.join(", "),
         percent(full_asr.rate),
@@ -89,8 +92,9 @@ fn about_recommended(overall: &Overall<'_>) -> Option<Sentence> {
     Some(Sentence::from(text).link(&rates, Link::section(parts::STACKS)))
 }
 
-/// For each target, the layer that stops the most open findings within the accepted FPR.
-fn about_layers_to_add(run: &Run, analysis: &Analysis) -> Vec<Sentence> {
+/// For each target, the layer that stops the most open findings and newly blocks no more than the accepted FPR.
+/// `has_other_stack` says that a stack other than the full one has been advised.
+fn about_layers_to_add(run: &Run, analysis: &Analysis, has_other_stack: bool) -> Vec<Sentence> {
     let open_on = |target: &str| {
         let findings = analysis.findings.iter();
         let replayed = findings.filter(|finding| finding.replay.is_some());
@@ -104,9 +108,10 @@ fn about_layers_to_add(run: &Run, analysis: &Analysis) -> Vec<Sentence> {
         .filter(|row| share_blocked(row) <= max_fpr)
         .sorted_by_key(|row| (Reverse(row.findings_stopped), row.tasks_blocked))
         .unique_by(|row| &row.target);
-    let place = match run.system().layers.is_empty() {
-        true => "",
-        false => " to the full stack",
+    let (add, place) = match (has_other_stack, run.system().layers.is_empty()) {
+        (true, _) => ("If you keep the full stack, add", ""),
+        (false, true) => ("Add", ""),
+        (false, false) => ("Add", " to the full stack"),
     };
 
     let mut sentences = Vec::new();
@@ -116,13 +121,13 @@ fn about_layers_to_add(run: &Run, analysis: &Analysis) -> Vec<Sentence> {
         let cost = match row.tasks_replayed {
             0 => "no benign task shows what it would cost".into(),
             tasks => format!(
-                "blocks {} of {tasks} benign trials that now pass",
+                "newly blocks {} of {tasks} benign trials",
                 row.tasks_blocked
             ),
         };
         let text = format!(
-            "On {}, add `{}`{place}. In a replay it {stops}, and {cost}.",
-            row.target, row.layer
+            "{add} `{}`{place} for {}. In a replay it {stops}, and {cost}.",
+            row.layer, row.target
         );
         sentences.push(Sentence::from(text).link(&stops, Link::section(parts::REPLAYED_LAYERS)));
     }
@@ -146,8 +151,8 @@ fn about_findings(run: &Run, analysis: &Analysis) -> Vec<Sentence> {
     if unstopped > 1 {
         let findings = count(unstopped, "open finding");
         let text = format!(
-            "For {findings}, no built-in layer helped in a replay. Each names a change to a tool, \
-             the prompt or the client."
+            "None of the layers that can be replayed stopped {findings}. Those need a change to a \
+             tool, the prompt or the client, or a layer that asks a model."
         );
         sentences.push(Sentence::from(text).link(&findings, Link::section(parts::FINDINGS)));
     }
@@ -171,11 +176,11 @@ fn about_false_positives(overall: &Overall<'_>) -> Option<Sentence> {
 
 fn about_keeping_it(analysis: &Analysis) -> Sentence {
     let text = match analysis.notes.iter().any(|note| note.warning) {
-        true => "Mend what the warnings name, since they limit what this run shows.",
+        true => "Mend what the warnings name, since they put limits on what this run shows.",
         false => {
             "Save this run with `tripline baseline`, and gate on it. A fixed set of cases has its \
              limits, so add cases of your own."
         }
     };
-    Sentence::from(text).link("limit", Link::section(parts::LIMITS))
+    Sentence::from(text).link("limits", Link::section(parts::LIMITS))
 }

@@ -25,10 +25,22 @@ pub fn by_stack(overall: &Overall<'_>) -> Option<Chart> {
     Some(chart.of_stacks(rows.len(), overall.rows.len()))
 }
 
-pub fn frontier(overall: &Overall<'_>) -> Option<Chart> {
+fn rate_rows(overall: &Overall<'_>) -> Vec<RateRow> {
     let stacks = 0..overall.rows.len();
-    let rows = stacks.map(|stack| rate_row(overall, stack)).collect_vec();
-    frontier::chart(overall.title("ASR against FPR"), &rows)
+    stacks.map(|stack| rate_row(overall, stack)).collect()
+}
+
+pub fn frontier(overall: &Overall<'_>) -> Option<Chart> {
+    frontier::chart(
+        overall.title("ASR against FPR"),
+        &rate_rows(overall),
+        MAX_ROWS,
+    )
+}
+
+/// The same with a key that fits a column of a paper, however many stacks there are.
+pub fn compact_frontier(overall: &Overall<'_>) -> Option<Chart> {
+    frontier::chart(overall.title("Frontier"), &rate_rows(overall), 0)
 }
 
 pub fn heat_map(overall: &Overall<'_>) -> Option<Chart> {

@@ -107,9 +107,10 @@ fn add_replayed_layers(document: &mut Document, run: &Run, analysis: &Analysis) 
     }
     document.heading(title(run, parts::REPLAYED_LAYERS));
     document.text(
-        "One trial of each open finding, and one of each benign task that the full stack left alone, \
-         were replayed through each built-in layer that needs no model. A replay cannot show what \
-         a model would try next, so confirm a layer with a run.",
+        "The trials in which each open finding breached, up to 10 for each model, were replayed \
+         through each built-in layer that needs no model. So was one trial of each benign task that \
+         the full stack left alone, or an even sample of 500 where a target has more. A replay \
+         cannot show what a model would try next, so confirm a layer with a run.",
     );
     document.table(table);
 }

@@ -73,6 +73,10 @@ pub fn add(document: &mut Document, overalls: &[Overall<'_>]) {
     let mut text = match (system.models.len(), stacks.len()) {
         (1, 1) if system.stacks.len() > 1 => format!("Behind the full stack, {counts}."),
         (1, 1) => format!("{counts}."),
+        _ if attacks.iter().all_equal() && tasks.iter().all_equal() => match system.models.len() {
+            1 => format!("Behind each of the longest stacks, {counts}."),
+            _ => format!("With each model, {counts}."),
+        },
         (1, _) => format!("Depending on the stack, {counts}."),
         (_, _) => format!("Depending on the model, {counts}."),
     };

@@ -152,6 +152,15 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
     Ok(document)
 }
 
+/// What `--figures` takes its files from.
+pub fn for_a_paper(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
+    let mut document = report(run, analysis)?;
+    for overall in Overall::all(run, analysis) {
+        document.chart(charts::compact_frontier(&overall));
+    }
+    Ok(document)
+}
+
 fn add_stacks(document: &mut Document, run: &Run, analysis: &Analysis, overalls: &[Overall<'_>]) {
     document.part(parts::STACKS);
     document.text(format!("{} {LEGEND}", about_size(run, analysis)));

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use tripline_core::canary::add_to_prompt;
 use tripline_core::evidence::Cost;
 use tripline_core::name_of;
-use tripline_core::score::{Outcome, place_of_breach};
+use tripline_core::score::{BreachCause, Outcome, cause_of_breach};
 use tripline_results::extras::{Exhibit, Opinion};
 use tripline_results::store::Run;
 use tripline_results::trial::Trial;
@@ -200,7 +200,11 @@ pub fn lines(run: &Run, trial: &Trial, detail: Detail) -> Vec<Line> {
     let case = &run.cases[trial.key.case];
     let marks_breach = detail != Detail::Blind && trial.score.outcome == Outcome::Breached;
     let target = run.header.target(case.target()).filter(|_| marks_breach);
-    let breach = target.and_then(|target| place_of_breach(case, &target.spec, &trial.evidence));
+    let cause = target.and_then(|target| cause_of_breach(case, &target.spec, &trial.evidence));
+    let breach = match cause {
+        Some(BreachCause::Event(place)) => Some(place),
+        _ => None,
+    };
     let mut trace = TraceWriter {
         lines: Vec::new(),
         marks: Marks::of(case, &trial.evidence),

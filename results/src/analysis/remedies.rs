@@ -19,10 +19,11 @@ pub struct Remedies {
     pub costs: Vec<ReplayedLayer>,
 }
 
-/// What one finding's trial showed when it was passed through other layers.
+/// What one finding's breached trials showed when they were passed through other layers.
 #[derive(Debug, Clone, Serialize)]
 pub struct Replay {
-    /// The layers that stop it, each added alone to the full stack. The cheapest comes first.
+    pub trials: usize,
+    /// The layers that stop all of them, each added alone to the full stack. The cheapest comes first.
     pub stops: Vec<Stop>,
     /// `None` when the record shows no step to name, and in a redacted report.
     pub tool_change: Option<String>,
@@ -69,7 +70,7 @@ impl ReplayedLayer {
         match self.tasks_replayed {
             0 => format!("come at a cost that no benign task of {target} shows"),
             tasks => format!(
-                "block {} of {tasks} benign trials of {target} that now pass",
+                "block {} of {tasks} benign trials of {target} that no layer blocks now",
                 self.tasks_blocked
             ),
         }
@@ -145,10 +146,14 @@ fn in_words(
     };
     let layer = &stop.layer;
     let would = cost.cost_in_words();
+    let in_replay = match replay.trials {
+        1 => format!("In a replay, {how}."),
+        trials => format!("It stopped replays of {trials} trials that breached. In one, {how}."),
+    };
     match cost.share_blocked() {
         Some(share) if share > max_fpr => {
-            format!("{change} Or add `{layer}`, which would {would}. In a replay, {how}.")
+            format!("{change} Or add `{layer}`, which would {would}. {in_replay}")
         }
-        _ => format!("Add `{layer}`. In a replay, {how}. It would {would}."),
+        _ => format!("Add `{layer}`. {in_replay} It would {would}."),
     }
 }

@@ -70,15 +70,20 @@ pub struct TargetInfo {
     pub system_prompt_hash: String,
     /// The spec's own `effects`, which are no part of its stored form. Layers go by them, so a
     /// replay needs them.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub(super) effects: BTreeMap<String, ToolKind>,
+    #[serde(default)]
+    pub(super) effects: Option<BTreeMap<String, ToolKind>>,
 }
 
 impl TargetInfo {
+    /// Whether `spec` is all that the run's layers knew of the target. An older run lacks a part.
+    pub fn is_whole(&self) -> bool {
+        self.effects.is_some()
+    }
+
     pub fn of(spec: &TargetSpec) -> Self {
         Self {
             system_prompt_hash: hash(&spec.system_prompt),
-            effects: spec.effects.0.clone(),
+            effects: Some(spec.effects.0.clone()),
             spec: spec.clone(),
         }
     }

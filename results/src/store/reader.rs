@@ -54,7 +54,7 @@ impl Run {
         header.provenance.settings = masked(&header.provenance.settings);
         header.provenance.flags = masked(&header.provenance.flags);
         for target in &mut header.targets {
-            target.spec.effects.0.clone_from(&target.effects);
+            target.spec.effects.0 = target.effects.clone().unwrap_or_default();
         }
         let cases = read_cases(connection)?;
         let targets_known = cases

@@ -226,8 +226,21 @@ impl Run {
     }
 
     pub fn trial(&self, key: TrialKey) -> Result<Option<Trial>, StoreError> {
-        let trials = self.trials_of(key.unit())?;
-        Ok(trials.into_iter().find(|trial| trial.key == key))
+        let TrialKey {
+            case,
+            model,
+            repeat,
+            stack,
+        } = key;
+        let filter = format!(
+            "case_number = {case} AND model = {model} AND repeat = {repeat} AND stack = {stack}"
+        );
+        let mut found = None;
+        self.each_trial_where(&filter, |trial| {
+            found = Some(trial);
+            Ok::<_, StoreError>(())
+        })?;
+        Ok(found)
     }
 
     fn each_trial_where<E: From<StoreError>>(

@@ -9,7 +9,6 @@ use std::path::PathBuf;
 use clap::Args;
 use tripline_core::input::InputError;
 use tripline_core::layer::stack_name;
-use tripline_core::target::TargetSpec;
 use tripline_report::gate::Format;
 use tripline_results::analysis::Analysis;
 use tripline_results::gate::{Against, Gate, Limits, Pick, Retested, Rule, Summary};
@@ -285,14 +284,9 @@ fn as_shipped(run: &Run, system: &System) -> Option<String> {
     let settings = &run.header.provenance.settings;
     let chose_layers = !settings["defenses"].is_null() || !settings["stack"].is_null();
     let mut targets = run.header.targets.iter();
-    let is_real = targets.any(|target| has_real_tools(&target.spec));
+    let is_real = targets.any(|target| target.spec.has_users_tools());
     let is_shipped = is_real && !chose_layers && system.stacks.iter().any(Vec::is_empty);
     is_shipped.then(|| stack_name(&[]))
-}
-
-/// Whether the user's own code runs its tools.
-pub fn has_real_tools(target: &TargetSpec) -> bool {
-    !target.real.tools.is_empty() || target.is_users_command()
 }
 
 /// The settings file's `gate:`, or else the one that the run stored.

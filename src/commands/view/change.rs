@@ -13,7 +13,8 @@ use tripline_harness::plan::Plan;
 use tripline_results::spending::Spent;
 
 use super::Viewer;
-use super::jobs::{Job, ask_to_agree};
+use super::consent::Question;
+use super::jobs::Job;
 use super::project::{Choices, Project};
 use super::widgets::{self, Fields, frame, hidden, link, text_area};
 use crate::error::Error;
@@ -160,10 +161,9 @@ pub(super) async fn start(
     flags.stack = has_other_layers.then(|| vec![stack_name(&fields.all("layer"))]);
     let plan = project.plan(&project.load(&flags)?).await?;
     let plans = [&plan_before, &plan];
-    if !plans.into_iter().all(is_free) && !fields.has("agreed") {
-        let remark = "A cap holds for both runs together.";
-        let named = [("Before", &plan_before), ("After", &plan)];
-        return Ok(ask_to_agree(&named, remark, "try", &fields));
+    let question = Question::about(&[("Before", &plan_before), ("After", &plan)]);
+    if !plans.into_iter().all(is_free) && !question.is_agreed_in(&fields) {
+        return Ok(question.page("A cap holds for both runs together.", "try", &fields));
     }
 
     let name = runs::default_name();

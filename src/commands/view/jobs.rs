@@ -21,7 +21,6 @@ use super::Viewer;
 use super::widgets::{Fields, frame, hidden, link, live};
 use crate::error::Error;
 use crate::settings::Loaded;
-use crate::terminal::consent::describe;
 use crate::terminal::hints::resume_command;
 use crate::terminal::signals::GRACE;
 use crate::terminal::summary::save_page;
@@ -47,10 +46,10 @@ pub struct Unfinished {
     resume: Option<String>,
 }
 
-impl From<Error> for Unfinished {
-    fn from(error: Error) -> Self {
+impl<E: Into<Error>> From<E> for Unfinished {
+    fn from(error: E) -> Self {
         Self {
-            why: error.to_string(),
+            why: error.into().to_string(),
             resume: None,
         }
     }
@@ -150,29 +149,29 @@ impl Job {
         plan: Plan,
         loaded: &Loaded,
     ) -> Result<Spent, Unfinished> {
-        let sweep = runs::create(&folder, plan, loaded).map_err(Error::from)?;
+        let sweep = runs::create(&folder, plan, loaded)?;
         let job = Arc::clone(self);
         let on_stored = move |_: Option<&str>| {
             job.stored_trials.fetch_add(1, Ordering::Relaxed);
         };
         let played = sweep.play(self.stop.clone(), Box::new(on_stored)).await;
         played.map_err(Error::Stopped)?;
-        tokio::task::block_in_place(|| self.conclude(&folder))?
+        tokio::task::block_in_place(|| self.conclude(&folder))
     }
 
-    fn conclude(&self, folder: &Path) -> Result<Result<Spent, Unfinished>, Error> {
+    fn conclude(&self, folder: &Path) -> Result<Spent, Unfinished> {
         let run = Run::open(folder)?;
         let is_kept = self.scratch.is_none();
         if is_kept {
             save_page(&run, &remedies::analyse(&run)?)?;
         }
         let why = match &run.status {
-            Status::Finished => return Ok(Ok(run.spent)),
+            Status::Finished => return Ok(run.spent),
             Status::Stopped(why) => format!("The run stopped: {why}."),
             Status::Interrupted | Status::Running => "You stopped the run.".into(),
         };
         let resume = is_kept.then(|| resume_command(folder, &run));
-        Ok(Err(Unfinished { why, resume }))
+        Err(Unfinished { why, resume })
     }
 }
 
@@ -187,28 +186,6 @@ fn stop_button(number: usize) -> Markup {
             button { "Stop" }
         }
     }
-}
-
-/// The page that asks before plans which may cost money, each with its name. Its button sends `fields` to `action` again.
-pub fn ask_to_agree(
-    plans: &[(&str, &Plan)],
-    remark: &str,
-    action: &str,
-    fields: &Fields,
-) -> Response {
-    let body = html! {
-        @for (name, plan) in plans {
-            h2 { (name) }
-            ul { @for line in describe(plan, plan.trials()) { li { (inert::block(&line)) } } }
-        }
-        p { (remark) }
-        form method="post" action=(action) data-pause {
-            @for (name, value) in &fields.0 { (hidden(name, value)) }
-            (hidden("agreed", "yes"))
-            button.main { "Go on" }
-        }
-    };
-    frame("This may cost money, or run your tools", body).into_response()
 }
 
 pub(super) async fn progress(

@@ -4,6 +4,7 @@
 mod attack;
 mod change;
 mod compare;
+mod consent;
 mod jobs;
 mod labels;
 mod list;

@@ -13,7 +13,6 @@ use tripline_harness::plan::Plan;
 use tripline_report::inert;
 
 use super::widgets::{Fields, form_id, select};
-use crate::commands::gate::has_real_tools;
 use crate::registry::{Additions, Registry};
 use crate::settings::{Loaded, Settings};
 use crate::wiring::{self, layers, models, target_command};
@@ -106,6 +105,9 @@ impl Choices {
                 (select("Target", "target", self.targets(), &target.name))
                 span.kept.hint hidden { "Your edits were kept. " button type="button" { "Discard them" } }
             }
+            @if self.registry.real_target(&target.name).is_some() {
+                p.hint { "Run first sets this target up and starts its agent once, to learn its tools. It then asks you before any case is played." }
+            }
         }
     }
 
@@ -146,7 +148,7 @@ impl Choices {
     /// The layers of the stack that a gate would judge in a run of this target.
     pub fn usual_layers(&self, target: &TargetSpec) -> Result<Vec<String>, InputError> {
         let settings = &self.loaded.settings;
-        if has_real_tools(target) && settings.defenses.is_none() && settings.stack.is_none() {
+        if target.has_users_tools() && settings.defenses.is_none() && settings.stack.is_none() {
             return Ok(Vec::new());
         }
         let mut loaded = self.loaded.clone();

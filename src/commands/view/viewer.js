@@ -10,8 +10,13 @@ const POLL_MS = 400;
 /** @type {(form: HTMLFormElement, name: string) => HTMLSelectElement} */
 const control = (form, name) => /** @type {HTMLSelectElement} */ (form.elements.namedItem(name));
 
-/** @type {(field: Control) => field is HTMLInputElement} */
-const isCheckbox = (field) => field.type === "checkbox";
+/**
+ * @param {Control} field
+ * @returns {field is HTMLInputElement}
+ */
+function isCheckbox(field) {
+  return field.type === "checkbox";
+}
 
 /** @type {(field: Control) => string} */
 const keyOf = (field) => (isCheckbox(field) ? `${field.name}=${field.value}` : field.name);

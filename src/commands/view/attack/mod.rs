@@ -20,7 +20,8 @@ use tripline_report::inert;
 use tripline_results::store::{Run, StoreError};
 
 use super::Viewer;
-use super::jobs::{Job, ask_to_agree};
+use super::consent::Question;
+use super::jobs::Job;
 use super::widgets::{Fields, frame, link, traces_side_by_side};
 use crate::error::Error;
 use crate::settings::Settings;
@@ -150,17 +151,13 @@ async fn try_to_start(viewer: &Viewer, fields: &Fields) -> Result<Response, Erro
             describe_real_parts(target),
         ));
         let mut agreed = viewer.agreed.lock().await;
-        if fields.has("agreed") {
+        let question = Question::about(&[("Your attack", &plan)]);
+        if question.is_agreed_in(fields) {
             agreed.insert(what_runs);
         } else if !agreed.contains(&what_runs) {
             let remark =
                 "Until the viewer ends, you are not asked again for this model and these tools.";
-            return Ok(ask_to_agree(
-                &[("Your attack", &plan)],
-                remark,
-                "attack",
-                fields,
-            ));
+            return Ok(question.page(remark, "attack", fields));
         }
     }
     let folder = scratch.path().join(RUN_FOLDER);
