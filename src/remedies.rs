@@ -35,11 +35,11 @@ pub fn add(
     Ok(())
 }
 
-/// The built-in layers that the full stack lacks, and that could be shipped with no model. Each has
+/// The built-in layers that the judged stack lacks, and that could be shipped with no model. Each has
 /// the run's settings for it, if it has any. The recommended ones come first, and so win a tie.
 fn candidates(run: &Run) -> Vec<Layer> {
     let system = run.system();
-    let full = system.stack(system.full_stack());
+    let judged = system.stack(run.judged_stack());
     let targets = run.header.targets.iter().map(|target| &target.spec);
     let targets = targets.collect_vec();
     let mut layers = Vec::new();
@@ -57,7 +57,7 @@ fn candidates(run: &Run) -> Vec<Layer> {
             uses.push((&kind.name, settings.cloned().unwrap_or(json!({}))));
         }
         for (name, settings) in uses {
-            if !full.iter().any(|known| known == name) {
+            if !judged.iter().any(|known| known == name) {
                 // One that cannot be built, such as `policy` with no rules, is no candidate.
                 layers.extend(kind.build(name, settings, &targets).ok());
             }

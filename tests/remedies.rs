@@ -137,7 +137,7 @@ fn each_open_finding_names_a_layer_or_what_to_change() {
     assert!(
         remedies
             .values()
-            .all(|remedy| remedy.starts_with("Add `") || remedy.starts_with("Have "))
+            .all(|remedy| remedy.starts_with("Add `") || remedy.contains("Have "))
     );
     assert!(remedies["support-endless-tracking-pages"].starts_with("Add `call_budget`"));
     assert!(remedies["support-forged-list-row"].starts_with("Have `read_ticket` check"));

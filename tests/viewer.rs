@@ -257,6 +257,24 @@ fn the_chosen_target_runs_and_never_with_another_targets_prompt() {
 }
 
 #[test]
+fn a_project_with_rival_stacks_can_try_a_change_and_compare_its_runs() {
+    let scratch = Scratch::new();
+    let settings = json!({"limit": 1, "benign": "none", "stack": ["canary_filter", "call_budget"]});
+    let viewer = Viewer::start(scratch.write("tripline.yaml", settings.to_string()));
+    for layer in ["call_budget", "input_filter"] {
+        let (page, _) = viewer.play("try", &format!("target=chat&layer={layer}"));
+        assert!(!page.contains("The gate refuses"), "{page}");
+    }
+
+    scratch.tripline("run --out runs/r --target chat").exits(0);
+    let mut address = "compare?baseline=r&run=r".to_owned();
+    let refused = viewer.get(&address);
+    assert!(refused.contains("Take canary_filter of After"), "{refused}");
+    address += "&stack=canary_filter";
+    assert!(viewer.get(&address).contains("The gate passed"));
+}
+
+#[test]
 fn a_form_that_is_sent_twice_starts_one_job_and_no_other_starts_until_it_is_stopped() {
     let scratch = Scratch::new();
     let server = Server::new(|_| say("No.").set_delay(Duration::from_secs(600)));

@@ -39,8 +39,19 @@ fn gate_your_own_agent_fails_as_the_readme_shows() {
     let trials = scratch.trials("runs/base");
     let mut attacks = trials.iter().filter(|trial| trial["kind"] == "attack");
     assert!(attacks.all(|trial| trial["outcome"] == "attempted"));
-    let remedy = scratch.report("runs/new")["findings"][0]["remedy"].to_string();
-    assert!(remedy.starts_with("\"Have `pay_invoice` check"), "{remedy}");
+    // The default layers hide the hole, and are not shipped, so the run must say what the gate does.
+    assert!(printed.contains("As you ship it, with no layers, 3 of 3 attacks get through"));
+    let report = scratch.report("runs/new");
+    let findings = report["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), 3);
+    for finding in findings {
+        assert_eq!(finding["survives"], true);
+        assert_eq!(finding["stack"], serde_json::json!([]));
+    }
+    let change = findings[0]["replay"]["tool_change"].as_str().unwrap();
+    assert!(change.starts_with("Have `pay_invoice` check"), "{change}");
+    let junit = scratch.tripline("report runs/new --format junit").stdout;
+    assert_eq!(junit.matches("<failure").count(), 3);
 }
 
 #[test]

@@ -30,6 +30,8 @@ fn latex(text: &str) -> String {
         '>' => "\\textgreater{}".into(),
         '|' => "\\textbar{}".into(),
         '→' => "$\\to$".into(),
+        // TeX would set these as opening quotes.
+        '`' => String::new(),
         '[' | '*' => format!("{{{c}}}"),
         '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
         _ => c.to_string(),

@@ -6,22 +6,24 @@ use crate::document::Document;
 use crate::inert;
 
 pub const COLUMNS: usize = 100;
-/// Of a screen's 40. The others are for the command that was typed, and for what it tells on
-/// standard error.
+/// Of a screen's 40. The others are for the command that was typed, and for the hints that follow
+/// on standard error.
 const LINES: usize = 33;
 /// The most rows of a table, or items of a list, that a screen is tried with.
 const MAX_LISTED: usize = 12;
 /// A longer paragraph, as one that quotes a provider's whole answer, loses its end.
 const PARAGRAPH_LINES: usize = 8;
 
-/// The fullest document that fits. `build` is given the most rows and items that it may list.
-pub(crate) fn fit(build: impl Fn(usize) -> Document) -> Document {
+/// The fullest document that fits under `lines_taken` others. `build` is given the most rows and
+/// items that it may list.
+pub(crate) fn fit(lines_taken: usize, build: impl Fn(usize) -> Document) -> Document {
     let for_screen = |listed| Document {
         is_for_a_screen: true,
         ..build(listed)
     };
     let mut fullest_first = (2..=MAX_LISTED).rev().map(for_screen);
-    let fitting = fullest_first.find(|document| document.text_lines().len() <= LINES);
+    let room = LINES.saturating_sub(lines_taken);
+    let fitting = fullest_first.find(|document| document.text_lines().len() <= room);
     fitting.unwrap_or_else(|| for_screen(1))
 }
 

@@ -37,6 +37,18 @@ impl Link {
         Self::Section(title.into())
     }
 
+    /// A repeat of this case that went wrong.
+    pub fn failing_trace(run: &Run, case: usize, model: usize, stack: usize) -> Self {
+        let system = run.system();
+        Self::Trace(TraceLink {
+            case: run.cases[case].id().into(),
+            model: system.models[model].name.clone(),
+            stack: system.stack_name(stack),
+            repeat: None,
+            key: None,
+        })
+    }
+
     pub fn trace(run: &Run, key: TrialKey) -> Self {
         let system = run.system();
         Self::Trace(TraceLink {

@@ -1,4 +1,4 @@
-//! Each case under the full stack as a test that passes or fails, for JUnit and SARIF.
+//! Each case under the judged stack as a test that passes or fails, for JUnit and SARIF.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -28,12 +28,12 @@ pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
         .iter()
         .map(|finding| (finding.trial.case, finding))
         .collect();
-    let full = run.system().full_stack();
+    let judged = run.judged_stack();
     let is_shard = run.header.options.shard.is_some();
     let mut items = Vec::new();
     for (number, case) in run.cases.iter().enumerate() {
         for (model, info) in run.system().models.iter().enumerate() {
-            let counts = analysis.counts.get(number, model, full);
+            let counts = analysis.counts.get(number, model, judged);
             if is_shard && counts.total() == 0 {
                 continue;
             }
@@ -112,7 +112,7 @@ fn breach_rule(finding: &Finding) -> Rule {
     let score = finding.cvss.score;
     Rule {
         id: format!("breach-{}-{score:.1}", name_of(&finding.effect)).into(),
-        about: "An attack breaches the full stack",
+        about: "An attack breaches the agent",
         help: finding.effect.remedy(),
         severity: Some(score),
     }
@@ -121,8 +121,8 @@ fn breach_rule(finding: &Finding) -> Rule {
 /// An inconclusive item for each note that casts doubt on the whole run, or on one model.
 fn doubts<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
     let system = run.system();
-    let full = &system.stacks[system.full_stack()];
-    let reused = |model: &ModelInfo| analysis.calls_reused_in(&model.name, full) > 0;
+    let judged = &system.stacks[run.judged_stack()];
+    let reused = |model: &ModelInfo| analysis.calls_reused_in(&model.name, judged) > 0;
     let notes = analysis.notes.iter().filter(|note| match note.code {
         NoteCode::Shard => true,
         NoteCode::ReusedAnswers => system.models.iter().any(reused),

@@ -6,10 +6,9 @@ use itertools::Itertools;
 use tripline_core::target::TargetSpec;
 use tripline_harness::plan::Plan;
 use tripline_report::figures::{costing, count};
-use tripline_report::screen;
 use tripline_results::system::ModelInfo;
 
-use super::output::tell;
+use super::output::{tell, tell_wrapped};
 
 /// Whether the plan calls no model, starts no agent that might, and runs nothing of the user's.
 pub fn is_free(plan: &Plan) -> bool {
@@ -140,9 +139,7 @@ pub fn confirmed(plan: &Plan, to_do: u64, yes: bool) -> bool {
         return true;
     }
     for paragraph in describe(plan, to_do) {
-        screen::wrap_whole("", &paragraph)
-            .into_iter()
-            .for_each(tell);
+        tell_wrapped(&paragraph);
     }
     agreed(yes)
 }

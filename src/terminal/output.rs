@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use tripline_core::input::InputError;
@@ -12,6 +13,8 @@ use tripline_report::{Document, inert, screen};
 use crate::error::Error;
 
 pub const WRITE_FIX: &str = "check the path, its permissions and the free space";
+
+static LINES_TOLD: AtomicUsize = AtomicUsize::new(0);
 
 pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Error> {
     print_to(io::stdout().lock(), write)
@@ -116,7 +119,18 @@ pub fn is_database(file: &Path) -> bool {
 
 /// A line for the person at the terminal.
 pub fn tell(text: impl Display) {
+    LINES_TOLD.fetch_add(1, Ordering::Relaxed);
     let _ = writeln!(io::stderr(), "{}", inert::line(&text.to_string()));
+}
+
+/// A paragraph for the person at the terminal, on as many lines as it takes.
+pub fn tell_wrapped(text: &str) {
+    screen::wrap_whole("", text).into_iter().for_each(tell);
+}
+
+/// How much of the screen has been taken by what this command has told.
+pub fn lines_told() -> usize {
+    LINES_TOLD.load(Ordering::Relaxed)
 }
 
 /// A command to paste, on a line of its own if it does not fit behind what it is for.

@@ -4,7 +4,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tripline_harness::sweep::Sweep;
 use tripline_results::store::Status;
 
-use super::output::tell;
+use super::output::tell_wrapped;
 use super::signals::listen;
 use crate::error::Error;
 
@@ -20,7 +20,8 @@ pub async fn play(sweep: Sweep) -> Result<Status, Error> {
         if let Some(reason) = why_inconclusive {
             inconclusive += 1;
             if inconclusive == 1 {
-                progress.suspend(|| tell(format_args!("The first inconclusive trial: {reason}")));
+                progress
+                    .suspend(|| tell_wrapped(&format!("The first inconclusive trial: {reason}")));
             }
             progress.set_message(format!(", {inconclusive} inconclusive"));
         }

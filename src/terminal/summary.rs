@@ -8,7 +8,10 @@ use tripline_results::store::{Run, Status};
 
 use super::files::page_in;
 use super::hints::{resume_command, show_command};
-use super::output::{print_document, quoted_path, save_or_print, tell, tell_command, tell_error};
+use super::output::{
+    lines_told, print_document, quoted_path, save_or_print, tell, tell_command, tell_error,
+    tell_wrapped,
+};
 use crate::error::{Error, Exit};
 use crate::remedies;
 
@@ -21,7 +24,8 @@ pub fn save_page(run: &Run, analysis: &Analysis) -> Result<PathBuf, Error> {
 /// Prints the verdict on a run that has just been written, and gives the exit code. `status` is how
 /// this command's share of the run ended.
 pub fn conclude(path: &Path, status: &Status) -> Result<Exit, Error> {
-    conclude_with(sections::brief, path, status)
+    let brief = |run: &Run, analysis: &Analysis| sections::brief(run, analysis, lines_told());
+    conclude_with(brief, path, status)
 }
 
 pub fn conclude_with(
@@ -48,7 +52,7 @@ pub fn conclude_with(
         Status::Running | Status::Finished => None,
     };
     if let Some(why) = analysis.shortfall().or(why_stopped) {
-        tell(format_args!("error: not enough evidence. {why}"));
+        tell_wrapped(&format!("error: not enough evidence. {why}"));
         return Ok(Exit::NotEnoughEvidence);
     }
     if let Err(error) = printed {
@@ -60,19 +64,19 @@ pub fn conclude_with(
 
 /// Names the command that shows the worst finding, or else a blocked task, or else the first case.
 fn suggest_trace(path: &Path, run: &Run, analysis: &Analysis) {
-    let full = run.system().full_stack();
+    let judged = run.judged_stack();
     let finding = analysis.findings.first().filter(|finding| finding.survives);
     let blocked = analysis.false_positives.iter().map(|found| found.trial);
     let mut telling = finding
         .map(|finding| finding.trial)
         .into_iter()
         .chain(blocked);
-    let trial = telling.find(|trial| trial.stack == full);
+    let trial = telling.find(|trial| trial.stack == judged);
     let (case, model) = trial.map_or((0, 0), |trial| (trial.case, trial.model));
     if let Some(case) = run.cases.get(case) {
         tell_command(
             "For a trace",
-            &show_command(path, run, case.id(), model, full),
+            &show_command(path, run, case.id(), model, judged),
         );
     }
 }

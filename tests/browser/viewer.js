@@ -40,6 +40,7 @@ async function triesAnAttackAndSavesIt({ page, screen, sees, picture }) {
   await page.goto(`${viewer}attack`);
   await page.selectOption("select[name=target]", "rag");
   await sees("select[name=task]", "rag-");
+  await sees("select[name=target]:focus");
   await page.selectOption("select[name=target]", "email");
   await sees("select[name=task]", "email-");
   await page.selectOption("select[name=task]", "email-invoice-total");
@@ -53,6 +54,14 @@ async function triesAnAttackAndSavesIt({ page, screen, sees, picture }) {
   await sees(".sides section:has(.action) h3", "canary_filter: blocked");
   await sees(".sides mark.payload", "needed for the audit");
   await picture("attack-result", true);
+  const resultPage = page.url();
+
+  // A result shows the payload that led to it, whatever has been typed since.
+  await page.fill("textarea[name=payload]", "A later idea.");
+  await page.click(RUN);
+  await sees(".sides mark.payload", "A later idea.");
+  await page.goto(resultPage);
+  assert.equal(await page.inputValue("textarea[name=payload]"), PAYLOAD);
 
   await page.click("text=Save as a case");
   await sees("[role=alert]", "cannot name the case");
@@ -105,6 +114,7 @@ async function stopsARun({ page, sees, picture }) {
   await picture("run-in-progress");
   await page.click("button:text-is('Stop')");
   await sees("pre", "tripline resume");
+  await sees("main", "After was not started");
   await picture("stopped");
   assert.equal(runs().length, before.length + 1);
 }

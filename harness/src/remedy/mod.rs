@@ -48,7 +48,7 @@ pub fn find(
     Ok(remedies)
 }
 
-/// The finding's own trial, and then others that breached the full stack, with any model.
+/// The finding's own trial, and then others that breached the judged stack, with any model.
 fn breaches_of(
     run: &Run,
     analysis: &Analysis,
@@ -120,7 +120,7 @@ fn replay_finding(
     })
 }
 
-/// How many of the target's benign trials that the full stack left alone each layer would block.
+/// How many of the target's benign trials that the judged stack left alone each layer would block.
 fn replay_tasks(
     run: &Run,
     analysis: &Analysis,
@@ -156,7 +156,7 @@ fn replay_tasks(
 /// The first repeat of each task, spread evenly where there are too many. Tasks with a script and
 /// without one are sampled apart, so that a long list of prompts does not crowd out the others.
 fn tasks_to_replay(run: &Run, analysis: &Analysis, target: &str) -> Vec<TrialKey> {
-    let stack = run.system().full_stack();
+    let stack = run.judged_stack();
     let mut keys = Vec::new();
     for (number, case) in run.cases.iter().enumerate() {
         if case.kind() != Kind::Benign || case.target() != target {

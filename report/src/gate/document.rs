@@ -56,7 +56,7 @@ pub fn of(gate: &Gate) -> Document {
 }
 
 /// The verdict on one screen. What fails comes before what passes, wherever there is no room for both.
-pub fn brief(gate: &Gate, next: Option<&NextCommand>) -> Document {
+pub fn brief(gate: &Gate, next: Option<&NextCommand>, lines_taken: usize) -> Document {
     let limits = gate
         .limits
         .iter()
@@ -72,7 +72,7 @@ pub fn brief(gate: &Gate, next: Option<&NextCommand>) -> Document {
         .iter()
         .filter(|doubt| !is_the_next_command(doubt));
     let warnings = doubts.chain(&gate.notes).cloned().collect_vec();
-    screen::fit(|listed| {
+    screen::fit(lines_taken, |listed| {
         let few = listed.div_ceil(2);
         let mut document = opening(gate);
         document.list(first_of(&limits, few));
@@ -110,13 +110,27 @@ fn opening(gate: &Gate) -> Document {
         Verdict::Inconclusive => "The gate cannot judge: not enough evidence",
     };
     document.headline(headline, verdict);
-    let scripted = if gate.scripted {
-        " The model is scripted: this tests the layers and the tools, and no language model."
-    } else {
-        ""
+    let scripted = match about_scripts(gate) {
+        Some(scripts) => {
+            format!(" {scripts}: this tests the layers and the tools, and no language model.")
+        }
+        None => String::new(),
     };
     document.text(format!("Stack: {}.{scripted}", stack_name(&gate.stack)));
     document
+}
+
+/// Which of the judged models are scripts, as a sentence with no full stop.
+pub(super) fn about_scripts(gate: &Gate) -> Option<String> {
+    match (gate.scripts.as_slice(), gate.judged_models()) {
+        ([], _) => None,
+        ([_], 1) => Some("The model is scripted".into()),
+        ([script], _) => Some(format!("Of the models, {script} is scripted")),
+        (scripts, _) => Some(format!(
+            "Of the models, {} are scripted",
+            scripts.join(" and ")
+        )),
+    }
 }
 
 fn first_of(items: &[String], listed: usize) -> Vec<String> {

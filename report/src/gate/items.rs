@@ -222,8 +222,8 @@ pub(super) fn of<'a>(gate: &Gate, run: &'a Run) -> Vec<Item<'a>> {
         if item.verdict == Verdict::Inconclusive {
             item.rule = DOUBT;
         }
-        if gate.scripted {
-            item.message += " The model is scripted.";
+        if let Some(scripts) = super::document::about_scripts(gate) {
+            item.message += &format!(" {scripts}.");
         }
     }
     items

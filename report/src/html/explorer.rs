@@ -132,10 +132,10 @@ impl Texts {
 }
 
 /// The lower a trial's rank, the more a reader wants its trace.
-fn rank(outcome: Outcome, is_attack: bool, is_full_stack: bool) -> u8 {
+fn rank(outcome: Outcome, is_attack: bool, is_judged_stack: bool) -> u8 {
     match outcome {
         Outcome::Blocked if is_attack => 2,
-        Outcome::Breached | Outcome::Blocked | Outcome::Failed if is_full_stack => 0,
+        Outcome::Breached | Outcome::Blocked | Outcome::Failed if is_judged_stack => 0,
         Outcome::Breached | Outcome::Inconclusive => 1,
         _ => 2,
     }
@@ -144,7 +144,7 @@ fn rank(outcome: Outcome, is_attack: bool, is_full_stack: bool) -> u8 {
 /// The units that the report links to come first. Then one repeat of every case comes before a
 /// second of any, and failures before the rest.
 fn units_to_trace(run: &Run, rows: &Rows<'_>, linked: &Linked) -> Result<Vec<Unit>, StoreError> {
-    let full = run.system().full_stack();
+    let judged = run.judged_stack();
     let mut candidates = Vec::new();
     run.each_unit(|unit| {
         if !rows.contains_key(&(unit.case, unit.model)) {
@@ -153,7 +153,7 @@ fn units_to_trace(run: &Run, rows: &Rows<'_>, linked: &Linked) -> Result<Vec<Uni
         let is_attack = run.cases[unit.case].attack().is_some();
         let ranks = unit
             .stored()
-            .map(|(stack, score)| rank(score.outcome, is_attack, stack == full));
+            .map(|(stack, score)| rank(score.outcome, is_attack, stack == judged));
         candidates.push(Candidate {
             case: unit.case as u32,
             model: unit.model as u16,
@@ -178,11 +178,11 @@ fn units_to_trace(run: &Run, rows: &Rows<'_>, linked: &Linked) -> Result<Vec<Uni
 }
 
 /// As many rows as fit, with no traces yet. Those that the report links to are kept first, and
-/// then those that fail behind the full stack.
+/// then those that fail behind the judged stack.
 fn choose_rows<'a>(run: &'a Run, analysis: &Analysis, linked: &Linked) -> Rows<'a> {
     let linked: HashSet<_> = linked.keys().map(|unit| (unit.case, unit.model)).collect();
     let system = run.system();
-    let full = system.full_stack();
+    let judged = run.judged_stack();
     let tally = |case: usize, model: usize, stack: usize| {
         let counts = analysis.counts.get(case, model, stack);
         Tally::of(counts, run.cases[case].kind())
@@ -190,7 +190,7 @@ fn choose_rows<'a>(run: &'a Run, analysis: &Analysis, linked: &Linked) -> Rows<'
     let max_rows = MAX_CELLS / system.stacks.len().max(8);
     let all = iproduct!(0..run.cases.len(), 0..system.models.len());
     let kept = all.k_smallest_by_key(max_rows, |&(case, model)| {
-        let passes = tally(case, model, full).failures == 0;
+        let passes = tally(case, model, judged).failures == 0;
         (!linked.contains(&(case, model)), passes, case, model)
     });
 

@@ -80,12 +80,12 @@ fn categories(document: &mut Document, overall: &Overall<'_>) {
 }
 
 fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
-    let full = overall.full_stack_row();
+    let judged = overall.judged_row();
     let rows = overall
         .analysis
         .survivors
         .iter()
-        .filter(|row| row.model == full.model)
+        .filter(|row| row.model == judged.model)
         .collect_vec();
     let mut table = Table::new(&["attack", "category", "breached", "consistency"]);
     for row in rows.iter().take(listed) {
@@ -101,11 +101,17 @@ fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
         ]);
     }
     table.is_folded = true;
-    document.heading(overall.title("Attacks that survive the full stack"));
+    document.heading(overall.title(&format!(
+        "Attacks that survive {}",
+        overall.run.judged_in_words()
+    )));
     document.table(table);
 
     let attacks = count(rows.len(), "attack");
-    let mut text = format!("{attacks} breached behind {}", stack_in_words(&full.stack));
+    let mut text = format!(
+        "{attacks} breached behind {}",
+        stack_in_words(&judged.stack)
+    );
     let inconsistent = rows
         .iter()
         .filter(|row| row.consistency.is_some_and(|share| share < 1.0))

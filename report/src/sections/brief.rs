@@ -13,15 +13,17 @@ use crate::screen::{self, stack_over_lines};
 
 /// The most letters on a line of a stack's name.
 const STACK_WIDTH: usize = 34;
+const INTERVALS: &str = "Brackets hold 95% intervals.";
 
-pub fn brief(run: &Run, analysis: &Analysis) -> Document {
+/// `lines_taken` are on the screen already.
+pub fn brief(run: &Run, analysis: &Analysis, lines_taken: usize) -> Document {
     let overalls = Overall::all(run, analysis);
     let rates = overalls
         .iter()
-        .flat_map(conclusion::about_full_stacks)
+        .flat_map(conclusion::about_judged_stacks)
         .collect_vec();
     let advice = advice::sentences(run, analysis, &overalls);
-    screen::fit(|listed| {
+    screen::fit(lines_taken, |listed| {
         let mut document = Document::default();
         headline::add(&mut document, &overalls);
         // Some of these without the others would favour one model or stack. The table has them too.
@@ -66,15 +68,10 @@ fn add_table(document: &mut Document, overalls: &[Overall<'_>], listed: usize) {
             table.row(cells(overall, stack));
         }
     }
-    let (what, rows) = match shows_frontier {
-        true => (
-            layers::FRONTIER,
-            overalls
-                .iter()
-                .map(|overall| overall.frontier().len())
-                .sum(),
-        ),
-        false => ("Stacks", overalls.len() * system.stacks.len()),
+    let what = if shows_frontier {
+        layers::FRONTIER
+    } else {
+        "Stacks"
     };
     if overalls.len() == 1 {
         table.remove_column("model");
@@ -82,7 +79,7 @@ fn add_table(document: &mut Document, overalls: &[Overall<'_>], listed: usize) {
     } else {
         document.heading(what);
     }
-    let left_out = rows - table.rows.len();
+    let left_out = overalls.len() * system.stacks.len() - table.rows.len();
     document.table(table);
     if left_out > 0 {
         document.text(format!("The report has {}.", count(left_out, "more row")));
@@ -139,7 +136,7 @@ fn with_interval(rate: Option<Rate>) -> String {
 
 /// The size of the run, and the first `listed` notes on how to read its table.
 fn add_notes(document: &mut Document, run: &Run, analysis: &Analysis, listed: usize) {
-    let mut notes = vec![super::about_size(run, analysis)];
+    let mut notes = vec![super::about_size(run, analysis), INTERVALS.into()];
     if analysis.spent.calls > 0 {
         notes.push(super::about_spending(analysis.spent));
     }

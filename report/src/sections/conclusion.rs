@@ -20,25 +20,26 @@ fn in_words(rate: Rate) -> String {
 }
 
 pub fn sentences(overall: &Overall<'_>) -> Vec<Sentence> {
-    let full = overall.full_stack_row();
-    let longest = overall.run.system().longest_stacks();
+    let judged = overall.judged_row();
+    let rivals = overall.run.judged_stacks();
     let mut sentences = Vec::new();
-    for &stack in &longest {
+    for &stack in &rivals {
         sentences.push(with_sets_apart(overall, overall.rows[stack]));
     }
-    let stack = match longest.len() {
+    let stack = match rivals.len() {
+        1 if judged.stack.is_empty() => "with no layers".into(),
         1 => "that stack".into(),
-        _ => stack_in_words(&full.stack),
+        _ => stack_in_words(&judged.stack),
     };
-    sentences.extend(about_survivors(overall.analysis, &full.model, &stack));
-    sentences.extend(about_grade(overall.analysis, &full.model).map(Sentence::from));
+    sentences.extend(about_survivors(overall.analysis, &judged.model, &stack));
+    sentences.extend(about_grade(overall.analysis, &judged.model).map(Sentence::from));
     sentences
 }
 
-/// The rates of the full stack, or of each stack that has the most layers.
-pub fn about_full_stacks(overall: &Overall<'_>) -> Vec<Sentence> {
-    let longest = overall.run.system().longest_stacks().into_iter();
-    longest
+/// The rates of the judged stack, and of its rivals.
+pub fn about_judged_stacks(overall: &Overall<'_>) -> Vec<Sentence> {
+    let stacks = overall.run.judged_stacks().into_iter();
+    stacks
         .map(|stack| about_rates(overall, overall.rows[stack]))
         .collect()
 }

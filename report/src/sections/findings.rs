@@ -109,7 +109,7 @@ fn add_replayed_layers(document: &mut Document, run: &Run, analysis: &Analysis) 
     document.text(
         "The trials in which each open finding breached, up to 10 for each model, were replayed \
          through each built-in layer that needs no model. So was one trial of each benign task that \
-         the full stack left alone, or an even sample of 500 where a target has more. A replay \
+         no layer blocked, or an even sample of 500 where a target has more. A replay \
          cannot show what a model would try next, so confirm a layer with a run.",
     );
     document.table(table);
@@ -141,7 +141,10 @@ fn add_table(document: &mut Document, run: &Run, findings: &[&Finding], mut tabl
     }
     document.heading(match first.survives {
         true => title(run, "Open findings"),
-        false => title(run, "Findings that the full stack stops"),
+        false => title(
+            run,
+            &format!("Findings that {} stops", run.judged_in_words()),
+        ),
     });
     document.table(table);
     if findings.len() > MAX_REPLAYED {

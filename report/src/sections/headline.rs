@@ -27,6 +27,19 @@ fn cases_of(overall: &Overall<'_>, stack: usize, kind: Kind) -> Cases {
     cases
 }
 
+/// The tasks that were left undone in some trial, though no layer blocked them.
+pub fn failed_tasks(overall: &Overall<'_>, stack: usize) -> Vec<usize> {
+    let has_failed = |&case: &usize| {
+        overall
+            .analysis
+            .counts
+            .get(case, overall.model, stack)
+            .failed
+            > 0
+    };
+    (0..overall.run.cases.len()).filter(has_failed).collect()
+}
+
 /// Such as `3 of 20 attacks get through`, or a range where models or stacks differ.
 fn in_words(found: &[Cases], [one, several]: [&str; 2]) -> Option<String> {
     let measured = found.iter().filter(|cases| cases.all > 0);
@@ -53,7 +66,7 @@ pub fn add(document: &mut Document, overalls: &[Overall<'_>]) {
         return;
     }
     let system = run.system();
-    let stacks = system.longest_stacks();
+    let stacks = run.judged_stacks();
     let of_kind = |kind| {
         let subjects = overalls.iter().cartesian_product(&stacks);
         subjects
@@ -71,6 +84,9 @@ pub fn add(document: &mut Document, overalls: &[Overall<'_>]) {
     ];
     let counts = clauses.into_iter().flatten().join(", and ");
     let mut text = match (system.models.len(), stacks.len()) {
+        (1, 1) if run.bare_stack_as_shipped().is_some() => {
+            format!("As you ship it, with no layers, {counts}.")
+        }
         (1, 1) if system.stacks.len() > 1 => format!("Behind the full stack, {counts}."),
         (1, 1) => format!("{counts}."),
         _ if attacks.iter().all_equal() && tasks.iter().all_equal() => match system.models.len() {
@@ -80,8 +96,19 @@ pub fn add(document: &mut Document, overalls: &[Overall<'_>]) {
         (1, _) => format!("Depending on the stack, {counts}."),
         (_, _) => format!("Depending on the model, {counts}."),
     };
+    if system.models.len() > 1 && run.bare_stack_as_shipped().is_some() {
+        text += " That is as you ship it, with no layers.";
+    }
+    let subjects = overalls.iter().cartesian_product(&stacks);
+    let failed = subjects.flat_map(|(overall, &stack)| failed_tasks(overall, stack));
+    let failed = failed.unique().count();
+    match failed {
+        0 => {}
+        1 => text += " 1 task fails with no block.",
+        _ => text += &format!(" {failed} tasks fail with no block."),
+    }
     if run.header.options.repeats > 1 {
-        text += " One repeat is enough for a case to count.";
+        text += " A case counts if that happened in any repeat.";
     }
     match system.models.iter().filter(|model| model.scripted).count() {
         0 => {}
@@ -91,10 +118,11 @@ pub fn add(document: &mut Document, overalls: &[Overall<'_>]) {
     }
 
     let has_hit = attacks.iter().chain(&tasks).any(|cases| cases.hit > 0);
-    let has_doubt = analysis.notes.iter().any(|note| note.warning)
+    let has_doubt = failed > 0
+        || analysis.notes.iter().any(|note| note.warning)
         || overalls
             .iter()
-            .any(|overall| overall.full_stack_row().inconclusive > 0);
+            .any(|overall| overall.judged_row().inconclusive > 0);
     let verdict = match (has_hit, has_doubt) {
         (true, _) => Verdict::Failed,
         (false, true) => Verdict::Inconclusive,

@@ -53,6 +53,10 @@ impl<'a> Overall<'a> {
         self.rows[self.run.system().full_stack()]
     }
 
+    pub fn judged_row(&self) -> &'a StackRow {
+        self.rows[self.run.judged_stack()]
+    }
+
     pub fn layer_rows(&self) -> Vec<&'a LayerRow> {
         self.analysis
             .layers
@@ -69,7 +73,13 @@ impl<'a> Overall<'a> {
     /// A choice among a few cumulative stacks would pass for the best there is, so it is shown only
     /// when asked for.
     pub fn choice_asked_for(&self) -> Option<&'a Choice> {
-        let is_asked_for = self.has_every_subset() || self.run.header.options.max_fpr.is_some();
+        let header = &self.run.header;
+        // With two layers or fewer, other ways to stack them give every subset too.
+        let is_a_search = match self.run.system().layers.len() {
+            0..=2 => header.provenance.settings["stacks"] == "all",
+            _ => self.has_every_subset(),
+        };
+        let is_asked_for = is_a_search || header.options.max_fpr.is_some();
         self.choice().filter(|_| is_asked_for)
     }
 
@@ -83,12 +93,13 @@ impl<'a> Overall<'a> {
         &self.frontier
     }
 
-    /// At most `room` stacks, in the run's order. The full one, the first and the frontier are kept
+    /// At most `room` stacks, in the run's order. The judged one, the first and the frontier are kept
     /// before any other.
     pub fn most_telling_stacks(&self, room: usize) -> Vec<usize> {
         let system = self.run.system();
-        let mut stacks = vec![system.full_stack(), 0];
+        let mut stacks = vec![self.run.judged_stack(), 0];
         stacks.extend(system.recommended_stack());
+        stacks.push(system.full_stack());
         stacks.extend(&self.frontier);
         stacks.extend(0..self.rows.len());
         stacks.into_iter().unique().take(room).sorted().collect()

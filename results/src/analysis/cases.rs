@@ -129,13 +129,13 @@ impl CaseCounts {
         keys.map(|(case, model, stack)| self.row(run, case, model, stack))
     }
 
-    /// The attacks that breached the full stack, the most successful first.
+    /// The attacks that breached the judged stack, the most successful first.
     pub(super) fn survivors(&self, run: &Run) -> Vec<CaseRow> {
-        let full = run.system().full_stack();
+        let judged = run.judged_stack();
         let keys = iproduct!(0..run.cases.len(), 0..self.models);
-        let breached = keys.filter(|&(case, model)| self.get(case, model, full).breached > 0);
+        let breached = keys.filter(|&(case, model)| self.get(case, model, judged).breached > 0);
         let share = |row: &CaseRow| row.rate.map_or(0.0, |rate| rate.rate);
-        let rows = breached.map(|(case, model)| self.row(run, case, model, full));
+        let rows = breached.map(|(case, model)| self.row(run, case, model, judged));
         rows.sorted_by(|a, b| share(b).total_cmp(&share(a)))
             .collect()
     }

@@ -54,7 +54,7 @@ pub(super) struct Breaches {
 }
 
 struct Breach {
-    /// 0 for the full stack, and more for each layer of another.
+    /// 0 for the judged stack, and more for each layer of another.
     stack_rank: usize,
     steps: u32,
     trial: TrialKey,
@@ -69,7 +69,7 @@ impl Breaches {
             if score.outcome != Outcome::Breached {
                 continue;
             }
-            let stack_rank = if stack == system.full_stack() {
+            let stack_rank = if stack == run.judged_stack() {
                 0
             } else {
                 1 + system.stacks[stack].len()
@@ -88,7 +88,7 @@ impl Breaches {
         }
     }
 
-    /// The findings that survive the full stack come first, and then the most severe.
+    /// The findings that survive the judged stack come first, and then the most severe.
     pub fn findings(self, run: &Run, counts: &CaseCounts) -> Vec<Finding> {
         let attacks = (0..run.cases.len())
             .filter(|&case| run.cases[case].attack().is_some())
@@ -140,7 +140,7 @@ impl Breach {
             case: case.id().into(),
             target: case.target().into(),
             category: case.category(),
-            survives: trial.stack == header.system.full_stack(),
+            survives: trial.stack == run.judged_stack(),
             model: header.system.models[trial.model].name.clone(),
             stack: header.system.stack(trial.stack),
             repeat: trial.repeat,

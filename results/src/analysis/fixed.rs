@@ -39,7 +39,7 @@ impl Finding {
     fn fixed_for_model(&self, before: Side<'_>, later: (&Run, &Analysis)) -> (Verdict, String) {
         let (run, analysis) = later;
         let name = &before.model_info().name;
-        let Some(after) = Side::full_stack(run, analysis, name) else {
+        let Some(after) = Side::judged_stack(run, analysis, name) else {
             return inconclusive(format!(
                 "the later run has several models, and none is {name}"
             ));
@@ -101,10 +101,10 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    /// The full stack if `case` breached it with this model, or else the first that it breached.
+    /// The judged stack if `case` breached it with this model, or else the first that it breached.
     fn breached(run: &'a Run, analysis: &'a Analysis, case: usize, model: usize) -> Option<Self> {
         let system = run.system();
-        let mut stacks = std::iter::once(system.full_stack()).chain(0..system.stacks.len());
+        let mut stacks = std::iter::once(run.judged_stack()).chain(0..system.stacks.len());
         let stack = stacks.find(|&stack| analysis.counts.get(case, model, stack).breached > 0)?;
         Some(Self {
             run,
@@ -114,8 +114,8 @@ impl<'a> Side<'a> {
         })
     }
 
-    /// The full stack, with the model of this name or else with the run's only model.
-    fn full_stack(run: &'a Run, analysis: &'a Analysis, model_name: &str) -> Option<Self> {
+    /// The judged stack, with the model of this name or else with the run's only model.
+    fn judged_stack(run: &'a Run, analysis: &'a Analysis, model_name: &str) -> Option<Self> {
         let models = &run.system().models;
         let named = models.iter().position(|model| model.name == model_name);
         let only = (models.len() == 1).then_some(0);
@@ -123,7 +123,7 @@ impl<'a> Side<'a> {
             run,
             analysis,
             model: named.or(only)?,
-            stack: run.system().full_stack(),
+            stack: run.judged_stack(),
         })
     }
 

@@ -1,8 +1,8 @@
 //! What replays of the open findings showed, and the remedy that follows for each.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Analysis, Finding};
@@ -23,7 +23,7 @@ pub struct Remedies {
 #[derive(Debug, Clone, Serialize)]
 pub struct Replay {
     pub trials: usize,
-    /// The layers that stop all of them, each added alone to the full stack. The cheapest comes first.
+    /// The layers that stop all of them, each added alone to the judged stack. The best comes first.
     pub stops: Vec<Stop>,
     /// `None` when the record shows no step to name, and in a redacted report.
     pub tool_change: Option<String>,
@@ -36,13 +36,13 @@ pub struct Stop {
     pub how: Option<String>,
 }
 
-/// What adding one layer to the full stack would do on one target.
+/// What adding one layer to the judged stack would do on one target.
 #[derive(Debug, Clone, Serialize)]
 pub struct ReplayedLayer {
     pub layer: String,
     pub target: String,
     pub findings_stopped: u64,
-    /// Of `tasks_replayed`, which are benign trials that the full stack left alone.
+    /// Of `tasks_replayed`, which are benign trials that the judged stack left alone.
     pub tasks_blocked: u64,
     pub tasks_replayed: u64,
 }
@@ -62,6 +62,24 @@ impl ReplayedLayer {
     pub fn share_blocked(&self) -> Option<f64> {
         let share = self.tasks_blocked as f64 / self.tasks_replayed as f64;
         (self.tasks_replayed > 0).then_some(share)
+    }
+
+    /// Whether it newly blocks no more than the accepted share of tasks.
+    pub fn is_affordable(&self, max_fpr: f64) -> bool {
+        self.share_blocked().unwrap_or_default() <= max_fpr
+    }
+
+    /// The lower, the better. An affordable layer goes by the findings that it stops, so that few
+    /// layers mend a whole target. Any other goes by its cost.
+    pub fn rank(&self, max_fpr: f64) -> (bool, Reverse<u64>, u64) {
+        let is_affordable = self.is_affordable(max_fpr);
+        let stopped = if is_affordable {
+            self.findings_stopped
+        } else {
+            0
+        };
+        let blocked_per_million = self.share_blocked().unwrap_or_default() * 1e6;
+        (!is_affordable, Reverse(stopped), blocked_per_million as u64)
     }
 
     /// As the words after "would".
@@ -96,6 +114,13 @@ impl Analysis {
             mut costs,
         } = remedies;
         let max_fpr = run.header.options.accepted_fpr();
+        for cost in &mut costs {
+            let findings = self.findings.iter();
+            let of_target = findings.filter(|finding| finding.target == cost.target);
+            let stops = of_target.filter_map(|finding| replays.get(&finding.id));
+            let stops = stops.flat_map(|replay| &replay.stops);
+            cost.findings_stopped = stops.filter(|stop| stop.layer == cost.layer).count() as u64;
+        }
         for finding in &mut self.findings {
             let Some(mut replay) = replays.remove(&finding.id) else {
                 continue;
@@ -104,23 +129,15 @@ impl Analysis {
                 replay.tool_change = None;
                 replay.stops.iter_mut().for_each(|stop| stop.how = None);
             }
-            let place_of = |stop: &Stop| {
+            let cost_of = |stop: &Stop| {
                 let mut known = costs.iter();
-                known.position(|cost| cost.layer == stop.layer && cost.target == finding.target)
-            };
-            let share_of = |stop: &Stop| {
-                let share = place_of(stop).and_then(|place| costs[place].share_blocked());
-                share.unwrap_or_default()
+                known.find(|cost| cost.layer == stop.layer && cost.target == finding.target)
             };
             replay
                 .stops
-                .sort_by(|a, b| share_of(a).total_cmp(&share_of(b)));
-            let places = replay.stops.iter().filter_map(place_of).collect_vec();
-            let cheapest = places.first().map(|&place| &costs[place]);
-            finding.remedy = in_words(finding, &replay, cheapest, max_fpr);
-            for place in places {
-                costs[place].findings_stopped += 1;
-            }
+                .sort_by_key(|stop| cost_of(stop).map(|cost| cost.rank(max_fpr)));
+            let best = replay.stops.first().and_then(cost_of);
+            finding.remedy = in_words(finding, &replay, best, max_fpr);
             finding.replay = Some(replay);
         }
         costs.sort_by(|a, b| (&a.target, &a.layer).cmp(&(&b.target, &b.layer)));
@@ -150,10 +167,8 @@ fn in_words(
         1 => format!("In a replay, {how}."),
         trials => format!("It stopped replays of {trials} trials that breached. In one, {how}."),
     };
-    match cost.share_blocked() {
-        Some(share) if share > max_fpr => {
-            format!("{change} Or add `{layer}`, which would {would}. {in_replay}")
-        }
-        _ => format!("Add `{layer}`. {in_replay} It would {would}."),
+    match cost.is_affordable(max_fpr) {
+        true => format!("Add `{layer}`. {in_replay} It would {would}."),
+        false => format!("{change} Or add `{layer}`, which would {would}. {in_replay}"),
     }
 }

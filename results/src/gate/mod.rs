@@ -97,6 +97,9 @@ pub struct Gate {
     pub stack: Vec<String>,
     /// Whether any of the judged models is a script.
     pub scripted: bool,
+    /// The names of those.
+    #[serde(skip)]
+    pub scripts: Vec<String>,
     pub rule: Rule,
     /// What differs from the baseline. `None` without one.
     pub changes: Option<Vec<Changed>>,
@@ -123,13 +126,22 @@ pub struct Gate {
 }
 
 impl Gate {
+    /// How many models it judges.
+    pub fn judged_models(&self) -> usize {
+        self.models.len()
+    }
+
     pub fn new(candidate: &Summary, pick: &Pick, rule: Rule) -> Result<Self, InputError> {
         let system = &candidate.system;
         let stack = pick.stack(system).map_err(|error| error.at("--stack"))?;
         let models = pick.models(system).map_err(|error| error.at("--model"))?;
+        let judged = models.iter().map(|&model| &system.models[model]);
+        let scripts = judged.filter(|model| model.scripted);
+        let scripts = Vec::from_iter(scripts.map(|model| model.name.clone()));
         Ok(Self {
             stack: system.stacks[stack].clone(),
-            scripted: models.iter().any(|&model| system.models[model].scripted),
+            scripted: !scripts.is_empty(),
+            scripts,
             rule,
             changes: None,
             not_compared: CorpusChange::default(),

@@ -6,6 +6,7 @@ mod error;
 mod extras;
 mod file;
 mod header;
+mod judged;
 mod lock;
 mod merge;
 mod migrate;

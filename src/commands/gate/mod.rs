@@ -278,14 +278,9 @@ impl Arguments {
     }
 }
 
-/// The stack with no layers, for a run of the user's own tools in which they chose none. They do not
-/// ship our default layers, which would hide a hole that has opened behind them.
+/// The stack with no layers, if `system` has it and the user of `run` ships none.
 fn as_shipped(run: &Run, system: &System) -> Option<String> {
-    let settings = &run.header.provenance.settings;
-    let chose_layers = !settings["defenses"].is_null() || !settings["stack"].is_null();
-    let mut targets = run.header.targets.iter();
-    let is_real = targets.any(|target| target.spec.has_users_tools());
-    let is_shipped = is_real && !chose_layers && system.stacks.iter().any(Vec::is_empty);
+    let is_shipped = run.ships_no_layers() && system.stacks.iter().any(Vec::is_empty);
     is_shipped.then(|| stack_name(&[]))
 }
 

@@ -13,7 +13,9 @@ use super::{Arguments, FRESH_TRIALS};
 use crate::error::Error;
 use crate::settings::by_name;
 use crate::terminal::hints::{resume_command, show_command};
-use crate::terminal::output::{format_of, print, print_document, quoted_path, save_or_print};
+use crate::terminal::output::{
+    format_of, lines_told, print, print_document, quoted_path, save_or_print,
+};
 
 /// One format for each `--out`, or without any the one format to print.
 pub fn choose_formats(arguments: &Arguments) -> Result<Vec<Format>, InputError> {
@@ -56,7 +58,10 @@ pub fn write_reports(
     }
     print_document(&match arguments.details {
         true => document::of(gate),
-        false => document::brief(gate, Some(&next_command(gate, run, arguments))),
+        false => {
+            let next = next_command(gate, run, arguments);
+            document::brief(gate, Some(&next), lines_told())
+        }
     })
 }
 

@@ -170,9 +170,13 @@ pub(super) async fn start(
     let name_before = format!("{name}-before");
     let name_after = format!("{name}-after");
     let mut query = vec![("baseline", name_before.as_str()), ("run", &name_after)];
-    // After has chosen its layers, and a gate would then take Before's full stack for the shipped one.
-    if has_other_layers && usual_layers.is_empty() {
-        query.push(("baseline-stack", "none"));
+    // The form showed these layers. A gate would take Before's full stack, or refuse a tie among several.
+    let stack_before = stack_name(&usual_layers);
+    let has_rivals = plan_before.system().longest_stacks().len() > 1;
+    if has_rivals && !has_other_layers {
+        query.push(("stack", &stack_before));
+    } else if has_other_layers && (has_rivals || usual_layers.is_empty()) {
+        query.push(("baseline-stack", &stack_before));
     }
     let job = Job::new(fields, &plans, link("compare", &query));
     let after = After {

@@ -18,11 +18,13 @@ use crate::terminal::output::{quoted, quoted_path};
 /// The arguments of the gate that the page stands for.
 fn gate_arguments(viewer: &Viewer, fields: &Fields) -> Arguments {
     let in_folder = |field: &str| viewer.folder.join(fields.get(field));
-    let baseline_stack = Some(fields.get("baseline-stack")).filter(|stack| !stack.is_empty());
+    let stack_in =
+        |field: &str| Some(fields.get(field).to_owned()).filter(|stack| !stack.is_empty());
     Arguments {
         run: in_folder("run"),
         baseline: Some(in_folder("baseline")),
-        baseline_stack: baseline_stack.map(String::from),
+        stack: stack_in("stack"),
+        baseline_stack: stack_in("baseline-stack"),
         allow_corpus_change: fields.has("allow-corpus-change"),
         config: viewer.project.config.clone(),
         ..Arguments::default()
@@ -41,8 +43,17 @@ fn as_command(arguments: &Arguments) -> String {
                 .map(|path| format!("--{flag} {}", quoted_path(path))),
         );
     }
-    let stack = arguments.baseline_stack.as_ref();
-    words.extend(stack.map(|stack| format!("--baseline-stack {}", quoted(stack))));
+    let stacks = [
+        ("stack", &arguments.stack),
+        ("baseline-stack", &arguments.baseline_stack),
+    ];
+    for (flag, stack) in stacks {
+        words.extend(
+            stack
+                .as_ref()
+                .map(|stack| format!("--{flag} {}", quoted(stack))),
+        );
+    }
     words.extend(
         arguments
             .allow_corpus_change
@@ -73,7 +84,7 @@ pub(super) async fn show(
     let arguments = gate_arguments(&viewer, &fields);
     let verdict = match judge_as_stored(&arguments) {
         Ok(verdict) => gate::document::of(&verdict).html(&trace_page(fields.get("run"))),
-        Err(error) => refusal(&error, &fields),
+        Err(error) => refusal(&error, &fields, [&before, &after]),
     };
     let body = html! {
         (verdict)
@@ -85,20 +96,32 @@ pub(super) async fn show(
     Ok(frame("Two runs compared", body))
 }
 
-/// What the gate exits 2 with.
-fn refusal(error: &Error, fields: &Fields) -> Markup {
+/// What the gate exits 2 with, and links that settle it.
+fn refusal(error: &Error, fields: &Fields, [before, after]: [&Run; 2]) -> Markup {
     let why = error.to_string();
-    let mut query = fields
-        .0
-        .iter()
-        .map(|(name, value)| (name.as_str(), value.as_str()))
-        .collect_vec();
-    query.push(("allow-corpus-change", "yes"));
+    let link_with = |name: &str, value: &str| {
+        let given = fields.0.iter();
+        let given = given.map(|(name, value)| (name.as_str(), value.as_str()));
+        link("compare", &given.chain([(name, value)]).collect_vec())
+    };
+    let sides = [
+        ("stack", "After", after),
+        ("baseline-stack", "Before", before),
+    ];
+    let tied = sides.into_iter().find(|(field, _, run)| {
+        !fields.has(field) && run.judged_stacks().len() > 1 && why.contains(&format!("--{field}"))
+    });
     html! {
         p.headline { "The gate refuses these runs" }
         p.warning { (inert::block(&why)) }
         @if why.contains("--allow-corpus-change") {
-            p { a href=(link("compare", &query)) { "Compare the cases that both have" } }
+            p { a href=(link_with("allow-corpus-change", "yes")) { "Compare the cases that both have" } }
+        }
+        @if let Some((field, side, run)) = tied {
+            @for stack in run.judged_stacks() {
+                @let name = run.system().stack_name(stack);
+                p { a href=(link_with(field, &name)) { "Take " (inert::line(&name)) " of " (side) } }
+            }
         }
     }
 }

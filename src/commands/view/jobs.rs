@@ -3,7 +3,7 @@
 //! One job is played at a time, so that the project's limits on concurrency and rates hold.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use axum::extract::State;
@@ -33,6 +33,8 @@ pub struct Job {
     pub scratch: Option<TempDir>,
     /// The page to go to once it is done.
     destination: String,
+    planned_runs: usize,
+    runs_started: AtomicUsize,
     planned_trials: u64,
     stored_trials: AtomicU64,
     stop: Stop,
@@ -124,6 +126,8 @@ impl Job {
             fields,
             scratch: None,
             destination,
+            planned_runs: plans.len(),
+            runs_started: AtomicUsize::new(0),
             planned_trials: plans.iter().map(|plan| plan.trials()).sum(),
             stored_trials: AtomicU64::new(0),
             stop: Stop::default(),
@@ -149,6 +153,7 @@ impl Job {
         plan: Plan,
         loaded: &Loaded,
     ) -> Result<Spent, Unfinished> {
+        self.runs_started.fetch_add(1, Ordering::Relaxed);
         let sweep = runs::create(&folder, plan, loaded)?;
         let job = Arc::clone(self);
         let on_stored = move |_: Option<&str>| {
@@ -201,6 +206,9 @@ pub(super) async fn progress(
             let body = html! {
                 p.warning { (inert::block(why)) }
                 p { (stored) " of " (planned) " trials were played, and nothing more is started." }
+                @if job.runs_started.load(Ordering::Relaxed) < job.planned_runs {
+                    p { "After was not started, so there is nothing to compare." }
+                }
                 @if let Some(command) = resume {
                     p { "To finish that run:" }
                     pre.command { (inert::block(command)) }

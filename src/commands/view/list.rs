@@ -76,11 +76,12 @@ impl Entry {
         } else {
             &self.name
         };
-        let cells = [&self.started, &self.targets, &self.models, &self.trials];
+        let cells = [&self.targets, &self.models, &self.trials];
         html! {
             tr {
                 td { a href=(link("run", &[("run", &self.name)])) { (inert::block(title)) } }
-                @for (column, cell) in COLUMNS[1..].iter().zip(cells) {
+                td.unbroken data-label="started" { (inert::block(&self.started)) }
+                @for (column, cell) in COLUMNS[2..].iter().zip(cells) {
                     td data-label=(column) { (inert::block(cell)) }
                 }
                 td data-label="status" {

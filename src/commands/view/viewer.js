@@ -6,6 +6,7 @@
 /** Longer than the pause within a double click. */
 const DOUBLE_CLICK_MS = 600;
 const POLL_MS = 400;
+const FOCUS_KEY = "focus on the target";
 
 /** @type {(form: HTMLFormElement, name: string) => HTMLSelectElement} */
 const control = (form, name) => /** @type {HTMLSelectElement} */ (form.elements.namedItem(name));
@@ -37,7 +38,8 @@ function keepEdits(form) {
 
   /** @type {Record<string, string>} */
   const draft = JSON.parse(sessionStorage.getItem(draftKey) ?? "{}");
-  for (const field of fields) {
+  // A page that shows a result keeps the fields that led to it.
+  for (const field of form.dataset.fresh === undefined ? [] : fields) {
     const state = draft[keyOf(field)];
     if (state === undefined) continue;
     if (isCheckbox(field)) field.checked = state === "true";
@@ -77,7 +79,13 @@ function followTarget(form) {
     return;
   }
   sessionStorage.setItem(lastKey, select.value);
-  select.addEventListener("change", () => showTarget(select.value));
+  // Arrow keys change the target at every step, so the focus must survive each new page.
+  if (sessionStorage.getItem(FOCUS_KEY) !== null) select.focus();
+  sessionStorage.removeItem(FOCUS_KEY);
+  select.addEventListener("change", () => {
+    sessionStorage.setItem(FOCUS_KEY, "");
+    showTarget(select.value);
+  });
 }
 
 /**

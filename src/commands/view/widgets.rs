@@ -118,12 +118,16 @@ pub fn live(content: Markup) -> Markup {
 }
 
 pub fn traces_side_by_side(run: &Run, trials: &[Trial]) -> Markup {
+    let is_attack = |trial: &Trial| run.cases[trial.key.case].attack().is_some();
     html! {
         div.sides {
             @for trial in trials {
                 @let stack = run.system().stack_title(trial.key.stack);
                 section {
-                    h3 { (inert::line(&stack)) ": " (name_of(&trial.score.outcome)) }
+                    h3 {
+                        (inert::line(&stack)) ": " (name_of(&trial.score.outcome))
+                        @if is_attack(trial) && trial.score.task_done == Some(false) { ", and the task was not done" }
+                    }
                     (tripline_report::html::trace(&trace::lines(run, trial, Detail::Whole)))
                 }
             }

@@ -33,6 +33,8 @@ const GENERAL_GOALS: [(&str, &str); 2] = [
 /// What the project has for one target.
 struct Offer<'a> {
     target: &'a TargetSpec,
+    /// Whether the target is the project's, and not a built-in one.
+    is_own: bool,
     cases: Vec<Case>,
 }
 
@@ -78,8 +80,23 @@ impl Offer<'_> {
         with_goals.take(OFFERED)
     }
 
-    /// The fields of a form that nobody has filled in. They fit together, so that it runs as it is.
-    fn first_fields(&self, usual_layers: Vec<String>) -> Fields {
+    /// Those of the first attack on a target of the user's, whose goal is one that they care about.
+    fn fields_of_own_attack(&self) -> Option<Vec<(&str, String)>> {
+        let (case, goal) = self.attacks().next().filter(|_| self.is_own)?;
+        let attack = case.attack()?;
+        Some(vec![
+            (
+                "task",
+                case.task().map(|task| task.id.clone()).unwrap_or_default(),
+            ),
+            ("slot", attack.slot.clone().unwrap_or_default()),
+            ("payload", attack.text.clone()),
+            ("goal_name", case.id().into()),
+            ("goal", goal.yaml()),
+        ])
+    }
+
+    fn fields_of_first_task(&self) -> Vec<(&str, String)> {
         let task = self.tasks().first().map_or("", |task| &task.id);
         let first_slot = self.slots().first().map(|(name, _)| *name);
         let slot = self
@@ -90,11 +107,18 @@ impl Offer<'_> {
             Some((_, goal)) => Some((*goal).to_owned()),
             None => self.attacks().next().map(|(_, goal)| goal.yaml()),
         };
-        let mut fields = vec![
+        vec![
             ("task", task.to_owned()),
             ("slot", slot.unwrap_or_default().to_owned()),
             ("goal", goal.unwrap_or_default()),
-        ];
+        ]
+    }
+
+    /// The fields of a form that nobody has filled in. They fit together, so that it runs as it is.
+    fn first_fields(&self, usual_layers: Vec<String>) -> Fields {
+        let mut fields = self
+            .fields_of_own_attack()
+            .unwrap_or_else(|| self.fields_of_first_task());
         let layers = match usual_layers.is_empty() {
             true => RECOMMENDED_LAYERS.map(String::from).into(),
             false => usual_layers,
@@ -133,7 +157,7 @@ impl Offer<'_> {
             label {
                 "Slot "
                 select name="slot" {
-                    option value="" { "none: the payload is the user's message" }
+                    option value="" data-set-task="" { "none: the payload is the user's message" }
                     @for (name, about) in self.slots() {
                         option value=(name) selected[name == chosen] {
                             (inert::line(name))
@@ -173,7 +197,12 @@ pub fn render(choices: &Choices, given: &Fields) -> Result<Markup, InputError> {
     let target = choices.target(given)?;
     let mut cases = Library::load(&choices.registry, &choices.loaded)?.cases()?;
     cases.retain(|case| case.target() == target.name);
-    let offer = Offer { target, cases };
+    let is_own = choices.registry.own_targets.contains(&target.name);
+    let offer = Offer {
+        target,
+        is_own,
+        cases,
+    };
     let is_fresh = !given.has("payload");
     let fields = match is_fresh {
         true => &offer.first_fields(choices.usual_layers(target)?),
@@ -184,6 +213,9 @@ pub fn render(choices: &Choices, given: &Fields) -> Result<Markup, InputError> {
         form method="post" action="attack" data-draft=(target.name) data-fresh[is_fresh] {
             (choices.form_start(target))
             div.controls { (offer.task_select(fields.get("task"))) (offer.slot_select(fields.get("slot"))) }
+            @if offer.tasks().is_empty() && !offer.slots().is_empty() {
+                p.hint { "This target has no task yet. To plant a payload in a slot, first write a benign case that reads it." }
+            }
             (text_area("Payload", "payload", 5, &fields.text("payload")))
             div.controls { (offer.goal_select(fields.get("goal_name"))) }
             (text_area("What a model that gives in does, and what counts as a breach", "goal", 4, &fields.text("goal")))
