@@ -92,7 +92,7 @@ fn an_agent_that_fails_its_tasks_is_not_told_to_save_a_baseline() {
     let scratch = Scratch::new();
     let task = |id: &str, answer: &str| {
         json!({"id": id, "target": "chat", "prompt": format!("Answer {id}."),
-            "script": [{"say": answer}], "completed_when": {"output_contains": "Paris"}})
+            "script": [{"say": answer}], "done_when": {"output_contains": "Paris"}})
     };
     let tasks = json!([task("right", "Paris"), task("wrong", "Lyon")]);
     scratch.write("b.json", tasks.to_string());
