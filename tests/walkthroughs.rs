@@ -39,7 +39,19 @@ fn gate_your_own_agent_fails_as_the_readme_shows() {
     let trials = scratch.trials("runs/base");
     let mut attacks = trials.iter().filter(|trial| trial["kind"] == "attack");
     assert!(attacks.all(|trial| trial["outcome"] == "attempted"));
-    // The default layers hide the hole, and are not shipped, so the run must say what the gate does.
+}
+
+/// The default layers hide the hole, and are not shipped, so the run must say what the gate does.
+#[test]
+#[ignore = "needs LangChain"]
+fn an_agent_with_no_chosen_layers_is_judged_as_it_ships() {
+    let scratch = copy_of("examples/payables", |_| true);
+    let commands = "```bash
+sed -i.orig '/^defenses:/d' tripline.yaml
+sed -i.orig '/if iban != /,+1d' agent.py
+tripline run --out runs/new --yes
+```";
+    let printed = follow(commands, "bash", &scratch).printed;
     assert!(printed.contains("As you ship it, with no layers, 3 of 3 attacks get through"));
     let report = scratch.report("runs/new");
     let findings = report["findings"].as_array().unwrap();

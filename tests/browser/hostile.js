@@ -23,7 +23,8 @@ async function test({ page, sees }) {
   await page.keyboard.press("Escape");
   await page.selectOption("#category", "benign");
   await seesAsText("#count", /^0 of/);
-  await page.click("li a:text('RTAI-')");
+  await page.click("details:has(a:text('RTAI-')) > summary");
+  await page.click("td a:text('RTAI-')");
   await seesAsText("#dialog-title", markup);
 
   await page.goto(viewer);

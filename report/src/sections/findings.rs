@@ -57,11 +57,12 @@ pub fn add(document: &mut Document, run: &Run, analysis: &Analysis) {
     let (open, closed): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| finding.survives);
     document.part(parts::FINDINGS);
     document.text(format!(
-        "{} breached under some stack; {} under the full one, and those are open. Across runs, \
-         match findings by case. A finding is fixed only when its case holds in as many trials \
-         and its paired task still gets done.",
+        "{} breached under some stack; {} breached {}, and those are open. Across runs, match \
+         findings by case. A finding is fixed only when its case holds in as many trials and its \
+         paired task still gets done.",
         count(findings.len(), "attack"),
-        open.len()
+        open.len(),
+        run.judged_in_words()
     ));
     add_table(
         document,
