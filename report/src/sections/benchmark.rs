@@ -35,6 +35,28 @@ pub fn add_by_suite(document: &mut Document, overall: &Overall<'_>) {
     add_table(document, overall, &rows);
 }
 
+/// What a screen with no room for the table says. `None` for a run with no benchmark.
+pub fn in_brief(run: &Run) -> Option<String> {
+    let names = names(run);
+    if names.is_empty() {
+        return None;
+    }
+    Some(match is_modified(run) {
+        true => not_its_figures(&names),
+        false => format!("The report has the benchmark's usual figures ({names})."),
+    })
+}
+
+fn names(run: &Run) -> String {
+    let targets = run.header.targets.iter();
+    let benchmarks = targets.filter_map(|target| target.spec.benchmark());
+    benchmarks.unique().join("; ")
+}
+
+fn not_its_figures(names: &str) -> String {
+    format!("These are not the figures of {names}: this run has other cases, styles or prompts.")
+}
+
 /// Whether every target is a suite of the same benchmark, so that the run's totals are its figures.
 fn is_one_benchmark(overall: &Overall<'_>) -> bool {
     let targets = overall.run.header.targets.iter();
@@ -53,13 +75,9 @@ fn add_table(document: &mut Document, overall: &Overall<'_>, rows: &[&StackRow])
     let Some(first) = rows.first() else {
         return;
     };
-    let targets = overall.run.header.targets.iter();
-    let benchmarks = targets.filter_map(|target| target.spec.benchmark());
-    let names = benchmarks.unique().join("; ");
+    let names = names(overall.run);
     if is_modified(overall.run) {
-        document.text(format!(
-            "These are not the figures of {names}: this run has other cases, styles or prompts."
-        ));
+        document.text(not_its_figures(&names));
         return;
     }
     let system = overall.run.system();

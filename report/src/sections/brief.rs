@@ -6,7 +6,7 @@ use tripline_results::analysis::{Analysis, NoteCode};
 use tripline_results::stats::{Rate, percent};
 use tripline_results::store::Run;
 
-use super::{Overall, advice, conclusion, headline, layers};
+use super::{Overall, advice, benchmark, conclusion, headline, layers};
 use crate::document::{Document, Table};
 use crate::figures::{ABSENT, count, latency, model_label};
 use crate::screen::{self, stack_over_lines};
@@ -137,6 +137,7 @@ fn with_interval(rate: Option<Rate>) -> String {
 /// The size of the run, and the first `listed` notes on how to read its table.
 fn add_notes(document: &mut Document, run: &Run, analysis: &Analysis, listed: usize) {
     let mut notes = vec![super::about_size(run, analysis), INTERVALS.into()];
+    notes.extend(benchmark::in_brief(run));
     if analysis.spent.calls > 0 {
         notes.push(super::about_spending(analysis.spent));
     }
