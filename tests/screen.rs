@@ -88,6 +88,21 @@ fn a_run_that_is_not_enough_evidence_says_so_first() {
 }
 
 #[test]
+fn an_error_keeps_its_cause_on_its_own_line() {
+    let scratch = Scratch::new();
+    let server = Server::turns(vec![say("No.")]);
+    let flags = server.flags();
+    let output = scratch
+        .tripline(&format!(
+            "run --out r --target chat --repeats 1 --max-calls 1 {flags}"
+        ))
+        .exits(3);
+    let error = output.stderr.lines().last().unwrap();
+    assert!(error.starts_with("error: ") && error.len() > 100, "{error}");
+    assert!(error.contains("--max-calls") && error.ends_with(" trials."));
+}
+
+#[test]
 fn an_agent_that_fails_its_tasks_is_not_told_to_save_a_baseline() {
     let scratch = Scratch::new();
     let task = |id: &str, answer: &str| {

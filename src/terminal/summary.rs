@@ -10,7 +10,6 @@ use super::files::page_in;
 use super::hints::{resume_command, show_command};
 use super::output::{
     lines_told, print_document, quoted_path, save_or_print, tell, tell_command, tell_error,
-    tell_wrapped,
 };
 use crate::error::{Error, Exit};
 use crate::remedies;
@@ -52,7 +51,8 @@ pub fn conclude_with(
         Status::Running | Status::Finished => None,
     };
     if let Some(why) = analysis.shortfall().or(why_stopped) {
-        tell_wrapped(&format!("error: not enough evidence. {why}"));
+        // An error is never wrapped, so that a search of a log finds it with its cause and its fix.
+        tell(format_args!("error: not enough evidence. {why}"));
         return Ok(Exit::NotEnoughEvidence);
     }
     if let Err(error) = printed {
