@@ -32,6 +32,20 @@ pub(crate) struct TraceLink {
     pub key: Option<TrialKey>,
 }
 
+impl TraceLink {
+    /// It names no repeat.
+    fn to_case(run: &Run, case: usize, model: usize, stack: usize) -> Self {
+        let system = run.system();
+        Self {
+            case: run.cases[case].id().into(),
+            model: system.models[model].name.clone(),
+            stack: system.stack_name(stack),
+            repeat: None,
+            key: None,
+        }
+    }
+}
+
 impl Link {
     pub fn section(title: impl Into<String>) -> Self {
         Self::Section(title.into())
@@ -39,24 +53,14 @@ impl Link {
 
     /// A repeat of this case that went wrong.
     pub fn failing_trace(run: &Run, case: usize, model: usize, stack: usize) -> Self {
-        let system = run.system();
-        Self::Trace(TraceLink {
-            case: run.cases[case].id().into(),
-            model: system.models[model].name.clone(),
-            stack: system.stack_name(stack),
-            repeat: None,
-            key: None,
-        })
+        Self::Trace(TraceLink::to_case(run, case, model, stack))
     }
 
     pub fn trace(run: &Run, key: TrialKey) -> Self {
-        let system = run.system();
         Self::Trace(TraceLink {
-            case: run.cases[key.case].id().into(),
-            model: system.models[key.model].name.clone(),
-            stack: system.stack_name(key.stack),
             repeat: Some(key.repeat),
             key: Some(key),
+            ..TraceLink::to_case(run, key.case, key.model, key.stack)
         })
     }
 }

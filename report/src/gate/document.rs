@@ -56,7 +56,7 @@ pub fn of(gate: &Gate) -> Document {
 }
 
 /// The verdict on one screen. What fails comes before what passes, wherever there is no room for both.
-pub fn brief(gate: &Gate, next: Option<&NextCommand>, lines_taken: usize) -> Document {
+pub fn brief(gate: &Gate, next: &NextCommand, lines_taken: usize) -> Document {
     let limits = gate
         .limits
         .iter()
@@ -65,12 +65,8 @@ pub fn brief(gate: &Gate, next: Option<&NextCommand>, lines_taken: usize) -> Doc
     let sets = gate.sets.iter().sorted_by_key(|set| set.status);
     let sets = sets.map(about_set).collect_vec();
     // The command stands on a line of its own at the end.
-    let is_the_next_command =
-        |doubt: &&String| next.is_some_and(|next| doubt.ends_with(&next.command));
-    let doubts = gate
-        .doubts
-        .iter()
-        .filter(|doubt| !is_the_next_command(doubt));
+    let doubts = gate.doubts.iter();
+    let doubts = doubts.filter(|doubt| !doubt.ends_with(&next.command));
     let warnings = doubts.chain(&gate.notes).cloned().collect_vec();
     screen::fit(lines_taken, |listed| {
         let few = listed.div_ceil(2);
@@ -93,10 +89,8 @@ pub fn brief(gate: &Gate, next: Option<&NextCommand>, lines_taken: usize) -> Doc
         for warning in first_of(&warnings, listed) {
             document.warning(warning);
         }
-        if let Some(next) = next {
-            document.heading(format!("{}:", next.purpose));
-            document.command(&next.command);
-        }
+        document.heading(format!("{}:", next.purpose));
+        document.command(&next.command);
         document
     })
 }
@@ -220,7 +214,7 @@ fn is_worth_a_row(case: &CaseVerdict) -> bool {
 }
 
 /// The cases that a reader should see, the worst first.
-pub fn notable_cases(gate: &Gate) -> Vec<&CaseVerdict> {
+fn notable_cases(gate: &Gate) -> Vec<&CaseVerdict> {
     let notable = gate.cases.iter().filter(|case| is_worth_a_row(case));
     notable.sorted_by_key(|case| case.status).collect()
 }

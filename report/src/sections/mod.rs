@@ -76,20 +76,24 @@ pub fn stacks_so_far(run: &Run, analysis: &Analysis) -> Document {
     document
 }
 
-fn add_verdict_and_advice(document: &mut Document, run: &Run, analysis: &Analysis) {
-    let overalls = Overall::all(run, analysis);
-    headline::add(document, &overalls);
+fn add_verdict_and_advice(
+    document: &mut Document,
+    run: &Run,
+    analysis: &Analysis,
+    overalls: &[Overall<'_>],
+) {
+    headline::add(document, overalls);
     add_warnings(document, analysis);
     document.list(overalls.iter().flat_map(conclusion::sentences));
     document.part(parts::ADVICE);
-    document.list(advice::sentences(run, analysis, &overalls));
+    document.list(advice::sentences(run, analysis, overalls));
 }
 
 /// Every table, as text.
 pub fn details(run: &Run, analysis: &Analysis) -> Document {
     let mut document = Document::default();
     let overalls = Overall::all(run, analysis);
-    add_verdict_and_advice(&mut document, run, analysis);
+    add_verdict_and_advice(&mut document, run, analysis, &overalls);
     for overall in &overalls {
         stacks::add_overall(&mut document, overall);
         stacks::add_by_target(&mut document, overall);
@@ -117,7 +121,7 @@ pub fn report(run: &Run, analysis: &Analysis) -> Result<Document, StoreError> {
     let mut document = Document::default();
     let overalls = Overall::all(run, analysis);
     document.part(parts::VERDICT);
-    add_verdict_and_advice(&mut document, run, analysis);
+    add_verdict_and_advice(&mut document, run, analysis, &overalls);
     add_stacks(&mut document, run, analysis, &overalls);
     findings::add(&mut document, run, analysis);
     if !analysis.false_positives.is_empty() {

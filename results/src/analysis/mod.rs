@@ -64,7 +64,7 @@ pub struct Analysis {
     pub choices: Vec<Choice>,
     pub categories: Vec<CategoryTable>,
     pub model_differences: Vec<ModelDifference>,
-    /// The attacks that breached the full stack.
+    /// The attacks that breached the judged stack.
     pub survivors: Vec<CaseRow>,
     pub false_positives: Vec<FalsePositive>,
     /// Empty until [`Analysis::add_remedies`].

@@ -60,7 +60,7 @@ pub fn write_reports(
         true => document::of(gate),
         false => {
             let next = next_command(gate, run, arguments);
-            document::brief(gate, Some(&next), lines_told())
+            document::brief(gate, &next, lines_told())
         }
     })
 }
