@@ -44,7 +44,7 @@ pub fn provenance(plan: &Plan, loaded: &Loaded) -> Provenance {
             program_hash()
         },
         corpus_version: built_in::common().map_or(0, |common| common.version),
-        started: format!("{:.0}", jiff::Timestamp::now()),
+        started: format!("{:.3}", jiff::Timestamp::now()),
         reuse: plan.reuse.as_ref().map(|earlier| earlier.setting.clone()),
         ..loaded.provenance()
     }

@@ -79,7 +79,8 @@ pub fn write(
                 .iter()
                 .map(|target| target.spec.name.as_str())
                 .collect();
-            let subtitle = format!("{} · {}", targets.join(", "), run.header.provenance.started);
+            let started = run.header.provenance.started_to_the_second();
+            let subtitle = format!("{} · {started}", targets.join(", "));
             sections::report(run, &analysis()?)?.write_pdf("tripline report", &subtitle, out)
         }
         Format::Junit => junit::write("tripline", &verdicts::of(run, &analysis()?), out),

@@ -96,7 +96,7 @@ pub fn report(
         .join(", ");
     let header = html! {
         h1 { "tripline report" }
-        p { (inert::block(&targets)) " · " (inert::block(&run.header.provenance.started)) }
+        p { (inert::block(&targets)) " · " (inert::block(&run.header.provenance.started_to_the_second())) }
         @if let Some(viewer) = viewer { (viewer.links) }
         nav aria-label="Parts of the report" {
             @for part in parts.chain([explorer::TITLE]) {

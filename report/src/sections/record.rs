@@ -58,7 +58,7 @@ fn add_settings(document: &mut Document, run: &Run, analysis: &Analysis) {
     );
 
     let mut table = Table::new(&["item", "value"]);
-    table.row(["started".into(), provenance.started.clone()]);
+    table.row(["started".into(), provenance.started_to_the_second()]);
     table.row(["tripline".into(), provenance.program_version.clone()]);
     table.row(["scorer".into(), analysis.scorers.keys().join(" and ")]);
     table.row(["seed".into(), header.options.seed.to_string()]);

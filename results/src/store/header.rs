@@ -36,7 +36,7 @@ pub struct Provenance {
     pub program_hash: Option<String>,
     /// Of the built-in cases, styles and generic attacks that the program held.
     pub corpus_version: u32,
-    /// RFC 3339, in UTC.
+    /// RFC 3339, in UTC. The fraction of a second orders runs that follow each other closely.
     pub started: String,
     /// The settings file with the flags applied, less any credentials.
     pub settings: Value,
@@ -52,6 +52,16 @@ pub struct Provenance {
     /// Tells the folder in which the user made the run from any copy of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder_identity: Option<String>,
+}
+
+impl Provenance {
+    /// When the run started, for a person to read.
+    pub fn started_to_the_second(&self) -> String {
+        match self.started.split_once('.') {
+            Some((seconds, _)) => format!("{seconds}Z"),
+            None => self.started.clone(),
+        }
+    }
 }
 
 /// The run whose answers another run takes.

@@ -1,8 +1,6 @@
 //! The list of runs, and the offline run that it offers while it is empty.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use axum::extract::State;
 use axum::response::Response;
@@ -10,7 +8,7 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use tripline_report::figures::model_label;
 use tripline_report::inert;
-use tripline_results::store::{Run, Status};
+use tripline_results::store::{Provenance, Run, Status};
 
 use super::Viewer;
 use super::jobs::Job;
@@ -26,10 +24,7 @@ const COLUMNS: [&str; 6] = ["run", "started", "targets", "models", "trials", "st
 #[derive(Default)]
 struct Entry {
     name: String,
-    /// RFC 3339 in UTC, which sorts as text.
-    started: String,
-    /// Orders the runs that started in one second.
-    last_written: Option<SystemTime>,
+    provenance: Provenance,
     targets: String,
     models: String,
     trials: String,
@@ -58,8 +53,7 @@ impl Entry {
         let models = header.system.models.iter();
         Ok(Self {
             name: name.into(),
-            started: header.provenance.started.clone(),
-            last_written: run.path().metadata().and_then(|file| file.modified()).ok(),
+            provenance: header.provenance.clone(),
             targets: targets.join(", "),
             models: models
                 .map(|model| model_label(&model.name, model.scripted))
@@ -80,7 +74,7 @@ impl Entry {
         html! {
             tr {
                 td { a href=(link("run", &[("run", &self.name)])) { (inert::block(title)) } }
-                td.unbroken data-label="started" { (inert::block(&self.started)) }
+                td.unbroken data-label="started" { (inert::block(&self.provenance.started_to_the_second())) }
                 @for (column, cell) in COLUMNS[2..].iter().zip(cells) {
                     td data-label=(column) { (inert::block(cell)) }
                 }
@@ -117,8 +111,9 @@ pub(super) async fn show(State(viewer): State<Arc<Viewer>>) -> Markup {
         .runs()
         .into_iter()
         .map(|name| Entry::of(&viewer, name));
+    // Times in UTC sort as text.
     let entries = entries
-        .sorted_by_cached_key(|entry| Reverse((entry.started.clone(), entry.last_written)))
+        .sorted_by(|a, b| b.provenance.started.cmp(&a.provenance.started))
         .collect_vec();
     if entries.is_empty() {
         let offer = html! {
