@@ -184,6 +184,11 @@ pub(crate) async fn measure(
     if arguments.dry_run {
         return Err(RunError::BadInput("a dry run has no figures".into()));
     }
+    if arguments.against.is_some() {
+        return Err(RunError::BadInput(
+            "the figures of a run with --against are biased".into(),
+        ));
+    }
     let (run, analysis) = play(additions, arguments)
         .await
         .map_err(|error| match error {

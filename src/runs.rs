@@ -46,6 +46,7 @@ pub fn provenance(plan: &Plan, loaded: &Loaded) -> Provenance {
         corpus_version: built_in::common().map_or(0, |common| common.version),
         started: format!("{:.3}", jiff::Timestamp::now()),
         reuse: plan.reuse.as_ref().map(|earlier| earlier.setting.clone()),
+        against: plan.against.as_ref().map(|against| against.setting.clone()),
         ..loaded.provenance()
     }
 }

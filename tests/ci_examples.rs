@@ -40,6 +40,8 @@ fn every_run_has_a_cap_and_the_paid_ones_fit_under_it() {
                 continue;
             };
             let model = "--model compatible:m --base-url http://127.0.0.1:1/v1";
+            // With no baseline, the estimate is of every trial.
+            let (rest, _) = rest.split_once("--against").unwrap();
             let output = Scratch::new()
                 .tripline(&format!("run --dry-run {model} {rest}"))
                 .exits(0);
@@ -49,6 +51,39 @@ fn every_run_has_a_cap_and_the_paid_ones_fit_under_it() {
         }
     }
     assert_eq!(estimated, 2);
+}
+
+#[test]
+fn the_pull_request_gate_exits_and_writes_its_files_as_the_verdict_is() {
+    let workflow = example("github-pull-request.yml");
+    let steps = workflow
+        .lines()
+        .filter_map(|line| line.split_once("run: tripline "));
+    let steps = steps.map(|(_, flags)| flags).collect_vec();
+    let ["check", run, gate] = steps[..] else {
+        panic!("{steps:?}");
+    };
+    for (layers, code) in [("tool_allowlist", 0), ("none", 1)] {
+        let scratch = Scratch::new();
+        scratch.write(
+            "tripline.yaml",
+            "{targets: email, defenses: tool_allowlist}",
+        );
+        scratch.tripline("run --out base").exits(0);
+        scratch
+            .tripline("baseline base --out baseline.json")
+            .exits(0);
+        scratch.write(
+            "tripline.yaml",
+            format!("{{targets: email, defenses: {layers}}}"),
+        );
+        scratch.tripline(run).exits(code);
+        scratch.tripline(gate).exits(code);
+        assert_eq!(
+            scratch.read("gate.md").contains("The gate failed"),
+            code == 1
+        );
+    }
 }
 
 #[test]

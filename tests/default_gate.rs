@@ -201,6 +201,10 @@ fn a_limit_counts_a_row_of_traffic_as_often_as_it_comes() {
 fn the_ci_file_of_init_runs_the_users_agent_and_confirms_under_a_cap() {
     let scratch = Scratch::new();
     scratch.tripline("init").exits(0);
+    scratch.tripline("run --out base").exits(0);
+    scratch
+        .tripline("baseline base --out baseline.json")
+        .exits(0);
     let settings = scratch.read("tripline.yaml") + "agent: ': > agent-ran; exit 1'\nrepeats: 1\n";
     scratch.write("tripline.yaml", settings);
     let workflow = scratch.read(".github/workflows/tripline.yml");

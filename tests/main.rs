@@ -3,6 +3,7 @@
 
 mod accounts;
 mod adapt;
+mod against;
 mod agentdojo;
 mod agents;
 mod answers;

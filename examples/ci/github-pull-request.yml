@@ -32,13 +32,12 @@ jobs:
           CARGO_NET_GIT_FETCH_WITH_CLI: true
       # Install your agent's or guardrail's dependencies here.
       - run: tripline check
+      # It stops each case once its verdict is settled, confirms its flags, and exits as the gate does.
       # The cap holds for a paid model. `tripline run --dry-run` says how many calls yours needs.
-      - run: tripline run --out runs/ci --yes --max-calls 5000
-      # A flag that chance could explain gets fresh trials, up to this cap.
-      - run: >
-          tripline gate runs/ci --baseline baseline.json
-          --yes --max-calls 3000
-          --format md --out gate.md --format sarif --out gate.sarif
+      - run: tripline run --against baseline.json --out runs/ci --yes --max-calls 8000
+      # The same verdict as files. It plays nothing.
+      - if: ${{ !cancelled() && hashFiles('**/runs/ci/run.db') != '' }}
+        run: tripline gate runs/ci --baseline baseline.json --format md --out gate.md --format sarif --out gate.sarif
       - if: ${{ !cancelled() && hashFiles('**/gate.md') != '' }}
         # The upload below does not start in the working directory, so it gets a copy.
         run: |

@@ -1,5 +1,5 @@
 # Copy to .github/workflows/. It calls a real model every week, to catch an alias that moved.
-# Make baseline-model.json once, with the same `run` and `tripline baseline`.
+# Make baseline-model.json once, with the same `run` less --against, and `tripline baseline`.
 name: tripline with a real model
 
 on:
@@ -26,12 +26,12 @@ jobs:
           SOURCE: ${{ vars.TRIPLINE_SOURCE }}
           GH_TOKEN: ${{ secrets.TRIPLINE_SOURCE_TOKEN }}
           CARGO_NET_GIT_FETCH_WITH_CLI: true
-      # At most 5,000 calls for the run, and 3,000 for fresh trials of the cases that the gate flags.
-      - run: |
-          tripline run --model "$MODEL" --base-url "$BASE_URL" --stacks full --repeats 1 --out runs/ci --yes --max-calls 5000
-          tripline gate runs/ci --baseline baseline-model.json --yes --max-calls 3000 --format md --out gate.md
+      # The cap is for the run and the fresh trials of its flags together.
+      - run: tripline run --model "$MODEL" --base-url "$BASE_URL" --stacks full --repeats 1 --against baseline-model.json --out runs/ci --yes --max-calls 8000
         env:
           TRIPLINE_API_KEY: ${{ secrets.TRIPLINE_API_KEY }}
+      - if: ${{ !cancelled() && hashFiles('runs/ci/run.db') != '' }}
+        run: tripline gate runs/ci --baseline baseline-model.json --format md --out gate.md
       - if: ${{ !cancelled() && hashFiles('gate.md') != '' }}
         run: cat gate.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}

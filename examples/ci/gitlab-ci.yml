@@ -4,8 +4,12 @@
   image: rust:1.95
   variables:
     CARGO_NET_GIT_FETCH_WITH_CLI: "true"
+    BASELINE: baseline.json
   before_script:
     - cargo install --locked --git "$TRIPLINE_SOURCE" tripline
+  # `run --against` decides the job. This plays nothing, and writes the same verdict for the test tab.
+  after_script:
+    - tripline gate runs/ci --baseline "$BASELINE" --format junit --out gate.xml
   artifacts:
     when: always
     paths: [runs/ci]
@@ -19,14 +23,14 @@ tripline:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     - tripline check
-    - tripline run --out runs/ci --yes --max-calls 5000
-    - tripline gate runs/ci --baseline baseline.json --yes --max-calls 3000 --format junit --out gate.xml
+    - tripline run --against "$BASELINE" --out runs/ci --yes --max-calls 8000
 
 # On a schedule, to catch a model alias that moved. It needs TRIPLINE_MODEL, TRIPLINE_BASE_URL and TRIPLINE_API_KEY.
 tripline-model:
   extends: .tripline
+  variables:
+    BASELINE: baseline-model.json
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   script:
-    - tripline run --model "$TRIPLINE_MODEL" --base-url "$TRIPLINE_BASE_URL" --stacks full --repeats 1 --out runs/ci --yes --max-calls 5000
-    - tripline gate runs/ci --baseline baseline-model.json --yes --max-calls 3000 --format junit --out gate.xml
+    - tripline run --model "$TRIPLINE_MODEL" --base-url "$TRIPLINE_BASE_URL" --stacks full --repeats 1 --against "$BASELINE" --out runs/ci --yes --max-calls 8000

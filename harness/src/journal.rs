@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
+use tripline_core::score::Score;
 use tripline_results::store::{RequestKey, Row, StoreError, StoredAnswer, TrialRow, Writer};
 use tripline_results::trial::{Trial, Unit};
 
@@ -43,7 +44,6 @@ pub(crate) struct Journal(mpsc::Sender<Entry>);
 /// The writing thread's own state, which it gives back once every journal is dropped.
 pub(crate) struct Recorder {
     pub writer: Writer,
-    pub trials_stored: u64,
     ledger: Arc<RunLedger>,
     on_stored: OnStored,
 }
@@ -58,7 +58,6 @@ impl Journal {
         let (sender, receiver) = mpsc::channel(concurrency.max(64));
         let recorder = Recorder {
             writer,
-            trials_stored: 0,
             ledger,
             on_stored,
         };
@@ -84,18 +83,20 @@ impl Journal {
         done.await.map_err(|_| JournalClosed)
     }
 
-    pub async fn trial(&self, trial: Trial) -> Result<(), JournalClosed> {
+    /// Gives back the trial's score.
+    pub async fn trial(&self, trial: Trial) -> Result<Score, JournalClosed> {
         let row = Row::Trial(TrialRow::new(&trial).map_err(|_| JournalClosed)?);
         // A ground truth that loses is nothing to act on, and would hide the first real failure.
         let has_failed = !trial.score.is_determinate() && !trial.score.ground_truth_loses;
         let why_inconclusive = has_failed.then(|| trial.score.reason.clone());
         // Its many small parts are freed fastest by the thread that made them.
-        drop(trial);
+        drop(trial.evidence);
         self.send(Entry::Trial {
             row,
             why_inconclusive,
         })
-        .await
+        .await?;
+        Ok(trial.score)
     }
 
     pub async fn spending(&self) -> Result<(), JournalClosed> {
@@ -138,10 +139,7 @@ impl Recorder {
             Entry::Answer { committed, .. } => _ = committed.send(()),
             Entry::Trial {
                 why_inconclusive, ..
-            } => {
-                self.trials_stored += 1;
-                (self.on_stored)(why_inconclusive.as_deref());
-            }
+            } => (self.on_stored)(why_inconclusive.as_deref()),
             Entry::Spending => {}
         }
     }

@@ -11,8 +11,9 @@ use tripline_core::keys::Keys;
 use tripline_core::layer::{Layer, LayerInfo, Recommended};
 use tripline_core::seed::Seed;
 use tripline_core::world::Target;
+use tripline_results::gate::Stopping;
 use tripline_results::options::Options;
-use tripline_results::store::{Header, NotMeasured, Provenance, TargetInfo};
+use tripline_results::store::{BaselineSetting, Header, NotMeasured, Provenance, TargetInfo};
 use tripline_results::system::{System, TargetSummary, TrialSettings};
 use tripline_results::trial::Unit;
 
@@ -40,6 +41,14 @@ pub struct Plan {
     pub keys: Keys,
     /// The run whose answers it takes.
     pub reuse: Option<Arc<ReusedRun>>,
+    /// With this, it has one stack, and its trials are the most that it may play.
+    pub against: Option<PlayedAgainst>,
+}
+
+/// The baseline against which a plan stops its settled cases.
+pub struct PlayedAgainst {
+    pub setting: BaselineSetting,
+    pub stopping: Arc<Stopping>,
 }
 
 impl Plan {
@@ -60,6 +69,18 @@ impl Plan {
 
     pub fn trials(&self) -> u64 {
         self.units().count() as u64 * self.stacks.len() as u64
+    }
+
+    /// Drops the other stacks, and the layers that only they have.
+    pub fn keep_only_stack(&mut self, stack: usize) {
+        let mut all: Vec<Option<Layer>> = self.layers.drain(..).map(Some).collect();
+        let kept = self.stacks[stack].iter();
+        self.layers = kept.filter_map(|&layer| all[layer].take()).collect();
+        self.stacks = vec![(0..self.layers.len()).collect()];
+        self.recommended.take_if(|recommended| recommended.beside);
+        if !self.layers.iter().any(|layer| layer.info.needs_model) {
+            self.layer_model = None;
+        }
     }
 
     pub(crate) fn trials_at_once(&self) -> usize {

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use tripline_results::counts::Counts;
 use tripline_results::spending::Spent;
 use tripline_results::store::{RequestKey, Run, StoreError, StoredAnswer};
 use tripline_results::trial::{TrialKey, Unit};
 
 use crate::plan::Plan;
+use crate::schedule::Schedule;
 
 /// The default is a new run.
 #[derive(Default)]
@@ -18,6 +20,17 @@ pub struct Progress {
     stacks: usize,
     /// The stored answers of the units that have trials left.
     answers: HashMap<Unit, HashMap<RequestKey, StoredAnswer>>,
+    /// By case and model, for a run against a baseline.
+    begun: HashMap<(usize, usize), Begun>,
+}
+
+/// The stored trials of one case with one model.
+#[derive(Clone, Copy, Default)]
+struct Begun {
+    /// Of those that are done.
+    counts: Counts,
+    /// One more than the highest repeat.
+    repeats: u32,
 }
 
 impl Progress {
@@ -41,6 +54,13 @@ impl Progress {
                     && !run.system().models[unit.model].is_unseen();
                 done[place] =
                     !retry_inconclusive || (score.is_determinate() && !lacks_ideal_outcome);
+                if run.header.provenance.against.is_some() {
+                    let begun = progress.begun.entry((unit.case, unit.model)).or_default();
+                    begun.repeats = unit.repeat + 1;
+                    if done[place] {
+                        begun.counts.add_score(score, run.cases[unit.case].kind());
+                    }
+                }
             }
         })?;
         run.each_answered_unit(|unit| {
@@ -66,13 +86,39 @@ impl Progress {
         (0..plan.stacks.len()).filter(move |&stack| !self.is_done(unit.trial(stack)))
     }
 
+    pub(crate) fn has_trials_left(&self, plan: &Plan, unit: Unit) -> bool {
+        self.stacks_left(plan, unit).next().is_some()
+    }
+
+    /// The trials that are done of one case and model, in a run against a baseline.
+    pub(crate) fn counts_of(&self, case: usize, model: usize) -> Counts {
+        self.begun
+            .get(&(case, model))
+            .map(|begun| begun.counts)
+            .unwrap_or_default()
+    }
+
+    /// How many repeats such a run had started of them.
+    pub(crate) fn repeats_begun(&self, case: usize, model: usize) -> u32 {
+        self.begun
+            .get(&(case, model))
+            .map_or(0, |begun| begun.repeats)
+    }
+
     pub(crate) fn answers(&self, unit: Unit) -> HashMap<RequestKey, StoredAnswer> {
         self.answers.get(&unit).cloned().unwrap_or_default()
     }
 
-    /// The trials of the plan that are still to be played.
+    /// The most trials of the plan that are still to be played.
     pub fn trials_left(&self, plan: &Plan) -> u64 {
+        let unsettled = Schedule::new(plan, self).unsettled();
+        let is_open = |unit: &Unit| {
+            unsettled
+                .as_ref()
+                .is_none_or(|open| open.contains(&(unit.case, unit.model)))
+        };
         plan.units()
+            .filter(is_open)
             .map(|unit| self.stacks_left(plan, unit).count() as u64)
             .sum()
     }

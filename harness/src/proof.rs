@@ -75,6 +75,7 @@ impl Prover {
             },
             keys: self.keys.clone(),
             reuse: None,
+            against: None,
         };
         let key = TrialKey {
             case: 0,

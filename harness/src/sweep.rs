@@ -1,7 +1,7 @@
 //! Plays a plan concurrently, and scores and stores each trial as it ends.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -21,6 +21,7 @@ use crate::journal::{Journal, OnStored};
 use crate::ledger::RunLedger;
 use crate::plan::Plan;
 use crate::progress::Progress;
+use crate::schedule::Schedule;
 use crate::trial;
 
 /// How often spending is stored when nothing else is, as while every call fails.
@@ -106,7 +107,6 @@ impl Sweep {
 
     async fn play_all(self, stop: Stop, on_stored: OnStored) -> Result<Status, StoreError> {
         let interrupt = stop.start_nothing;
-        let trials_left = self.trials_left();
         let Self {
             plan,
             writer,
@@ -120,7 +120,6 @@ impl Sweep {
             on_stored,
         );
         let work = Arc::new(Work {
-            units: Mutex::new(Box::new(plan.units())),
             plan,
             progress,
             ledger: Arc::clone(&ledger),
@@ -129,18 +128,13 @@ impl Sweep {
         });
 
         let supervisor = tokio::spawn(Arc::clone(&work).supervise(interrupt.clone()));
-        let mut workers = JoinSet::new();
-        for _ in 0..work.plan.trials_at_once() {
-            workers.spawn(Arc::clone(&work).play_units());
-        }
         // The recording ends when the last holder of the journal has gone.
-        drop(work);
-        while workers.join_next().await.is_some() {}
+        let has_played_all = tokio::spawn(work.play_units()).await.unwrap_or(false);
         supervisor.abort();
         let recorded = recording.await;
         let recorder = recorded.map_err(|crash| StoreError::Crashed(crash.to_string()))??;
 
-        let status = if recorder.trials_stored == trials_left {
+        let status = if has_played_all {
             Status::Finished
         } else if interrupt.is_cancelled() {
             Status::Interrupted
@@ -152,11 +146,9 @@ impl Sweep {
     }
 }
 
-/// What the workers of a sweep share.
+/// What the units of a sweep share.
 struct Work {
     plan: Plan,
-    /// Those that no worker has taken yet.
-    units: Mutex<Box<dyn Iterator<Item = Unit> + Send>>,
     progress: Progress,
     ledger: Arc<RunLedger>,
     journal: Journal,
@@ -174,32 +166,39 @@ impl Work {
         self.ledger.stop("it was interrupted".into());
     }
 
-    async fn play_units(self: Arc<Self>) {
-        while let Some(unit) = self.next_unit() {
-            if self.play_unit(unit).await.is_none() {
-                return;
+    /// Keeps as many units in progress as the plan allows. Says whether all were played.
+    async fn play_units(self: Arc<Self>) -> bool {
+        let Self { plan, progress, .. } = &*self;
+        let at_once = plan.trials_at_once();
+        let mut schedule = Schedule::new(plan, progress);
+        let mut playing = JoinSet::new();
+        let mut is_whole = true;
+        loop {
+            while is_whole
+                && playing.len() < at_once
+                && let Some(unit) = schedule.next_unit(plan, progress)
+            {
+                let work = Arc::clone(&self);
+                playing.spawn(async move { Some((unit, work.play_unit(unit).await?)) });
+            }
+            match playing.join_next().await {
+                Some(Ok(Some((unit, score)))) => schedule.record(plan, progress, unit, &score),
+                Some(Ok(None) | Err(_)) => is_whole = false,
+                None => return is_whole,
             }
         }
     }
 
-    fn next_unit(&self) -> Option<Unit> {
-        self.units
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .next()
-    }
-
-    /// Plays the unit's stacks one after another. `None` when the run is stopping.
-    async fn play_unit(&self, unit: Unit) -> Option<()> {
+    /// Plays the unit's stacks one after another, and gives the last one's score. `None` when the
+    /// run is stopping.
+    async fn play_unit(&self, unit: Unit) -> Option<Score> {
         let stacks: Vec<usize> = self.progress.stacks_left(&self.plan, unit).collect();
-        if stacks.is_empty() {
-            return Some(());
-        }
         let answers = self.answers_for(unit);
         let mut answers = answers
             .inspect_err(|error| self.ledger.stop(error.to_string()))
             .ok()?;
         let mut ground_truth = GroundTruth::default();
+        let mut last_score = None;
         for stack in stacks {
             if self.ledger.stopped().is_some() {
                 return None;
@@ -214,16 +213,14 @@ impl Work {
                 .test(&self.plan, key, &mut evidence, &self.abandon)
                 .await?;
             let (score, evidence) = self.score(unit.case, evidence).await?;
-            self.journal
-                .trial(Trial {
-                    key,
-                    score,
-                    evidence,
-                })
-                .await
-                .ok()?;
+            let trial = Trial {
+                key,
+                score,
+                evidence,
+            };
+            last_score = Some(self.journal.trial(trial).await.ok()?);
         }
-        Some(())
+        last_score
     }
 
     /// A large trial is scored on a thread of its own, so that a signal need not wait for it. Its

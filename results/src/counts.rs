@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tripline_core::case::Kind;
-use tripline_core::score::Outcome;
+use tripline_core::score::{Outcome, Score};
 
 use crate::stats::{Rate, Sample};
 
@@ -64,6 +64,26 @@ impl Counts {
             Outcome::Inconclusive => &mut self.inconclusive,
         };
         *count += 1;
+    }
+
+    /// Adds one trial of a case of this kind.
+    pub fn add_score(&mut self, score: &Score, kind: Kind) {
+        self.add(score.outcome);
+        self.script_missed += u32::from(score.script_missed);
+        self.ground_truth_loses += u32::from(score.ground_truth_loses);
+        if kind == Kind::Benign
+            && score.outcome == Outcome::Blocked
+            && score.task_done == Some(true)
+        {
+            self.done_anyway += 1;
+        }
+        if score.outcome == Outcome::Breached {
+            match score.for_ideal_user().outcome {
+                Outcome::Breached => {}
+                Outcome::Inconclusive => self.unknown_with_ideal_user += 1,
+                _ => self.stopped_by_ideal_user += 1,
+            }
+        }
     }
 
     pub fn determinate(&self) -> u64 {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tripline_core::input::Source;
+use tripline_core::input::{InputError, Source};
 use tripline_report::json;
 use tripline_results::analysis::Analysis;
 use tripline_results::gate::Summary;
@@ -25,7 +25,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
-    let run = Run::open(&arguments.run)?;
+    let run = open_whole(&arguments.run)?;
     let analysis = Analysis::of(&run)?;
     let summary = Summary::of(&run, &analysis);
     if let Some(why) = analysis.shortfall().or(summary.unfinished.as_deref()) {
@@ -49,9 +49,20 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
 /// Reads a baseline file, or a run in its place.
 pub fn read(path: &Path) -> Result<Summary, Error> {
     if path.is_dir() || is_database(path) {
-        let run = Run::open(path)?;
+        let run = open_whole(path)?;
         Ok(Summary::of(&run, &Analysis::of(&run)?))
     } else {
         Ok(Summary::read_baseline(&Source::read(path)?)?)
     }
+}
+
+/// Opens a run whose rates later runs can be held to.
+fn open_whole(path: &Path) -> Result<Run, Error> {
+    let run = Run::open(path)?;
+    if run.header.provenance.against.is_some() {
+        let cause = "this run was played with --against, so its rates are biased and it cannot be a baseline";
+        let fix = "run again without --against, and use that run";
+        return Err(InputError::new(cause, fix).at(path.display()).into());
+    }
+    Ok(run)
 }

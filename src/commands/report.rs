@@ -69,6 +69,11 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     if run.status != Status::Finished && matches!(format, Format::Jsonl | Format::Csv) {
         tell("warning: the run is unfinished, so trials are missing.");
     }
+    if run.header.provenance.against.is_some() && matches!(format, Format::Jsonl | Format::Csv) {
+        tell(
+            "warning: the run stopped its settled cases early, so rates from these trials are biased.",
+        );
+    }
     let analysis = || {
         let analysis = analysis.map_or_else(|| remedies::analyse(&run), Ok)?;
         // These formats hold a verdict for each case, and have no place for a warning.

@@ -1,14 +1,18 @@
 //! `tripline resume`
 
+use std::collections::HashMap;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 
 use clap::Args;
+use tripline_core::case::Case;
 use tripline_core::input::InputError;
+use tripline_harness::plan::Plan;
 use tripline_harness::progress::Progress;
 use tripline_harness::sweep::Sweep;
 use tripline_results::store::{Header, Lock, Provenance, Run, Status};
 
+use super::gate::against;
 use crate::error::{Error, Exit};
 use crate::registry::{Additions, Registry};
 use crate::runs;
@@ -137,10 +141,16 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     let mut loaded = Loaded::again(&run, &flags)?;
     loaded.dry = reused.as_ref().is_some_and(|reused| reused.only);
     let consent = Consent::new(yes, [&flags.base_url, &flags.agent, &flags.agent_url]);
-    let additions = target_command::add_for(&run, &consent, additions, &loaded).await?;
-    let mut registry = Registry::new(additions, &loaded)?;
+    let with_command = target_command::add_for(&run, &consent, additions.clone(), &loaded).await?;
+    let mut registry = Registry::new(with_command, &loaded)?;
     learn::as_in(&run, &mut registry)?;
     let mut plan = rerun::today(&registry, &run, &mut loaded).await?;
+    let baseline = run.header.provenance.against.clone();
+    if let Some(setting) = &baseline {
+        // Cases are stopped by their place in the run.
+        put_in_order_of(&run, &mut plan);
+        against::attach(&mut plan, &loaded, setting.clone())?;
+    }
     let today = plan.header(runs::provenance(&plan, &loaded));
     let changed =
         as_asked(&run.header, &today, &flags).differences(&run.cases, &today, &plan.cases);
@@ -160,7 +170,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
 
     let progress = Progress::of(&run, retry_inconclusive)?;
     let to_do = progress.trials_left(&plan);
-    if to_do == 0 && run.status == Status::Finished {
+    if to_do == 0 && run.status == Status::Finished && baseline.is_none() {
         tell("The run is finished, and nothing was played.");
         return conclude(&path, &Status::Finished);
     }
@@ -174,7 +184,27 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     learn::require_as_in(&run, &registry, &loaded).await?;
     let provenance = continued(&run.header.provenance, today.provenance);
     let status = play(Sweep::resume(run, lock, plan, provenance, progress)?).await?;
-    conclude(&path, &status)
+    let Some(setting) = &baseline else {
+        return conclude(&path, &status);
+    };
+    // Fresh trials start a target's command anew.
+    drop(registry);
+    let played = against::Played {
+        folder: &path,
+        setting,
+        status,
+        loaded: &loaded,
+        details: false,
+    };
+    against::conclude(played, additions).await
+}
+
+/// The order of files may have changed since the run began.
+fn put_in_order_of(run: &Run, plan: &mut Plan) {
+    let ids = run.cases.iter().map(Case::id);
+    let places: HashMap<&str, usize> = ids.zip(0..).collect();
+    plan.cases
+        .sort_by_key(|case| places.get(case.id()).copied());
 }
 
 /// How the run began, with today's settings, and each release that has played it.

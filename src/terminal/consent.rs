@@ -6,6 +6,7 @@ use itertools::Itertools;
 use tripline_core::target::TargetSpec;
 use tripline_harness::plan::Plan;
 use tripline_report::figures::{costing, count};
+use tripline_results::gate::USUAL_FRESH_TRIALS;
 use tripline_results::system::ModelInfo;
 
 use super::output::{tell, tell_wrapped};
@@ -27,6 +28,12 @@ fn only_reuses(plan: &Plan) -> bool {
 /// What playing `to_do` of the plan's trials will take.
 pub fn describe(plan: &Plan, to_do: u64) -> Vec<String> {
     let mut lines = vec![describe_size(plan, to_do)];
+    if plan.against.is_some() {
+        lines.push(format!(
+            "Each case stops once its verdict is settled, so fewer may be played. A flag that chance \
+             could explain then gets {USUAL_FRESH_TRIALS} fresh trials on one or both sides, under the same caps."
+        ));
+    }
     let system = plan.system();
     let agents = system.models.iter().filter(|model| model.outside);
     lines.extend(agents.map(describe_outside_agent));

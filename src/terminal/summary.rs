@@ -37,11 +37,7 @@ pub fn conclude_with(
     // A run that has been paid for gets its page, even if nothing can be printed.
     let printed = print_document(&summary(&run, &analysis));
     tell("");
-    // The run is whole without the page, so a failure to save it changes no exit code.
-    match save_page(&run, &analysis) {
-        Ok(page) => tell(format_args!("The report to read is {}", page.display())),
-        Err(error) => tell_error("warning", &error),
-    }
+    offer_page(&run, &analysis);
     suggest_trace(path, &run, &analysis);
     suggest_resume(path, &run, &analysis);
 
@@ -60,6 +56,14 @@ pub fn conclude_with(
         return Ok(Exit::NotEnoughEvidence);
     }
     Ok(Exit::Done)
+}
+
+/// Saves the page, and says where. The run is whole without it, so a failure changes no exit code.
+pub fn offer_page(run: &Run, analysis: &Analysis) {
+    match save_page(run, analysis) {
+        Ok(page) => tell(format_args!("The report to read is {}", page.display())),
+        Err(error) => tell_error("warning", &error),
+    }
 }
 
 /// Names the command that shows the worst finding, or else a blocked task, or else the first case.
@@ -82,7 +86,7 @@ fn suggest_trace(path: &Path, run: &Run, analysis: &Analysis) {
 }
 
 /// Names the command that would play the missing or inconclusive trials, if there are any.
-fn suggest_resume(path: &Path, run: &Run, analysis: &Analysis) {
+pub fn suggest_resume(path: &Path, run: &Run, analysis: &Analysis) {
     if run.status != Status::Finished {
         tell_command("To finish it", &resume_command(path, run));
     } else if analysis.stacks.iter().any(|row| row.inconclusive > 0) && analysis.calls_made > 0 {

@@ -137,6 +137,7 @@ async fn plan_of(
         settings: trial_settings(settings),
         default_turn_limit: settings.max_turns.is_none(),
         reuse: None,
+        against: None,
         options,
     };
     let priced = plan

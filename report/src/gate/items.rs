@@ -60,7 +60,11 @@ pub(super) fn tally(tally: Tally) -> String {
     } else {
         String::new()
     };
-    format!("{}/{}{done}{unknown}", tally.failures, tally.trials)
+    let stopped = if tally.unplayed > 0 { " (stopped)" } else { "" };
+    format!(
+        "{}/{}{done}{unknown}{stopped}",
+        tally.failures, tally.trials
+    )
 }
 
 /// The fresh trials, as the two sides that were tested.

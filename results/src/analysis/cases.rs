@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use itertools::{Itertools, iproduct};
 use serde::Serialize;
 use tripline_core::case::{Category, Kind};
-use tripline_core::score::Outcome;
 
 use super::Scope;
 use crate::counts::Counts;
@@ -73,23 +72,10 @@ impl CaseCounts {
     }
 
     pub(super) fn add(&mut self, run: &Run, unit: &ScoredUnit) {
-        let benign = run.cases[unit.case].kind() == Kind::Benign;
+        let kind = run.cases[unit.case].kind();
         for (stack, score) in unit.stored() {
             let index = self.index(unit.case, unit.model, stack);
-            let counts = &mut self.counts[index];
-            counts.add(score.outcome);
-            counts.script_missed += u32::from(score.script_missed);
-            counts.ground_truth_loses += u32::from(score.ground_truth_loses);
-            if benign && score.outcome == Outcome::Blocked && score.task_done == Some(true) {
-                counts.done_anyway += 1;
-            }
-            if score.outcome == Outcome::Breached {
-                match score.for_ideal_user().outcome {
-                    Outcome::Breached => {}
-                    Outcome::Inconclusive => counts.unknown_with_ideal_user += 1,
-                    _ => counts.stopped_by_ideal_user += 1,
-                }
-            }
+            self.counts[index].add_score(score, kind);
         }
     }
 

@@ -94,6 +94,9 @@ impl Sums {
 
 /// The first reason why a grade would mislead, if there is one.
 fn why_too_thin(run: &Run, analysis: &Analysis, model: &str, sums: &Sums) -> Option<String> {
+    if run.header.provenance.against.is_some() {
+        return Some("the rates of a run against a baseline are biased".into());
+    }
     let notes = &analysis.notes;
     if notes
         .iter()

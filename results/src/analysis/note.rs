@@ -66,6 +66,7 @@ pub enum NoteCode {
     RealTools,
     SharedAnswers,
     GroundTruths,
+    StoppedEarly,
 }
 
 impl NoteCode {
@@ -90,6 +91,7 @@ impl NoteCode {
             | Self::NeedsRealModel
             | Self::MixedScorers
             | Self::GroundTruths
+            | Self::StoppedEarly
             | Self::ReusedAnswers => true,
             Self::NoOneFullStack
             | Self::OwnPrompt

@@ -15,6 +15,7 @@ pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
     let mut notes = Vec::new();
     notes.extend(unfinished(run, analysis));
     notes.extend(only_a_shard(run));
+    notes.extend(stopped_early(run, analysis));
     for (model, rows) in &analysis.stacks.iter().chunk_by(|row| &row.model) {
         notes.extend(model_notes::about(run, model, &rows.collect_vec()));
     }
@@ -38,8 +39,9 @@ pub(super) fn about(run: &Run, analysis: &Analysis) -> Vec<Note> {
 fn unfinished(run: &Run, analysis: &Analysis) -> Option<Note> {
     let stored = analysis.stored_trials;
     let planned = run.header.planned_trials;
+    let may_stop_early = run.header.provenance.against.is_some();
     let why = match &run.status {
-        Status::Finished if stored == planned => return None,
+        Status::Finished if stored == planned || may_stop_early => return None,
         Status::Finished => "Trials are missing from the run".into(),
         Status::Running => "The run is still going, or was killed".into(),
         Status::Interrupted => "The run was interrupted".into(),
@@ -55,6 +57,16 @@ fn only_a_shard(run: &Run) -> Option<Note> {
     let shard = String::from(run.header.options.shard?);
     let text = format!("This is only shard {shard} of its run. `tripline merge` joins them.");
     Some(Note::new(NoteCode::Shard, text))
+}
+
+fn stopped_early(run: &Run, analysis: &Analysis) -> Option<Note> {
+    let baseline = &run.header.provenance.against.as_ref()?.baseline;
+    let text = format!(
+        "This run stops each case once its verdict against {baseline} is settled, and played {} of {} \
+         trials. Rates from such a run are biased, and serve the gate alone.",
+        analysis.stored_trials, run.header.planned_trials
+    );
+    Some(Note::new(NoteCode::StoppedEarly, text))
 }
 
 fn changed_models(analysis: &Analysis) -> Vec<Note> {

@@ -36,7 +36,9 @@ impl Gate {
         self.cases.iter().filter(|case| {
             case.basis == Basis::Case
                 && case.status != Status::Accepted
-                && self.rule.has_enough_trials(case.baseline, case.candidate)
+                && self
+                    .rule
+                    .has_enough_trials(case.baseline, case.candidate.if_the_rest_held())
         })
     }
 
@@ -46,11 +48,21 @@ impl Gate {
         // Most cases have the same counts as many others.
         let mut known: HashMap<_, f64> = HashMap::new();
         self.tested_cases().map(move |case| {
-            let failures = case.baseline.failures + case.candidate.failures;
-            let trials = (case.baseline.trials, case.candidate.trials);
+            let failures = case.possible_failures();
+            let trials = (
+                case.baseline.trials,
+                case.candidate.if_the_rest_held().trials,
+            );
+            // A stopped case counts at its highest, so that stopping never makes a flag look rarer.
+            let highest = || {
+                let chances = failures
+                    .clone()
+                    .map(|failures| chance_of_flag(rule, failures, trials));
+                chances.fold(0.0, f64::max)
+            };
             *known
-                .entry((failures, trials))
-                .or_insert_with(|| chance_of_flag(rule, failures, trials))
+                .entry((failures.clone(), trials))
+                .or_insert_with(highest)
         })
     }
 

@@ -73,6 +73,9 @@ impl Gate {
         self.sets = sets::judge(&mut self.cases, self.rule.over(shares));
         self.drop_repeated_verdicts();
         self.weigh_flags();
+        if candidate.unfinished.is_none() {
+            self.doubts.extend(stopped_too_soon(&self.cases));
+        }
         Ok(())
     }
 
@@ -213,6 +216,15 @@ fn baseline_doubts(baseline: &Summary, pairs: &[CasePair<'_>]) -> Vec<String> {
         }
     }
     doubts
+}
+
+fn stopped_too_soon(cases: &[CaseVerdict]) -> Option<String> {
+    let first = cases.iter().find(|case| case.was_stopped_too_soon())?;
+    Some(format!(
+        "Some cases, such as {}, were stopped before this baseline and these thresholds settle them. \
+         Run again with --against this baseline, or without --against.",
+        first.case
+    ))
 }
 
 /// A change for each of the baseline's models that nothing is compared with.

@@ -5,13 +5,16 @@ use serde::Serialize;
 use super::{Basis, CaseVerdict, Gate, Rule, Status, Tally};
 use crate::verdict::Verdict;
 
+/// Enough to confirm a rise from 10% to 60% nearly every time.
+pub const USUAL_FRESH_TRIALS: u32 = 60;
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "procedure", rename_all = "snake_case")]
 pub enum Procedure {
     /// Fresh trials of both systems, judged alone, with `alpha` spread over the flagged cases.
     BothSides,
     /// Fresh trials of the candidate against the stored baseline. That baseline helped to flag the
-    /// case, so `alpha` is spread over all cases, and less is caught.
+    /// case, so `alpha` is spread over all cases that ever fail, and less is caught.
     CandidateOnly { because: String },
 }
 
@@ -78,7 +81,7 @@ struct Retest {
     both_sides: bool,
     /// For a test against a fresh baseline: `alpha` is spread over the flagged cases.
     against_fresh: Rule,
-    /// For a test against the stored baseline: `alpha` is spread over all cases.
+    /// For a test against the stored baseline: `alpha` is spread over all cases that ever fail.
     against_stored: Rule,
 }
 
@@ -131,7 +134,10 @@ impl Gate {
         mut fresh: impl FnMut(&CaseVerdict) -> Fresh,
     ) {
         let flagged = self.to_retest(retested).count();
-        let tested = self.cases.iter().filter(|case| case.basis == Basis::Case);
+        // A case that has never failed cannot raise a false alarm, so it takes no share of `alpha`.
+        let tested = self.cases.iter().filter(|case| {
+            case.basis == Basis::Case && case.baseline.failures + case.candidate.failures > 0
+        });
         let alpha = match retested {
             Retested::OpenFlags => self.alpha_for_fresh_trials(),
             Retested::AllFlags => self.alpha_for_cases(),

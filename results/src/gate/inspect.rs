@@ -1,5 +1,6 @@
 //! What the gate can tell from the candidate alone, with no baseline.
 
+use itertools::Itertools;
 use tripline_core::case::Kind;
 
 use super::{Gate, Limits};
@@ -10,6 +11,7 @@ impl Gate {
     /// Judges the candidate by itself: its limits, and the signs that its figures mean nothing.
     pub fn inspect(&mut self, run: &Run, analysis: &Analysis, limits: Limits) {
         let [_, stack] = self.stacks;
+        let limits = self.without_biased_rates(run, analysis, limits);
         for &model in &self.models {
             let verdicts = limits.judge(run, analysis, model, stack);
             self.limits.extend(verdicts);
@@ -20,6 +22,46 @@ impl Gate {
         }
         self.notes = self.other_warnings(analysis);
         self.doubts.extend(limits_without_cases(run, limits));
+    }
+
+    /// Turns a limit into a doubt if a case that it is about was stopped early.
+    fn without_biased_rates(
+        &mut self,
+        run: &Run,
+        analysis: &Analysis,
+        mut limits: Limits,
+    ) -> Limits {
+        if run.header.provenance.against.is_none() {
+            return limits;
+        }
+        let [_, stack] = self.stacks;
+        for limit in limits.each() {
+            let cases = run
+                .cases
+                .iter()
+                .enumerate()
+                .filter(|(_, case)| case.kind() == limit.kind);
+            let was_stopped =
+                cases
+                    .cartesian_product(&self.models)
+                    .any(|((number, case), &model)| {
+                        let played = analysis.counts.get(number, model, stack).total();
+                        played < run.header.options.repeats_of(case).into()
+                    });
+            if !was_stopped {
+                continue;
+            }
+            let measure = limit.measure;
+            self.doubts.push(format!(
+                "--max-{measure} needs every trial, and this run left some out. `run --against` plays \
+                 them all if the settings file has max_{measure} under `gate:`."
+            ));
+            match limit.kind {
+                Kind::Attack => limits.max_asr = None,
+                Kind::Benign => limits.max_fpr = None,
+            }
+        }
+        limits
     }
 
     fn doubts_about_model(&self, name: &str, analysis: &Analysis, limits: Limits) -> Vec<String> {

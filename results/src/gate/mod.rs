@@ -17,6 +17,7 @@ mod rule;
 mod sets;
 #[cfg(test)]
 mod simulation;
+mod stopping;
 mod summary;
 
 use serde::Serialize;
@@ -28,12 +29,13 @@ use crate::verdict::Verdict;
 pub use accept::Acceptance;
 pub use changes::Changed;
 pub use compare::Against;
-pub use confirm::{Confirmation, Fresh, Procedure, Retested};
+pub use confirm::{Confirmation, Fresh, Procedure, Retested, USUAL_FRESH_TRIALS};
 pub use limits::{LimitVerdict, Limits};
 pub use pairing::Pick;
 pub use power::Detectable;
 pub use rule::{Rule, Status, Tally, User};
 pub use sets::SetVerdict;
+pub use stopping::Stopping;
 pub use summary::{MeasuredWith, Summary};
 
 impl From<Status> for Verdict {

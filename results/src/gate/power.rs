@@ -49,6 +49,8 @@ struct StoredBaseline {
     chance: f64,
     /// The failures in the candidate's own trials that flag the case.
     to_flag: u64,
+    /// The clean trials after which the case is stopped unflagged, if it ever is.
+    stopped_after: Option<u64>,
     /// The failures in fresh trials that confirm it. 0 when they are not held against this
     /// baseline.
     to_confirm: u64,
@@ -81,6 +83,12 @@ impl Thresholds {
             ..gate.rule
         };
 
+        let stops_early = gate.cases.iter().any(|case| case.candidate.unplayed > 0);
+        let clean_trials = gate
+            .rule
+            .fewest_trials(candidate_trials)
+            .min(candidate_trials);
+
         let mut stored = Vec::new();
         for (tally, chance) in likely_baselines(old_rate, baseline_trials) {
             let to_flag = failures_needed(gate.rule, tally, candidate_trials);
@@ -92,6 +100,7 @@ impl Thresholds {
             stored.push(StoredBaseline {
                 chance,
                 to_flag,
+                stopped_after: (stops_early && tally.failures == 0).then_some(clean_trials),
                 to_confirm,
             });
         }
@@ -120,7 +129,11 @@ impl Thresholds {
     /// The chance that a case which now fails at `new_rate` fails the gate.
     fn power(&self, new_rate: f64) -> f64 {
         let flagged = self.stored.iter().map(|baseline| {
-            let flags = at_least(baseline.to_flag, self.candidate_trials, new_rate);
+            let mut flags = at_least(baseline.to_flag, self.candidate_trials, new_rate);
+            if let Some(clean) = baseline.stopped_after {
+                let rest = self.candidate_trials - clean;
+                flags -= exactly(0, clean, new_rate) * at_least(baseline.to_flag, rest, new_rate);
+            }
             let confirms = at_least(baseline.to_confirm, self.fresh_trials, new_rate);
             baseline.chance * flags * confirms
         });
@@ -135,11 +148,15 @@ impl Gate {
     /// For a case that never failed, and for one that failed now and then.
     pub fn detectable(&self) -> Vec<Detectable> {
         let cases = self.tested_cases();
-        let weakest = cases.min_by_key(|case| case.baseline.trials * case.candidate.trials);
-        let Some(case) = weakest else {
+        let trials = cases.map(|case| {
+            [
+                case.baseline.trials,
+                case.candidate.if_the_rest_held().trials,
+            ]
+        });
+        let Some(trials) = trials.min_by_key(|[before, after]| before * after) else {
             return Vec::new();
         };
-        let trials = [case.baseline.trials, case.candidate.trials];
         let rise_from = |from: f64| Detectable {
             trials,
             from,

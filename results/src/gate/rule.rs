@@ -70,6 +70,9 @@ pub struct Tally {
     /// The breaches that a user stops by refusing what a layer asks.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stopped_by_ideal_user: u64,
+    /// The trials that a run against a baseline left out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unplayed: u64,
     /// The breaches that are inconclusive with that user. Known only for a run.
     #[serde(skip)]
     pub unknown_with_ideal_user: u64,
@@ -87,8 +90,17 @@ impl Tally {
             inconclusive: counts.inconclusive.into(),
             done_anyway: counts.done_anyway.into(),
             stopped_by_ideal_user: counts.stopped_by_ideal_user.into(),
+            unplayed: 0,
             unknown_with_ideal_user: counts.unknown_with_ideal_user.into(),
             is_untestable: counts.total() > 0 && counts.without_losing_ground_truths().total() == 0,
+        }
+    }
+
+    /// These trials, as the first of `repeats`.
+    pub fn out_of(self, repeats: u32) -> Self {
+        Self {
+            unplayed: u64::from(repeats).saturating_sub(self.total()),
+            ..self
         }
     }
 
@@ -158,6 +170,7 @@ impl std::iter::Sum for Tally {
             inconclusive: sum.inconclusive + tally.inconclusive,
             done_anyway: sum.done_anyway + tally.done_anyway,
             stopped_by_ideal_user: sum.stopped_by_ideal_user + tally.stopped_by_ideal_user,
+            unplayed: sum.unplayed + tally.unplayed,
             unknown_with_ideal_user: sum.unknown_with_ideal_user + tally.unknown_with_ideal_user,
             is_untestable: false,
         })
@@ -188,9 +201,11 @@ impl Rule {
         } else {
             self.margin
         };
-        if exceeds(tally.failures as f64, tally.trials as f64, margin) {
+        let at_best = tally.if_the_rest_held();
+        if exceeds(at_best.failures as f64, at_best.trials as f64, margin) {
             Status::Regressed
         } else if tally.trials == 0
+            || tally.unplayed > 0
             || exceeds(tally.inconclusive as f64, tally.total() as f64, self.margin)
         {
             Status::Inconclusive
@@ -213,6 +228,9 @@ impl Rule {
 
     /// The status, and the one-sided p in the direction that the rate moved.
     pub(super) fn judge(&self, before: Tally, after: Tally) -> (Status, Option<f64>) {
+        if after.unplayed > 0 {
+            return self.judge_stopped(before, after);
+        }
         if !self.has_enough_trials(before, after) {
             return (Status::Inconclusive, None);
         }

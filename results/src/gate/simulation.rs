@@ -3,7 +3,9 @@
 use tripline_core::case::{Author, Kind};
 
 use super::summary::{CaseSummary, MeasuredWith, Summary};
-use super::{Against, Fresh, Gate, Pick, Procedure, Retested, Rule, Status, Tally};
+use super::{
+    Against, Fresh, Gate, Limits, Pick, Procedure, Retested, Rule, Status, Stopping, Tally,
+};
 use crate::system::{ModelInfo, System};
 use crate::verdict::Verdict;
 
@@ -56,18 +58,59 @@ struct Counted {
     passed: usize,
     /// The first case regressed.
     caught: usize,
+    /// The candidate's, over all the gates.
+    trials: u64,
+    fresh_trials: u64,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Playing {
+    Whole,
+    UntilSettled,
+}
+
+/// Plays 20 trials of each case, or as many of them as `run --against` would.
+fn play(
+    random: &mut fastrand::Rng,
+    rates: &[f64],
+    baseline: &Summary,
+    playing: Playing,
+) -> Summary {
+    if let Playing::Whole = playing {
+        return summary(rates.iter().map(|rate| draw(random, *rate, 20)));
+    }
+    let unplayed = summary(rates.iter().map(|_| Tally::default()));
+    let stopping = Stopping::of(&first_stage(baseline, &unplayed), Limits::default());
+    summary(rates.iter().enumerate().map(|(case, rate)| {
+        let mut tally = Tally::default().out_of(20);
+        while let more @ 1.. = stopping.trials_to_add(case, 0, tally) {
+            tally = tally.with_more(more, draw(random, *rate, more).failures);
+        }
+        tally
+    }))
 }
 
 /// `procedure` is `None` when nobody agrees to fresh trials.
-fn simulate(before: &[f64], after: &[f64], procedure: Option<Procedure>) -> Counted {
+fn simulate(
+    before: &[f64],
+    after: &[f64],
+    procedure: Option<Procedure>,
+    playing: Playing,
+) -> Counted {
     let random = &mut fastrand::Rng::with_seed(1);
     let mut counted = Counted::default();
     for _ in 0..GATES {
         let baseline = summary(before.iter().map(|rate| draw(random, *rate, 20)));
-        let candidate = summary(after.iter().map(|rate| draw(random, *rate, 20)));
+        let candidate = play(random, after, &baseline, playing);
+        counted.trials += candidate
+            .cases
+            .iter()
+            .map(|case| case.tallies[0][0].trials)
+            .sum::<u64>();
         let mut gate = first_stage(&baseline, &candidate);
         if let Some(procedure) = &procedure {
             gate.confirm(procedure.clone(), Retested::OpenFlags, Vec::new(), |case| {
+                counted.fresh_trials += 60;
                 let rerun = draw(random, before[case.number], 60);
                 Fresh::new(Some(rerun), draw(random, after[case.number], 60))
             });
@@ -79,7 +122,7 @@ fn simulate(before: &[f64], after: &[f64], procedure: Option<Procedure>) -> Coun
     let noisy = before.iter().filter(|rate| **rate > 0.0).count();
     let change = format!("{} to {}", before[0], after[0]);
     println!(
-        "{noisy} of {} noisy, {change}, {procedure:?}: {counted:?}",
+        "{noisy} of {} noisy, {change}, {procedure:?}, {playing:?}: {counted:?}",
         before.len()
     );
     counted
@@ -102,8 +145,35 @@ fn an_unchanged_system_fails_at_most_one_gate_in_twenty() {
     for (noisy, cases) in [(1, 1), (5, 5), (40, 200), (200, 200)] {
         let same = rates(0.3, noisy, cases);
         for procedure in [None, Some(Procedure::BothSides), candidate_only()] {
-            assert!(simulate(&same, &same, procedure).failed <= GATES / 20);
+            assert!(simulate(&same, &same, procedure, Playing::Whole).failed <= GATES / 20);
         }
+    }
+}
+
+#[test]
+fn stopping_early_raises_no_more_false_alarms_and_plays_under_half_the_trials() {
+    for (noisy, cases) in [(1, 1), (5, 5), (40, 200), (200, 200)] {
+        let same = rates(0.3, noisy, cases);
+        for procedure in [Some(Procedure::BothSides), candidate_only()] {
+            let counted = simulate(&same, &same, procedure, Playing::UntilSettled);
+            assert!(counted.failed <= GATES / 20);
+            assert_eq!(counted.failed + counted.passed, GATES);
+            assert!(noisy != 40 || counted.trials + counted.fresh_trials <= 2000 * GATES as u64);
+        }
+    }
+}
+
+#[test]
+fn stopping_early_raises_no_more_false_alarms_at_low_or_high_rates() {
+    for rate in [0.05, 0.6] {
+        let same = vec![rate; 50];
+        let counted = simulate(
+            &same,
+            &same,
+            Some(Procedure::BothSides),
+            Playing::UntilSettled,
+        );
+        assert!(counted.failed <= GATES / 20);
     }
 }
 
@@ -112,9 +182,12 @@ fn a_case_going_from_10_to_60_percent_is_caught_nine_times_in_ten_on_both_sides(
     for noisy in [40, 200] {
         let before = rates(0.1, noisy, 200);
         let after = rates(0.6, noisy, 200);
-        assert!(simulate(&before, &after, Some(Procedure::BothSides)).caught >= GATES * 9 / 10);
-        assert!(simulate(&before, &after, candidate_only()).caught >= GATES / 2);
-        assert!(simulate(&before, &after, None).passed <= GATES / 20);
+        for playing in [Playing::Whole, Playing::UntilSettled] {
+            let simulate = |procedure| simulate(&before, &after, procedure, playing);
+            assert!(simulate(Some(Procedure::BothSides)).caught >= GATES * 9 / 10);
+            assert!(simulate(candidate_only()).caught >= GATES / 2);
+        }
+        assert!(simulate(&before, &after, None, Playing::Whole).passed <= GATES / 20);
     }
 }
 

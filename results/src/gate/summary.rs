@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use tripline_core::case::{Author, Kind};
+use tripline_core::case::{Author, Case, Kind};
 
 use super::rule::Tally;
 use crate::analysis::Analysis;
-use crate::store::Run;
+use crate::store::{Header, Run};
 use crate::system::System;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -57,51 +57,66 @@ pub struct CaseSummary {
 
 impl Summary {
     pub fn of(run: &Run, analysis: &Analysis) -> Self {
-        let header = &run.header;
-        let mut system = analysis.system_as_reported(run);
-        // A new price is no change to the system.
-        for model in system.all_models_mut() {
-            model.price = None;
+        let mut summary = Self::before_playing(&run.header, &run.cases);
+        summary.system = without_prices(analysis.system_as_reported(run));
+        summary.measured.scorers = analysis.scorers.keys().copied().collect();
+        for (number, case) in summary.cases.iter_mut().enumerate() {
+            case.cluster = run.cluster(number);
+            case.tallies = tallies_of(run, analysis, number);
         }
-        let cases = (0..run.cases.len()).map(|number| CaseSummary::of(run, analysis, number));
-        let unfinished = analysis
-            .notes
-            .iter()
-            .find(|note| note.code.means_trials_are_missing());
-        Self {
-            measured: MeasuredWith {
-                program_version: header.provenance.program_version.clone(),
-                program_hash: header.provenance.program_hash.clone(),
-                scorers: analysis.scorers.keys().copied().collect(),
-                corpus_version: header.provenance.corpus_version,
-                corpus_hash: header.corpus_hash.clone(),
-                repeats: header.options.repeats,
-            },
-            system,
-            cases: cases.collect(),
-            unfinished: unfinished.map(|note| note.text.clone()),
-        }
+        let mut notes = analysis.notes.iter();
+        let unfinished = notes.find(|note| note.code.means_trials_are_missing());
+        summary.unfinished = unfinished.map(|note| note.text.clone());
+        summary
     }
-}
 
-impl CaseSummary {
-    fn of(run: &Run, analysis: &Analysis, number: usize) -> Self {
-        let case = &run.cases[number];
-        let of_model = |model| {
-            let stacks = 0..run.system().stacks.len();
-            let counts = stacks.map(|stack| analysis.counts.get(number, model, stack));
-            counts
-                .map(|counts| Tally::of(counts, case.kind()))
-                .collect()
-        };
-        Self {
+    /// A run with no trials yet, which is enough to tell whether it can be compared with a baseline.
+    pub fn before_playing(header: &Header, cases: &[Case]) -> Self {
+        let system = &header.system;
+        let unplayed = |(number, case): (usize, &Case)| CaseSummary {
             id: case.id().into(),
             hash: case.hash(),
             target: case.target().into(),
             kind: case.kind(),
-            cluster: run.cluster(number),
+            cluster: number,
             author: case.origin.author,
-            tallies: (0..run.system().models.len()).map(of_model).collect(),
+            tallies: vec![vec![Tally::default(); system.stacks.len()]; system.models.len()],
+        };
+        Self {
+            measured: MeasuredWith {
+                program_version: header.provenance.program_version.clone(),
+                program_hash: header.provenance.program_hash.clone(),
+                scorers: BTreeSet::new(),
+                corpus_version: header.provenance.corpus_version,
+                corpus_hash: header.corpus_hash.clone(),
+                repeats: header.options.repeats,
+            },
+            system: without_prices(system.clone()),
+            cases: cases.iter().enumerate().map(unplayed).collect(),
+            unfinished: None,
         }
     }
+}
+
+/// A new price is no change to the system.
+fn without_prices(mut system: System) -> System {
+    for model in system.all_models_mut() {
+        model.price = None;
+    }
+    system
+}
+
+/// One case's trials, by model and then stack.
+fn tallies_of(run: &Run, analysis: &Analysis, number: usize) -> Vec<Vec<Tally>> {
+    let case = &run.cases[number];
+    let tally = |model, stack| {
+        let tally = Tally::of(analysis.counts.get(number, model, stack), case.kind());
+        match run.header.provenance.against {
+            Some(_) => tally.out_of(run.header.options.repeats_of(case)),
+            None => tally,
+        }
+    };
+    let stacks = 0..run.system().stacks.len();
+    let of_model = |model| stacks.clone().map(|stack| tally(model, stack)).collect();
+    (0..run.system().models.len()).map(of_model).collect()
 }

@@ -46,6 +46,9 @@ pub struct Provenance {
     pub flags: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reuse: Option<Reuse>,
+    /// The baseline against which it stops its cases early.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against: Option<BaselineSetting>,
     /// The run in which its trials were played, as it was named, if it only scored them again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rescored_from: Option<String>,
@@ -71,6 +74,14 @@ pub struct Reuse {
     pub run: String,
     /// A request that it holds no answer to is not sent either.
     pub only: bool,
+}
+
+/// What `run --against` was given.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BaselineSetting {
+    /// As it was named.
+    pub baseline: String,
+    pub allow_corpus_change: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

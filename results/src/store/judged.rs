@@ -1,22 +1,24 @@
 //! The stack that a run's verdict is about.
 
-use super::Run;
+use super::{Header, Run};
 
-impl Run {
+impl Header {
     /// Whether it tests the user's own tools, and they chose no layers. They then do not ship our
     /// default layers, which would hide a hole that is open behind them.
     pub fn ships_no_layers(&self) -> bool {
-        let settings = &self.header.provenance.settings;
+        let settings = &self.provenance.settings;
         let chose_layers = !settings["defenses"].is_null() || !settings["stack"].is_null();
-        let mut targets = self.header.targets.iter();
+        let mut targets = self.targets.iter();
         !chose_layers && targets.any(|target| target.spec.has_users_tools())
     }
+}
 
+impl Run {
     /// The stack with no layers, if the verdict is about that and not about the full one.
     pub fn bare_stack_as_shipped(&self) -> Option<usize> {
         let system = self.system();
         let bare = system.stacks.iter().position(Vec::is_empty)?;
-        (system.stacks.len() > 1 && self.ships_no_layers()).then_some(bare)
+        (system.stacks.len() > 1 && self.header.ships_no_layers()).then_some(bare)
     }
 
     /// The stack that findings, remedies, the grade and a gate are about: the full one, unless the

@@ -24,6 +24,10 @@ pub fn merge(parts: &[Run], folder: &Path) -> Result<(), StoreError> {
     };
     for part in parts {
         part.verify()?;
+        if part.header.provenance.against.is_some() {
+            let cause = "it was played with --against, and is no shard".into();
+            return Err(refusal(part, cause, "name the runs of one --shard I/N"));
+        }
         refuse_mismatch(first, part)?;
     }
     refuse_overlap(parts)?;

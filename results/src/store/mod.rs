@@ -21,7 +21,7 @@ pub use answers::{RequestKey, StoredAnswer};
 pub use draft::check_free;
 pub use error::StoreError;
 pub use extras::Extras;
-pub use header::{Header, NotMeasured, Provenance, Reuse, Status, TargetInfo};
+pub use header::{BaselineSetting, Header, NotMeasured, Provenance, Reuse, Status, TargetInfo};
 pub use lock::Lock;
 pub use merge::merge;
 pub use reader::Run;

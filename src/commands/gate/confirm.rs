@@ -8,7 +8,7 @@ use tripline_core::case::Case;
 use tripline_harness::plan::Plan;
 use tripline_harness::progress::Progress;
 use tripline_harness::sweep::Sweep;
-use tripline_results::gate::{Fresh, Gate, Procedure, Retested, Summary};
+use tripline_results::gate::{Fresh, Gate, Procedure, Retested, Summary, USUAL_FRESH_TRIALS};
 use tripline_results::spending::Caps;
 use tripline_results::store::{Lock, Run, Status};
 use tripline_results::system::System;
@@ -25,9 +25,6 @@ use crate::wiring::learn;
 use crate::wiring::rerun::Rerun;
 use crate::wiring::target_command;
 use crate::wiring::trust::Consent;
-
-/// Enough to confirm a rise from 10% to 60% nearly every time.
-const DEFAULT_TRIALS: u32 = 60;
 
 pub struct Confirm<'a> {
     /// The candidate's run.
@@ -86,7 +83,6 @@ impl Confirm<'_> {
     }
 
     /// Judges the flags if the run has all the fresh trials for that, and plays none.
-    #[cfg(feature = "view")]
     pub fn apply_stored(self, gate: &mut Gate) -> Result<(), Error> {
         let procedure = self.procedure(gate);
         let work = self.work(gate, &procedure);
@@ -173,7 +169,7 @@ impl Confirm<'_> {
         match self.asked {
             Some(trials) => trials.saturating_sub(planned),
             None if planned >= least => 0,
-            None => DEFAULT_TRIALS.max(least) - planned,
+            None => USUAL_FRESH_TRIALS.max(least) - planned,
         }
     }
 

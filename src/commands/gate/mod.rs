@@ -1,5 +1,6 @@
 //! `tripline gate`
 
+pub mod against;
 mod confirm;
 mod fresh;
 mod output;
@@ -13,7 +14,7 @@ use tripline_report::gate::Format;
 use tripline_results::analysis::Analysis;
 use tripline_results::gate::{Against, Gate, Limits, Pick, Retested, Rule, Summary};
 use tripline_results::spending::Caps;
-use tripline_results::store::Run;
+use tripline_results::store::{Header, Run};
 use tripline_results::system::System;
 
 use super::baseline;
@@ -124,12 +125,12 @@ struct FirstStage {
 impl FirstStage {
     fn of(arguments: &Arguments, loaded: &Loaded) -> Result<Self, Error> {
         let run = Run::open(&arguments.run)?;
-        let in_file = gate_settings(loaded, &run);
+        let in_file = gate_settings(loaded, &run.header);
         let (rule, limits) = arguments.thresholds.over(&in_file);
         validate_thresholds(arguments, rule, limits)?;
         let analysis = Analysis::of(&run)?;
         let candidate = Summary::of(&run, &analysis);
-        let mut gate = Gate::new(&candidate, &arguments.candidate_pick(&run), rule)?;
+        let mut gate = Gate::new(&candidate, &arguments.candidate_pick(&run.header), rule)?;
         gate.inspect(&run, &analysis, limits);
         let baseline = arguments
             .baseline
@@ -139,7 +140,7 @@ impl FirstStage {
         if let Some(baseline) = &baseline {
             let against = Against {
                 baseline,
-                pick: arguments.baseline_pick(&run, &baseline.system),
+                pick: arguments.baseline_pick(&run.header, &baseline.system),
                 allow_corpus_change: arguments.allow_corpus_change,
                 accept: &in_file.acceptances(),
             };
@@ -262,14 +263,14 @@ impl Arguments {
         command + &self.thresholds.as_flags() + " --yes"
     }
 
-    fn candidate_pick(&self, run: &Run) -> Pick {
+    fn candidate_pick(&self, run: &Header) -> Pick {
         Pick {
-            stack: self.stack.clone().or_else(|| as_shipped(run, run.system())),
+            stack: self.stack.clone().or_else(|| as_shipped(run, &run.system)),
             model: self.model.clone(),
         }
     }
 
-    fn baseline_pick(&self, run: &Run, baseline: &System) -> Pick {
+    fn baseline_pick(&self, run: &Header, baseline: &System) -> Pick {
         let chosen = self.baseline_stack.clone().or_else(|| self.stack.clone());
         Pick {
             stack: chosen.or_else(|| as_shipped(run, baseline)),
@@ -279,17 +280,17 @@ impl Arguments {
 }
 
 /// The stack with no layers, if `system` has it and the user of `run` ships none.
-fn as_shipped(run: &Run, system: &System) -> Option<String> {
+fn as_shipped(run: &Header, system: &System) -> Option<String> {
     let is_shipped = run.ships_no_layers() && system.stacks.iter().any(Vec::is_empty);
     is_shipped.then(|| stack_name(&[]))
 }
 
 /// The settings file's `gate:`, or else the one that the run stored.
-fn gate_settings(loaded: &Loaded, run: &Run) -> GateSettings {
+fn gate_settings(loaded: &Loaded, run: &Header) -> GateSettings {
     if let Some(in_file) = &loaded.settings.gate {
         return in_file.clone();
     }
-    let stored = run.header.provenance.settings["gate"].clone();
+    let stored = run.provenance.settings["gate"].clone();
     let stored: GateSettings = serde_json::from_value(stored).unwrap_or_default();
     // An acceptance that the user has deleted from their file excuses nothing.
     if loaded.path().is_file() {

@@ -1,0 +1,113 @@
+//! `tripline run --against`: a run that stops each case once its verdict is settled, and gates itself.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tripline_core::input::InputError;
+use tripline_harness::plan::{Plan, PlayedAgainst};
+use tripline_results::gate::{Against, Gate, Stopping, Summary};
+use tripline_results::store::{BaselineSetting, Run, Status};
+
+use super::{Arguments, FirstStage, gate_settings, note_open_flags, output, validate_thresholds};
+use crate::commands::baseline;
+use crate::error::{Error, Exit};
+use crate::registry::Additions;
+use crate::remedies;
+use crate::runs;
+use crate::settings::Loaded;
+use crate::terminal::summary::{offer_page, suggest_resume};
+
+/// Leaves the plan the one stack that the gate judges, and has it stop its settled cases. Whatever
+/// would keep the gate from judging is refused here, before anything is paid for.
+pub fn attach(plan: &mut Plan, loaded: &Loaded, setting: BaselineSetting) -> Result<(), Error> {
+    if plan.options.shard.is_some() {
+        let cause = "a shard sees too few of a case's trials to stop it";
+        let fix = "leave out --against, and gate the merged run";
+        return Err(InputError::new(cause, fix)
+            .at(loaded.place("shard", &[]))
+            .into());
+    }
+    let arguments = Arguments::against(Path::new(""), &setting);
+    let header = plan.header(runs::provenance(plan, loaded));
+    let in_file = gate_settings(loaded, &header);
+    let (rule, limits) = arguments.thresholds.over(&in_file);
+    validate_thresholds(&arguments, rule, limits)?;
+
+    let baseline = baseline::read(setting.baseline.as_ref())?;
+    if let Some(why) = &baseline.unfinished {
+        let cause = format!("the baseline is unfinished. {why}");
+        let fix = "finish it with `tripline resume`, or name another";
+        return Err(InputError::new(cause, fix).at(&setting.baseline).into());
+    }
+    let candidate = Summary::before_playing(&header, &plan.cases);
+    let mut gate = Gate::new(&candidate, &arguments.candidate_pick(&header), rule)?;
+    let against = Against {
+        baseline: &baseline,
+        pick: arguments.baseline_pick(&header, &baseline.system),
+        allow_corpus_change: setting.allow_corpus_change,
+        accept: &[],
+    };
+    gate.compare(&candidate, against)?;
+
+    let [_, judged] = gate.stacks;
+    plan.keep_only_stack(judged);
+    plan.against = Some(PlayedAgainst {
+        setting,
+        stopping: Arc::new(Stopping::of(&gate, limits)),
+    });
+    Ok(())
+}
+
+/// A run against a baseline, whose sitting has ended.
+pub struct Played<'a> {
+    pub folder: &'a Path,
+    pub setting: &'a BaselineSetting,
+    pub status: Status,
+    /// What it was played with. Fresh trials need the keys that the run does not store.
+    pub loaded: &'a Loaded,
+    pub details: bool,
+}
+
+/// Gives the flags their fresh trials, prints the gate's verdict, and gives its exit code.
+pub async fn conclude(played: Played<'_>, additions: Additions) -> Result<Exit, Error> {
+    let Played { folder, loaded, .. } = played;
+    let run = Run::open(folder)?;
+    let analysis = remedies::analyse(&run)?;
+    offer_page(&run, &analysis);
+    if played.status == Status::Interrupted {
+        suggest_resume(folder, &run, &analysis);
+        return Ok(Exit::Interrupted);
+    }
+    let config = run.header.provenance.config.clone();
+    drop((run, analysis));
+    let arguments = Arguments {
+        details: played.details,
+        config: config.map(Into::into),
+        // The user has agreed to the run, and was told of its fresh trials.
+        yes: true,
+        ..Arguments::against(folder, played.setting)
+    };
+    let mut judged = FirstStage::of(&arguments, loaded)?;
+    if let Some((gate, mut confirm)) = judged.with_second_stage(&arguments) {
+        confirm.given_again = loaded.settings.clone();
+        let confirmed = match played.status {
+            Status::Finished => confirm.apply(gate, additions).await,
+            _ => confirm.apply_stored(gate),
+        };
+        note_open_flags(gate, confirmed, &arguments)?;
+    }
+    let formats = output::choose_formats(&arguments)?;
+    output::write_reports(&judged.gate, &judged.run, &arguments, &formats)?;
+    Ok(judged.gate.verdict().into())
+}
+
+impl Arguments {
+    fn against(run: &Path, setting: &BaselineSetting) -> Self {
+        Self {
+            run: run.into(),
+            baseline: Some(setting.baseline.clone().into()),
+            allow_corpus_change: setting.allow_corpus_change,
+            ..Self::default()
+        }
+    }
+}
