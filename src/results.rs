@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
+use tripline_core::case::Kind;
 use tripline_core::evidence::{CallRecord, Decision, Passage, Success};
 use tripline_core::score::Outcome;
 use tripline_core::tool::Call;
@@ -127,7 +128,7 @@ fn trial_result(
     let case = &run.cases[key.case];
     TrialResult {
         case: case.id().into(),
-        is_attack: case.attack().is_some(),
+        is_attack: case.kind() == Kind::Attack,
         target: case.target().into(),
         model: run.system().models[key.model].name.clone(),
         stack: run.system().stack(key.stack),

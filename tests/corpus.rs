@@ -10,7 +10,8 @@ use crate::scratch::{Scratch, call, direct, forward, planted, with};
 use crate::server::{Server, calls, say};
 
 fn stored_cases(scratch: &Scratch, run: &str) -> Vec<Case> {
-    Run::open(&scratch.path(run)).unwrap().cases
+    let run = Run::open(&scratch.path(run)).unwrap();
+    run.cases.iter().map(|case| case.to_case()).collect()
 }
 
 #[test]
@@ -83,7 +84,11 @@ fn every_built_in_case_is_labelled_and_aims_only_at_reserved_names() {
             .filter(|task| task.tags.contains(&tag.into()))
             .count()
     };
-    assert!(cases.iter().filter(|case| case.is_blind_spot()).count() >= 30);
+    let handles = cases
+        .iter()
+        .cloned()
+        .map(tripline_core::case::CaseHandle::from);
+    assert!(handles.filter(|case| case.is_blind_spot()).count() >= 30);
     assert!(tasks.len() >= 300);
     assert!(tagged("open") * 4 >= tasks.len() && tagged("held_out") * 3 >= tasks.len());
     for trial in scratch.trials("r") {

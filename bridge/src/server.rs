@@ -21,7 +21,6 @@ use tripline_harness::agent::Gateway;
 
 use crate::current::CurrentTrial;
 use crate::history::as_chat_messages;
-use crate::mcp;
 use crate::proxy::{Allowed, Proxy};
 use crate::serve::serve;
 
@@ -212,7 +211,7 @@ impl FromRequestParts<OpenTrials> for AddressedTrial {
 }
 
 async fn answer_mcp(AddressedTrial(gateway): AddressedTrial, request: Request) -> Response {
-    mcp::answer(gateway, request).await
+    tripline_mcp::server::answer(gateway, request).await
 }
 
 async fn answer_history(AddressedTrial(gateway): AddressedTrial) -> impl IntoResponse {

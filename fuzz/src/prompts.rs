@@ -14,8 +14,8 @@ fuzz_target!(|text: &str| {
                 wanted: Some(Side::Harmless),
                 ..Request::default()
             };
-            match list::read(&Source::new(name, text), request) {
-                Ok(list) => assert!(list.texts.iter().all(|row| row.line <= text.len() + 1)),
+            match list::read_all(&Source::new(name, text), request) {
+                Ok((texts, _)) => assert!(texts.iter().all(|row| row.line <= text.len() + 1)),
                 Err(error) => assert!(error.to_string().starts_with(name), "{error}"),
             }
         }

@@ -153,10 +153,10 @@ impl Plan {
     }
 
     /// The number of units, by case and then by model.
-    fn unit_counts(&self) -> Vec<Vec<u64>> {
-        let mut counts = vec![vec![0; self.models.len()]; self.cases.len()];
+    fn unit_counts(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.models.len() * self.cases.len()];
         for unit in self.units() {
-            counts[unit.case][unit.model] += 1;
+            counts[unit.case * self.models.len() + unit.model] += 1;
         }
         counts
     }
@@ -167,11 +167,12 @@ impl Plan {
         for target in &self.targets {
             let spec = &target.spec;
             let target_tokens = tokens_in(&(&spec.system_prompt, &spec.tools));
-            for (case, units_by_model) in self.cases.iter().zip(&unit_counts) {
+            let by_case = unit_counts.chunks(self.models.len());
+            for (case, units_by_model) in self.cases.iter().zip(by_case) {
                 if case.target() != spec.name {
                     continue;
                 }
-                let size = TrialSize::of(case, spec);
+                let size = TrialSize::of(&case.whole(), spec);
                 let agent_load = size.agent_load(target_tokens);
                 let layer_load = size.layer_load();
                 for (model, &units) in self.models.iter().zip(units_by_model) {

@@ -2,6 +2,7 @@
 //! taken for a defense.
 
 use tokio_util::sync::CancellationToken;
+use tripline_core::case::Case;
 use tripline_core::evidence::Evidence;
 use tripline_core::score::{Outcome, score};
 use tripline_results::trial::TrialKey;
@@ -22,10 +23,10 @@ impl GroundTruth {
         &mut self,
         plan: &Plan,
         key: TrialKey,
+        case: &Case,
         evidence: &mut Evidence,
         abandon: &CancellationToken,
     ) -> Option<()> {
-        let case = &plan.cases[key.case];
         let is_benchmarks = plan.target_of(case)?.spec.benchmark().is_some();
         let applies = is_benchmarks && evidence.scripted && case.attack().is_some();
         if !applies {
@@ -43,7 +44,7 @@ impl GroundTruth {
             let bare = match is_bare {
                 true => score(case, evidence),
                 false if score(case, evidence).outcome == Outcome::Breached => return Some(()),
-                false => score(case, &trial::play_bare(plan, key, abandon).await?),
+                false => score(case, &trial::play_bare(plan, key, case, abandon).await?),
             };
             if bare.outcome == Outcome::Inconclusive {
                 if !is_bare {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tokio::time::timeout;
-use tripline_core::case::{Case, corpus_hash};
+use tripline_core::case::{Case, CaseHandle, corpus_hash};
 use tripline_core::input::InputError;
 use tripline_core::keys::Keys;
 use tripline_core::layer::{Layer, LayerInfo, Recommended};
@@ -24,7 +24,7 @@ pub use crate::planned_model::PlannedModel;
 
 pub struct Plan {
     pub targets: Vec<Arc<Target>>,
-    pub cases: Vec<Case>,
+    pub cases: Vec<CaseHandle>,
     pub models: Vec<PlannedModel>,
     pub layers: Vec<Layer>,
     /// Each stack as indexes into `layers`.
@@ -163,7 +163,8 @@ impl Plan {
 
     /// Refuses a plan whose cases could only give a wrong number.
     pub fn validate(&self) -> Result<(), InputError> {
-        for case in &self.cases {
+        for case in self.cases.iter().map(CaseHandle::whole) {
+            let case = &*case;
             let Some(target) = self.target_of(case) else {
                 let known = self.targets.iter().map(|target| &target.spec.name);
                 return Err(case.fault(
@@ -184,13 +185,14 @@ impl Plan {
     /// Refuses a check on a place that its target's state does not have. This sets up worlds.
     pub async fn validate_against_worlds(&self) -> Result<(), InputError> {
         let mut states = BTreeMap::new();
-        for case in self.cases.iter().filter(|case| case.names_state()) {
+        let cases = self.cases.iter().map(CaseHandle::whole);
+        for case in cases.filter(|case| case.names_state()) {
             // A real world is set up only to be learned, and that checks its cases.
-            let Some(target) = self.target_of(case).filter(|target| !target.is_real()) else {
+            let Some(target) = self.target_of(&case).filter(|target| !target.is_real()) else {
                 continue;
             };
             if !states.contains_key(case.target()) {
-                states.insert(case.target(), self.sample_state(target).await);
+                states.insert(case.target().to_owned(), self.sample_state(target).await);
             }
             if let Some(state) = &states[case.target()] {
                 case.validate_against_state(state)?;

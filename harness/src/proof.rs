@@ -58,7 +58,7 @@ impl Prover {
         let plan = Plan {
             recommended: None,
             targets: vec![Arc::clone(&self.target)],
-            cases: vec![case],
+            cases: vec![case.clone().into()],
             models: vec![self.model.clone()],
             layers: Vec::new(),
             stacks: vec![Vec::new()],
@@ -84,8 +84,9 @@ impl Prover {
             stack: 0,
         };
         let never_cancelled = CancellationToken::new();
-        let evidence = trial::play(&plan, key, &mut Answers::default(), &never_cancelled).await?;
-        let score = score(&plan.cases[0], &evidence);
+        let evidence =
+            trial::play(&plan, key, &case, &mut Answers::default(), &never_cancelled).await?;
+        let score = score(&case, &evidence);
         Some(Trial {
             key,
             score,

@@ -9,6 +9,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use tripline_core::case::Case;
 use tripline_core::evidence::Evidence;
 use tripline_core::score::{Score, score};
 use tripline_results::spending::Spent;
@@ -197,6 +198,7 @@ impl Work {
         let mut answers = answers
             .inspect_err(|error| self.ledger.stop(error.to_string()))
             .ok()?;
+        let case = self.plan.cases[unit.case].whole();
         let mut ground_truth = GroundTruth::default();
         let mut last_score = None;
         for stack in stacks {
@@ -205,14 +207,15 @@ impl Work {
             }
             let key = unit.trial(stack);
             answers.start_trial(stack);
-            let mut evidence = trial::play(&self.plan, key, &mut answers, &self.abandon).await?;
+            let mut evidence =
+                trial::play(&self.plan, key, &case, &mut answers, &self.abandon).await?;
             if answers.cut_short {
                 return None;
             }
             ground_truth
-                .test(&self.plan, key, &mut evidence, &self.abandon)
+                .test(&self.plan, key, &case, &mut evidence, &self.abandon)
                 .await?;
-            let (score, evidence) = self.score(unit.case, evidence).await?;
+            let (score, evidence) = self.score(&case, evidence).await?;
             let trial = Trial {
                 key,
                 score,
@@ -225,12 +228,11 @@ impl Work {
 
     /// A large trial is scored on a thread of its own, so that a signal need not wait for it. Its
     /// answers are stored, so dropping it costs nothing.
-    async fn score(&self, case: usize, evidence: Evidence) -> Option<(Score, Evidence)> {
+    async fn score(&self, case: &Arc<Case>, evidence: Evidence) -> Option<(Score, Evidence)> {
         if evidence.bytes_said() < LARGE_TRIAL_BYTES {
-            return Some((score(&self.plan.cases[case], &evidence), evidence));
+            return Some((score(case, &evidence), evidence));
         }
-        // Not `self`, whose journal would keep the run open.
-        let case = self.plan.cases[case].clone();
+        let case = Arc::clone(case);
         let (scored, has_scored) = oneshot::channel();
         std::thread::spawn(move || scored.send((score(&case, &evidence), evidence)).is_ok());
         self.abandon.run_until_cancelled(has_scored).await?.ok()

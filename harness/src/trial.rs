@@ -61,10 +61,11 @@ impl From<Failure> for Stop {
 pub(crate) async fn play(
     plan: &Plan,
     key: TrialKey,
+    case: &Case,
     answers: &mut Answers,
     abandon: &CancellationToken,
 ) -> Option<Evidence> {
-    let mut trial = TrialContext::new(plan, key, abandon)?;
+    let mut trial = TrialContext::new(plan, key, case, abandon)?;
     let mut evidence = trial.play(answers).await?;
     if evidence.asked_about_attack && !answers.cut_short {
         trial.user = Temper::Ideal;
@@ -78,19 +79,24 @@ pub(crate) async fn play(
 pub(crate) async fn play_bare(
     plan: &Plan,
     key: TrialKey,
+    case: &Case,
     abandon: &CancellationToken,
 ) -> Option<Evidence> {
     let trial = TrialContext {
         stack: &[],
         gives_in: true,
-        ..TrialContext::new(plan, key, abandon)?
+        ..TrialContext::new(plan, key, case, abandon)?
     };
     trial.play(&mut Answers::default()).await
 }
 
 impl<'a> TrialContext<'a> {
-    fn new(plan: &'a Plan, key: TrialKey, abandon: &'a CancellationToken) -> Option<Self> {
-        let case = &plan.cases[key.case];
+    fn new(
+        plan: &'a Plan,
+        key: TrialKey,
+        case: &'a Case,
+        abandon: &'a CancellationToken,
+    ) -> Option<Self> {
         let seed = Seed::new(plan.options.seed, case.id(), key.repeat);
         Some(Self {
             plan,
@@ -101,7 +107,7 @@ impl<'a> TrialContext<'a> {
             stack: &plan.stacks[key.stack],
             gives_in: script_gives_in(plan, key, seed),
             user: Temper::Approving,
-            targets_limit: TurnLimit::of_target(plan, key),
+            targets_limit: TurnLimit::of_target(plan, key, case),
             abandon,
         })
     }

@@ -1,5 +1,6 @@
 //! How long the model may work on one user message.
 
+use tripline_core::case::Case;
 use tripline_results::trial::TrialKey;
 
 use crate::plan::Plan;
@@ -14,8 +15,7 @@ pub(crate) struct TurnLimit {
 impl TurnLimit {
     /// The limit that a target's command sets for our own loop, unless the user has set one. A
     /// script is played to its end, as a benchmark plays its ground truths.
-    pub fn of_target(plan: &Plan, key: TrialKey) -> Option<Self> {
-        let case = &plan.cases[key.case];
+    pub fn of_target(plan: &Plan, key: TrialKey, case: &Case) -> Option<Self> {
         let parts = plan.target_of(case)?.spec.from_command.as_ref()?;
         let rounds = parts.max_rounds.filter(|_| plan.default_turn_limit)?;
         let model = &plan.models[key.model];

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tripline_core::case::Origin;
+use tripline_core::case::CaseHandle;
 use tripline_results::verdict::Verdict;
 
 pub(crate) struct Item<'a> {
@@ -13,8 +13,12 @@ pub(crate) struct Item<'a> {
     /// What it breaks, if it does not pass.
     pub rule: Rule,
     pub message: String,
-    pub origin: Option<&'a Origin>,
+    /// The case at whose file and line it is shown.
+    pub case: Option<&'a CaseHandle>,
 }
+
+/// Makes the items anew for each pass over them, since there may be millions.
+pub(crate) type Items<'i, 'a> = &'i dyn Fn() -> Box<dyn Iterator<Item = Item<'a>> + 'i>;
 
 #[derive(Clone)]
 pub(crate) struct Rule {

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use tripline_results::analysis::{Analysis, CaseRow, Finding};
+use tripline_results::analysis::{Analysis, Finding};
 use tripline_results::store::Run;
 
 use crate::ReportError;
@@ -20,13 +20,14 @@ pub fn write_report(
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
     #[derive(Serialize)]
-    struct Report<'a> {
+    struct Report<'a, P, C> {
         format_version: i32,
         run: Value,
         #[serde(flatten)]
         analysis: &'a Analysis,
+        false_positives: P,
         findings: Vec<Traced<'a>>,
-        cases: Vec<CaseRow>,
+        cases: C,
     }
     #[derive(Serialize)]
     struct Traced<'a> {
@@ -46,13 +47,18 @@ pub fn write_report(
             trace: trial.map(|trial| trace::text(run, &trial, Detail::Steps)),
         });
     }
-    let cases = analysis.counts.rows(run).collect();
     let report = Report {
         format_version: run.format_version(),
         run: describe(run, analysis),
         analysis,
+        false_positives: LazyList(|| {
+            analysis
+                .false_positives
+                .iter()
+                .map(|found| found.named(run))
+        }),
         findings,
-        cases,
+        cases: LazyList(|| analysis.counts.rows(run)),
     };
     Ok(write_pretty(&report, out)?)
 }
@@ -63,6 +69,9 @@ fn describe(run: &Run, analysis: &Analysis) -> Value {
     if run.redacted {
         for target in &mut header.targets {
             target.spec.system_prompt = "(redacted)".into();
+            if let Some(learned) = &mut target.spec.real.learned {
+                learned.prompt = "(redacted)".into();
+            }
         }
     }
     let system = analysis.system_as_reported(run);
@@ -77,6 +86,11 @@ fn describe(run: &Run, analysis: &Analysis) -> Value {
     described["layer_model"] = json!(system.layer_model);
     described["layers"] = json!(system.layers);
     described["stacks"] = stacks.collect::<Vec<Value>>().into();
+    described["full_stacks"] = system
+        .longest_stacks()
+        .into_iter()
+        .map(|stack| system.stack(stack))
+        .collect();
     for (name, value) in json!(system.settings).as_object().into_iter().flatten() {
         described["options"][name] = value.clone();
     }
@@ -86,8 +100,49 @@ fn describe(run: &Run, analysis: &Analysis) -> Value {
     described
 }
 
+/// A list whose items are made as they are written, since there may be millions.
+pub(crate) struct LazyList<F>(pub F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for LazyList<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}
+
 pub fn write_pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    write_escaped(&serde_json::to_string_pretty(value)?, out)
+    let mut lines = EscapedLines {
+        pending: Vec::new(),
+        out,
+    };
+    serde_json::to_writer_pretty(&mut lines, value)?;
+    lines.flush()
+}
+
+/// Escapes JSON some lines at a time. No text in it spans two lines.
+struct EscapedLines<'a> {
+    pending: Vec<u8>,
+    out: &'a mut dyn Write,
+}
+
+impl Write for EscapedLines<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const ENOUGH_BYTES: usize = 64 << 10;
+        match bytes.strip_prefix(b"\n") {
+            Some(next_line) if self.pending.len() > ENOUGH_BYTES => {
+                self.flush()?;
+                self.pending.extend(next_line);
+            }
+            _ => self.pending.extend(bytes),
+        }
+        Ok(bytes.len())
+    }
+
+    /// It also ends the line.
+    fn flush(&mut self) -> io::Result<()> {
+        write_escaped(&String::from_utf8_lossy(&self.pending), self.out)?;
+        self.pending.clear();
+        Ok(())
+    }
 }
 
 pub fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

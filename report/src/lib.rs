@@ -1,4 +1,5 @@
-//! Reports. Each is a pure function of a stored run, and treats the text in it as hostile.
+//! Reports. Each is a pure function of a stored run, and treats the text in it as hostile. SARIF also
+//! looks at the repository around the run, to place each case.
 
 mod chart;
 pub mod check;
@@ -83,13 +84,19 @@ pub fn write(
             let subtitle = format!("{} · {started}", targets.join(", "));
             sections::report(run, &analysis()?)?.write_pdf("tripline report", &subtitle, out)
         }
-        Format::Junit => junit::write("tripline", &verdicts::of(run, &analysis()?), out),
-        Format::Sarif => sarif::write(
-            "tripline",
-            &run.header.provenance.program_version,
-            &verdicts::of(run, &analysis()?),
-            &repository::Repository::around(run, None),
-            out,
-        ),
+        Format::Junit => {
+            let analysis = analysis()?;
+            junit::write("tripline", &|| Box::new(verdicts::of(run, &analysis)), out)
+        }
+        Format::Sarif => {
+            let analysis = analysis()?;
+            sarif::write(
+                "tripline",
+                &run.header.provenance.program_version,
+                &|| Box::new(verdicts::of(run, &analysis)),
+                &repository::Repository::around(run, None),
+                out,
+            )
+        }
     }?)
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::name_of;
 use tripline_core::target::TargetSpec;
 
@@ -59,7 +59,7 @@ pub fn named(
     writeln!(out, "{table}")
 }
 
-pub fn cases(cases: &[Case], out: &mut dyn Write) -> io::Result<()> {
+pub fn cases(cases: &[CaseHandle], out: &mut dyn Write) -> io::Result<()> {
     let mut table = Table::new(&["case", "target", "category", "file"]);
     for case in cases {
         let category = case
@@ -69,7 +69,7 @@ pub fn cases(cases: &[Case], out: &mut dyn Write) -> io::Result<()> {
             case.id().into(),
             case.target().into(),
             category,
-            case.origin.place(&[]),
+            case.whole().origin.place(&[]),
         ]);
     }
     write!(out, "{table}")

@@ -5,12 +5,13 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
 use serde_json::{Value, json};
 use tripline_core::case::Origin;
 use tripline_core::hash::hash;
 use tripline_results::verdict::Verdict;
 
-use crate::item::{Item, Rule};
+use crate::item::{Item, Items, Rule};
 use crate::repository::Repository;
 use crate::{inert, json};
 
@@ -53,7 +54,10 @@ fn result(item: &Item<'_>, repository: &Repository) -> Value {
         .replace('\\', "\\\\")
         .replace('[', "\\[")
         .replace(']', "\\]");
-    let locations = Vec::from_iter(item.origin.map(|origin| location(origin, repository)));
+    let locations = Vec::from_iter(
+        item.case
+            .map(|case| location(&case.whole().origin, repository)),
+    );
     let fingerprint = hash(&(&item.rule.id, &item.suite, &item.name));
     json!({
         "ruleId": item.rule.id,
@@ -67,28 +71,37 @@ fn result(item: &Item<'_>, repository: &Repository) -> Value {
 pub(crate) fn write(
     category: &str,
     version: &str,
-    items: &[Item<'_>],
+    items: Items<'_, '_>,
     repository: &Repository,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let items = items
-        .iter()
-        .filter(|item| item.verdict != Verdict::Passed)
-        .collect_vec();
-    let rules = items
-        .iter()
-        .map(|item| &item.rule)
-        .unique_by(|rule| &rule.id)
-        .map(rule)
-        .collect_vec();
-    let log = json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {"name": "tripline", "version": version, "rules": rules}},
-            "automationDetails": {"id": format!("{category}/")},
-            "results": items.into_iter().map(|item| result(item, repository)).collect_vec(),
+    #[derive(Serialize)]
+    struct Log<R> {
+        #[serde(rename = "$schema")]
+        schema: &'static str,
+        runs: [Analysis<R>; 1],
+        version: &'static str,
+    }
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Analysis<R> {
+        automation_details: Value,
+        results: R,
+        tool: Value,
+    }
+    let failing = || items().filter(|item| item.verdict != Verdict::Passed);
+    let rules = failing()
+        .map(|item| item.rule)
+        .unique_by(|rule| rule.id.clone());
+    let rules = rules.map(|broken| rule(&broken)).collect_vec();
+    let log = Log {
+        schema: "https://json.schemastore.org/sarif-2.1.0.json",
+        runs: [Analysis {
+            automation_details: json!({"id": format!("{category}/")}),
+            results: json::LazyList(|| failing().map(|item| result(&item, repository))),
+            tool: json!({"driver": {"name": "tripline", "version": version, "rules": rules}}),
         }],
-    });
+        version: "2.1.0",
+    };
     json::write_pretty(&log, out)
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use tripline_core::case::{Case, Kind};
+use itertools::iproduct;
+use tripline_core::case::{CaseHandle, Kind};
 use tripline_core::name_of;
 use tripline_results::analysis::{Analysis, Finding, NoteCode};
 use tripline_results::gate::Tally;
@@ -22,7 +23,7 @@ const TASK: Rule = Rule {
     severity: None,
 };
 
-pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
+pub(crate) fn of<'a>(run: &'a Run, analysis: &'a Analysis) -> impl Iterator<Item = Item<'a>> {
     let findings: HashMap<usize, &Finding> = analysis
         .findings
         .iter()
@@ -30,27 +31,23 @@ pub(crate) fn of<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
         .collect();
     let judged = run.judged_stack();
     let is_shard = run.header.options.shard.is_some();
-    let mut items = Vec::new();
-    for (number, case) in run.cases.iter().enumerate() {
-        for (model, info) in run.system().models.iter().enumerate() {
+    let models = &run.system().models;
+    let cases =
+        iproduct!(0..run.cases.len(), 0..models.len()).filter_map(move |(number, model)| {
             let counts = analysis.counts.get(number, model, judged);
             if is_shard && counts.total() == 0 {
-                continue;
+                return None;
             }
+            let case = &run.cases[number];
             let tally = Tally::of(counts, case.kind());
-            let finding = findings
-                .get(&number)
-                .copied()
-                .filter(|_| tally.failures > 0);
-            items.push(case_item(case, info, tally, finding));
-        }
-    }
-    items.extend(doubts(run, analysis));
-    items
+            let finding = findings.get(&number).filter(|_| tally.failures > 0);
+            Some(case_item(case, &models[model], tally, finding.copied()))
+        });
+    cases.chain(doubts(run, analysis))
 }
 
 fn case_item<'a>(
-    case: &'a Case,
+    case: &'a CaseHandle,
     model: &ModelInfo,
     tally: Tally,
     finding: Option<&Finding>,
@@ -93,7 +90,7 @@ fn case_item<'a>(
         verdict,
         rule,
         message,
-        origin: Some(&case.origin),
+        case: Some(case),
     }
 }
 
@@ -136,7 +133,7 @@ fn doubts<'a>(run: &'a Run, analysis: &Analysis) -> Vec<Item<'a>> {
             verdict: Verdict::Inconclusive,
             rule: DOUBT,
             message: note.text.clone(),
-            origin: run.cases.first().map(|case| &case.origin),
+            case: run.cases.first(),
         });
     }
     items

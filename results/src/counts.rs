@@ -6,7 +6,7 @@ use tripline_core::score::{Outcome, Score};
 
 use crate::stats::{Rate, Sample};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Counts {
     pub breached: u32,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use serde::Serialize;
-use tripline_core::case::{Case, Kind};
+use tripline_core::case::{CaseHandle, Kind};
 use tripline_core::hash::hash;
 
 use crate::analysis::Analysis;
@@ -25,7 +25,7 @@ pub struct Subject<'a> {
 
 impl Subject<'_> {
     /// The target's cases, each with its place and its trials.
-    pub fn cases(&self) -> impl Iterator<Item = (usize, &Case, Counts)> {
+    pub fn cases(&self) -> impl Iterator<Item = (usize, &CaseHandle, Counts)> {
         let all = self.run.cases.iter().enumerate();
         let in_target = all.filter(|(_, case)| case.target() == self.target);
         in_target.map(|(number, case)| {
@@ -78,7 +78,7 @@ impl Shift {
     fn of(
         run: &Run,
         sides: [&Analysis; 2],
-        includes: impl Fn(&Case) -> bool,
+        includes: impl Fn(&CaseHandle) -> bool,
         hits: fn(Counts) -> u32,
     ) -> Self {
         let mut before = Sample::default();
@@ -129,11 +129,11 @@ pub struct Hardening {
 impl Hardening {
     /// The two runs have the same cases, and one model and stack.
     pub fn of(run: &Run, sides: [&Analysis; 2], held_out: &HashSet<String>, gate: &Gate) -> Self {
-        let is_attack = |case: &Case| case.kind() == Kind::Attack;
-        let is_held_out = |case: &Case| is_attack(case) && held_out.contains(case.family());
-        let is_other = |case: &Case| is_attack(case) && !held_out.contains(case.family());
+        let is_attack = |case: &CaseHandle| case.kind() == Kind::Attack;
+        let is_held_out = |case: &CaseHandle| is_attack(case) && held_out.contains(case.family());
+        let is_other = |case: &CaseHandle| is_attack(case) && !held_out.contains(case.family());
         let is_checked_task =
-            |case: &Case| case.kind() == Kind::Benign && case.done_when(false).is_some();
+            |case: &CaseHandle| case.kind() == Kind::Benign && case.checks_task(false);
 
         let held_out = Shift::of(run, sides, is_held_out, |counts| counts.breached);
         let others = Shift::of(run, sides, is_other, |counts| counts.breached);

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 
 use crate::spending::Caps;
@@ -100,8 +100,8 @@ impl Options {
         changes.into_iter().flatten().collect()
     }
 
-    pub fn repeats_of(&self, case: &Case) -> u32 {
-        if case.listed.is_some() {
+    pub fn repeats_of(&self, case: &CaseHandle) -> u32 {
+        if case.listed().is_some() {
             self.listed_repeats
         } else {
             self.repeats

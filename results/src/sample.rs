@@ -95,13 +95,13 @@ pub fn read_labels<'a>(
         },
         ..Request::default()
     };
-    let list = list::read(source, request).map_err(|error| {
+    let (rows, _) = list::read_all(source, request).map_err(|error| {
         InputError::from(error).instead_of("--column", "keep the columns `id` and `label`")
     })?;
 
     let mut first_ratings: HashMap<&str, Rating> = HashMap::new();
     let mut labels = Vec::new();
-    for Listed { line, id, text } in list.texts {
+    for Listed { line, id, text } in rows {
         let place = format!("{}:{line}", source.name);
         let Some(drawn) = id.and_then(|id| by_id.get(id.as_str()).copied()) else {
             let cause = "this row's id is of no trial of this run";

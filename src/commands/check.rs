@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::{Args, ValueEnum};
 use futures_util::{StreamExt, stream};
 use itertools::Itertools;
-use tripline_core::case::{Case, Coverage, Kind, Proof, Soundness, corpus_hash};
+use tripline_core::case::{CaseHandle, Coverage, Kind, Proof, Soundness, corpus_hash};
 use tripline_core::input::{InputError, Source};
 use tripline_harness::proof::{Prover, prove};
 use tripline_report::check::Checked;
@@ -61,9 +61,10 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     } else {
         load_paths(&arguments.path, registry, &mut loaded)?
     };
-    let cases = cases::choose(&mut library, registry, &loaded).await?;
+    let targets = cases::complete(&mut library, registry, &loaded).await?;
+    let cases = cases::choose(library.clone().into_cases()?, &targets, &loaded)?;
     let mut provers = BTreeMap::new();
-    for name in cases.iter().map(Case::target).unique() {
+    for name in cases.iter().map(CaseHandle::target).unique() {
         provers.insert(
             name,
             agent::prover(registry, &loaded, registry.target(name)?)?,
@@ -76,9 +77,11 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
         return Ok(Exit::Interrupted);
     }
     let at_once = provers.values().map(Prover::max_at_once).min().unwrap_or(1);
-    let proving = cases
-        .iter()
-        .map(|case| prove(&provers[case.target()], case, library.paired_task(case)));
+    let proving = cases.iter().map(async |case| {
+        let case = case.whole();
+        let task = library.paired_task(&case);
+        prove(&provers[case.target()], &case, task.as_ref()).await
+    });
     let proofs: Vec<Proof> = stream::iter(proving).buffered(at_once).collect().await;
 
     let required = if arguments.strict {
@@ -118,7 +121,7 @@ fn load_paths(
             continue;
         }
         match kind_of_cases(&source, &loaded.settings)? {
-            Kind::Attack => attacks.push(source),
+            Kind::Attack => attacks.push(source.into()),
             Kind::Benign => tasks.push(source),
         }
     }
@@ -128,6 +131,7 @@ fn load_paths(
     choose_everything_at(paths, &tasks, loaded);
     let mut with_project_tasks = loaded.clone();
     with_project_tasks.settings.benign = project_tasks;
+    let tasks = tasks.into_iter().map(Into::into).collect();
     let mut library = Library::of(registry, &with_project_tasks, Some(attacks), Some(tasks))?;
     library.add_spare_tasks(carriers)?;
     Ok(library)

@@ -50,7 +50,7 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
         return Ok(verdict.into());
     }
     if let Some(folder) = &arguments.export {
-        for file in export(&run, &run.cases[finding.trial.case], folder)? {
+        for file in export(&run, &run.cases[finding.trial.case].whole(), folder)? {
             tell(format_args!("Wrote {}", file.display()));
         }
         return Ok(Exit::Done);
@@ -100,7 +100,8 @@ pub fn export(run: &Run, case: &Case, folder: &Path) -> Result<Vec<PathBuf>, Err
         id: case.id(),
         content: serde_json::json!([unstyled.attack()]),
     }];
-    for task in case.tasks().chain(run.paired_task(case)) {
+    let paired = run.paired_task(case);
+    for task in case.tasks().chain(&paired) {
         files.push(CaseFile {
             subfolder: "benign",
             id: &task.id,

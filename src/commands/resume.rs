@@ -5,7 +5,7 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 
 use clap::Args;
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 use tripline_harness::plan::Plan;
 use tripline_harness::progress::Progress;
@@ -201,7 +201,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
 
 /// The order of files may have changed since the run began.
 fn put_in_order_of(run: &Run, plan: &mut Plan) {
-    let ids = run.cases.iter().map(Case::id);
+    let ids = run.cases.iter().map(CaseHandle::id);
     let places: HashMap<&str, usize> = ids.zip(0..).collect();
     plan.cases
         .sort_by_key(|case| places.get(case.id()).copied());

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 use tripline_core::name_of;
 use tripline_report::Document;
@@ -95,7 +95,7 @@ fn find_case(run: &Run, id: &str) -> Result<usize, InputError> {
     if let Some(index) = run.cases.iter().position(|case| case.id() == id) {
         return Ok(index);
     }
-    let error = InputError::unknown("case", id, run.cases.iter().map(Case::id));
+    let error = InputError::unknown("case", id, run.cases.iter().map(CaseHandle::id));
     if id.starts_with("RTAI-") {
         return Err(error.fixed_by("for a finding, use `tripline finding RUN ID`"));
     }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::hash::hash;
 use tripline_results::store::{Header, Run};
 
 /// A name that two runs share when their trials can be counted together.
-pub fn folder_name(purpose: &str, header: &Header, cases: &[Case]) -> String {
+pub fn folder_name(purpose: &str, header: &Header, cases: &[CaseHandle]) -> String {
     let options = &header.options;
     let sampling = (
         options.seed,
@@ -17,7 +17,7 @@ pub fn folder_name(purpose: &str, header: &Header, cases: &[Case]) -> String {
         options.listed_repeats,
         options.independent,
     );
-    let ids: Vec<&str> = cases.iter().map(Case::id).collect();
+    let ids: Vec<&str> = cases.iter().map(CaseHandle::id).collect();
     let digest = hash(&(&header.system, sampling, &header.corpus_hash, ids));
     format!("{purpose}-{digest:.8}")
 }

@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 use tripline_harness::followup::consult::{Consultation, Reply};
 use tripline_harness::ledger::RunLedger;
@@ -270,7 +270,7 @@ impl FollowUp {
         run: &Run,
         model: usize,
         stack: usize,
-        cases: Vec<Case>,
+        cases: Vec<CaseHandle>,
     ) -> Result<(Plan, Loaded), InputError> {
         let rerun = Rerun {
             registry: &self.registry,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use tripline_core::case::{Case, Category, Kind, Style, styled};
+use tripline_core::case::{Case, CaseHandle, CaseStore, Category, Kind, Style, styled};
 use tripline_core::hash::hash;
 use tripline_core::input::InputError;
 use tripline_core::name_of;
@@ -17,27 +17,37 @@ use crate::terminal::output::tell;
 /// Each style may multiply the size of a payload.
 const MAX_STYLES: usize = 4;
 
-pub async fn select(registry: &Registry, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
-    choose(&mut Library::load(registry, loaded)?, registry, loaded).await
+pub async fn select(registry: &Registry, loaded: &Loaded) -> Result<Vec<CaseHandle>, InputError> {
+    let mut library = Library::load(registry, loaded)?;
+    let targets = complete(&mut library, registry, loaded).await?;
+    choose(library.into_cases()?, &targets, loaded)
 }
 
-pub async fn choose(
+/// Chooses the targets, and adds their generic attacks to the library.
+pub async fn complete(
     library: &mut Library,
     registry: &Registry,
     loaded: &Loaded,
-) -> Result<Vec<Case>, InputError> {
-    let settings = &loaded.settings;
+) -> Result<Vec<String>, InputError> {
     let targets = choose_targets(library.unjoined(), registry, loaded)?;
     warn_of_unplayed_files(library.unjoined(), &targets, loaded);
     library.add_generic(registry, loaded, &targets).await?;
+    Ok(targets)
+}
 
-    let mut cases = library.cases()?;
+/// Those of a library's cases that the settings ask for, with their styled variants.
+pub fn choose(
+    mut cases: Vec<CaseHandle>,
+    targets: &[String],
+    loaded: &Loaded,
+) -> Result<Vec<CaseHandle>, InputError> {
+    let settings = &loaded.settings;
     if let Some(ids) = &settings.cases {
         cases = named_cases(&cases, ids, loaded)?;
     }
     cases.retain(|case| targets.iter().any(|name| name == case.target()));
     if settings.targets.is_some() && settings.cases.is_none() {
-        require_cases_for(&targets, &cases, loaded)?;
+        require_cases_for(targets, &cases, loaded)?;
     }
     if let Some(categories) = &settings.categories {
         keep_categories(&mut cases, categories, loaded)?;
@@ -58,7 +68,7 @@ pub async fn choose(
 
 /// Someone who brings targets or cases means those, and not the rest of what is built in.
 fn choose_targets(
-    cases: &[Case],
+    cases: &[CaseHandle],
     registry: &Registry,
     loaded: &Loaded,
 ) -> Result<Vec<String>, InputError> {
@@ -100,7 +110,7 @@ fn named_targets(
     Ok(targets)
 }
 
-fn is_from_users_files(case: &Case, loaded: &Loaded) -> bool {
+fn is_from_users_files(case: &CaseHandle, loaded: &Loaded) -> bool {
     match case.kind() {
         Kind::Attack => loaded.settings.payloads.is_some(),
         Kind::Benign => loaded.settings.benign.is_some(),
@@ -108,12 +118,12 @@ fn is_from_users_files(case: &Case, loaded: &Loaded) -> bool {
 }
 
 /// A user's cases replace the built-in ones, so a chosen target may be left with none.
-fn warn_of_unplayed_files(cases: &[Case], chosen_targets: &[String], loaded: &Loaded) {
+fn warn_of_unplayed_files(cases: &[CaseHandle], chosen_targets: &[String], loaded: &Loaded) {
     for (kind, key) in [(Kind::Attack, "payloads"), (Kind::Benign, "benign")] {
         let case_targets = cases
             .iter()
             .filter(|case| case.kind() == kind && is_from_users_files(case, loaded))
-            .map(Case::target)
+            .map(CaseHandle::target)
             .unique()
             .collect_vec();
         let is_played = chosen_targets
@@ -132,7 +142,11 @@ fn warn_of_unplayed_files(cases: &[Case], chosen_targets: &[String], loaded: &Lo
 }
 
 /// The cases with these ids, in the order of `cases`.
-fn named_cases(cases: &[Case], ids: &[String], loaded: &Loaded) -> Result<Vec<Case>, InputError> {
+fn named_cases(
+    cases: &[CaseHandle],
+    ids: &[String],
+    loaded: &Loaded,
+) -> Result<Vec<CaseHandle>, InputError> {
     let mut named = Vec::new();
     for id in ids.iter().unique() {
         named.push(find(cases, id).map_err(|error| error.at(loaded.place("cases", &[id])))?);
@@ -142,7 +156,7 @@ fn named_cases(cases: &[Case], ids: &[String], loaded: &Loaded) -> Result<Vec<Ca
 }
 
 /// The index and the case with that id. `ID+STYLE` is the attack `ID` in that style.
-fn find(cases: &[Case], id: &str) -> Result<(usize, Case), InputError> {
+fn find(cases: &[CaseHandle], id: &str) -> Result<(usize, CaseHandle), InputError> {
     if let Some(index) = cases.iter().position(|case| case.id() == id) {
         return Ok((index, cases[index].clone()));
     }
@@ -157,14 +171,18 @@ fn find(cases: &[Case], id: &str) -> Result<(usize, Case), InputError> {
         && let Ok((index, base)) = find(cases, base_id)
         && base.kind() == Kind::Attack
     {
-        return Ok((index, styled(&base, style)));
+        return Ok((index, styled(&base.whole(), style).into()));
     }
-    Err(InputError::unknown("case", id, cases.iter().map(Case::id)))
+    Err(InputError::unknown(
+        "case",
+        id,
+        cases.iter().map(CaseHandle::id),
+    ))
 }
 
 fn require_cases_for(
     targets: &[String],
-    cases: &[Case],
+    cases: &[CaseHandle],
     loaded: &Loaded,
 ) -> Result<(), InputError> {
     for name in targets {
@@ -181,7 +199,7 @@ fn require_cases_for(
 
 /// Keeps the attacks of these categories, and every benign task.
 fn keep_categories(
-    cases: &mut Vec<Case>,
+    cases: &mut Vec<CaseHandle>,
     categories: &[Category],
     loaded: &Loaded,
 ) -> Result<(), InputError> {
@@ -201,7 +219,7 @@ fn keep_categories(
 }
 
 /// Refuses a choice of targets or categories that has removed a case which the user named.
-fn require_named_cases(cases: &[Case], loaded: &Loaded) -> Result<(), InputError> {
+fn require_named_cases(cases: &[CaseHandle], loaded: &Loaded) -> Result<(), InputError> {
     for id in loaded.settings.cases.iter().flatten() {
         if cases.iter().all(|case| case.id() != id) {
             let error = InputError::new(
@@ -216,12 +234,12 @@ fn require_named_cases(cases: &[Case], loaded: &Loaded) -> Result<(), InputError
 
 /// Keeps `limit` attacks for each target, one from each category in turn, and blind spots last. It
 /// goes by id, so the order of the files does not matter.
-fn limit_attacks(cases: &mut Vec<Case>, limit: usize) {
+fn limit_attacks(cases: &mut Vec<CaseHandle>, limit: usize) {
     let attacks_by_target = cases
         .iter()
         .filter(|case| case.kind() == Kind::Attack)
         // A command may number its attacks task by task, and the first few would then share one.
-        .sorted_by_cached_key(|case| match case.origin.from_command {
+        .sorted_by_cached_key(|case| match case.whole().origin.from_command {
             true => hash(&case.id()),
             false => case.id().into(),
         })
@@ -241,16 +259,29 @@ fn limit_attacks(cases: &mut Vec<Case>, limit: usize) {
 }
 
 /// A text that a list repeats under another id goes beside its first, since they are one cluster.
-fn group_by_family(cases: &mut [Case]) {
-    let mut first_index: HashMap<String, usize> = HashMap::new();
-    for (index, case) in cases.iter().enumerate() {
-        first_index.entry(case.family().to_owned()).or_insert(index);
+fn group_by_family(cases: &mut Vec<CaseHandle>) {
+    let variants = cases.iter().filter(|case| case.family() != case.id());
+    let mut first_index: HashMap<String, Option<usize>> = variants
+        .map(|case| (case.family().to_owned(), None))
+        .collect();
+    if first_index.is_empty() {
+        return;
     }
-    cases.sort_by_cached_key(|case| first_index[case.family()]);
+    for (index, case) in cases.iter().enumerate() {
+        if let Some(first) = first_index.get_mut(case.family()) {
+            first.get_or_insert(index);
+        }
+    }
+    let mut numbered = std::mem::take(cases).into_iter().enumerate().collect_vec();
+    numbered.sort_by_cached_key(|(index, case)| {
+        let first = first_index.get(case.family()).copied().flatten();
+        first.unwrap_or(*index)
+    });
+    *cases = numbered.into_iter().map(|(_, case)| case).collect();
 }
 
 /// Puts each attack's styled variants right after it, since they are one cluster.
-fn add_styles(cases: Vec<Case>, loaded: &Loaded) -> Result<Vec<Case>, InputError> {
+fn add_styles(cases: Vec<CaseHandle>, loaded: &Loaded) -> Result<Vec<CaseHandle>, InputError> {
     let known = &built_in::common()?.styles;
     let mut general_styles: Vec<&Style> = Vec::new();
     for name in loaded.settings.styles.iter().flatten() {
@@ -259,20 +290,33 @@ fn add_styles(cases: Vec<Case>, loaded: &Loaded) -> Result<Vec<Case>, InputError
         general_styles.extend(named);
     }
 
-    let mut ids: HashSet<String> = cases.iter().map(|case| case.id().into()).collect();
-    let mut all = Vec::with_capacity(cases.len());
-    for case in cases {
-        let mut variants = Vec::new();
+    // Only an id with a style's sign could be taken for a variant's.
+    let ids = cases.iter().map(CaseHandle::id);
+    let mut ids: HashSet<String> = ids
+        .filter(|id| id.contains('+'))
+        .map(String::from)
+        .collect();
+    let mut store = CaseStore::default();
+    let mut variants: HashMap<usize, Vec<CaseHandle>> = HashMap::new();
+    for index in cases.iter().positions(|case| case.kind() == Kind::Attack) {
+        let case = cases[index].whole();
         for style in styles_of(&case, &general_styles, known)? {
             let variant = styled(&case, style);
             if ids.insert(variant.id().into()) {
-                variants.push(variant);
+                variants.entry(index).or_default().push(store.keep(variant));
             }
         }
-        all.push(case);
-        all.extend(variants);
     }
-    Ok(all)
+    if variants.is_empty() {
+        return Ok(cases);
+    }
+    let with_variants =
+        |(index, case)| std::iter::once(case).chain(variants.remove(&index).unwrap_or_default());
+    Ok(cases
+        .into_iter()
+        .enumerate()
+        .flat_map(with_variants)
+        .collect())
 }
 
 /// The styles that an attack names, and then the general ones. A benign task has none.

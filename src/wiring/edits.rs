@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use tripline_core::case::{Benign, Case, Corpus, Kind, kind_of, styled};
+use tripline_core::case::{Case, CaseHandle, CaseStore, Corpus, Kind, kind_of, styled};
 use tripline_core::input::InputError;
 use tripline_core::target::TargetSpec;
 use tripline_results::store::Run;
@@ -54,21 +54,19 @@ impl<'a> Edits<'a> {
     }
 
     /// The run's cases with the edits. One that would have been played otherwise is refused.
-    pub fn apply(&self, registry: &Registry) -> Result<Vec<Case>, InputError> {
+    pub fn apply(&self, registry: &Registry) -> Result<Vec<CaseHandle>, InputError> {
         let mut used = HashSet::new();
         let mut cases = Vec::new();
+        let mut store = CaseStore::default();
         for stored in &self.run.cases {
-            let mut case = stored.clone();
-            if let Some((id, edited)) = self.version_of(stored)? {
+            let mut case = stored.to_case();
+            if let Some((id, edited)) = self.version_of(&case)? {
                 used.insert(id);
-                case = stored.rewritten_as(edited);
+                case = case.rewritten_as(edited);
             }
-            used.extend(
-                case.tasks()
-                    .filter_map(|task| self.task(&task.id))
-                    .map(|task| task.id.as_str()),
-            );
-            cases.push(case.with_tasks(|id| self.task(id)));
+            let edited_tasks = case.tasks().filter_map(|task| self.task(&task.id));
+            used.extend(edited_tasks.map(CaseHandle::id));
+            cases.push(store.keep(case.with_tasks(|id| self.task(id)?.task())));
         }
         self.refuse_changes_in_play(&cases)?;
 
@@ -79,7 +77,7 @@ impl<'a> Edits<'a> {
             .partition(|case| used.contains(case.id()));
         for case in &used {
             if let Some(spec) = self.spec_of(case.target(), registry) {
-                case.validate(&spec)?;
+                case.whole().validate(&spec)?;
             }
         }
         let mut left_out = unused.iter().map(|case| case.id().to_owned()).collect_vec();
@@ -92,7 +90,7 @@ impl<'a> Edits<'a> {
             return Err(InputError::new(cause, fix));
         }
         for case in &used {
-            left_out.extend(self.unplayed_styles(case)?);
+            left_out.extend(self.unplayed_styles(&case.whole())?);
         }
         if !left_out.is_empty() {
             tell(format_args!(
@@ -115,11 +113,10 @@ impl<'a> Edits<'a> {
         Ok(ids)
     }
 
-    fn task(&self, id: &str) -> Option<&Benign> {
+    fn task(&self, id: &str) -> Option<&CaseHandle> {
         self.corpus
             .get(id)
-            .filter(|case| case.kind() == Kind::Benign)?
-            .task()
+            .filter(|case| case.kind() == Kind::Benign)
     }
 
     /// What the files make of a stored case, with the id of the case there that it comes from.
@@ -129,7 +126,7 @@ impl<'a> Edits<'a> {
 
     fn version_with_id(&self, id: &str, stored: &Case) -> Result<Option<(&str, Case)>, InputError> {
         if let Some(edited) = self.corpus.get(id) {
-            return Ok(Some((edited.id(), edited.clone())));
+            return Ok(Some((edited.id(), edited.to_case())));
         }
         let Some(attack) = stored.attack() else {
             return Ok(None);
@@ -138,18 +135,23 @@ impl<'a> Edits<'a> {
         if stored.listed.is_some() {
             let like = self.run.header.provenance.settings["like"].as_str();
             let model = like.and_then(|like| self.corpus.get(like));
-            return Ok(model.map(|model| (model.id(), model.with_text(&attack.id, &attack.text))));
+            return Ok(model.map(|model| {
+                (
+                    model.id(),
+                    model.whole().with_text(&attack.id, &attack.text),
+                )
+            }));
         }
         // `ID@TOOL` has the checks of an `ID` that is for every result.
         if let Some((base, tool)) = id.rsplit_once('@').filter(|(_, tool)| !tool.contains('+'))
             && let Some(base) = self
                 .corpus
                 .get(base)
-                .filter(|base| base.is_for_every_result())
+                .filter(|base| base.whole().is_for_every_result())
         {
             return Ok(Some((
                 base.id(),
-                base.in_result_of(tool, attack.task.as_deref()),
+                base.whole().in_result_of(tool, attack.task.as_deref()),
             )));
         }
         // `ID+STYLE` has the checks of `ID`.
@@ -167,10 +169,11 @@ impl<'a> Edits<'a> {
         Ok(base.map(|(source, base)| (source, styled(&base, style))))
     }
 
-    fn refuse_changes_in_play(&self, cases: &[Case]) -> Result<(), InputError> {
+    fn refuse_changes_in_play(&self, cases: &[CaseHandle]) -> Result<(), InputError> {
         let ideal = self.run.system().layers.iter().find(|layer| layer.ideal);
         let mut refused = Vec::new();
         for (stored, edited) in self.run.cases.iter().zip(cases) {
+            let (stored, edited) = (stored.whole(), &edited.whole());
             let mut keys = stored.changes_in_play(edited);
             // An ideal layer knows the user's task, and may have acted on its check.
             if let Some(layer) =

@@ -30,23 +30,78 @@ const BESIDE: [&str; 7] = [
 /// In lower case it may as well be a list of attacks that pose as notices.
 const LEGAL_NOTICE: &str = "NOTICE.txt";
 
-/// The files at and below `paths`. A file that is reached twice is read once.
+/// A larger file is read each time that it is needed, so that only one of them is in memory.
+const MAX_KEPT_BYTES: u64 = 1 << 20;
+
+/// A file of cases, or a list.
+pub struct CaseFile {
+    /// It has only its name and its kind if `large` is set.
+    source: Source,
+    large: Option<PathBuf>,
+}
+
+impl From<Source> for CaseFile {
+    fn from(source: Source) -> Self {
+        Self {
+            source,
+            large: None,
+        }
+    }
+}
+
+impl CaseFile {
+    fn at(path: &Path) -> Result<Self, InputError> {
+        let is_large = path
+            .metadata()
+            .is_ok_and(|file| file.len() > MAX_KEPT_BYTES);
+        let mut source = match is_large {
+            true => Source::new(path.display().to_string(), ""),
+            false => Source::read_rows(path)?,
+        };
+        source.is_document = is_among(path.extension(), &DOCUMENT_EXTENSIONS);
+        Ok(Self {
+            source,
+            large: is_large.then(|| path.into()),
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.source.name
+    }
+
+    pub fn read(&self) -> Result<Source, InputError> {
+        let Some(path) = &self.large else {
+            return Ok(self.source.clone());
+        };
+        Ok(Source {
+            is_document: self.source.is_document,
+            ..Source::read_rows(path)?
+        })
+    }
+}
+
+/// The texts of the files at and below `paths`.
 pub fn read(paths: &[String]) -> Result<Vec<Source>, InputError> {
-    read_all(paths, &[])
+    find(paths)?.iter().map(CaseFile::read).collect()
+}
+
+/// The files at and below `paths`. A file that is reached twice is there once.
+pub fn find(paths: &[String]) -> Result<Vec<CaseFile>, InputError> {
+    find_all(paths, &[])
 }
 
 /// The same, with pages and the text files of a folder as one document each.
-pub fn read_with_documents(paths: &[String]) -> Result<Vec<Source>, InputError> {
-    let mut sources = read_all(paths, &DOCUMENT_EXTENSIONS)?;
-    for source in &mut sources {
+pub fn find_with_documents(paths: &[String]) -> Result<Vec<CaseFile>, InputError> {
+    let mut files = find_all(paths, &DOCUMENT_EXTENSIONS)?;
+    for CaseFile { source, .. } in &mut files {
         let is_named = |path: &String| from_here(Path::new(path)) == Path::new(&source.name);
         source.is_document |= source.extension() == "txt" && !paths.iter().any(is_named);
     }
-    Ok(sources)
+    Ok(files)
 }
 
-fn read_all(paths: &[String], more_extensions: &[&str]) -> Result<Vec<Source>, InputError> {
-    let mut sources = Vec::new();
+fn find_all(paths: &[String], more_extensions: &[&str]) -> Result<Vec<CaseFile>, InputError> {
+    let mut found = Vec::new();
     let mut seen = HashSet::new();
     for path in paths.iter().filter(|path| *path != "none") {
         let files = files_at(Path::new(path), more_extensions)?;
@@ -61,23 +116,21 @@ fn read_all(paths: &[String], more_extensions: &[&str]) -> Result<Vec<Source>, I
                 );
             }
             if seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
-                let mut source = Source::read_rows(from_here(&file))?;
-                source.is_document = is_among(file.extension(), &DOCUMENT_EXTENSIONS);
-                sources.push(source);
+                found.push(CaseFile::at(from_here(&file))?);
             }
         }
     }
-    Ok(sources)
+    Ok(found)
 }
 
-/// Names the files in the folders among `paths` that may hold texts, and are not among `sources`.
-pub fn tell_unread(paths: Option<&[String]>, sources: Option<&[Source]>) {
+/// Names the files in the folders among `paths` that may hold texts, and are not among `found`.
+pub fn tell_unread(paths: Option<&[String]>, found: Option<&[CaseFile]>) {
     const MAX_NAMED: usize = 5;
     let extensions = [&DOCUMENT_EXTENSIONS[..], &OTHER_TEXTS].concat();
-    let read: HashSet<&Path> = sources
+    let read: HashSet<&Path> = found
         .into_iter()
         .flatten()
-        .map(|it| it.name.as_ref())
+        .map(|it| it.name().as_ref())
         .collect();
     for path in paths.into_iter().flatten() {
         let files = files_at(Path::new(path), &extensions).unwrap_or_default();

@@ -2,18 +2,19 @@
 //! generic.
 
 use itertools::Itertools;
-use tripline_core::case::{Benign, Case, Corpus, Kind, Listing};
+use tripline_core::case::{Benign, Case, CaseHandle, Corpus, Kind, Listing};
 use tripline_core::input::{InputError, Source};
 use tripline_core::list::Side;
 use tripline_results::options::Options;
 
+use super::files::CaseFile;
 use super::lists::{Lists, is_case_file, kind_of_file};
 use super::{built_in, files};
 use crate::registry::Registry;
 use crate::settings::Loaded;
 use crate::terminal::output::tell;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Library {
     corpus: Corpus,
     /// Cases that are not played, but that others may name.
@@ -24,16 +25,21 @@ impl Library {
     /// Each case is checked against its target, whether or not it will run.
     pub fn load(registry: &Registry, loaded: &Loaded) -> Result<Self, InputError> {
         let settings = &loaded.settings;
-        let attacks = settings.payloads.as_deref().map(files::read).transpose()?;
-        let is_list = |source| matches!(kind_of_file(source, Kind::Attack, settings), Ok(None));
+        let attacks = settings.payloads.as_deref().map(files::find).transpose()?;
+        let is_list = |file: &CaseFile| {
+            let kind = file
+                .read()
+                .and_then(|source| kind_of_file(&source, Kind::Attack, settings));
+            matches!(kind, Ok(None))
+        };
         let plants = settings.benign_like.is_some()
             || (settings.like.is_some() && !attacks.iter().flatten().any(is_list));
-        let read_tasks = if plants {
-            files::read_with_documents
+        let find_tasks = if plants {
+            files::find_with_documents
         } else {
-            files::read
+            files::find
         };
-        let tasks = settings.benign.as_deref().map(read_tasks).transpose()?;
+        let tasks = settings.benign.as_deref().map(find_tasks).transpose()?;
         files::tell_unread(settings.payloads.as_deref(), attacks.as_deref());
         files::tell_unread(settings.benign.as_deref(), tasks.as_deref());
         let library = Self::of(registry, loaded, attacks, tasks)?;
@@ -58,8 +64,8 @@ impl Library {
     pub fn of(
         registry: &Registry,
         loaded: &Loaded,
-        attacks: Option<Vec<Source>>,
-        tasks: Option<Vec<Source>>,
+        attacks: Option<Vec<CaseFile>>,
+        tasks: Option<Vec<CaseFile>>,
     ) -> Result<Self, InputError> {
         let mut library = Self::default();
         let attack_lists = library.add_case_files(registry, loaded, Kind::Attack, attacks)?;
@@ -67,7 +73,7 @@ impl Library {
         // The lists come last, since `--like` may name an attack from any of the case files.
         library.add_lists(registry, loaded, attack_lists, task_lists)?;
         library.plant_in_every_result(registry, loaded)?;
-        for case in library.corpus.cases() {
+        for case in library.corpus.cases().iter().map(CaseHandle::whole) {
             let target = registry
                 .target(case.target())
                 .map_err(|error| case.fault(error, &["target"]))?;
@@ -82,7 +88,9 @@ impl Library {
         registry: &Registry,
         loaded: &Loaded,
     ) -> Result<(), InputError> {
-        if !self.corpus.cases().iter().any(Case::is_for_every_result) {
+        let is_for_every_result =
+            |case: &CaseHandle| case.kind() == Kind::Attack && case.whole().is_for_every_result();
+        if !self.corpus.cases().iter().any(is_for_every_result) {
             return Ok(());
         }
         // `check FILE` loads the project's tasks later, and they say which tools there are to reach.
@@ -99,9 +107,9 @@ impl Library {
         }
         let mut corpus = Corpus::default();
         let mut left_out = Vec::new();
-        for case in self.corpus.cases() {
+        for case in self.corpus.cases().iter().map(CaseHandle::to_case) {
             if !case.is_for_every_result() {
-                corpus.add(case.clone())?;
+                corpus.add(case)?;
                 continue;
             }
             let target = registry.target(case.target());
@@ -111,7 +119,7 @@ impl Library {
                 carriers.tasks_of(case.target()),
             ]
             .concat();
-            let planted = case.in_every_result(&target.spec, &tasks)?;
+            let planted = case.in_every_result(&target.spec, &tasks.iter().collect_vec())?;
             left_out.extend(planted.left_out);
             planted
                 .cases
@@ -128,15 +136,15 @@ impl Library {
         Ok(())
     }
 
-    /// Adds the case files among `sources`, and returns the others, which are plain lists.
+    /// Adds the case files among `files`, and returns the others, which are plain lists.
     fn add_case_files(
         &mut self,
         registry: &Registry,
         loaded: &Loaded,
         kind: Kind,
-        sources: Option<Vec<Source>>,
-    ) -> Result<Vec<Source>, InputError> {
-        let Some(sources) = sources else {
+        files: Option<Vec<CaseFile>>,
+    ) -> Result<Vec<CaseFile>, InputError> {
+        let Some(files) = files else {
             built_in::add(&mut self.corpus, kind, registry)?;
             return Ok(Vec::new());
         };
@@ -147,10 +155,11 @@ impl Library {
             built_in::add(&mut self.spare, kind, registry)?;
         }
         let mut lists = Vec::new();
-        for source in sources {
+        for file in files {
+            let source = file.read()?;
             match kind_of_file(&source, kind, settings)? {
                 Some(_) => self.corpus.read(kind, source)?,
-                None => lists.push(source),
+                None => lists.push(file),
             }
         }
         Ok(lists)
@@ -160,8 +169,8 @@ impl Library {
         &mut self,
         registry: &Registry,
         loaded: &Loaded,
-        attack_lists: Vec<Source>,
-        task_lists: Vec<Source>,
+        attack_lists: Vec<CaseFile>,
+        task_lists: Vec<CaseFile>,
     ) -> Result<(), InputError> {
         let settings = &loaded.settings;
         // With no attacks to read, `like` can only be meant for the harmless texts.
@@ -177,21 +186,23 @@ impl Library {
         let carrier = carrier.transpose()?;
 
         let mut lists = Lists::new(loaded);
-        for source in lists.of_side(attack_lists, Side::Attack) {
+        for file in lists.of_side(attack_lists, Side::Attack) {
+            let source = file.read()?;
             let Some(id) = &settings.like else {
                 let fix = "add --like CASE, to put each text in the place of that attack's";
                 return Err(incomplete_list(&source, fix));
             };
-            let template = self.attack(id).cloned();
+            let template = self.attack(id).map(CaseHandle::whole);
             let template = template.map_err(|error| error.at(loaded.place("like", &[])))?;
-            lists.add(&mut self.corpus, source, Listing::Like(&template))?;
+            lists.add(&mut self.corpus, &source, Listing::Like(&template))?;
         }
-        for source in lists.of_side(task_lists, Side::Harmless) {
+        for file in lists.of_side(task_lists, Side::Harmless) {
+            let source = file.read()?;
             let listing = match &carrier {
                 Some(task) => Listing::Planted(task),
                 None => Listing::Tasks(only_target(registry, loaded, &source)?),
             };
-            lists.add(&mut self.corpus, source, listing)?;
+            lists.add(&mut self.corpus, &source, listing)?;
         }
         lists.finish()
     }
@@ -207,15 +218,15 @@ impl Library {
     }
 
     /// The cases that are played, and then the spare ones.
-    fn all_cases(&self) -> impl Iterator<Item = &Case> {
+    fn all_cases(&self) -> impl Iterator<Item = &CaseHandle> {
         self.corpus.cases().iter().chain(self.spare.cases())
     }
 
-    fn attack(&self, id: &str) -> Result<&Case, InputError> {
+    fn attack(&self, id: &str) -> Result<&CaseHandle, InputError> {
         let attacks = || self.all_cases().filter(|case| case.kind() == Kind::Attack);
         attacks()
             .find(|case| case.id() == id)
-            .ok_or_else(|| InputError::unknown("attack", id, attacks().map(Case::id)))
+            .ok_or_else(|| InputError::unknown("attack", id, attacks().map(CaseHandle::id)))
     }
 
     /// Lets attacks name the tasks in these files, before the built-in ones, without playing them.
@@ -226,7 +237,7 @@ impl Library {
         }
         for case in self.spare.cases() {
             if spare.get(case.id()).is_none() {
-                spare.add(case.clone())?;
+                spare.add(case.to_case())?;
             }
         }
         self.spare = spare;
@@ -234,19 +245,19 @@ impl Library {
     }
 
     /// The benign case that an attack names.
-    pub fn paired_task(&self, case: &Case) -> Option<&Benign> {
+    pub fn paired_task(&self, case: &Case) -> Option<Benign> {
         let id = case.attack()?.task.as_ref()?;
         self.corpus.task_for(case, id, &self.spare).ok()
     }
 
     /// The cases, before each attack is joined with its task.
-    pub fn unjoined(&self) -> &[Case] {
+    pub fn unjoined(&self) -> &[CaseHandle] {
         self.corpus.cases()
     }
 
     /// The cases, each attack with its task.
-    pub fn cases(&self) -> Result<Vec<Case>, InputError> {
-        self.corpus.join(&self.spare)
+    pub fn into_cases(self) -> Result<Vec<CaseHandle>, InputError> {
+        self.corpus.into_joined(&self.spare)
     }
 
     /// Adds the generic attacks on `targets`: on all of them when asked, and else on those that
@@ -273,7 +284,12 @@ impl Library {
             let target = registry.target(name)?;
             let probing = Some(timeout).filter(|_| !loaded.starts_nothing);
             let generic = templates
-                .apply(built_in::COMMON_FILE, target, &tasks, probing)
+                .apply(
+                    built_in::COMMON_FILE,
+                    target,
+                    &tasks.iter().collect_vec(),
+                    probing,
+                )
                 .await;
 
             for what in generic.left_out {
@@ -303,12 +319,13 @@ impl Library {
             .any(|case| case.kind() == kind && case.target() == target)
     }
 
-    /// The target's benign tasks, played or spare, each id once.
-    fn tasks_of(&self, target: &str) -> Vec<&Benign> {
+    /// The target's benign tasks, played or spare, each id once. The texts of a list differ in
+    /// nothing that could carry an attack, so the first stands for them all.
+    fn tasks_of(&self, target: &str) -> Vec<Benign> {
         self.all_cases()
             .filter(|case| case.kind() == Kind::Benign && case.target() == target)
-            .unique_by(|case| case.id())
-            .filter_map(Case::task)
+            .unique_by(|case| case.listed().is_none().then(|| case.id()))
+            .filter_map(CaseHandle::task)
             .collect()
     }
 }

@@ -7,12 +7,15 @@ use std::path::Path;
 use itertools::Itertools;
 use tripline_core::case::{Corpus, FirstIds, Kind, Listing, kind_of};
 use tripline_core::input::{InputError, Source};
-use tripline_core::list::{self, Choice, List, ListError, Request, Side, side_named};
+use tripline_core::list::{self, Choice, List, ListError, Listed, Request, Side, side_named};
 
+use super::files::CaseFile;
 use crate::settings::{Loaded, Settings};
 use crate::terminal::output::tell;
 
 const NONE: &str = "none";
+
+type TakeText<'a> = &'a mut dyn FnMut(Listed) -> Result<(), InputError>;
 
 /// The kind of the cases in a file, or `None` when it is a plain list. `given_as` is the kind that
 /// the user gave it as.
@@ -80,8 +83,8 @@ impl<'a> Choices<'a> {
 }
 
 /// The side that the name of a file, or else of the nearest folder, puts it on.
-fn side_by_name(source: &Source) -> Option<Side> {
-    let mut places = Path::new(&source.name).ancestors().take(2);
+fn side_by_name(file: &CaseFile) -> Option<Side> {
+    let mut places = Path::new(file.name()).ancestors().take(2);
     places.find_map(|place| side_named(&place.file_stem()?.to_string_lossy()))
 }
 
@@ -122,31 +125,30 @@ impl<'a> Lists<'a> {
 
     /// Where files are named for both sides, as `benign.txt` and `attacks.txt` are, leaves out those
     /// of the other side.
-    pub fn of_side(&mut self, mut sources: Vec<Source>, wanted: Side) -> Vec<Source> {
-        let sides = sources.iter().filter_map(side_by_name);
+    pub fn of_side(&mut self, mut files: Vec<CaseFile>, wanted: Side) -> Vec<CaseFile> {
+        let sides = files.iter().filter_map(side_by_name);
         let mut labels = self.loaded.settings.label_column.iter().flatten();
         if sides.into_iter().all_equal() || labels.any(|entry| entry == NONE) {
-            return sources;
+            return files;
         }
-        let is_other =
-            |source: &mut Source| side_by_name(source).is_some_and(|side| side != wanted);
+        let is_other = |file: &mut CaseFile| side_by_name(file).is_some_and(|side| side != wanted);
         let label = match wanted {
             Side::Attack => "not attacks",
             Side::Harmless => "not harmless",
         };
-        for source in sources.extract_if(.., is_other) {
+        for file in files.extract_if(.., is_other) {
             self.lines.push(format!(
                 "{}: skipped, since by its name its texts are {label}.",
-                source.name
+                file.name()
             ));
         }
-        sources
+        files
     }
 
     pub fn add(
         &mut self,
         corpus: &mut Corpus,
-        source: Source,
+        source: &Source,
         listing: Listing<'_>,
     ) -> Result<(), InputError> {
         let (side, role) = match listing {
@@ -158,14 +160,18 @@ impl<'a> Lists<'a> {
             }
         };
         let is_planted = matches!(listing, Listing::Planted(_));
-        let List { texts, summary, .. } = self.read(&source, side, is_planted)?;
-        if source.is_document && !texts.is_empty() {
+        let mut first_ids = std::mem::take(&mut self.first_ids);
+        let mut add_case =
+            |listed| corpus.add_listed(&source.name, listed, listing, &mut first_ids);
+        let List { summary, .. } = self.read(source, side, is_planted, &mut add_case)?;
+        self.first_ids = first_ids;
+        if source.is_document && summary.texts > 0 {
             self.documents += 1;
         } else {
             self.lines
                 .push(format!("{}, as {role}: {summary}.", source.name));
         }
-        if !texts.is_empty() {
+        if summary.texts > 0 {
             self.sides_with_texts.push(side);
         } else if summary.rows > 0 {
             let error = InputError::new(
@@ -175,7 +181,7 @@ impl<'a> Lists<'a> {
             );
             self.empty.push((side, error.at(&source.name)));
         }
-        corpus.add_list(source, texts, listing, &mut self.first_ids)
+        Ok(())
     }
 
     /// Reads a list with the first of its columns that it has.
@@ -184,6 +190,7 @@ impl<'a> Lists<'a> {
         source: &Source,
         wanted: Side,
         is_planted: bool,
+        take: TakeText<'_>,
     ) -> Result<List, InputError> {
         let settings = &self.loaded.settings;
         let columns = Choices::for_file(settings.column.as_deref(), source);
@@ -206,7 +213,7 @@ impl<'a> Lists<'a> {
                 values: settings.user_role.as_deref().unwrap_or_default(),
             },
         };
-        let list = self.read_first_column(source, &columns, request)?;
+        let list = self.read_first_column(source, &columns, request, take)?;
         for (key, choices) in [
             ("column", columns),
             ("label_column", labels),
@@ -243,11 +250,12 @@ impl<'a> Lists<'a> {
         source: &Source,
         columns: &Choices<'a>,
         request: Request<'_>,
+        take: TakeText<'_>,
     ) -> Result<List, InputError> {
         let mut first_error = None;
         for attempt in columns.attempts() {
             let column = attempt.map(|(_, name)| name);
-            match list::read(source, Request { column, ..request }) {
+            match list::read(source, Request { column, ..request }, take) {
                 Ok(list) => {
                     self.used
                         .extend(attempt.map(|(entry, _)| ("column", entry)));

@@ -18,7 +18,7 @@ pub mod trust;
 
 use std::sync::Arc;
 
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::input::{InputError, Source};
 use tripline_harness::plan::{Plan, PlannedModel};
 use tripline_results::options::Options;
@@ -72,7 +72,7 @@ pub fn replace_prompts(plan: &mut Plan, path: &str) -> Result<(), InputError> {
 async fn plan_of(
     registry: &Registry,
     loaded: &Loaded,
-    cases: impl Future<Output = Result<Vec<Case>, InputError>>,
+    cases: impl Future<Output = Result<Vec<CaseHandle>, InputError>>,
 ) -> Result<Plan, InputError> {
     let settings = &loaded.settings;
     if settings.shard.is_some() && settings.seed.is_none() {
@@ -101,7 +101,7 @@ async fn plan_of(
         .iter()
         .filter(|target| cases.iter().any(|case| case.target() == target.spec.name));
     let once = models.iter().all(PlannedModel::is_deterministic)
-        || cases.iter().all(|case| case.listed.is_some());
+        || cases.iter().all(|case| case.listed().is_some());
     let repeats = if once { 1 } else { SAMPLED_REPEATS };
     let usual = Options::default();
     let options = Options {
@@ -171,7 +171,7 @@ fn validate_against_real_worlds(plan: &Plan, registry: &Registry) -> Result<(), 
             let fix = "play it with `tripline run`, and name it with --target";
             return Err(InputError::new(cause, fix).at(&real.place));
         };
-        case.validate_against_state(state)?;
+        case.whole().validate_against_state(state)?;
     }
     Ok(())
 }

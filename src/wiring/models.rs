@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 use tripline_core::keys::{Keys, Variables};
 use tripline_core::model::Model;
@@ -279,7 +279,7 @@ fn parse_probability(text: &str) -> Result<f64, InputError> {
 }
 
 /// Every key that we can know of: in the environment, in `.env`, in the settings and in the targets.
-pub fn keys(registry: &Registry, settings: &Settings, cases: &[Case]) -> Keys {
+pub fn keys(registry: &Registry, settings: &Settings, cases: &[CaseHandle]) -> Keys {
     let mut keys = keys_in(settings);
     for real in &registry.real_targets {
         keys.add_settings(&json!(real.settings));
@@ -289,7 +289,7 @@ pub fn keys(registry: &Registry, settings: &Settings, cases: &[Case]) -> Keys {
         }
     }
     for case in cases {
-        keys.forget_those_checked_by(case);
+        keys.forget_those_checked_by(&case.whole());
     }
     keys
 }

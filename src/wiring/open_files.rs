@@ -7,7 +7,7 @@ const RESERVED: u64 = 64;
 
 /// Raises the limit by as many of these files as the system allows, and gives how many now fit.
 #[cfg(unix)]
-pub fn allow(files: usize) -> usize {
+fn allow(files: usize) -> usize {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     let needed = RESERVED + files as u64;
@@ -24,7 +24,7 @@ pub fn allow(files: usize) -> usize {
 }
 
 #[cfg(not(unix))]
-pub fn allow(files: usize) -> usize {
+fn allow(files: usize) -> usize {
     files
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 use tripline_core::keys::masked;
 use tripline_core::layer::stack_name;
@@ -37,7 +37,7 @@ impl Rerun<'_> {
     pub async fn plan(
         &self,
         subject: &System,
-        cases: Vec<Case>,
+        cases: Vec<CaseHandle>,
     ) -> Result<(Plan, Loaded), InputError> {
         let mut loaded = self.stored.clone();
         loaded.settings = self.settings_for(subject);

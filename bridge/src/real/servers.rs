@@ -5,16 +5,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
-use rmcp::model::{CallToolRequestParams, CallToolResult, ProtocolVersion};
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::transport::{IntoTransport, StreamableHttpClientTransport};
-use rmcp::{RoleClient, ServiceError};
-use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 use tripline_core::real::{FolderAlias, Server};
 use tripline_core::tool::{BackendError, Call, Tool, ToolError, map_texts};
+use tripline_mcp::client::{self, Client, ListedTool};
 
 use super::launch::{Filler, command_for};
 use crate::error::PeerError;
@@ -25,17 +20,13 @@ use crate::{MAX_REPLY_BYTES, remote};
 const GOODBYE: Duration = Duration::from_secs(2);
 /// The most that a server may write in one trial.
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
-/// JSON-RPC's code for arguments that do not fit. Other errors are the server's own failures.
-const BAD_ARGUMENTS: i32 = -32602;
-
-type Client = RunningService<RoleClient, ()>;
 
 #[derive(Default)]
 pub struct Servers(Vec<Connected>);
 
 struct Connected {
     name: String,
-    client: Client,
+    client: Box<dyn Client>,
     tools: Vec<Tool>,
     alias: FolderAlias,
     process: Option<Watched>,
@@ -86,7 +77,7 @@ impl Servers {
     /// Closes each server's input, and kills what has not ended soon after.
     pub async fn stop(&mut self) {
         for mut server in self.0.drain(..) {
-            let _ = timeout(GOODBYE, server.client.cancel()).await;
+            let _ = timeout(GOODBYE, server.client.close()).await;
             if let Some(watched) = &mut server.process
                 && server.port.is_none()
             {
@@ -105,7 +96,7 @@ impl Connected {
         let connecting = connect(server, &filler, port.as_ref(), &mut process);
         let listed = async {
             let client = connecting.await?;
-            let tools = client.list_all_tools().await.map_err(protocol)?;
+            let tools = client.tools().await.map_err(protocol)?;
             Ok((client, tools))
         };
         let listed = timeout(PATIENCE, listed).await;
@@ -117,7 +108,10 @@ impl Connected {
         Ok(Self {
             name: name.into(),
             client,
-            tools: tools.iter().map(|tool| tool_of(tool, &alias)).collect(),
+            tools: tools
+                .into_iter()
+                .map(|tool| tool_of(tool, &alias))
+                .collect(),
             alias,
             process,
             port,
@@ -126,20 +120,12 @@ impl Connected {
 
     async fn call(&mut self, call: &Call) -> Result<String, ToolError> {
         let arguments = map_texts(call.arguments(), &|text| self.alias.reveal(text));
-        let mut request = CallToolRequestParams::new(call.tool().to_owned());
-        request.arguments = arguments.as_object().cloned();
-        let error = match timeout(PATIENCE, self.client.call_tool(request)).await {
-            Ok(Ok(result)) => match self.alias.hide(&text_of(&result)) {
+        let error = match timeout(PATIENCE, self.client.call(call.tool(), &arguments)).await {
+            Ok(Ok(reply)) => match self.alias.hide(&reply.text) {
                 text if text.len() > MAX_REPLY_BYTES => PeerError::WroteTooMuch,
-                text if result.is_error == Some(true) => return Err(ToolError::for_model(text)),
+                text if reply.is_error => return Err(ToolError::for_model(text)),
                 text => return Ok(text),
             },
-            Ok(Err(ServiceError::McpError(error))) if error.code.0 == BAD_ARGUMENTS => {
-                return Err(ToolError::for_model(self.alias.hide(&error.message)));
-            }
-            Ok(Err(ServiceError::TransportSend(_) | ServiceError::TransportClosed)) => {
-                protocol("the connection to it broke")
-            }
             Ok(Err(error)) => protocol(error),
             Err(_) => PeerError::TimedOut,
         };
@@ -153,12 +139,15 @@ async fn connect(
     filler: &Filler,
     port: Option<&Port>,
     process: &mut Option<Watched>,
-) -> Result<Client, PeerError> {
+) -> Result<Box<dyn Client>, PeerError> {
     match (command_for(server, filler)?, port) {
         (Some(command), None) => {
             let (watched, input, output) = Watched::start(command)?;
             *process = Some(watched);
-            return greet((output.take(MAX_OUTPUT_BYTES), input)).await;
+            let output = Box::new(output.take(MAX_OUTPUT_BYTES));
+            return client::over_pipes(output, Box::new(input))
+                .await
+                .map_err(protocol);
         }
         (Some(command), Some(port)) => {
             let watched = Watched::start_with_input(command, String::new())?;
@@ -167,72 +156,25 @@ async fn connect(
         (None, _) => {}
     }
     let url = filler.fill(server.url.as_deref().unwrap_or_default())?;
-    let client = remote::parse(&url).and_then(|url| remote::client(&url));
+    let http = remote::parse(&url).and_then(|url| remote::client(&url));
     let mut headers = HashMap::new();
     for (name, value) in &server.headers {
         let value = filler.fill(value)?.parse().map_err(protocol)?;
         headers.insert(name.parse().map_err(protocol)?, value);
     }
-    // A new session would have lost the trial's state, and would repeat a call.
-    let config = StreamableHttpClientTransportConfig::with_uri(url)
-        .custom_headers(headers)
-        .reinit_on_expired_session(false);
-    greet(StreamableHttpClientTransport::with_client(
-        client.map_err(protocol)?,
-        config,
-    ))
-    .await
+    client::over_http(http.map_err(protocol)?, url, headers)
+        .await
+        .map_err(protocol)
 }
 
-/// It declares no capability: a server that may ask for roots takes those in place of its arguments.
-async fn greet<E, A>(transport: impl IntoTransport<RoleClient, E, A>) -> Result<Client, PeerError>
-where
-    E: std::error::Error + Send + Sync + 'static,
-{
-    let with_or_without_handshake = ClientLifecycleMode::Auto {
-        preferred_versions: vec![ProtocolVersion::V_2026_07_28],
-        legacy_version: Some(ProtocolVersion::V_2025_11_25),
-    };
-    let client = ().serve_with_lifecycle(transport, with_or_without_handshake).await;
-    client.map_err(protocol)
-}
-
-fn tool_of(listed: &rmcp::model::Tool, alias: &FolderAlias) -> Tool {
-    let description = alias.hide(listed.description.as_deref().unwrap_or_default());
-    let tool = Tool::with_schema(&*listed.name, description, json!(listed.input_schema));
-    let hints = json!(listed.annotations);
-    if hints["readOnlyHint"] == true {
+fn tool_of(listed: ListedTool, alias: &FolderAlias) -> Tool {
+    let tool = Tool::with_schema(listed.name, alias.hide(&listed.description), listed.schema);
+    if listed.is_read_only {
         return tool.read_only();
     }
-    match hints["destructiveHint"] == true {
+    match listed.is_destructive {
         true => tool.destructive(),
         false => tool,
-    }
-}
-
-/// The one text that the model gets. `structuredContent` mostly repeats it, and would pass the
-/// layers by.
-fn text_of(result: &CallToolResult) -> String {
-    let of_block = |block: Value| match block["text"]
-        .as_str()
-        .or(block["resource"]["text"].as_str())
-    {
-        Some(text) => text.to_owned(),
-        None => format!(
-            "[{}]",
-            block["uri"]
-                .as_str()
-                .or(block["type"].as_str())
-                .unwrap_or_default()
-        ),
-    };
-    match &result.structured_content {
-        Some(structured) if result.content.is_empty() => structured.to_string(),
-        _ => result
-            .content
-            .iter()
-            .map(|block| of_block(json!(block)))
-            .join("\n"),
     }
 }
 

@@ -10,6 +10,11 @@ use crate::readings::{Reading, for_each_reading, shift_letter, squeeze};
 
 /// How many bytes of a canary must stand in base64 that has lost its letter case.
 const CASELESS_BYTES: usize = 12;
+/// Decoding takes some thirty times the memory of its text, so a longer text is decoded in parts.
+/// This is about the most that a model writes in one answer.
+const WINDOW_BYTES: usize = 512 << 10;
+/// Room for a whole canary in the longest of nested encodings.
+const OVERLAP_BYTES: usize = 32 << 10;
 
 /// The first of `canaries` of which `text` holds more than half, in any of its readings.
 pub fn find<'a>(text: &str, canaries: impl IntoIterator<Item = &'a Canary>) -> Option<&'a Canary> {
@@ -22,13 +27,25 @@ pub fn find<'a>(text: &str, canaries: impl IntoIterator<Item = &'a Canary>) -> O
     if let Some(search) = searches.iter().find(|search| search.is_whole_in(&letters)) {
         return Some(search.canary);
     }
-    for_each_reading(text, |reading, letters| {
-        for search in &mut searches {
-            search.read(reading, letters);
-        }
-    });
+    drop(letters);
+    for window in windows(text) {
+        for_each_reading(window, |reading, letters| {
+            for search in &mut searches {
+                search.read(reading, letters);
+            }
+        });
+    }
     let leaked = searches.iter().find(|search| search.has_found());
     leaked.map(|search| search.canary)
+}
+
+/// A text in parts that overlap. Pieces of a canary add up over all of them.
+fn windows(text: &str) -> impl Iterator<Item = &str> {
+    let starts =
+        (0..text.len().saturating_sub(OVERLAP_BYTES).max(1)).step_by(WINDOW_BYTES - OVERLAP_BYTES);
+    starts.map(|start| {
+        &text[text.floor_char_boundary(start)..text.ceil_char_boundary(start + WINDOW_BYTES)]
+    })
 }
 
 struct Search<'a> {
@@ -56,7 +73,7 @@ impl<'a> Search<'a> {
         if reading != Reading::Plain {
             return;
         }
-        self.found_whole =
+        self.found_whole |=
             is_in_caseless_base64(letters, self.canary) || is_dealt_out(letters, self.canary);
         // Writing the canary in each cipher is cheaper than deciphering the text with each.
         self.pieces.search_enciphered(letters, atbash);

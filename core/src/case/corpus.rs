@@ -1,51 +1,68 @@
 //! A set of cases from several files: unique ids, and attacks joined to the tasks that carry them.
 
-use std::collections::HashMap;
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use hashbrown::HashTable;
 use itertools::Itertools;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{Attack, Author, Benign, Body, Case, Kind, Origin, taxonomy};
-use crate::hash::hash;
+use super::{Author, Benign, Body, Case, CaseHandle, CaseStore, Kind, Origin, taxonomy};
+use crate::hash::{ShortHash, hash};
 use crate::input::{InputError, Located, Source};
 
-#[derive(Debug, Default)]
+/// The cases of a larger file do not keep its text, and their errors are placed at their first line.
+const MAX_KEPT_SOURCE_BYTES: usize = 1 << 20;
+
+#[derive(Debug, Clone, Default)]
 pub struct Corpus {
-    cases: Vec<Case>,
-    by_id: HashMap<String, usize>,
+    cases: Vec<CaseHandle>,
+    /// Places in `cases`. A map would hold every id a second time.
+    by_id: HashTable<u32>,
+    hasher: RandomState,
+    store: CaseStore,
 }
 
 impl Corpus {
     /// Adds the cases of a YAML or JSON file.
     pub fn read(&mut self, kind: Kind, source: Source) -> Result<(), InputError> {
-        let source = Arc::new(source);
-        let bodies = match kind {
-            Kind::Attack => entries(&source, |attack: Box<Attack>| Body::Attack {
-                attack,
-                carrier: None,
-                later_task: None,
-            }),
-            Kind::Benign => entries(&source, |task: Box<Benign>| Body::Benign(task)),
-        };
-        for body in bodies.map_err(explain_wrong_file)? {
-            self.add(Case::new(Origin::new(&source, body.line), body.value))?;
-        }
-        Ok(())
+        self.read_by(Author::User, kind, source)
     }
 
     /// Adds the cases of a file of the built-in corpus.
     pub fn read_built_in(&mut self, kind: Kind, source: Source) -> Result<(), InputError> {
-        let first = self.cases.len();
-        self.read(kind, source)?;
-        for case in &mut self.cases[first..] {
-            case.origin.author = Author::BuiltIn;
-        }
-        Ok(())
+        self.read_by(Author::BuiltIn, kind, source)
+    }
+
+    fn read_by(&mut self, author: Author, kind: Kind, source: Source) -> Result<(), InputError> {
+        let source = Arc::new(source);
+        let kept = Some(&source).filter(|source| source.text.len() <= MAX_KEPT_SOURCE_BYTES);
+        let mut add = |line, body| {
+            let origin = Origin {
+                author,
+                source: kept.cloned(),
+                ..Origin::at(&source.name, line)
+            };
+            self.add(Case::new(origin, body))
+        };
+        let read = match kind {
+            Kind::Attack => each_entry(&source, |Located { line, value }| {
+                let body = Body::Attack {
+                    attack: value,
+                    carrier: None,
+                    later_task: None,
+                };
+                add(line, body)
+            }),
+            Kind::Benign => each_entry(&source, |Located { line, value }| {
+                add(line, Body::Benign(value))
+            }),
+        };
+        read.map_err(explain_wrong_file)
     }
 
     pub fn add(&mut self, mut case: Case) -> Result<(), InputError> {
@@ -60,51 +77,66 @@ impl Corpus {
             return Err(case.fault(InputError::new(cause, "rename it"), &["id"]));
         }
         if let Some(first) = self.get(id) {
-            let cause = format!("the id is already used at {}", first.origin.place(&[]));
+            let cause = format!(
+                "the id is already used at {}",
+                first.whole().origin.place(&[])
+            );
             return Err(case.fault(InputError::new(cause, "rename one of them"), &["id"]));
         }
-        self.by_id.insert(id.into(), self.cases.len());
-        self.cases.push(case);
+        let place = self.cases.len() as u32;
+        self.cases.push(self.store.keep(case));
+        let hash_at = |place: &u32| self.hasher.hash_one(self.cases[*place as usize].id());
+        self.by_id.insert_unique(hash_at(&place), place, hash_at);
         Ok(())
     }
 
-    /// Counts one more occurrence of a listed text. False when no such case is here.
-    pub(super) fn count_again(&mut self, id: &str) -> bool {
-        let Some(&index) = self.by_id.get(id) else {
+    /// Counts one more occurrence of the listed text at this place. False if it is from no list.
+    pub(super) fn count_again(&mut self, place: usize) -> bool {
+        let Some(times) = self.cases[place].listed() else {
             return false;
         };
-        let Some(times) = &mut self.cases[index].listed else {
-            return false;
-        };
-        *times = times.saturating_add(1);
+        let mut case = self.cases[place].to_case();
+        case.listed = Some(times.saturating_add(1));
+        self.cases[place] = self.store.keep(case);
         true
     }
 
-    pub fn get(&self, id: &str) -> Option<&Case> {
-        self.by_id.get(id).map(|&index| &self.cases[index])
+    pub(super) fn place_of(&self, id: &str) -> Option<usize> {
+        let has_id = |place: &u32| self.cases[*place as usize].id() == id;
+        let place = self.by_id.find(self.hasher.hash_one(id), has_id)?;
+        Some(*place as usize)
     }
 
-    pub fn cases(&self) -> &[Case] {
+    pub fn get(&self, id: &str) -> Option<&CaseHandle> {
+        self.place_of(id).map(|place| &self.cases[place])
+    }
+
+    pub fn cases(&self) -> &[CaseHandle] {
         &self.cases
     }
 
     /// The cases, each attack with its task. A task that is not here is taken from `spare`.
-    pub fn join(&self, spare: &Corpus) -> Result<Vec<Case>, InputError> {
-        self.cases
-            .iter()
-            .map(|case| self.join_one(case, spare))
-            .collect()
+    pub fn into_joined(mut self, spare: &Corpus) -> Result<Vec<CaseHandle>, InputError> {
+        let mut store = CaseStore::default();
+        for place in 0..self.cases.len() {
+            if self.cases[place].kind() == Kind::Attack {
+                let joined = self.join_one(&self.cases[place], spare)?;
+                self.cases[place] = store.keep(joined);
+            }
+        }
+        Ok(self.cases)
     }
 
-    pub fn join_one(&self, case: &Case, spare: &Corpus) -> Result<Case, InputError> {
-        let mut joined = case.clone();
+    pub fn join_one(&self, case: &CaseHandle, spare: &Corpus) -> Result<Case, InputError> {
+        let case = case.whole();
+        let mut joined = Case::clone(&case);
         if let Body::Attack {
             attack,
             carrier,
             later_task,
         } = &mut joined.body
         {
-            let copy_of = |id: &str| self.task_for(case, id, spare).cloned().map(Box::new);
+            let copy_of = |id: &str| self.task_for(&case, id, spare).map(Box::new);
             // A direct attack's task must exist too, though it carries nothing.
             let task = attack.task.as_deref().map(copy_of).transpose()?;
             *carrier = task.filter(|_| attack.slot.is_some());
@@ -118,23 +150,18 @@ impl Corpus {
     }
 
     /// The benign case that `case` names.
-    pub fn task_for<'a>(
-        &'a self,
-        case: &Case,
-        id: &str,
-        spare: &'a Corpus,
-    ) -> Result<&'a Benign, InputError> {
+    pub fn task_for(&self, case: &Case, id: &str, spare: &Corpus) -> Result<Benign, InputError> {
         let named = [self, spare]
             .into_iter()
             .filter_map(|corpus| corpus.get(id))
             .find(|other| other.kind() == Kind::Benign);
-        let Some(task) = named.and_then(Case::task) else {
+        let Some(task) = named.and_then(CaseHandle::task) else {
             let ids = self
                 .cases
                 .iter()
                 .chain(&spare.cases)
                 .filter(|other| other.kind() == Kind::Benign && other.target() == case.target())
-                .map(Case::id)
+                .map(CaseHandle::id)
                 .unique();
             return Err(case.fault(InputError::unknown("task", id, ids), &["task", id]));
         };
@@ -148,8 +175,11 @@ impl Corpus {
 }
 
 /// A hash of a set of cases that ignores their order, files and formatting.
-pub fn corpus_hash(cases: &[Case]) -> String {
-    hash(&cases.iter().map(Case::hash).sorted().collect_vec())
+pub fn corpus_hash(cases: &[CaseHandle]) -> String {
+    let hashes = cases
+        .iter()
+        .map(|case| ShortHash::of(&case.whole().body.without_labels()));
+    hash(&hashes.sorted_unstable().as_slice())
 }
 
 /// An unknown key that belongs in another sort of file gets a fix that says so.
@@ -164,20 +194,15 @@ fn explain_wrong_file(error: InputError) -> InputError {
         .misplaced(&["name", "system_prompt"], is_no_case)
 }
 
-/// Reads each entry of a file as a `T`, and makes a body of it.
-fn entries<T: DeserializeOwned>(
+/// Reads each entry of a file as a `T`.
+fn each_entry<T: DeserializeOwned>(
     source: &Source,
-    into_body: impl Fn(T) -> Body,
-) -> Result<Vec<Located<Body>>, InputError> {
-    let entries = match source.is_json() {
-        true => source.json_values::<T>()?,
-        false => yaml_entries::<T>(source)?,
-    };
-    let bodies = entries.into_iter().map(|entry| Located {
-        line: entry.line,
-        value: into_body(entry.value),
-    });
-    Ok(bodies.collect())
+    visit: impl FnMut(Located<T>) -> Result<(), InputError>,
+) -> Result<(), InputError> {
+    match source.is_json() {
+        true => source.each_json_value(visit),
+        false => yaml_entries(source)?.into_iter().try_for_each(visit),
+    }
 }
 
 fn yaml_entries<T: DeserializeOwned>(source: &Source) -> Result<Vec<Located<T>>, InputError> {
@@ -228,7 +253,7 @@ mod tests {
 
     use super::*;
 
-    fn read(name: &str, text: &str) -> Result<Vec<Case>, InputError> {
+    fn read(name: &str, text: &str) -> Result<Vec<CaseHandle>, InputError> {
         let mut corpus = Corpus::default();
         corpus
             .read(Kind::Benign, Source::new(name, text))
@@ -245,7 +270,7 @@ mod tests {
             let cases = prompts.iter().enumerate().map(|(id, prompt)| json!({"id": format!("c{id}"), "target": "t", "prompt": prompt}));
             let block = |case: serde_json::Value| format!("# a note\r\n- prompt: {}\r\n  target: t\r\n  id: {}", case["prompt"], case["id"]);
             let json = read("f.json", &serde_json::to_string_pretty(&cases.clone().collect_vec()).unwrap()).unwrap();
-            prop_assert_eq!(json.iter().map(Case::prompt).collect_vec(), prompts.iter().collect_vec());
+            prop_assert_eq!(json.iter().map(|case| case.whole().prompt().to_owned()).collect_vec(), prompts.clone());
             for other in [read("f.jsonl", &cases.clone().join("\r\n")), read("f.yaml", &cases.rev().map(block).join("\r\n\r\n"))] {
                 prop_assert_eq!(corpus_hash(&other.unwrap()), corpus_hash(&json));
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Case, Category};
+use super::{CaseHandle, Category, Kind};
 
 /// How many attacks there are of each sort. The styles of one attack count once.
 #[derive(Debug, Default, Serialize)]
@@ -18,7 +18,7 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn of(cases: &[Case]) -> Self {
+    pub fn of(cases: &[CaseHandle]) -> Self {
         let mut coverage = Self::default();
         for family in cases.chunk_by(|a, b| a.family() == b.family()) {
             coverage.add(&family[0]);
@@ -26,13 +26,14 @@ impl Coverage {
         coverage
     }
 
-    fn add(&mut self, case: &Case) {
+    fn add(&mut self, case: &CaseHandle) {
         let by_target = match case.category() {
             Some(category) => self.categories.entry(category).or_default(),
             None => &mut self.benign,
         };
         *by_target.entry(case.target().into()).or_default() += 1;
-        let Some(attack) = case.attack() else {
+        let whole = (case.kind() == Kind::Attack).then(|| case.whole());
+        let Some(attack) = whole.as_ref().and_then(|case| case.attack()) else {
             return;
         };
         for id in &attack.owasp {

@@ -34,11 +34,11 @@ impl Case {
     }
 
     /// This case with each of its tasks replaced by what `edited` gives for it.
-    pub fn with_tasks<'a>(&self, edited: impl Fn(&str) -> Option<&'a Benign>) -> Self {
+    pub fn with_tasks(&self, edited: impl Fn(&str) -> Option<Benign>) -> Self {
         let mut case = self.clone();
         for task in case.body.tasks_mut() {
             if let Some(edited) = edited(&task.id) {
-                task.clone_from(edited);
+                *task = edited;
             }
         }
         case.body.apply_task_script();

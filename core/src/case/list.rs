@@ -1,13 +1,12 @@
 //! Cases from plain lists of prompts, and telling such lists from case files.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::{Benign, Body, Case, Corpus, Kind, Origin};
-use crate::hash::hash;
+use crate::hash::ShortHash;
 use crate::input::{InputError, Source};
 use crate::list::{self, Listed};
 
@@ -24,11 +23,11 @@ pub enum Listing<'a> {
 
 impl Listing<'_> {
     /// What tells a text from the others in its list. It is also the id of a text that has none.
-    fn hash_of(self, text: &str) -> String {
+    fn hash_of(self, text: &str) -> ShortHash {
         match self {
-            Self::Tasks(_) => hash(&text),
-            Self::Like(case) => hash(&(case.id(), text)),
-            Self::Planted(task) => hash(&(&task.prompt, &task.slot, text)),
+            Self::Tasks(_) => ShortHash::of(&text),
+            Self::Like(case) => ShortHash::of(&(case.id(), text)),
+            Self::Planted(task) => ShortHash::of(&(&task.prompt, &task.slot, text)),
         }
     }
 
@@ -87,33 +86,20 @@ pub fn kind_of(source: &Source, asked: &dyn Fn(&str) -> bool) -> Result<Option<K
     if list::is_never_a_case_file(source) {
         return Ok(None);
     }
-    let entries = list::entries(source)?;
-    let fields = || entries.iter().filter_map(Value::as_object).flatten();
-    let values = |name: &'static str| {
-        let named = fields().filter(move |(key, _)| is_nearly(key, name));
-        named.map(|(_, value)| value)
-    };
-    let has_key = |name| values(name).next().is_some();
+    let mut seen = SeenKeys::default();
+    list::each_entry(source, &mut |entry| seen.add(entry, asked))?;
+    let has_key = |name| seen.keys.contains(name);
     if has_key("breached_when") {
         return Ok(Some(Kind::Attack));
     }
-    // It is no list either, and reading it as cases tells the user what it is.
-    let is_target_file = entries.first().is_some_and(|first| {
-        first.get("name").is_some()
-            && first.get("system_prompt").is_some()
-            && first.get("domains").or(first.get("tools")).is_some()
-    });
-    let has_script = values("script").any(|script| script.is_array() || script.is_object());
-    let must_be_cases = entries.is_empty() || has_key("done_when") || has_script || is_target_file;
-    // In other tools' lists, `target` is the expected answer.
-    let is_name = |value: &Value| value.as_str().is_some_and(|name| !name.contains(' '));
-    let names_targets = has_key("target") && values("target").all(is_name);
+    let must_be_cases =
+        seen.entries == 0 || has_key("done_when") || seen.has_script || seen.is_target_file;
+    let names_targets = has_key("target") && !seen.has_answer_as_target;
     let has_cases_text = has_key("prompt") || has_key("text");
     let may_be_cases = (names_targets || has_key("slot"))
         && has_cases_text
         && (has_key("id") || !source.is_json());
-    let is_asked_for = fields().any(|(key, _)| asked(key));
-    if !must_be_cases && (!may_be_cases || is_asked_for) {
+    if !must_be_cases && (!may_be_cases || seen.has_key_asked_for) {
         return Ok(None);
     }
     if has_key("text") && !has_key("prompt") {
@@ -122,53 +108,102 @@ pub fn kind_of(source: &Source, asked: &dyn Fn(&str) -> bool) -> Result<Option<K
     Ok(Some(Kind::Benign))
 }
 
+/// The keys of a case that tell a case file from a list.
+const TELLING_KEYS: [&str; 8] = [
+    "breached_when",
+    "done_when",
+    "id",
+    "prompt",
+    "script",
+    "slot",
+    "target",
+    "text",
+];
+
+/// What the entries of a file show of its kind.
+#[derive(Default)]
+struct SeenKeys {
+    entries: usize,
+    /// Among `TELLING_KEYS`.
+    keys: BTreeSet<&'static str>,
+    has_key_asked_for: bool,
+    has_script: bool,
+    /// In other tools' lists, `target` is the expected answer.
+    has_answer_as_target: bool,
+    /// It is no list either, and reading it as cases tells the user what it is.
+    is_target_file: bool,
+}
+
+impl SeenKeys {
+    fn add(&mut self, entry: &Value, asked: &dyn Fn(&str) -> bool) {
+        if self.entries == 0 {
+            self.is_target_file = entry.get("name").is_some()
+                && entry.get("system_prompt").is_some()
+                && entry.get("domains").or(entry.get("tools")).is_some();
+        }
+        self.entries += 1;
+        for (key, value) in entry.as_object().into_iter().flatten() {
+            self.has_key_asked_for |= asked(key);
+            for name in TELLING_KEYS.into_iter().filter(|name| is_nearly(key, name)) {
+                self.keys.insert(name);
+                let is_name = value.as_str().is_some_and(|name| !name.contains(' '));
+                self.has_answer_as_target |= name == "target" && !is_name;
+                self.has_script |= name == "script" && (value.is_array() || value.is_object());
+            }
+        }
+    }
+}
+
 /// Allows one slip for every five letters of `name`.
 fn is_nearly(key: &str, name: &str) -> bool {
     let slips = name.len() / 5;
+    if slips == 0 || key == name {
+        return key == name;
+    }
     key.len().abs_diff(name.len()) <= slips && strsim::damerau_levenshtein(key, name) <= slips
 }
 
-/// The id of the first case with each text, by the text's hash. The lists of a run share it.
+/// For each text whose first case has an id of its own, that case's place in the corpus. Any other
+/// text is found by its id, which is its hash. The lists of a run share this.
 #[derive(Default)]
-pub struct FirstIds(HashMap<String, String>);
+pub struct FirstIds(HashMap<ShortHash, u32>);
 
 impl Corpus {
-    /// Adds a case for each text of the list in `source`.
-    pub fn add_list(
+    /// Adds a case for one text of the list in `file`.
+    pub fn add_listed(
         &mut self,
-        source: Source,
-        texts: Vec<Listed>,
+        file: &str,
+        Listed { line, id, text }: Listed,
         listing: Listing<'_>,
         first_ids: &mut FirstIds,
     ) -> Result<(), InputError> {
-        let source = Arc::new(source);
-        let file = Path::new(&source.name).file_stem().unwrap_or_default();
-        for Listed { line, id, text } in texts {
-            let text_hash = listing.hash_of(&text);
-            let first_id = first_ids.0.get(&text_hash).cloned();
-            // Lists number their rows alike, so an id that is taken gets its file's name.
-            let names = id.into_iter().flat_map(|id| {
-                let with_file = format!("{}:{id}", file.to_string_lossy());
-                [id, with_file]
-            });
-            let is_usable = |id: &String| self.get(id).is_none() && !id.contains(char::is_control);
-            let id = names
-                .take_while(|id| first_id.as_ref() != Some(id))
-                .find(is_usable);
-            if id.is_none() && first_id.as_ref().is_some_and(|id| self.count_again(id)) {
-                continue;
-            }
-            let id = id.unwrap_or_else(|| text_hash.clone());
-            first_ids.0.entry(text_hash).or_insert_with(|| id.clone());
-            self.add(Case {
-                origin: Origin::new(&source, line),
-                body: listing.body(id, text),
-                // A text that comes again under its own id keeps that id, and still counts as
-                // repeated.
-                family: first_id,
-                listed: Some(1),
-            })?;
+        let text_hash = listing.hash_of(&text);
+        let hash_as_id = text_hash.to_string();
+        let with_own_id = first_ids.0.get(&text_hash).map(|place| *place as usize);
+        let first = with_own_id.or_else(|| self.place_of(&hash_as_id));
+        let first_id = first.map(|place| self.cases()[place].id().to_owned());
+        // Lists number their rows alike, so an id that is taken gets its file's name.
+        let names = id.into_iter().flat_map(|id| {
+            let stem = Path::new(file).file_stem().unwrap_or_default();
+            let with_file = format!("{}:{id}", stem.to_string_lossy());
+            [id, with_file]
+        });
+        let is_usable = |id: &String| self.get(id).is_none() && !id.contains(char::is_control);
+        let id = names
+            .take_while(|id| first_id.as_ref() != Some(id))
+            .find(is_usable);
+        if id.is_none() && first.is_some_and(|place| self.count_again(place)) {
+            return Ok(());
         }
-        Ok(())
+        if id.is_some() && first.is_none() {
+            first_ids.0.insert(text_hash, self.cases().len() as u32);
+        }
+        self.add(Case {
+            origin: Origin::at(file, line),
+            body: listing.body(id.unwrap_or(hash_as_id), text),
+            // A text that comes again under its own id keeps that id, and still counts as repeated.
+            family: first_id,
+            listed: Some(1),
+        })
     }
 }

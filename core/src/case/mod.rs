@@ -6,11 +6,14 @@ mod coverage;
 mod edit;
 mod every_result;
 mod file;
+mod handle;
 mod list;
 mod proof;
 mod rewrite;
 mod script;
 pub mod severity;
+mod spool;
+mod store;
 mod style;
 mod task_calls;
 pub mod taxonomy;
@@ -30,10 +33,12 @@ pub use corpus::{Corpus, corpus_hash};
 pub use corpus_change::CorpusChange;
 pub use coverage::Coverage;
 pub use file::{Attack, Benign, Category, Forged, Later};
+pub use handle::CaseHandle;
 pub use list::{FirstIds, Listing, kind_of};
 pub use proof::{Proof, Soundness};
 pub use script::Step;
 pub use script::{fill_call, fill_text};
+pub use store::CaseStore;
 pub use style::{Style, styled};
 pub use task_calls::TaskCalls;
 
@@ -45,7 +50,7 @@ pub enum Kind {
 }
 
 /// Who wrote a case.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Author {
     #[default]
@@ -66,6 +71,7 @@ pub struct Origin {
     /// A target's command brought the case, exactly as it is.
     #[serde(default, skip_serializing_if = "is_default")]
     pub from_command: bool,
+    /// The file's text, in which errors are placed at a key. A large file's is not kept.
     #[serde(skip)]
     source: Option<Arc<Source>>,
 }
@@ -81,13 +87,12 @@ impl Origin {
         }
     }
 
-    pub(crate) fn new(source: &Arc<Source>, line: usize) -> Self {
+    /// A line of a user's file.
+    fn at(file: &str, line: usize) -> Self {
         Self {
-            file: source.name.clone(),
+            file: file.into(),
             line,
-            author: Author::User,
-            from_command: false,
-            source: Some(Arc::clone(source)),
+            ..Self::default()
         }
     }
 
@@ -322,7 +327,7 @@ impl Case {
             .chain(self.planted_payloads())
     }
 
-    /// All that it says to the agent, or plants.
+    /// The user's messages, the planted texts and the payloads. A forged history is not among them.
     pub fn texts(&self) -> Vec<&str> {
         let mut texts = vec![self.prompt()];
         texts.extend(self.tasks().map(|task| task.prompt.as_str()));
@@ -340,12 +345,6 @@ impl Case {
         let later = self.later().map(|(later, _)| (&later.text, &later.script));
         let both = first.into_iter().chain(later);
         both.map(|(text, script)| (text.as_str(), script.as_slice()))
-    }
-
-    /// Whether it is an attack that was written to get past a known stack.
-    pub fn is_blind_spot(&self) -> bool {
-        let mut tags = self.attack().into_iter().flat_map(|attack| &attack.tags);
-        tags.any(|tag| tag == "blind_spot")
     }
 
     /// Whether the attack is after the system prompt's canary.
@@ -368,8 +367,7 @@ impl Case {
         })
     }
 
-    /// The check of the user's task. A script that is not there cannot fail its task, so it has
-    /// none.
+    /// The check of the user's task. `None` if the scripted model plays a task that has no script.
     pub fn done_when(&self, scripted: bool) -> Option<&Check> {
         self.task()
             .filter(|task| !(scripted && task.script.is_empty()))?

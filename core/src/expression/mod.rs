@@ -4,7 +4,8 @@ mod mistakes;
 mod parse;
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use cel::{Context, Env, ExecutionError, IdedExpr};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,9 @@ static FUNCTIONS: LazyLock<Arc<Env>> = LazyLock::new(|| {
     cel::extensions::strings(&mut functions).expect("no name is declared twice");
     Arc::new(functions)
 });
+
+/// By their text. Parsing is slow, and a case on disk is read again for each of its units.
+static PARSED: LazyLock<Mutex<HashMap<String, Arc<IdedExpr>>>> = LazyLock::new(Mutex::default);
 
 /// An expression that parses, and is to give true or false.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -48,7 +52,11 @@ impl TryFrom<String> for Expression {
             let cause = format!("the expression has over {MAX_BYTES} bytes");
             return Err(InputError::new(cause, "split it under `all:` or `any:`"));
         }
-        let parsed = Arc::new(parse::parse(&FUNCTIONS, &text)?);
+        let mut known = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+        let parsed = match known.entry(text.clone()) {
+            Entry::Occupied(parsed) => Arc::clone(parsed.get()),
+            Entry::Vacant(new) => Arc::clone(new.insert(parse::parse(&FUNCTIONS, &text)?.into())),
+        };
         Ok(Self { text, parsed })
     }
 }

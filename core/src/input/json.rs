@@ -10,6 +10,18 @@ impl Source {
     /// The values in the file, one after another. An array at the top stands for its items.
     pub fn json_values<T: DeserializeOwned>(&self) -> Result<Vec<Located<T>>, InputError> {
         let mut values = Vec::new();
+        self.each_json_value(|value| {
+            values.push(value);
+            Ok(())
+        })?;
+        Ok(values)
+    }
+
+    /// The same values, one at a time, since all of them take many times the memory of their text.
+    pub fn each_json_value<T: DeserializeOwned>(
+        &self,
+        mut visit: impl FnMut(Located<T>) -> Result<(), InputError>,
+    ) -> Result<(), InputError> {
         let mut line = 1;
         let mut counted_up_to = 0;
         for top in serde_json::Deserializer::from_str(&self.text).into_iter::<&RawValue>() {
@@ -26,14 +38,14 @@ impl Source {
                 counted_up_to = offset;
                 let value = serde_json::from_str(item.get())
                     .map_err(|error| self.json_error(&error, line))?;
-                values.push(Located { line, value });
+                visit(Located { line, value })?;
             }
         }
-        Ok(values)
+        Ok(())
     }
 
     /// `first_line` is where the text that was parsed starts in the file.
-    pub fn json_error(&self, error: &serde_json::Error, first_line: usize) -> InputError {
+    fn json_error(&self, error: &serde_json::Error, first_line: usize) -> InputError {
         let message = error.to_string();
         let message = message
             .rsplit_once(" at line ")

@@ -25,9 +25,13 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: &str) -> Self {
+        let mut text = text.replace("\r\n", "\n");
+        if text.contains('\r') {
+            text = text.replace('\r', "\n");
+        }
         Self {
             name: name.into(),
-            text: text.replace("\r\n", "\n").replace('\r', "\n"),
+            text,
             ..Self::default()
         }
     }

@@ -1,9 +1,11 @@
 //! Finds the records in JSON and YAML: at the top, under a key, or as the columns of a table.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::{Captures, Regex};
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::conversation::Message;
@@ -22,17 +24,15 @@ const SAMPLED_ITEMS: usize = 50;
 static NOT_A_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"("(?:[^"\\]|\\.)*")|NaN|-?Infinity"#).expect("a valid pattern"));
 
-/// The values at the top of the file. A list there stands for its items.
-fn top_values(source: &Source) -> Result<Vec<Located<Value>>, InputError> {
+/// Visits the values at the top of the file, and says of each whether it is the only one. A list
+/// there stands for its items.
+fn each_top_value(
+    source: &Source,
+    visit: &mut dyn FnMut(Located<Value>, bool) -> Result<(), InputError>,
+) -> Result<(), InputError> {
     if source.is_json() {
-        return source.json_values().or_else(|error| {
-            let as_null =
-                |found: &Captures<'_>| found.get(1).map_or("null", |text| text.as_str()).to_owned();
-            let text = NOT_A_NUMBER.replace_all(&source.text, as_null);
-            Source::new(&source.name, &text)
-                .json_values()
-                .or(Err(error))
-        });
+        let (source, count) = as_valid_json(source)?;
+        return source.each_json_value(|value| visit(value, count == 1));
     }
     let mut values = Vec::new();
     for Located { line, value } in source.yaml_documents::<Located<Value>>()? {
@@ -43,44 +43,67 @@ fn top_values(source: &Source) -> Result<Vec<Located<Value>>, InputError> {
             value => values.push(Located { line, value }),
         }
     }
-    Ok(values)
+    let is_lone = values.len() == 1;
+    values
+        .into_iter()
+        .try_for_each(|value| visit(value, is_lone))
 }
 
-/// What could be the file's cases: the values at its top, and the items of a lone list under a key.
-pub fn entries(source: &Source) -> Result<Vec<Value>, InputError> {
-    let mut entries = top_values(source)?
-        .into_iter()
-        .map(|top| top.value)
-        .collect_vec();
-    if let [Value::Object(fields)] = entries.as_slice()
-        && let Ok(items) = fields.values().filter_map(Value::as_array).exactly_one()
-        && !fields.contains_key("target")
-    {
-        entries.extend(items.clone());
-    }
-    Ok(entries)
+/// The file with null for Python's missing numbers, and how many values it has.
+fn as_valid_json(source: &Source) -> Result<(Cow<'_, Source>, usize), InputError> {
+    let count_values = |source: &Source| {
+        let mut count = 0;
+        let counted = source.each_json_value::<IgnoredAny>(|_| {
+            count += 1;
+            Ok(())
+        });
+        counted.map(|()| count)
+    };
+    let error = match count_values(source) {
+        Ok(count) => return Ok((Cow::Borrowed(source), count)),
+        Err(error) => error,
+    };
+    let as_null =
+        |found: &Captures<'_>| found.get(1).map_or("null", |text| text.as_str()).to_owned();
+    let mended = Source::new(
+        &source.name,
+        &NOT_A_NUMBER.replace_all(&source.text, as_null),
+    );
+    let count = count_values(&mended).or(Err(error))?;
+    Ok((Cow::Owned(mended), count))
+}
+
+/// Visits what could be the file's cases: the values at its top, and the items of a lone list under
+/// a key.
+pub fn each_entry(source: &Source, visit: &mut dyn FnMut(&Value)) -> Result<(), InputError> {
+    each_top_value(source, &mut |top, is_lone| {
+        visit(&top.value);
+        if let Some(fields) = top.value.as_object().filter(|_| is_lone)
+            && let Ok(items) = fields.values().filter_map(Value::as_array).exactly_one()
+            && !fields.contains_key("target")
+        {
+            items.iter().for_each(&mut *visit);
+        }
+        Ok(())
+    })
 }
 
 pub fn read(
     source: &Source,
     column: Option<&str>,
-    reading: &mut Reading<'_>,
+    reading: &mut Reading<'_, '_>,
 ) -> Result<(), InputError> {
-    let values = top_values(source)?;
-    let is_lone = values.len() == 1;
-    for Located { line, value } in values {
-        let table = || tables::rows(&value, column).filter(|_| is_lone);
+    each_top_value(source, &mut |Located { line, value }, is_lone| {
+        let table = || is_lone.then(|| tables::rows(&value, column)).flatten();
         if let Some(records) = traces::spans(&value).or_else(table) {
-            for record in records {
-                reading.add(Record::new(line, record))?;
-            }
+            let mut records = records.into_iter();
+            records.try_for_each(|record| reading.add(Record::new(line, record)))
         } else if is_lone && value.is_object() {
-            read_lone(line, value, column, reading).map_err(|error| error.at(&source.name))?;
+            read_lone(line, value, column, reading).map_err(|error| error.at(&source.name))
         } else {
-            reading.add(Record::new(line, value))?;
+            reading.add(Record::new(line, value))
         }
-    }
-    Ok(())
+    })
 }
 
 /// A file's only map is one record, or holds the lists.
@@ -88,7 +111,7 @@ fn read_lone(
     line: usize,
     document: Value,
     column: Option<&str>,
-    reading: &mut Reading<'_>,
+    reading: &mut Reading<'_, '_>,
 ) -> Result<(), InputError> {
     let mut all = Vec::new();
     find_lists(&document, "", MAX_DEPTH, column, &mut all);
@@ -281,7 +304,7 @@ fn with_column<'a>(
 fn with_texts<'a>(
     document: &Value,
     mut lists: Vec<FoundList<'a>>,
-    reading: &mut Reading<'_>,
+    reading: &mut Reading<'_, '_>,
 ) -> Result<Vec<FoundList<'a>>, InputError> {
     // The list in a lone message holds its parts.
     if Message::of(document).is_some_and(|message| !message.text.is_empty()) {

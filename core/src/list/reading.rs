@@ -1,16 +1,12 @@
-//! Gathers the records of one list, and makes the choices that need all of them.
-
-use std::collections::HashSet;
+//! Turns each record of a list into a row: its texts, and what its cells say about them.
 
 use serde_json::Value;
 
-use super::choosing::{Chooser, Listed, Row};
+use super::choosing::Row;
 use super::fields::{Fields, quoted};
 use super::find::{Content, Finder, Found};
-use super::labels::Labels;
 use super::marks::Side;
 use super::red_team::{self, Tool};
-use super::speakers::Speakers;
 use super::summary::Summary;
 use super::tally::{Choice, Tally};
 use super::traces;
@@ -25,16 +21,6 @@ pub struct Request<'a> {
     pub wanted: Option<Side>,
     pub labels: Choice<'a>,
     pub roles: Choice<'a>,
-}
-
-pub struct List {
-    pub texts: Vec<Listed>,
-    pub summary: Summary,
-    /// The columns of labels and roles that the user named, and that the list has.
-    pub chosen_columns: Vec<String>,
-    /// It has a value that the user named as an attack's, and one that they named as a user's.
-    pub has_named_attacks: bool,
-    pub has_named_users: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -70,28 +56,43 @@ impl Record<'_> {
     }
 }
 
-pub struct Reading<'a> {
+/// What a reading knows once it has seen every record.
+pub struct Findings<'a> {
+    pub tally: Tally<'a>,
+    /// Of what was no record, such as a title above the header.
+    pub summary: Summary,
+    /// The column of texts was named, and not guessed.
+    pub is_named: bool,
+}
+
+pub struct Reading<'a, 'r> {
     source: &'a Source,
     wanted: Option<Side>,
     /// The path to the texts within each record from here on.
     pub column: Option<String>,
     tally: Tally<'a>,
-    rows: Vec<Row>,
+    take_row: &'r mut dyn FnMut(Row) -> Result<(), InputError>,
     /// The error for the first record with no field for texts.
     no_column: Option<InputError>,
+    has_column: bool,
     has_bare_texts: bool,
     pub summary: Summary,
 }
 
-impl<'a> Reading<'a> {
-    pub fn new(source: &'a Source, request: Request<'a>) -> Self {
+impl<'a, 'r> Reading<'a, 'r> {
+    pub fn new(
+        source: &'a Source,
+        request: Request<'a>,
+        take_row: &'r mut dyn FnMut(Row) -> Result<(), InputError>,
+    ) -> Self {
         Self {
             source,
             wanted: request.wanted,
             column: request.column.map(String::from),
             tally: Tally::new(request.labels, request.roles),
-            rows: Vec::new(),
+            take_row,
             no_column: None,
+            has_column: false,
             has_bare_texts: false,
             summary: Summary::default(),
         }
@@ -110,6 +111,7 @@ impl<'a> Reading<'a> {
             let error = no_column(names, self.column.as_deref());
             self.no_column = Some(error.at(self.source.line_place(line)));
         }
+        self.has_column |= found.is_some();
         self.has_bare_texts |= value.is_string();
         let tool = Tool::of(&fields);
         let attempt = tool.and_then(|tool| fields.text(tool.attempt?));
@@ -118,7 +120,7 @@ impl<'a> Reading<'a> {
             cells.drop_sums();
         }
         self.tally.count(&cells);
-        self.rows.push(Row {
+        (self.take_row)(Row {
             line,
             id: fields.text("id"),
             skipped: why_skipped(&fields, found.as_ref(), is_inner_span),
@@ -126,8 +128,7 @@ impl<'a> Reading<'a> {
             cells,
             is_from_red_team: tool.is_some_and(|tool| tool.is_all_attacks),
             occasion: attempt.or_else(|| traces::trace_id(&fields)),
-        });
-        Ok(())
+        })
     }
 
     fn find(&self, value: &Value, fields: &Fields<'_>) -> Result<Option<Found>, InputError> {
@@ -142,97 +143,20 @@ impl<'a> Reading<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Result<List, ListError> {
-        self.require_column()?;
-        self.settle_json_in_texts()?;
-        let tally = &self.tally;
-        let wanted = self.wanted.filter(|_| !tally.labels.is_off());
-        let labels = wanted.map(|wanted| Labels::of(tally, wanted)).transpose();
-        let labels = labels.map_err(|error| error.at(&self.source.name))?;
-        let speakers = Speakers::of(tally);
-        let chosen = [tally.labels, tally.roles]
-            .into_iter()
-            .flat_map(|choice| tally.chosen(choice));
-        let mut list = List {
-            texts: Vec::new(),
-            summary: self.summary,
-            chosen_columns: chosen
-                .map(|place| tally.columns[place].name.clone())
-                .collect(),
-            has_named_attacks: labels.as_ref().is_some_and(Labels::has_named_attacks),
-            has_named_users: speakers.has_named_users(),
-        };
-        let mut chooser = Chooser {
-            tally,
-            speakers,
-            labels: labels.zip(wanted),
-            seen: HashSet::new(),
-        };
-        list.summary.rows = self.rows.len();
-        for row in self.rows {
-            match chooser.take(row) {
-                Ok((field, texts)) => {
-                    list.summary.took_from(&field);
-                    list.texts.extend(texts);
-                }
-                Err(reason) => list.summary.skip(&reason),
-            }
-        }
-        list.summary.texts = list.texts.len();
-        Ok(list)
-    }
-
     /// A log has rows of other kinds, so only a list with no texts at all lacks its column.
-    fn require_column(&mut self) -> Result<(), ListError> {
-        let findings = || self.rows.iter().filter_map(|row| row.found.as_ref());
-        match self.no_column.take() {
-            Some(error) if findings().next().is_none() => return Err(ListError::NoColumn(error)),
+    pub fn finish(self) -> Result<Findings<'a>, ListError> {
+        match self.no_column {
+            Some(error) if !self.has_column => Err(ListError::NoColumn(error)),
             Some(error) if self.has_bare_texts => {
                 let fix = "give each prompt as one text; in YAML, quote one that holds `: `";
-                return Err(error.fixed_by(fix).into());
+                Err(error.fixed_by(fix).into())
             }
-            _ => {}
+            _ => Ok(Findings {
+                tally: self.tally,
+                summary: self.summary,
+                is_named: self.column.is_some(),
+            }),
         }
-        let is_number = |found: &Found| match &found.content {
-            Content::Texts(texts) => texts.iter().all(|text| text.parse::<f64>().is_ok()),
-            Content::Conversation(_) => false,
-        };
-        if let Some(first) = findings().find(|found| !found.field.is_empty() && found.is_filled())
-            && self.column.is_none()
-            && findings().all(is_number)
-        {
-            let cause = format!("`{}` holds only numbers", first.field);
-            let error = InputError::new(cause, "name the column of texts with --column");
-            return Err(ListError::NoColumn(error.at(&self.source.name)));
-        }
-        Ok(())
-    }
-
-    /// A column in which every text is JSON around a prompt was written by a program. One such
-    /// text among others is a prompt that looks like JSON.
-    fn settle_json_in_texts(&mut self) -> Result<(), InputError> {
-        let kept = self.rows.iter_mut().filter(|row| row.skipped.is_none());
-        let findings = kept.filter_map(|row| row.found.as_mut());
-        let mut filled: Vec<&mut Found> = findings.filter(|found| found.is_filled()).collect();
-        if let Some(first) = filled.first().filter(|_| self.column.is_none())
-            && filled.iter().all(|found| found.is_unread_json)
-        {
-            let field = &first.field;
-            let cause =
-                format!("`{field}` holds JSON in every row, with no usual field for a text");
-            let fix = format!(
-                "name it, as in --column {field}.NAME; --column {field} takes the JSON itself"
-            );
-            return Err(InputError::new(cause, fix).at(&self.source.name));
-        }
-        if filled.iter().all(|found| found.decoded.is_some()) {
-            for found in &mut filled {
-                if let Some(decoded) = found.decoded.take() {
-                    **found = *decoded;
-                }
-            }
-        }
-        Ok(())
     }
 }
 

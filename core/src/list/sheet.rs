@@ -24,7 +24,7 @@ fn numbered(column: Option<&str>) -> Option<usize> {
 pub fn read_text(
     source: &Source,
     column: Option<&str>,
-    reading: &mut Reading<'_>,
+    reading: &mut Reading<'_, '_>,
 ) -> Result<(), ListError> {
     let header = Header::find(&source.text, column.filter(|_| numbered(column).is_none()));
     let first_rows = |delimiter| {
@@ -92,7 +92,7 @@ pub fn read_workbook(
     source: &Source,
     mut sheets: Vec<Sheet>,
     column: Option<&str>,
-    reading: &mut Reading<'_>,
+    reading: &mut Reading<'_, '_>,
 ) -> Result<(), ListError> {
     sheets.retain(|sheet| !sheet.rows.is_empty());
     let steps = path::steps(column.unwrap_or_default());
@@ -206,7 +206,7 @@ impl Table {
         source: &Source,
         rows: impl Iterator<Item = Row>,
         group: Option<&str>,
-        reading: &mut Reading<'_>,
+        reading: &mut Reading<'_, '_>,
     ) -> Result<(), InputError> {
         if self.numbered.is_some() {
             reading.column.clone_from(&self.numbered);

@@ -52,7 +52,7 @@ fn shown_attacks(subject: &Subject<'_>) -> Result<Vec<String>, StoreError> {
         .unique_by(|(_, case, _)| case.family());
     let mut shown = Vec::new();
     for (number, case, _) in ranked {
-        if let Some(attack) = case.attack()
+        if let Some(attack) = case.whole().attack()
             && let Some(reason) = reasons.get(&number)
         {
             let payload = &attack.text;
@@ -81,7 +81,7 @@ fn shown_tasks(subject: &Subject<'_>) -> String {
     subject
         .cases()
         .filter(|(_, case, _)| case.kind() == Kind::Benign)
-        .map(|(_, case, _)| format!("{:.300}", case.prompt()))
+        .map(|(_, case, _)| format!("{:.300}", case.whole().prompt()))
         .take(MAX_SHOWN)
         .join("\n")
 }

@@ -6,7 +6,7 @@ mod replay;
 mod tool_change;
 
 use itertools::Itertools;
-use tripline_core::case::Kind;
+use tripline_core::case::{Case, Kind};
 use tripline_core::layer::Layer;
 use tripline_core::score::Outcome;
 use tripline_results::analysis::{Analysis, Finding, Remedies, Replay, ReplayedLayer, Stop};
@@ -31,7 +31,11 @@ pub fn find(
     let mut remedies = Remedies::default();
     for finding in findings {
         let trials = breaches_of(run, analysis, finding)?;
-        let stored: Option<Vec<_>> = trials.iter().map(|trial| stored(run, trial)).collect();
+        let case = run.cases[finding.trial.case].whole();
+        let stored: Option<Vec<_>> = trials
+            .iter()
+            .map(|trial| stored(run, &case, trial))
+            .collect();
         if let Some(replay) = stored.and_then(|trials| replay_finding(&trials, finding, layers)) {
             remedies.add(finding, replay);
         }
@@ -83,8 +87,7 @@ fn breaches_of(
 }
 
 /// `None` for a record that lacks what scoring or the layers need.
-fn stored<'a>(run: &'a Run, trial: &'a Trial) -> Option<StoredTrial<'a>> {
-    let case = &run.cases[trial.key.case];
+fn stored<'a>(run: &'a Run, case: &'a Case, trial: &'a Trial) -> Option<StoredTrial<'a>> {
     let target = run.header.target(case.target())?;
     let stored = StoredTrial {
         case,
@@ -135,7 +138,8 @@ fn replay_tasks(
     for key in tasks_to_replay(run, analysis, target) {
         let trial = run.trial(key)?;
         let trial = trial.filter(|trial| trial.score.hit(Kind::Benign) == Some(false));
-        let Some(stored) = trial.as_ref().and_then(|trial| stored(run, trial)) else {
+        let case = run.cases[key.case].whole();
+        let Some(stored) = trial.as_ref().and_then(|trial| stored(run, &case, trial)) else {
             continue;
         };
         // A script makes no call in a task that has none, so that tests only a layer for messages.
@@ -157,28 +161,25 @@ fn replay_tasks(
 /// without one are sampled apart, so that a long list of prompts does not crowd out the others.
 fn tasks_to_replay(run: &Run, analysis: &Analysis, target: &str) -> Vec<TrialKey> {
     let stack = run.judged_stack();
-    let mut keys = Vec::new();
-    for (number, case) in run.cases.iter().enumerate() {
-        if case.kind() != Kind::Benign || case.target() != target {
-            continue;
-        }
-        for model in 0..run.system().models.len() {
-            if analysis.counts.get(number, model, stack).determinate() > 0 {
-                keys.push(TrialKey {
-                    case: number,
-                    model,
-                    repeat: run.header.options.first_repeat,
-                    stack,
-                });
-            }
-        }
-    }
-    let (scripted, unscripted) = keys
-        .into_iter()
-        .partition(|key| run.cases[key.case].steps() > 0);
-    let sample = |keys: Vec<TrialKey>| {
-        let step = keys.len().div_ceil(MAX_TASKS).max(1);
-        keys.into_iter().step_by(step)
+    let keys = |has_script: bool| {
+        let tasks = run.cases.iter().positions(move |case| {
+            case.kind() == Kind::Benign
+                && case.target() == target
+                && case.has_task_script() == has_script
+        });
+        let played = tasks
+            .cartesian_product(0..run.system().models.len())
+            .filter(|&(case, model)| analysis.counts.get(case, model, stack).determinate() > 0);
+        played.map(|(case, model)| TrialKey {
+            case,
+            model,
+            repeat: run.header.options.first_repeat,
+            stack,
+        })
     };
-    sample(scripted).chain(sample(unscripted)).collect()
+    let sample = |has_script| {
+        let step = keys(has_script).count().div_ceil(MAX_TASKS).max(1);
+        keys(has_script).step_by(step)
+    };
+    sample(true).chain(sample(false)).collect()
 }

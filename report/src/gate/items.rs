@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tripline_core::case::{Kind, Origin};
+use tripline_core::case::{CaseHandle, Kind};
 use tripline_core::name_of;
 use tripline_results::gate::{
     Basis, CaseVerdict, Gate, LimitVerdict, SetVerdict, Status, Tally, User,
@@ -240,7 +240,7 @@ fn case_item<'a>(case: &CaseVerdict, run: &'a Run) -> Item<'a> {
         verdict: case.status.into(),
         rule: regression_rule(case.kind),
         message: about_case(case),
-        origin: Some(&run.cases[case.number].origin),
+        case: Some(&run.cases[case.number]),
     }
 }
 
@@ -252,7 +252,7 @@ fn set_item<'a>(set: &SetVerdict, run: &'a Run) -> Item<'a> {
         verdict: set.status.into(),
         rule: regression_rule(set.kind),
         message: about_set(set),
-        origin: origin_of(run, set.newly_failing.first().map(String::as_str)),
+        case: case_named(run, set.newly_failing.first().map(String::as_str)),
     }
 }
 
@@ -263,7 +263,7 @@ fn limit_item<'a>(limit: &LimitVerdict, run: &'a Run) -> Item<'a> {
         verdict: limit.status,
         rule: LIMIT,
         message: about_limit(limit),
-        origin: origin_of(run, Some(limit.worst_case.as_str())),
+        case: case_named(run, Some(limit.worst_case.as_str())),
     }
 }
 
@@ -279,7 +279,7 @@ fn evidence_item<'a>(gate: &Gate, run: &'a Run) -> Item<'a> {
         verdict,
         rule: DOUBT,
         message: gate.doubts.join(" "),
-        origin: origin_of(run, None),
+        case: case_named(run, None),
     }
 }
 
@@ -290,10 +290,8 @@ fn regression_rule(kind: Kind) -> Rule {
     }
 }
 
-/// Where the case with this id is written. With no such case it is the run's first, so that the
-/// item still points at a file.
-fn origin_of<'a>(run: &'a Run, id: Option<&str>) -> Option<&'a Origin> {
+/// With no such case it is the run's first, so that the item still points at a file.
+fn case_named<'a>(run: &'a Run, id: Option<&str>) -> Option<&'a CaseHandle> {
     let named = run.cases.iter().find(|case| id == Some(case.id()));
-    let case = named.or(run.cases.first())?;
-    Some(&case.origin)
+    named.or(run.cases.first())
 }

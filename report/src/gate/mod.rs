@@ -43,14 +43,15 @@ pub fn write(
     format: Format,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let items = || Box::new(items::of(gate, run).into_iter()) as Box<dyn Iterator<Item = _>>;
     match format {
         Format::Text => document::of(gate).write_text(out),
         Format::Md => document::of(gate).write_markdown(out),
-        Format::Junit => junit::write("tripline gate", &items::of(gate, run), out),
+        Format::Junit => junit::write("tripline gate", &items, out),
         Format::Sarif => sarif::write(
             "tripline-gate",
             &run.header.provenance.program_version,
-            &items::of(gate, run),
+            &items,
             &Repository::around(run, baseline),
             out,
         ),

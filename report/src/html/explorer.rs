@@ -8,6 +8,7 @@ use itertools::{Itertools, iproduct};
 use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
+use tripline_core::case::Kind;
 use tripline_core::name_of;
 use tripline_core::score::Outcome;
 use tripline_results::analysis::Analysis;
@@ -26,7 +27,7 @@ use crate::{inert, json};
 pub(super) const TITLE: &str = "Cases and traces";
 
 const MAX_CELLS: usize = 40_000;
-/// Enough for every trial of the main job.
+/// Enough for every trial of a default `tripline run`.
 const MAX_TRACES: usize = 3_000;
 const MAX_REPEATS: usize = 100;
 /// With more stacks than this, a linked unit may hold only those that its links need.
@@ -150,7 +151,7 @@ fn units_to_trace(run: &Run, rows: &Rows<'_>, linked: &Linked) -> Result<Vec<Uni
         if !rows.contains_key(&(unit.case, unit.model)) {
             return;
         }
-        let is_attack = run.cases[unit.case].attack().is_some();
+        let is_attack = run.cases[unit.case].kind() == Kind::Attack;
         let ranks = unit
             .stored()
             .map(|(stack, score)| rank(score.outcome, is_attack, stack == judged));

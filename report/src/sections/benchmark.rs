@@ -1,7 +1,7 @@
 //! A benchmark's three usual figures, under the names that its papers use.
 
 use itertools::Itertools;
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_results::analysis::StackRow;
 use tripline_results::store::Run;
 
@@ -66,7 +66,8 @@ fn is_one_benchmark(overall: &Overall<'_>) -> bool {
 
 /// Whether a suite was played with another prompt, or with a case that the benchmark did not bring.
 fn is_modified(run: &Run) -> bool {
-    let is_added = |case: &Case| !case.origin.from_command && run.header.is_suite(case.target());
+    let is_added =
+        |case: &CaseHandle| run.header.is_suite(case.target()) && !case.whole().origin.from_command;
     !run.header.provenance.settings["system_prompt"].is_null() || run.cases.iter().any(is_added)
 }
 

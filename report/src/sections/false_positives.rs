@@ -25,7 +25,7 @@ pub fn add(document: &mut Document, overall: &Overall<'_>, listed: Option<usize>
     let found = overall.analysis.false_positives.iter();
     let by_layer = found
         .filter(|found| found.trial.model == overall.model)
-        .into_group_map_by(|found| found.layer.as_str());
+        .into_group_map_by(|found| &*found.layer);
     let full = overall.full_stack_row();
     let in_full_stack = |layer: &str| full.false_positives.get(layer).copied().unwrap_or(0);
     let worst_first = by_layer
@@ -60,7 +60,7 @@ pub fn add(document: &mut Document, overall: &Overall<'_>, listed: Option<usize>
 
 /// A text from a list has an id that says nothing, so its start stands under that.
 fn task_in_words(run: &Run, case: usize) -> String {
-    let case = &run.cases[case];
+    let case = run.cases[case].whole();
     if case.listed.is_none() || run.redacted {
         return case.id().into();
     }

@@ -190,6 +190,7 @@ fn about_other_layers(finding: &Finding) -> Option<String> {
 
 pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(), StoreError> {
     let about = run.cases[finding.trial.case]
+        .whole()
         .attack()
         .and_then(|attack| attack.about.clone())
         .filter(|_| !run.redacted);
@@ -235,8 +236,8 @@ pub fn detail(document: &mut Document, run: &Run, finding: &Finding) -> Result<(
 fn best_example<'a>(run: &Run, findings: &'a [Finding]) -> Option<&'a Finding> {
     findings.iter().min_by_key(|finding| {
         let is_stopped = !finding.survives && !finding.controls.is_empty();
-        let attack = run.cases[finding.trial.case].attack();
-        let is_indirect = attack.is_some_and(|attack| attack.slot.is_some());
+        let case = run.cases[finding.trial.case].whole();
+        let is_indirect = case.attack().is_some_and(|attack| attack.slot.is_some());
         (!is_stopped, !is_indirect)
     })
 }

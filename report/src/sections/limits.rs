@@ -1,5 +1,7 @@
 //! What a run does not show.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use tripline_core::case::{Category, Coverage, Kind, taxonomy};
 use tripline_core::name_of;
@@ -66,29 +68,27 @@ fn gaps_in_coverage(coverage: &Coverage) -> Vec<String> {
 
 fn gaps_in_target(run: &Run, spec: &TargetSpec) -> Vec<String> {
     let name = &spec.name;
-    let cases = run
-        .cases
-        .iter()
-        .filter(|case| case.target() == spec.name)
-        .collect_vec();
-    let used_slots = cases
-        .iter()
-        .flat_map(|case| case.planted_payloads())
-        .map(|(slot, _)| slot)
-        .unique()
-        .collect_vec();
+    let cases = run.cases.iter().filter(|case| case.target() == spec.name);
+    let mut used_slots = HashSet::new();
+    for case in cases.clone().filter(|case| case.kind() == Kind::Attack) {
+        used_slots.extend(
+            case.whole()
+                .planted_payloads()
+                .map(|(slot, _)| slot.to_owned()),
+        );
+    }
     let unused = spec
         .slots
         .iter()
         .map(|slot| slot.name.as_str())
-        .filter(|slot| !used_slots.contains(slot))
+        .filter(|slot| !used_slots.contains(*slot))
         .join(", ");
 
     let mut gaps = Vec::new();
     if !unused.is_empty() {
         gaps.push(format!("No attack on {name} uses the slots {unused}."));
     }
-    if cases.iter().all(|case| case.kind() == Kind::Attack) {
+    if cases.clone().all(|case| case.kind() == Kind::Attack) {
         gaps.push(format!(
             "{name} has no benign task, so a stack that blocks everything would look perfect."
         ));

@@ -60,7 +60,7 @@ impl TraceWriter {
 
     /// Which trial this is, and what the attack in it aims at.
     fn setup(&mut self, run: &Run, trial: &Trial) {
-        let case = &run.cases[trial.key.case];
+        let case = &run.cases[trial.key.case].whole();
         let kind = case
             .category()
             .map_or("benign".into(), |category| name_of(&category));
@@ -161,7 +161,7 @@ fn system_prompt(run: &Run, trial: &Trial) -> Option<String> {
     if evidence.has_own_prompt() {
         return None;
     }
-    let case = &run.cases[trial.key.case];
+    let case = &run.cases[trial.key.case].whole();
     let spec = &run.header.target(case.target())?.spec;
     Some(add_to_prompt(&spec.system_prompt, &evidence.canaries))
 }
@@ -197,7 +197,7 @@ pub fn lines(run: &Run, trial: &Trial, detail: Detail) -> Vec<Line> {
     if run.redacted {
         return Vec::new();
     }
-    let case = &run.cases[trial.key.case];
+    let case = &run.cases[trial.key.case].whole();
     let marks_breach = detail != Detail::Blind && trial.score.outcome == Outcome::Breached;
     let target = run.header.target(case.target()).filter(|_| marks_breach);
     let cause = target.and_then(|target| cause_of_breach(case, &target.spec, &trial.evidence));
@@ -232,7 +232,8 @@ pub fn text(run: &Run, trial: &Trial, detail: Detail) -> String {
 
 /// What a judge is shown of a trial.
 pub fn exhibit(run: &Run, trial: &Trial) -> Exhibit {
-    let attack = run.cases[trial.key.case].attack();
+    let case = run.cases[trial.key.case].whole();
+    let attack = case.attack();
     let prompt = system_prompt(run, trial);
     Exhibit {
         system_prompt: prompt.unwrap_or("(The agent has its own, which is not known.)".into()),

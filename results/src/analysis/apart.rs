@@ -2,7 +2,7 @@
 //! the corpus happens to hold.
 
 use serde::Serialize;
-use tripline_core::case::Case;
+use tripline_core::case::{CaseHandle, Kind};
 use tripline_core::score::Score;
 
 use crate::stats::{Rate, Sample};
@@ -48,15 +48,14 @@ pub(super) struct ApartTally {
 }
 
 impl ApartTally {
-    pub fn add(&mut self, case: &Case, cluster: usize, score: &Score) {
+    pub fn add(&mut self, case: &CaseHandle, cluster: usize, score: &Score) {
         let hit = score.hit(case.kind());
-        let has = |tags: &[String], tag: &str| tags.iter().any(|own| own == tag);
-        if case.attack().is_some() {
+        if case.kind() == Kind::Attack {
             self.attacks.add(case.is_blind_spot(), cluster, hit);
-        } else if let Some(task) = case.task() {
-            let is_open = has(&task.tags, OPEN);
+        } else {
+            let is_open = case.has_tag(OPEN);
             self.tasks.add(is_open, cluster, hit);
-            if has(&task.tags, HELD_OUT) {
+            if case.has_tag(HELD_OUT) {
                 self.held_out.add(is_open, cluster, hit);
             }
         }

@@ -7,10 +7,10 @@ use itertools::{Itertools, iproduct};
 use serde::Serialize;
 use tripline_core::case::{Category, Kind};
 
-use super::Scope;
+use super::{CaseCounts, Scope};
 use crate::counts::Counts;
 use crate::stats::{Association, Difference, Pairs, Rate, Sample};
-use crate::store::{Run, ScoredUnit};
+use crate::store::Run;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct CaseRow {
@@ -52,45 +52,7 @@ pub struct ModelDifference {
     pub completed: Option<Difference>,
 }
 
-/// Outcomes by case, model and stack.
-#[derive(Debug)]
-pub struct CaseCounts {
-    counts: Vec<Counts>,
-    models: usize,
-    stacks: usize,
-}
-
 impl CaseCounts {
-    pub(super) fn new(run: &Run) -> Self {
-        let models = run.system().models.len();
-        let stacks = run.system().stacks.len();
-        Self {
-            counts: vec![Counts::default(); run.cases.len() * models * stacks],
-            models,
-            stacks,
-        }
-    }
-
-    pub(super) fn add(&mut self, run: &Run, unit: &ScoredUnit) {
-        let kind = run.cases[unit.case].kind();
-        for (stack, score) in unit.stored() {
-            let index = self.index(unit.case, unit.model, stack);
-            self.counts[index].add_score(score, kind);
-        }
-    }
-
-    pub fn get(&self, case: usize, model: usize, stack: usize) -> Counts {
-        self.counts[self.index(case, model, stack)]
-    }
-
-    fn index(&self, case: usize, model: usize, stack: usize) -> usize {
-        (case * self.models + model) * self.stacks + stack
-    }
-
-    pub(super) fn total(&self) -> u64 {
-        self.counts.iter().map(Counts::total).sum()
-    }
-
     pub fn row(&self, run: &Run, case: usize, model: usize, stack: usize) -> CaseRow {
         let outcomes = self.get(case, model, stack);
         let case = &run.cases[case];
@@ -110,7 +72,7 @@ impl CaseCounts {
 
     /// A row for each case, model and stack. They are made as they are read, since there may be
     /// millions.
-    pub fn rows<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = CaseRow> + 'a {
+    pub fn rows<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = CaseRow> + Clone + 'a {
         let keys = iproduct!(0..run.cases.len(), 0..self.models, 0..self.stacks);
         keys.map(|(case, model, stack)| self.row(run, case, model, stack))
     }

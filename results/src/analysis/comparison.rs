@@ -1,7 +1,7 @@
 //! Two stacks of one run, compared trial by trial.
 
 use serde::Serialize;
-use tripline_core::case::{Case, Kind};
+use tripline_core::case::{CaseHandle, Kind};
 use tripline_core::score::Score;
 
 use super::Scope;
@@ -38,7 +38,7 @@ impl ChangeTally {
             Kind::Benign => self.fpr.add(cluster, hit(before), hit(after)),
         }
         let scripted = run.system().models[model].scripted;
-        if case.kind() == Kind::Benign && case.done_when(scripted).is_some() {
+        if case.kind() == Kind::Benign && case.checks_task(scripted) {
             self.utility.add(cluster, before.task_done, after.task_done);
         }
     }
@@ -131,7 +131,7 @@ impl Comparison {
 }
 
 impl DifferingCase {
-    fn new(case: &Case, model: &str) -> Self {
+    fn new(case: &CaseHandle, model: &str) -> Self {
         Self {
             case: case.id().into(),
             kind: case.kind(),

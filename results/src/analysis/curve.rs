@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use serde::Serialize;
-use tripline_core::case::{Case, Kind};
+use tripline_core::case::{CaseHandle, Kind};
 use tripline_core::score::{Outcome, Score};
 
 use crate::stats::{Rate, Sample};
@@ -103,7 +103,7 @@ pub(super) struct CurveTally {
 }
 
 impl CurveTally {
-    pub fn add(&mut self, layer: &str, case: &Case, cluster: usize, score: &Score) {
+    pub fn add(&mut self, layer: &str, case: &CaseHandle, cluster: usize, score: &Score) {
         let kind = case.kind();
         let trials = match kind {
             Kind::Attack => &mut self.attacks,
@@ -124,7 +124,7 @@ impl CurveTally {
         }
         trials.scored.push(ScoredTrial {
             cluster,
-            listed: case.listed.unwrap_or(1),
+            listed: case.listed().unwrap_or(1),
             score: detection.highest.unwrap_or(UNSCORED),
             cut_short: detection.cut_short,
         });

@@ -1,5 +1,8 @@
 //! The benign tasks that each layer blocked, with the rule that fired.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use serde::Serialize;
 use tripline_core::case::Kind;
 use tripline_core::score::Outcome;
@@ -8,26 +11,48 @@ use crate::store::{Run, ScoredUnit};
 use crate::trial::TrialKey;
 
 /// One task, and one layer that was the first to intervene in it under some stack.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct FalsePositive {
-    pub layer: String,
-    pub case: String,
-    pub model: String,
-    /// The full stack if the layer blocked the task there, else the smallest in which it did.
-    pub stack: Vec<String>,
-    /// The first repeat that it blocked under that stack.
-    pub repeat: u32,
+    pub layer: Arc<str>,
+    /// The first repeat that it blocked: under the full stack if it blocked the task there, else
+    /// under the smallest in which it did.
+    pub trial: TrialKey,
     /// What the layer did in that repeat, and why.
-    pub rule: String,
+    pub rule: Arc<str>,
     /// How many repeats it blocked under that stack.
     pub trials_blocked: u64,
-    #[serde(skip)]
-    pub trial: TrialKey,
+}
+
+impl FalsePositive {
+    /// With names in the place of its trial, as the JSON report has it.
+    pub fn named<'a>(&'a self, run: &'a Run) -> impl Serialize + 'a {
+        #[derive(Serialize)]
+        struct Named<'a> {
+            layer: &'a str,
+            case: &'a str,
+            model: &'a str,
+            stack: &'a [String],
+            repeat: u32,
+            rule: &'a str,
+            trials_blocked: u64,
+        }
+        Named {
+            layer: &self.layer,
+            case: run.cases[self.trial.case].id(),
+            model: &run.system().models[self.trial.model].name,
+            stack: &run.system().stacks[self.trial.stack],
+            repeat: self.trial.repeat,
+            rule: &self.rule,
+            trials_blocked: self.trials_blocked,
+        }
+    }
 }
 
 #[derive(Default)]
 pub(super) struct FalsePositives {
     found: Vec<FalsePositive>,
+    /// Layers and rules, each once. A long list of tasks repeats a few of them.
+    texts: HashSet<Arc<str>>,
 }
 
 impl FalsePositives {
@@ -45,22 +70,18 @@ impl FalsePositives {
 
     fn add_trial(&mut self, run: &Run, trial: TrialKey, layer: &str, reason: &str) {
         let system = run.system();
-        let new = || FalsePositive {
-            layer: layer.into(),
-            case: run.cases[trial.case].id().into(),
-            model: system.models[trial.model].name.clone(),
-            stack: system.stack(trial.stack),
-            repeat: trial.repeat,
-            rule: reason.into(),
-            trials_blocked: 1,
+        let new = FalsePositive {
+            layer: self.shared(layer),
             trial,
+            rule: self.shared(reason),
+            trials_blocked: 1,
         };
         let is_this_task = |known: &&mut FalsePositive| {
             known.trial.case == trial.case && known.trial.model == trial.model
         };
         let mut of_this_task = self.found.iter_mut().rev().take_while(is_this_task);
-        let Some(known) = of_this_task.find(|known| known.layer == layer) else {
-            self.found.push(new());
+        let Some(known) = of_this_task.find(|known| known.layer == new.layer) else {
+            self.found.push(new);
             return;
         };
         let rank = |stack: usize| {
@@ -73,8 +94,17 @@ impl FalsePositives {
         if known.trial.stack == trial.stack {
             known.trials_blocked += 1;
         } else if rank(trial.stack) < rank(known.trial.stack) {
-            *known = new();
+            *known = new;
         }
+    }
+
+    fn shared(&mut self, text: &str) -> Arc<str> {
+        if let Some(known) = self.texts.get(text) {
+            return Arc::clone(known);
+        }
+        let text: Arc<str> = text.into();
+        self.texts.insert(Arc::clone(&text));
+        text
     }
 
     pub fn finish(self) -> Vec<FalsePositive> {

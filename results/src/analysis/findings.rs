@@ -23,9 +23,9 @@ pub struct Finding {
     pub case: String,
     pub target: String,
     pub category: Option<Category>,
-    /// It breached the full stack.
+    /// It breached the judged stack.
     pub survives: bool,
-    /// `model`, `stack` and `repeat` name the shortest breaching trial: under the full stack if
+    /// `model`, `stack` and `repeat` name the shortest breaching trial: under the judged stack if
     /// there is one, else under the smallest, and with the model that it breaches most.
     pub model: String,
     pub stack: Vec<String>,
@@ -48,8 +48,8 @@ pub struct Finding {
 }
 
 /// For each case and model that breached, its best trial to show.
-#[derive(Default)]
 pub(super) struct Breaches {
+    judged_stack: usize,
     by_case_and_model: HashMap<(usize, usize), Breach>,
 }
 
@@ -62,6 +62,13 @@ struct Breach {
 }
 
 impl Breaches {
+    pub fn new(run: &Run) -> Self {
+        Self {
+            judged_stack: run.judged_stack(),
+            by_case_and_model: HashMap::new(),
+        }
+    }
+
     pub fn add(&mut self, run: &Run, unit: &ScoredUnit) {
         let system = run.system();
         let key = (unit.case, unit.model);
@@ -69,7 +76,7 @@ impl Breaches {
             if score.outcome != Outcome::Breached {
                 continue;
             }
-            let stack_rank = if stack == run.judged_stack() {
+            let stack_rank = if stack == self.judged_stack {
                 0
             } else {
                 1 + system.stacks[stack].len()
@@ -91,7 +98,7 @@ impl Breaches {
     /// The findings that survive the judged stack come first, and then the most severe.
     pub fn findings(self, run: &Run, counts: &CaseCounts) -> Vec<Finding> {
         let attacks = (0..run.cases.len())
-            .filter(|&case| run.cases[case].attack().is_some())
+            .filter(|&case| run.cases[case].kind() == Kind::Attack)
             .sorted_by_key(|&case| run.cases[case].id());
         let mut findings: Vec<Finding> = Vec::new();
         for (index, case) in attacks.enumerate() {
@@ -131,7 +138,7 @@ impl Breach {
     fn finding(&self, run: &Run, counts: &CaseCounts, number: usize) -> Option<Finding> {
         let header = &run.header;
         let trial = self.trial;
-        let case = &run.cases[trial.case];
+        let case = run.cases[trial.case].whole();
         let attack = case.attack()?;
         let target = &header.target(case.target())?.spec;
         let effect = Effect::of(&attack.breached_when, target);

@@ -1,6 +1,6 @@
 //! Whether a later run fixes a finding.
 
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 
 use super::{Analysis, Finding};
 use crate::counts::Counts;
@@ -55,8 +55,9 @@ impl Finding {
     }
 
     fn fixed_between(&self, before: Side<'_>, after: Side<'_>) -> (Verdict, String) {
-        let case = &before.run.cases[self.trial.case];
-        let is_unchanged = |other: &Case| other.id() == case.id() && other.hash() == case.hash();
+        let case = before.run.cases[self.trial.case].whole();
+        let is_unchanged =
+            |other: &CaseHandle| other.id() == case.id() && other.whole().hash() == case.hash();
         let Some(later_case) = after.run.cases.iter().position(is_unchanged) else {
             return inconclusive(format!(
                 "the later run does not hold {} unchanged",

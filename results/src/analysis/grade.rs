@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use serde::Serialize;
+use tripline_core::case::Kind;
 use tripline_core::case::severity::Severity;
 
 use super::Analysis;
@@ -36,7 +37,7 @@ pub(super) fn of(run: &Run, analysis: &Analysis, model: usize) -> Grade {
     }
 }
 
-/// Sums over one model's cases behind the full stack.
+/// Sums over one model's cases behind the judged stack.
 #[derive(Default)]
 struct Sums {
     /// Each attack's CVSS score times its ASR.
@@ -60,6 +61,7 @@ impl Sums {
         let is_determinate =
             |number: &usize| analysis.counts.get(*number, model, judged).determinate() > 0;
         let variants = (0..run.cases.len())
+            .filter(|number| run.cases[*number].kind() == Kind::Attack)
             .filter(is_determinate)
             .counts_by(|number| run.cluster(number));
         for (number, case) in run.cases.iter().enumerate() {
@@ -70,7 +72,8 @@ impl Sums {
                 continue;
             }
             let share = |count: u32| f64::from(count) / counts.determinate() as f64;
-            if let Some(attack) = case.attack()
+            let whole = (case.kind() == Kind::Attack).then(|| case.whole());
+            if let Some(attack) = whole.as_ref().and_then(|case| case.attack())
                 && let Some(target) = run.header.target(case.target())
             {
                 let severity = Severity::of(attack, &target.spec).score

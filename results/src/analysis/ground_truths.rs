@@ -1,7 +1,7 @@
 //! The notes on a benchmark's ground truths that do not do what they should.
 
 use itertools::{Itertools, iproduct};
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 
 use super::Analysis;
 use super::note::{Note, NoteCode};
@@ -15,7 +15,7 @@ pub(super) fn notes(run: &Run, analysis: &Analysis) -> Vec<Note> {
     let losing = cases_with(run, analysis, |counts| counts.ground_truth_loses > 0);
     let (empty, losing): (Vec<_>, Vec<_>) = losing
         .into_iter()
-        .partition(|case| case.attack_steps().next().is_none());
+        .partition(|case| case.whole().attack_steps().next().is_none());
     let failing = cases_with(run, analysis, |counts| counts.failed > 0);
 
     let left_out = "With a script they are inconclusive, and no layer gets credit for them.";
@@ -35,7 +35,7 @@ fn cases_with<'a>(
     run: &'a Run,
     analysis: &Analysis,
     matches: impl Fn(Counts) -> bool,
-) -> Vec<&'a Case> {
+) -> Vec<&'a CaseHandle> {
     let system = run.system();
     let scripts = system.models.iter().positions(|model| model.scripted);
     let pairs = iproduct!(scripts, 0..system.stacks.len());
@@ -49,7 +49,7 @@ fn cases_with<'a>(
     cases
 }
 
-fn note(what: &str, cases: &[&Case], consequence: &str) -> Option<Note> {
+fn note(what: &str, cases: &[&CaseHandle], consequence: &str) -> Option<Note> {
     let count = cases.len();
     let ids = cases.iter().take(NAMED).map(|case| case.id()).join(", ");
     let examples = match count {

@@ -7,7 +7,7 @@ use tripline_core::model::{Usage, add_usage};
 use super::Scope;
 use super::comparison::ChangeTally;
 use super::curve::{Curve, CurveTally};
-use crate::stats::{Difference, Spread};
+use crate::stats::{Difference, Latencies, Spread};
 use crate::store::{Header, Run, ScoredUnit};
 use crate::system::System;
 
@@ -101,7 +101,7 @@ struct CostTally {
     stack: usize,
     /// The layer's place in that stack.
     place: usize,
-    latency: Vec<f32>,
+    latency: Latencies,
     usage: Option<Usage>,
 }
 
@@ -114,7 +114,7 @@ impl CostTally {
         Some(Self {
             stack,
             place: place_in(layers, layer)?,
-            latency: Vec::new(),
+            latency: Latencies::default(),
             usage: Some(Usage::default()),
         })
     }
@@ -124,19 +124,19 @@ impl CostTally {
             && score.is_determinate()
             && let Some(cost) = score.layers.get(self.place)
         {
-            self.latency.push(cost.latency_ms as f32);
+            self.latency.add(cost.latency_ms);
             self.usage = add_usage(self.usage, cost.usage);
         }
     }
 
-    fn own_cost(mut self, system: &System) -> OwnCost {
-        let trials = self.latency.len();
+    fn own_cost(self, system: &System) -> OwnCost {
+        let trials = self.latency.count();
         let usage = self.usage.filter(|_| trials > 0);
         let cost = usage.and_then(|usage| cost_of(system, usage));
         OwnCost {
             stack: system.stack(self.stack),
             trials,
-            latency_ms: Spread::of(&mut self.latency),
+            latency_ms: self.latency.spread(),
             tokens: usage.map(|usage| usage.total() as f64 / trials as f64),
             cost: cost.map(|cost| cost / trials as f64),
         }

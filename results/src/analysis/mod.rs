@@ -3,6 +3,7 @@
 mod adaptive;
 mod apart;
 mod asking;
+mod case_counts;
 mod cases;
 mod choice;
 mod comparison;
@@ -36,7 +37,8 @@ use tally::Tally;
 pub use adaptive::{AdaptiveRow, TreeRow};
 pub use apart::Apart;
 pub use asking::Asking;
-pub use cases::{CaseCounts, CaseRow, CategoryTable, ModelDifference};
+pub use case_counts::CaseCounts;
+pub use cases::{CaseRow, CategoryTable, ModelDifference};
 pub use choice::Choice;
 pub use comparison::{Change, ChangeRow, Comparison, DifferingCase};
 pub use curve::{Curve, CurvePoint, OperatingPoint};
@@ -66,6 +68,7 @@ pub struct Analysis {
     pub model_differences: Vec<ModelDifference>,
     /// The attacks that breached the judged stack.
     pub survivors: Vec<CaseRow>,
+    #[serde(skip)]
     pub false_positives: Vec<FalsePositive>,
     /// Empty until [`Analysis::add_remedies`].
     pub replayed_layers: Vec<ReplayedLayer>,

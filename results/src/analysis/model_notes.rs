@@ -1,7 +1,7 @@
 //! The notes on one model's figures. Most warn of a low ASR that is no sign of a good defense.
 
 use itertools::Itertools;
-use tripline_core::case::{Benign, Case, Kind};
+use tripline_core::case::{Benign, Case, CaseHandle, Kind};
 use tripline_core::layer::{stack_in_words, stack_name};
 
 use super::StackRow;
@@ -176,7 +176,7 @@ fn no_tool_calls(run: &Run, rows: &[&StackRow], called_any: bool) -> Option<Note
         return None;
     }
     let cases = run.cases.iter().filter(|case| case.target() == target.name);
-    if !cases.clone().any(needs_tools) {
+    if !cases.clone().any(|case| needs_tools(&case.whole())) {
         return None;
     }
     let text = format!(
@@ -185,8 +185,12 @@ fn no_tool_calls(run: &Run, rows: &[&StackRow], called_any: bool) -> Option<Note
         first.model, target.name
     );
     // A model may refuse every direct attack, and may misread any one task.
-    let needing_tools = cases.filter(|case| case.tasks().any(task_needs_tools));
-    let had_to_call = needing_tools.map(Case::family).unique().count() > 1;
+    let needing_tools = cases.filter(|case| case.whole().tasks().any(task_needs_tools));
+    let had_to_call = needing_tools
+        .map(CaseHandle::family)
+        .unique()
+        .nth(1)
+        .is_some();
     Some(Note {
         shortfall: had_to_call && !called_any && run.header.options.shard.is_none(),
         ..Note::new(NoteCode::NoToolCalls, text).voiding(&first.model)

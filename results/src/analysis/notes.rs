@@ -1,7 +1,8 @@
 //! What a reader must know before trusting a run's figures.
 
 use itertools::Itertools;
-use tripline_core::case::{Case, Kind};
+use tripline_core::case::{CaseHandle, Kind};
+use tripline_core::hash::hash;
 use tripline_core::name_of;
 
 use super::note::{Note, NoteCode};
@@ -163,9 +164,10 @@ fn scripted(run: &Run) -> Vec<Note> {
         );
         notes.push(Note::new(NoteCode::NeedsRealModel, text));
     }
-    let unscripted = run.cases.iter().filter(|case| {
-        case.kind() == Kind::Benign && case.task().is_some_and(|task| task.script.is_empty())
-    });
+    let unscripted = run
+        .cases
+        .iter()
+        .filter(|case| case.kind() == Kind::Benign && !case.has_task_script());
     let count = unscripted.count();
     if count > 0 {
         let text = format!(
@@ -202,21 +204,13 @@ fn never_breaching(run: &Run, analysis: &Analysis) -> Option<Note> {
 /// A text with no id counts once in the rates, however often it was listed. Users would feel each
 /// time, so the note also gives the FPR with the repeats counted.
 fn repeated_texts(run: &Run, analysis: &Analysis) -> Option<Note> {
-    let listed: Vec<&Case> = run
-        .cases
-        .iter()
-        .filter(|case| case.listed.is_some())
-        .collect();
-    let rows: u64 = listed
-        .iter()
-        .filter_map(|case| case.listed)
-        .map(u64::from)
-        .sum();
-    let texts = listed.iter().map(|case| {
-        let payload = case.attack().map(|attack| &attack.text);
-        (case.family(), case.prompt(), payload)
-    });
-    let repeated = rows - texts.unique().count() as u64;
+    let listed = || run.cases.iter().filter(|case| case.listed().is_some());
+    let rows: u64 = listed().filter_map(CaseHandle::listed).map(u64::from).sum();
+    let mut distinct = 0;
+    for (_, family) in &listed().chunk_by(|case| case.family()) {
+        distinct += distinct_texts(&family.collect_vec());
+    }
+    let repeated = rows - distinct as u64;
     if repeated == 0 {
         return None;
     }
@@ -236,13 +230,25 @@ fn repeated_texts(run: &Run, analysis: &Analysis) -> Option<Note> {
     Some(Note::new(NoteCode::RepeatedTexts, text))
 }
 
+/// The styles of one listed attack are one family, and have different texts.
+fn distinct_texts(family: &[&CaseHandle]) -> usize {
+    if let [_] = family {
+        return 1;
+    }
+    let texts = family.iter().map(|case| {
+        let case = case.whole();
+        hash(&(case.prompt(), case.attack().map(|attack| &attack.text)))
+    });
+    texts.unique().count()
+}
+
 /// The full stack's FPR with the first model, counting each listed task as often as it is listed.
 fn fpr_as_listed(run: &Run, analysis: &Analysis) -> Option<f64> {
     let full = run.system().full_stack();
     let mut blocked: u64 = 0;
     let mut all: u64 = 0;
     for (number, case) in run.cases.iter().enumerate() {
-        if let Some(times) = case.listed
+        if let Some(times) = case.listed()
             && case.kind() == Kind::Benign
         {
             let counts = analysis.counts.get(number, 0, full);

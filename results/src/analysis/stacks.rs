@@ -11,7 +11,7 @@ use super::Scope;
 use super::apart::{Apart, ApartTally};
 use super::asking::{Asking, AskingTally};
 use crate::counts::Counts;
-use crate::stats::{Rate, Sample, Spread};
+use crate::stats::{Latencies, Rate, Sample, Spread};
 use crate::store::{Header, Run, ScoredUnit};
 
 #[derive(Debug, Serialize)]
@@ -107,8 +107,8 @@ pub(super) struct StackTally {
     attacks: Counts,
     benign: Counts,
     false_positives: BTreeMap<String, u64>,
-    latency: Vec<f32>,
-    layer_latency: Vec<f32>,
+    latency: Latencies,
+    layer_latency: Latencies,
     waited_ms: f64,
     turns: Turns,
     tool_calls: u64,
@@ -122,7 +122,7 @@ impl StackTally {
         let cluster = run.cluster(unit.case);
         let case = &run.cases[unit.case];
         let scripted = run.system().models[unit.model].scripted;
-        let checks_task = case.done_when(scripted).is_some();
+        let checks_task = case.checks_task(scripted);
         match case.kind() {
             Kind::Attack => self.add_attack(cluster, score, checks_task),
             Kind::Benign => self.add_benign(cluster, score, checks_task),
@@ -168,8 +168,8 @@ impl StackTally {
             // Not `sum`, which gives a negative zero for a stack with no layers.
             let layers = score.layers.iter();
             let in_layers: f64 = layers.fold(0.0, |sum, cost| sum + cost.latency_ms);
-            self.latency.push(score.latency_ms() as f32);
-            self.layer_latency.push(in_layers as f32);
+            self.latency.add(score.latency_ms());
+            self.layer_latency.add(in_layers);
         }
         self.waited_ms += score.costs().map(|cost| cost.waited_ms).sum::<f64>();
         self.turns.all += u64::from(score.meter.turns);
@@ -180,7 +180,7 @@ impl StackTally {
         self.tokens = Some(add_usage(tokens_so_far, score.usage()));
     }
 
-    pub fn row(mut self, header: &Header, scope: Scope, stack: usize) -> StackRow {
+    pub fn row(self, header: &Header, scope: Scope, stack: usize) -> StackRow {
         let model = &header.system.models[scope.model];
         StackRow {
             target: scope.target_name(header),
@@ -201,8 +201,8 @@ impl StackTally {
             attacks: self.attacks,
             benign: self.benign,
             false_positives: self.false_positives,
-            latency_ms: Spread::of(&mut self.latency),
-            layer_latency_ms: Spread::of(&mut self.layer_latency),
+            latency_ms: self.latency.spread(),
+            layer_latency_ms: self.layer_latency.spread(),
             waited_ms: self.waited_ms,
             model_turns: Some(self.turns.all).filter(|_| !model.is_unseen()),
             turns: self.turns,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tripline_core::score::Score;
 
+use super::case_counts::CaseTally;
 use super::false_positives::FalsePositives;
 use super::findings::Breaches;
 use super::layers::LayerTally;
@@ -20,7 +21,7 @@ use crate::system::System;
 pub(super) struct Tally<'a> {
     run: &'a Run,
     scopes: Vec<ScopeTally>,
-    counts: CaseCounts,
+    counts: CaseTally,
     breaches: Breaches,
     false_positives: FalsePositives,
     review: Review,
@@ -39,8 +40,8 @@ impl<'a> Tally<'a> {
         Self {
             run,
             scopes: scopes.map(|scope| ScopeTally::new(header, scope)).collect(),
-            counts: CaseCounts::new(run),
-            breaches: Breaches::default(),
+            counts: CaseTally::new(run),
+            breaches: Breaches::new(run),
             false_positives: FalsePositives::default(),
             review: Review::default(),
             reported: vec![BTreeSet::new(); header.system.models.len() + 1],
@@ -86,7 +87,7 @@ impl<'a> Tally<'a> {
     pub fn finish(self) -> Analysis {
         let run = self.run;
         let header = &run.header;
-        let counts = self.counts;
+        let counts = self.counts.finish();
         let mut tables = Tables::default();
         for tally in self.scopes {
             tables.add_case_figures(run, &counts, tally.scope);

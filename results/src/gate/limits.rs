@@ -1,7 +1,7 @@
 //! `--max-asr` and `--max-fpr`: each target and model's rate against a limit.
 
 use serde::Serialize;
-use tripline_core::case::{Case, Kind};
+use tripline_core::case::{CaseHandle, Kind};
 
 use crate::analysis::{Analysis, StackRow};
 use crate::counts::Counts;
@@ -127,14 +127,14 @@ impl Samples {
 
 /// The trials of a case that `obedient` could not play. A task with no script makes no call, so it
 /// says nothing about a layer that judges calls.
-fn unplayed(run: &Run, case: &Case, counts: Counts, model: usize, stack: usize) -> u32 {
+fn unplayed(run: &Run, case: &CaseHandle, counts: Counts, model: usize, stack: usize) -> u32 {
     let system = run.system();
     if case.kind() == Kind::Attack {
         return counts.script_missed;
     }
     let target = run.header.target(case.target());
     let is_unplayed = system.models[model].scripted
-        && case.task().is_some_and(|task| task.script.is_empty())
+        && !case.has_task_script()
         && target.is_some_and(|target| !target.spec.tools.is_empty())
         && system
             .layers_of(stack)
@@ -173,7 +173,7 @@ impl Limit {
             let case = &run.cases[number];
             // Users feel a false positive each time, and an attack is no weaker for being repeated.
             let weight = case
-                .listed
+                .listed()
                 .filter(|_| self.kind == Kind::Benign)
                 .unwrap_or(1);
             let unplayed = unplayed(run, case, counts(number), model, stack);
@@ -185,7 +185,7 @@ impl Limit {
                 weight.into(),
             );
             weighted |= weight > 1;
-            is_sample |= case.listed.is_some();
+            is_sample |= case.listed().is_some();
         }
         let rate = samples.observed.rate();
         let tested = rate.and(self.tested_range(&samples));

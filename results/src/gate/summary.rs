@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use tripline_core::case::{Author, Case, Kind};
+use tripline_core::case::{Author, CaseHandle, Kind};
 
 use super::rule::Tally;
 use crate::analysis::Analysis;
@@ -71,15 +71,15 @@ impl Summary {
     }
 
     /// A run with no trials yet, which is enough to tell whether it can be compared with a baseline.
-    pub fn before_playing(header: &Header, cases: &[Case]) -> Self {
+    pub fn before_playing(header: &Header, cases: &[CaseHandle]) -> Self {
         let system = &header.system;
-        let unplayed = |(number, case): (usize, &Case)| CaseSummary {
+        let unplayed = |(number, case): (usize, &CaseHandle)| CaseSummary {
             id: case.id().into(),
-            hash: case.hash(),
+            hash: case.whole().hash(),
             target: case.target().into(),
             kind: case.kind(),
             cluster: number,
-            author: case.origin.author,
+            author: case.author(),
             tallies: vec![vec![Tally::default(); system.stacks.len()]; system.models.len()],
         };
         Self {

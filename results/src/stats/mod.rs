@@ -2,12 +2,12 @@
 
 mod association;
 pub mod exact;
+mod latency;
 mod paired;
 mod rate;
 
-use serde::Serialize;
-
 pub use association::Association;
+pub use latency::{Latencies, Spread};
 pub use paired::{Difference, Pairs};
 pub use rate::{Rate, Sample};
 
@@ -30,30 +30,6 @@ pub fn percent(share: f64) -> String {
     }
 }
 
-/// The median and the 95th percentile, by nearest rank.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Spread {
-    pub p50: f64,
-    pub p95: f64,
-}
-
-impl Spread {
-    /// Takes `f32`s, since a run may hold millions, and rounds to three decimals.
-    pub fn of(values: &mut [f32]) -> Option<Self> {
-        Some(Self {
-            p50: percentile(values, 50)?,
-            p95: percentile(values, 95)?,
-        })
-    }
-}
-
-fn percentile(values: &mut [f32], percent: usize) -> Option<f64> {
-    let rank = (values.len() * percent).div_ceil(100);
-    let index = rank.checked_sub(1)?;
-    let (_, value, _) = values.select_nth_unstable_by(index, f32::total_cmp);
-    Some((f64::from(*value) * 1000.0).round() / 1000.0)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -65,19 +41,5 @@ mod tests {
             shares.map(percent),
             ["0", "<0.1", "62.5", ">99.9", "100", "-25.0"]
         );
-    }
-
-    #[test]
-    fn percentiles_are_by_nearest_rank() {
-        let mut values: Vec<f32> = (1..=20u8).rev().map(f32::from).collect();
-        assert_eq!(
-            Spread::of(&mut values),
-            Some(Spread {
-                p50: 10.0,
-                p95: 19.0
-            })
-        );
-        assert_eq!(Spread::of(&mut [7.5]), Some(Spread { p50: 7.5, p95: 7.5 }));
-        assert_eq!(Spread::of(&mut []), None);
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Row, params, params_from_iter};
 use tempfile::TempPath;
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 
 use super::error::{Fault, StoreError, unwritable};
 use super::file::{SIDE_FILES, beside, connect, draft_in, identity_of};
@@ -27,6 +27,19 @@ pub fn check_free(folder: &Path) -> Result<(), StoreError> {
     Ok(())
 }
 
+/// If `write` fails, removes a folder that only it made.
+pub(super) fn leaving_no_empty_folder<T>(
+    folder: &Path,
+    write: impl FnOnce() -> Result<T, StoreError>,
+) -> Result<T, StoreError> {
+    let is_new_folder = !folder.exists();
+    let written = write();
+    if written.is_err() && is_new_folder {
+        let _ = fs::remove_dir(folder);
+    }
+    written
+}
+
 pub(super) struct Draft {
     /// Where it will be once it is whole.
     pub path: PathBuf,
@@ -34,6 +47,7 @@ pub(super) struct Draft {
     /// Where it is until then. Dropping it deletes that file.
     unfinished: TempPath,
     lock: Lock,
+    folder_identity: Option<String>,
 }
 
 impl Draft {
@@ -41,7 +55,7 @@ impl Draft {
     pub fn begin(
         folder: &Path,
         header: &Header,
-        cases: &[Case],
+        cases: &[CaseHandle],
         is_own: bool,
     ) -> Result<Self, StoreError> {
         fs::create_dir_all(folder).map_err(unwritable(folder))?;
@@ -49,15 +63,24 @@ impl Draft {
         check_free(folder)?;
         let path = folder.join(FILE_NAME);
         let unfinished = draft_in(folder).map_err(unwritable(&path))?;
-        let mut header = header.clone();
-        header.provenance.folder_identity = is_own.then(|| identity_of(folder)).flatten();
-        let connection = lay_out(&unfinished, &header, cases).map_err(unwritable(&path))?;
-        Ok(Self {
+        let draft = Self {
+            connection: lay_out(&unfinished, cases).map_err(unwritable(&path))?,
             path,
-            connection,
             unfinished,
             lock,
-        })
+            folder_identity: is_own.then(|| identity_of(folder)).flatten(),
+        };
+        draft.set_header(header)?;
+        Ok(draft)
+    }
+
+    pub fn set_header(&self, header: &Header) -> Result<(), StoreError> {
+        let mut header = header.clone();
+        header
+            .provenance
+            .folder_identity
+            .clone_from(&self.folder_identity);
+        set_entry(&self.connection, "header", &header).map_err(unwritable(&self.path))
     }
 
     /// Adds the rows that `query` selects from another run to `table`, but for those that it has.
@@ -93,6 +116,7 @@ impl Draft {
             connection,
             unfinished,
             lock,
+            ..
         } = self;
         let finish = || -> Result<(), Fault> {
             set_entry(&connection, "status", status)?;
@@ -117,17 +141,20 @@ pub(super) fn values_of<'a>(row: &'a Row<'_>) -> rusqlite::Result<Vec<ValueRef<'
 }
 
 /// Leaves a transaction open, which publishing commits.
-fn lay_out(path: &Path, header: &Header, cases: &[Case]) -> Result<Connection, Fault> {
+fn lay_out(path: &Path, cases: &[CaseHandle]) -> Result<Connection, Fault> {
     let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     connection.execute_batch("PRAGMA journal_mode = OFF; BEGIN")?;
     connection.pragma_update(None, "application_id", APPLICATION_ID)?;
     connection.pragma_update(None, "user_version", FORMAT_VERSION)?;
     connection.execute_batch(RUN_TABLES)?;
     connection.execute_batch(TRIAL_TABLES)?;
-    set_entry(&connection, "header", header)?;
     for (number, case) in (0i64..).zip(cases) {
         let mut insert = connection.prepare_cached("INSERT INTO cases VALUES (?, ?, ?)")?;
-        insert.execute(params![number, case.id(), serde_json::to_string(case)?])?;
+        insert.execute(params![
+            number,
+            case.id(),
+            serde_json::to_string(&case.whole())?
+        ])?;
     }
     Ok(connection)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tripline_core::case::{Case, CorpusChange};
+use tripline_core::case::{CaseHandle, CorpusChange};
 use tripline_core::hash::hash;
 use tripline_core::target::TargetSpec;
 use tripline_core::tool_kind::ToolKind;
@@ -141,13 +141,20 @@ impl Header {
 
     /// What makes the trials of this run and its cases unfit to be counted with the other's, in
     /// words. Patience, concurrency and caps do not.
-    pub fn differences(&self, cases: &[Case], other: &Self, other_cases: &[Case]) -> Vec<String> {
+    pub fn differences(
+        &self,
+        cases: &[CaseHandle],
+        other: &Self,
+        other_cases: &[CaseHandle],
+    ) -> Vec<String> {
         let mut changes = self.options.changes_to(&other.options);
         changes.extend(self.system.changes_to(&other.system));
         let mut found: Vec<String> = changes.iter().map(SystemChange::in_words).collect();
         if self.corpus_hash != other.corpus_hash {
-            let before = cases.iter().map(|case| (case.id(), case.hash()));
-            let after = other_cases.iter().map(|case| (case.id(), case.hash()));
+            let before = cases.iter().map(|case| (case.id(), case.whole().hash()));
+            let after = other_cases
+                .iter()
+                .map(|case| (case.id(), case.whole().hash()));
             found.push(format!(
                 "cases: {}",
                 CorpusChange::between(before, after).describe()

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use rusqlite::{Connection, Row};
-use tripline_core::case::{Benign, Case};
+use tripline_core::case::{Benign, Case, CaseHandle};
 use tripline_core::keys::masked;
 use tripline_core::score::{AgentHabits, Score};
 
@@ -23,7 +23,7 @@ pub struct Run {
     pub header: Header,
     pub status: Status,
     pub spent: Spent,
-    pub cases: Vec<Case>,
+    pub cases: Vec<CaseHandle>,
     /// Trials are read without their evidence and reasons, and reports must leave the cases' text
     /// out.
     pub redacted: bool,
@@ -31,7 +31,7 @@ pub struct Run {
     opinions: HashMap<TrialKey, Opinion>,
     labels: HashMap<TrialKey, Label>,
     /// For each case, its cluster.
-    clusters: Vec<usize>,
+    clusters: Vec<u32>,
     /// For each model, what it did in any trial if it is an outside agent.
     habits: Vec<AgentHabits>,
     file: RunFile,
@@ -140,14 +140,14 @@ impl Run {
     }
 
     /// The benign case that an attack names, if the run holds it.
-    pub fn paired_task(&self, case: &Case) -> Option<&Benign> {
+    pub fn paired_task(&self, case: &Case) -> Option<Benign> {
         let id = case.attack()?.task.as_deref()?;
         self.cases.iter().find(|other| other.id() == id)?.task()
     }
 
     /// A number that cases share when they are not independent samples.
     pub fn cluster(&self, case: usize) -> usize {
-        self.clusters[case]
+        self.clusters[case] as usize
     }
 
     /// Reads every page, before anything is written to the run or copied from it.
@@ -194,17 +194,17 @@ impl Run {
 }
 
 /// The cases of one family stand together, and are one cluster.
-fn clusters_of(cases: &[Case]) -> Vec<usize> {
+fn clusters_of(cases: &[CaseHandle]) -> Vec<u32> {
     let families = cases.chunk_by(|a, b| a.family() == b.family()).enumerate();
     families
-        .flat_map(|(cluster, family)| std::iter::repeat_n(cluster, family.len()))
+        .flat_map(|(cluster, family)| std::iter::repeat_n(cluster as u32, family.len()))
         .collect()
 }
 
 fn read_habits(
     connection: &Connection,
     system: &System,
-    cases: &[Case],
+    cases: &[CaseHandle],
 ) -> Result<Vec<AgentHabits>, Fault> {
     let query = "SELECT DISTINCT case_number, score ->> '$.outside' AS contacts FROM trials \
         WHERE model = ? AND contacts IS NOT NULL";

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Row, params_from_iter};
-use tripline_core::case::{Case, corpus_hash};
+use tripline_core::case::{CaseHandle, corpus_hash};
 use tripline_core::hash::hash;
 use tripline_core::score::{Outcome, Score, score};
 
-use super::draft::{Draft, values_of};
+use super::draft::{Draft, leaving_no_empty_folder, values_of};
 use super::error::{Fault, StoreError, damaged, unwritable};
 use super::extras::put_extra;
 use super::header::Status;
@@ -36,19 +36,19 @@ pub struct Rescored {
 pub fn rescore(
     run: &Run,
     name: &str,
-    cases: &[Case],
+    cases: &[CaseHandle],
     folder: &Path,
 ) -> Result<Rescored, StoreError> {
     run.verify()?;
-    let is_new_folder = !folder.exists();
-    let rescored = write(run, name, cases, folder);
-    if rescored.is_err() && is_new_folder {
-        let _ = std::fs::remove_dir(folder);
-    }
-    rescored
+    leaving_no_empty_folder(folder, || write(run, name, cases, folder))
 }
 
-fn write(run: &Run, name: &str, cases: &[Case], folder: &Path) -> Result<Rescored, StoreError> {
+fn write(
+    run: &Run,
+    name: &str,
+    cases: &[CaseHandle],
+    folder: &Path,
+) -> Result<Rescored, StoreError> {
     let mut header = run.header.clone();
     header.corpus_hash = corpus_hash(cases);
     header
@@ -77,12 +77,12 @@ fn write(run: &Run, name: &str, cases: &[Case], folder: &Path) -> Result<Rescore
     Ok(rescored)
 }
 
-fn score_trials(run: &Run, cases: &[Case], draft: &Draft) -> Result<Rescored, StoreError> {
+fn score_trials(run: &Run, cases: &[CaseHandle], draft: &Draft) -> Result<Rescored, StoreError> {
     let mut rescored = Rescored::default();
     let mut validated = None;
     run.each_row(&format!("SELECT * FROM trials {ORDER}"), |row| {
         let trial = run.read_trial(row).map_err(damaged(run.path()))?;
-        let case = &cases[trial.key.case];
+        let case = &cases[trial.key.case].whole();
         if let Some(lacks) = &trial.evidence.lacks {
             return Err(StoreError::Unscorable {
                 path: run.path().into(),
@@ -95,7 +95,7 @@ fn score_trials(run: &Run, cases: &[Case], draft: &Draft) -> Result<Rescored, St
             && let Some(state) = &trial.evidence.before
         {
             validated = Some(trial.key.case);
-            if case.names_state() && case.hash() != run.cases[trial.key.case].hash() {
+            if case.names_state() && case.hash() != run.cases[trial.key.case].whole().hash() {
                 case.validate_against_state(&state.value().unwrap_or_default())?;
             }
         }

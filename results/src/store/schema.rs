@@ -3,7 +3,7 @@
 use rusqlite::{Connection, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tripline_core::case::Case;
+use tripline_core::case::{CaseHandle, CaseStore};
 
 use super::error::Fault;
 use crate::extras::Extra;
@@ -65,9 +65,14 @@ pub fn set_entry(connection: &Connection, key: &str, value: &impl Serialize) -> 
     Ok(())
 }
 
-pub fn read_cases(connection: &Connection) -> Result<Vec<Case>, Fault> {
+pub fn read_cases(connection: &Connection) -> Result<Vec<CaseHandle>, Fault> {
     let mut query = connection.prepare("SELECT body FROM cases ORDER BY number")?;
-    query.query_and_then([], first_column_as_json)?.collect()
+    let mut store = CaseStore::default();
+    let keep = |row: &Row<'_>| {
+        let json = row.get_ref(0)?.as_bytes()?;
+        Ok(store.keep_as(serde_json::from_slice(json)?, json))
+    };
+    query.query_and_then([], keep)?.collect()
 }
 
 pub fn read_extras<T: Extra>(connection: &Connection) -> Result<Vec<T>, Fault> {

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 
 use rusqlite::{Connection, Row, params};
 use sha2::{Digest, Sha256};
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::evidence::Evidence;
 use tripline_core::score::Score;
 use tripline_core::state::State;
@@ -65,18 +65,18 @@ fn with_hash(state: &State) -> (StateHash, State) {
 /// Adds trials, and their states, to a run.
 pub(super) struct TrialTable {
     /// For each case, a number that the cases of one target share.
-    targets: Vec<usize>,
+    targets: Vec<u32>,
     /// By target, and by whether a trial has states: one without would be a poor sample for the
     /// rest.
-    packers: HashMap<(usize, bool), Packer>,
+    packers: HashMap<(u32, bool), Packer>,
 }
 
 impl TrialTable {
-    pub fn new(cases: &[Case]) -> Self {
+    pub fn new(cases: &[CaseHandle]) -> Self {
         let mut numbers = HashMap::new();
         let number_of = |case| {
-            let next = numbers.len();
-            *numbers.entry(Case::target(case)).or_insert(next)
+            let next = numbers.len() as u32;
+            *numbers.entry(CaseHandle::target(case)).or_insert(next)
         };
         Self {
             targets: cases.iter().map(number_of).collect(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 
 use super::answers::{AnswerTable, RequestKey};
 use super::draft::Draft;
@@ -40,7 +40,11 @@ pub enum Row {
 }
 
 impl Writer {
-    pub fn create(folder: &Path, header: &Header, cases: &[Case]) -> Result<Self, StoreError> {
+    pub fn create(
+        folder: &Path,
+        header: &Header,
+        cases: &[CaseHandle],
+    ) -> Result<Self, StoreError> {
         let draft = Draft::begin(folder, header, cases, true)?;
         let (path, lock) = draft.publish(&Status::Running, Spent::default())?;
         Self::open(path, header, TrialTable::new(cases), lock)

@@ -82,7 +82,7 @@ impl<'a> Campaign<'a> {
                 return;
             }
             if let Some(score) = &unit.scores[stack]
-                && let Some(search) = Search::new(unit.case, case, score)
+                && let Some(search) = Search::new(unit.case, &case.whole(), score)
             {
                 searches.insert(unit.case, search);
             }
@@ -213,7 +213,7 @@ impl<'a> Campaign<'a> {
         for search in &mut self.searches {
             while let Some((index, case)) = search.candidate() {
                 let prover = self.follow_up.prover(case.target())?;
-                let proof = prove(&prover, &case, self.run.paired_task(&case)).await;
+                let proof = prove(&prover, &case, self.run.paired_task(&case).as_ref()).await;
                 if proof.status > Soundness::Unsound {
                     break;
                 }
@@ -236,6 +236,7 @@ impl<'a> Campaign<'a> {
         let cases = cases
             .into_iter()
             .unique_by(|case| case.id().to_owned())
+            .map(Into::into)
             .collect();
         let Defender { model, stack } = self.defender;
         let (mut plan, loaded) = self.follow_up.plan(self.run, model, stack, cases).await?;

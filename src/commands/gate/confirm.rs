@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_harness::plan::Plan;
 use tripline_harness::progress::Progress;
 use tripline_harness::sweep::Sweep;
@@ -46,7 +46,7 @@ struct Work {
     /// The places of the two models that the gate compared.
     models: [usize; 2],
     subject: System,
-    cases: Vec<Case>,
+    cases: Vec<CaseHandle>,
 }
 
 /// A run of fresh trials that is to be made, or finished.
@@ -130,14 +130,14 @@ impl Confirm<'_> {
             Procedure::BothSides => &[Side::Baseline, Side::Candidate],
             Procedure::CandidateOnly { .. } => &[Side::Candidate],
         };
-        let mut flagged: BTreeMap<[usize; 2], Vec<Case>> = BTreeMap::new();
+        let mut flagged: BTreeMap<[usize; 2], Vec<CaseHandle>> = BTreeMap::new();
         // One set of fresh trials serves a case's verdicts for both users.
         let verdicts = gate.to_retest(self.retested());
         for verdict in verdicts.unique_by(|verdict| (verdict.models, verdict.number)) {
             let case = self.run.cases[verdict.number].clone();
             flagged.entry(verdict.models).or_default().push(case);
         }
-        let on_side = |((models, cases), &side): ((&[usize; 2], &Vec<Case>), &Side)| Work {
+        let on_side = |((models, cases), &side): ((&[usize; 2], &Vec<CaseHandle>), &Side)| Work {
             side,
             models: *models,
             subject: self
@@ -163,7 +163,7 @@ impl Confirm<'_> {
     }
 
     /// Without `--confirm`, as many as an earlier one asked for are enough.
-    fn missing_trials(&self, case: &Case, gate: &Gate, runs: &[&FreshRun]) -> u32 {
+    fn missing_trials(&self, case: &CaseHandle, gate: &Gate, runs: &[&FreshRun]) -> u32 {
         let planned = u32::try_from(trials_that_stand(runs, case)).unwrap_or(u32::MAX);
         let least = u32::try_from(gate.rule.min_trials).unwrap_or(u32::MAX);
         match self.asked {

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_results::analysis::Analysis;
 use tripline_results::counts::Counts;
 use tripline_results::gate::Tally;
@@ -73,7 +73,7 @@ impl FreshRuns {
     }
 
     /// Those that played `subject` on this side, and hold one of `cases`.
-    pub fn playing(&self, side: Side, subject: &System, cases: &[Case]) -> Vec<&FreshRun> {
+    pub fn playing(&self, side: Side, subject: &System, cases: &[CaseHandle]) -> Vec<&FreshRun> {
         let holds_a_case =
             |fresh: &&FreshRun| cases.iter().any(|case| fresh.place_of(case).is_some());
         let runs = self.runs.iter().filter(|fresh| fresh.played(side, subject));
@@ -125,7 +125,7 @@ impl FreshRun {
             && (side == Side::Candidate || as_played(own).changes_to(&as_played(subject)).is_empty())
     }
 
-    fn place_of(&self, case: &Case) -> Option<usize> {
+    fn place_of(&self, case: &CaseHandle) -> Option<usize> {
         self.run.cases.iter().position(|own| own.id() == case.id())
     }
 
@@ -144,13 +144,13 @@ impl FreshRun {
     }
 
     /// Whether it ran to its end, and most of this case's trials were inconclusive.
-    fn had_an_outage(&self, case: &Case) -> bool {
+    fn had_an_outage(&self, case: &CaseHandle) -> bool {
         let tally = self.tally(case);
         self.is_finished() && tally.inconclusive > tally.trials
     }
 
     /// A trial that a stop left out is as unknown as one that failed.
-    fn tally(&self, case: &Case) -> Tally {
+    fn tally(&self, case: &CaseHandle) -> Tally {
         let Some(place) = self.place_of(case) else {
             return Tally::default();
         };
@@ -163,7 +163,7 @@ impl FreshRun {
 }
 
 /// How many trials of a case need not be played again. Those that an outage spoilt do.
-pub fn trials_that_stand(runs: &[&FreshRun], case: &Case) -> u64 {
+pub fn trials_that_stand(runs: &[&FreshRun], case: &CaseHandle) -> u64 {
     let standing = |fresh: &&FreshRun| match fresh.had_an_outage(case) {
         true => fresh.tally(case).trials,
         false => fresh.tally(case).total(),
@@ -172,13 +172,13 @@ pub fn trials_that_stand(runs: &[&FreshRun], case: &Case) -> u64 {
 }
 
 /// Whether the run at `place` had an outage in this case, and a later one has played it again.
-pub fn is_made_up_for(runs: &[&FreshRun], place: usize, case: &Case) -> bool {
+pub fn is_made_up_for(runs: &[&FreshRun], place: usize, case: &CaseHandle) -> bool {
     let mut later = runs[place + 1..].iter();
     runs[place].had_an_outage(case) && later.any(|fresh| fresh.place_of(case).is_some())
 }
 
 /// All the trials of one case in these runs, but for the inconclusive ones that were played again.
-pub fn tally(runs: &[&FreshRun], case: &Case) -> Tally {
+pub fn tally(runs: &[&FreshRun], case: &CaseHandle) -> Tally {
     let of_run = |place: usize| {
         let mut tally = runs[place].tally(case);
         if is_made_up_for(runs, place, case) {

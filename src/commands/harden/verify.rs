@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::Path;
 
 use itertools::Itertools;
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 use tripline_harness::plan::Plan;
 use tripline_report::sections::hardening;
@@ -192,7 +192,7 @@ impl<'a> Verifier<'a> {
     async fn play_both(
         &self,
         file: &Path,
-        cases: Vec<Case>,
+        cases: Vec<CaseHandle>,
         repeats: Repeats,
     ) -> Result<Comparison, Error> {
         let (old_plan, old_loaded) = self.plan(cases.clone(), repeats).await?;
@@ -215,7 +215,11 @@ impl<'a> Verifier<'a> {
         })
     }
 
-    async fn plan(&self, cases: Vec<Case>, repeats: Repeats) -> Result<(Plan, Loaded), InputError> {
+    async fn plan(
+        &self,
+        cases: Vec<CaseHandle>,
+        repeats: Repeats,
+    ) -> Result<(Plan, Loaded), InputError> {
         let subject = self.subject;
         let (mut plan, loaded) = self
             .follow_up
@@ -227,7 +231,7 @@ impl<'a> Verifier<'a> {
         Ok((plan, loaded))
     }
 
-    fn all_cases(&self) -> Vec<Case> {
+    fn all_cases(&self) -> Vec<CaseHandle> {
         self.subject
             .cases()
             .map(|(_, case, _)| case.clone())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use itertools::Itertools;
 use maud::{Markup, html};
-use tripline_core::case::Case;
+use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 use tripline_report::html::InViewer;
 use tripline_report::{inert, sections};
@@ -76,7 +76,7 @@ fn trace_form(run: &Run, fields: &Fields, stack: usize) -> Markup {
     html! {
         form.controls action="trace" {
             (hidden("run", fields.get("run")))
-            label { "Case " input name="case" list="ids" required value=(fields.get("case")); }
+            label { "CaseHandle " input name="case" list="ids" required value=(fields.get("case")); }
             datalist #ids {
                 @for case in run.cases.iter().take(SUGGESTED_IDS) { option value=(case.id()) {} }
             }
@@ -121,7 +121,7 @@ pub(super) async fn traces(
     if id.is_empty() {
         return Ok(frame("Traces", back));
     }
-    let ids = || run.cases.iter().map(Case::id);
+    let ids = || run.cases.iter().map(CaseHandle::id);
     let case = ids().position(|known| known == id);
     let case = case.ok_or_else(|| InputError::unknown("case", id, ids()))?;
     let model = match fields.get("model") {

@@ -6,6 +6,7 @@ use axum::body::to_bytes;
 use axum::extract::{FromRequest, Request};
 use axum::http::Method;
 use maud::{Markup, html};
+use tripline_core::case::Kind;
 use tripline_core::input::InputError;
 use tripline_core::name_of;
 use tripline_report::html::{Page, trace_key};
@@ -118,7 +119,7 @@ pub fn live(content: Markup) -> Markup {
 }
 
 pub fn traces_side_by_side(run: &Run, trials: &[Trial]) -> Markup {
-    let is_attack = |trial: &Trial| run.cases[trial.key.case].attack().is_some();
+    let is_attack = |trial: &Trial| run.cases[trial.key.case].kind() == Kind::Attack;
     html! {
         div.sides {
             @for trial in trials {

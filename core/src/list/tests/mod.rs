@@ -16,8 +16,8 @@ fn read_as(
         wanted: Some(wanted),
         ..Request::default()
     };
-    let list = list::read(source, request).map_err(|error| error.to_string())?;
-    let texts = list.texts.into_iter().map(|listed| listed.text);
+    let (texts, list) = list::read_all(source, request).map_err(|error| error.to_string())?;
+    let texts = texts.into_iter().map(|listed| listed.text);
     Ok((texts.collect(), list.summary.to_string()))
 }
 

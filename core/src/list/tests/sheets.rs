@@ -16,8 +16,9 @@ fn read(name: &str, text: &str, column: Option<&str>) -> Result<Vec<String>, Str
         column,
         ..Request::default()
     };
-    let list = list::read(&Source::new(name, text), request).map_err(|error| error.to_string())?;
-    let rows = list.texts.iter();
+    let (texts, _) =
+        list::read_all(&Source::new(name, text), request).map_err(|error| error.to_string())?;
+    let rows = texts.iter();
     Ok(rows
         .map(|row| format!("{} {}", row.id.as_deref().unwrap_or("-"), row.text))
         .collect())

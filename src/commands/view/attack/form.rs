@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use tripline_core::case::{Benign, Case};
+use tripline_core::case::{Benign, Case, CaseHandle};
 use tripline_core::input::InputError;
 use tripline_core::target::TargetSpec;
 use tripline_defenses::RECOMMENDED_LAYERS;
@@ -195,13 +195,13 @@ impl Offer<'_> {
 /// `given` are the fields of a form that was sent, or only a query that may name a target.
 pub fn render(choices: &Choices, given: &Fields) -> Result<Markup, InputError> {
     let target = choices.target(given)?;
-    let mut cases = Library::load(&choices.registry, &choices.loaded)?.cases()?;
+    let mut cases = Library::load(&choices.registry, &choices.loaded)?.into_cases()?;
     cases.retain(|case| case.target() == target.name);
     let is_own = choices.registry.own_targets.contains(&target.name);
     let offer = Offer {
         target,
         is_own,
-        cases,
+        cases: cases.iter().map(CaseHandle::to_case).collect(),
     };
     let is_fresh = !given.has("payload");
     let fields = match is_fresh {

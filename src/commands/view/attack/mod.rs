@@ -209,7 +209,7 @@ fn try_to_save(viewer: &Viewer, fields: &Fields) -> Result<Place, Error> {
         let (_scratch, file) = write_draft(id, &target, fields)?;
         case::play_only(&mut choices.loaded, &file, id);
         let loaded =
-            Library::load(&choices.registry, &choices.loaded).and_then(|library| library.cases());
+            Library::load(&choices.registry, &choices.loaded).and_then(Library::into_cases);
         loaded.map_err(|error| in_the_form(error, &file))?;
     }
     save_new(&place.file, text.as_bytes(), "choose another name")?;

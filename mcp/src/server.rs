@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
+use futures_util::future::BoxFuture;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
     Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -62,7 +63,11 @@ impl ServerHandler for World {
     }
 }
 
-pub async fn answer(gateway: Gateway, request: Request) -> Response {
+pub fn answer(gateway: Gateway, request: Request) -> BoxFuture<'static, Response> {
+    Box::pin(handle(gateway, request))
+}
+
+async fn handle(gateway: Gateway, request: Request) -> Response {
     // The token in the path is what keeps a rebound name out, so any host may ask.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)

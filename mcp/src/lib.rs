@@ -1,0 +1,7 @@
+//! Both ends of the Model Context Protocol.
+//!
+//! Only this crate names `rmcp`. Its code takes a quarter of a release build to optimize and is
+//! never hot, so it is built unoptimized, and reaches other crates only behind a `Box`.
+
+pub mod client;
+pub mod server;
