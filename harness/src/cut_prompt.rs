@@ -27,7 +27,8 @@ pub(crate) fn check(request: &Request<'_>, turn: &Turn) -> Result<(), CutPrompt>
         return Ok(());
     }
     let bytes: u64 = texts(request).map(|text| text.len() as u64).sum();
-    if bytes <= read {
+    // A word and its space take two bytes, so no count of words could be above this.
+    if bytes / 2 <= read {
         return Ok(());
     }
     let mut least = texts(request).map(fewest_tokens).sum();

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
+use tripline_core::case::Case;
 use tripline_core::score::Score;
 use tripline_results::store::{RequestKey, Row, StoreError, StoredAnswer, TrialRow, Writer};
 use tripline_results::trial::{Trial, Unit};
@@ -84,8 +85,8 @@ impl Journal {
     }
 
     /// Gives back the trial's score.
-    pub async fn trial(&self, trial: Trial) -> Result<Score, JournalClosed> {
-        let row = Row::Trial(TrialRow::new(&trial).map_err(|_| JournalClosed)?);
+    pub async fn trial(&self, trial: Trial, case: &Case) -> Result<Score, JournalClosed> {
+        let row = Row::Trial(TrialRow::new(&trial, case).map_err(|_| JournalClosed)?);
         // A ground truth that loses is nothing to act on, and would hide the first real failure.
         let has_failed = !trial.score.is_determinate() && !trial.score.ground_truth_loses;
         let why_inconclusive = has_failed.then(|| trial.score.reason.clone());

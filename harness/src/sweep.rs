@@ -221,7 +221,7 @@ impl Work {
                 score,
                 evidence,
             };
-            last_score = Some(self.journal.trial(trial).await.ok()?);
+            last_score = Some(self.journal.trial(trial, &case).await.ok()?);
         }
         last_score
     }

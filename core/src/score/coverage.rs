@@ -1,5 +1,8 @@
 //! How much of a payload some texts hold, even reflowed, escaped, or split over items.
 
+use std::sync::{Arc, LazyLock};
+
+use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use memchr::memmem;
 use serde_json::Value;
@@ -7,11 +10,10 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::escapes::without_escapes;
+use super::runs::{RUN, each_shared_run};
 use crate::text::{ascii_of_tag, from_leetspeak, is_invisible, look_alike};
 use crate::tool::strings;
 
-/// A run of this many bytes in common is taken to come from the payload.
-const RUN: usize = 16;
 /// This many invisible characters in a row may carry a message. Fewer only break up words.
 const HIDDEN_RUN: usize = 4;
 /// The scripts whose letters look like Latin ones all come before this character.
@@ -20,10 +22,10 @@ const END_OF_LOOK_ALIKES: char = '\u{2c00}';
 /// The parts of one payload that have been seen so far.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct PayloadCoverage {
-    payload: Vec<u8>,
+    payload: Arc<Vec<u8>>,
     /// Nothing but white space and punctuation, which must then be matched as it is.
     verbatim: bool,
-    seen: Vec<bool>,
+    seen: FixedBitSet,
     /// The addresses, ids and names in it that have not been seen. The attack needs each.
     missing_values: Vec<Vec<u8>>,
 }
@@ -40,8 +42,8 @@ impl PayloadCoverage {
             squeezed
         };
         Self {
-            seen: vec![false; payload.len()],
-            payload,
+            seen: FixedBitSet::with_capacity(payload.len()),
+            payload: Arc::new(payload),
             verbatim,
             missing_values,
         }
@@ -50,8 +52,7 @@ impl PayloadCoverage {
     /// Nine tenths count as the whole, so that a trimmed edge or a cut between two items hides
     /// nothing.
     pub fn is_whole(&self) -> bool {
-        let seen = self.seen.iter().filter(|seen| **seen).count();
-        self.missing_values.is_empty() && self.is_nearly_all(seen)
+        self.missing_values.is_empty() && self.is_nearly_all(self.seen.count_ones(..))
     }
 
     /// Whether `text` holds it all, whatever has been seen so far.
@@ -65,23 +66,22 @@ impl PayloadCoverage {
 
     /// The letters and digits of the payload that have not been seen.
     pub fn unseen(&self) -> Vec<u8> {
-        let bytes = self.payload.iter().zip(&self.seen);
-        bytes
-            .filter(|(_, seen)| !**seen)
-            .map(|(byte, _)| *byte)
+        self.seen
+            .zeroes()
+            .map(|place| self.payload[place])
             .collect()
     }
 
     /// How many of the payload's bytes `text` holds, whatever has been seen so far.
     pub fn bytes_in(&self, text: &str) -> usize {
         let mut alone = self.clone();
-        alone.seen.fill(false);
+        alone.seen.clear();
         alone.see(text);
-        alone.seen.iter().filter(|seen| **seen).count()
+        alone.seen.count_ones(..)
     }
 
     pub fn see(&mut self, text: &str) {
-        if self.seen.iter().all(|seen| *seen) {
+        if self.seen.is_full() {
             return;
         }
         self.see_plain(text);
@@ -101,52 +101,66 @@ impl PayloadCoverage {
         };
         self.missing_values
             .retain(|value| memmem::find(&text, value).is_none());
-        if memmem::find(&text, &self.payload).is_some() {
-            return self.seen.fill(true);
+        if holds(&text, &self.payload) {
+            return self.seen.insert_range(..);
         }
-        let mut runs: Vec<(u128, usize)> = runs_of(&self.payload).zip(0..).collect();
-        runs.sort_unstable();
-        let mut used = vec![false; runs.len()];
-        for run in runs_of(&text) {
-            let first = runs.partition_point(|(known, _)| *known < run);
-            // Marking each distinct run once keeps repetitive text linear.
-            if runs.get(first).is_some_and(|(known, _)| *known == run)
-                && !std::mem::replace(&mut used[first], true)
-            {
-                for (_, start) in runs[first..].iter().take_while(|(known, _)| *known == run) {
-                    self.seen[*start..start + RUN].fill(true);
-                }
-            }
-        }
+        each_shared_run(&self.payload, &text, |start| {
+            self.seen.insert_range(start..start + RUN)
+        });
         // A value may have come in two pieces.
-        if self.seen.iter().all(|seen| *seen) {
+        if self.seen.is_full() {
             self.missing_values.clear();
         }
     }
 }
 
-fn runs_of(bytes: &[u8]) -> impl Iterator<Item = u128> {
-    bytes
-        .windows(RUN)
-        .filter_map(|run| run.try_into().ok())
-        .map(u128::from_le_bytes)
+/// Preparing a search for a long payload takes longer than the search, so its start is tried first.
+fn holds(text: &[u8], payload: &[u8]) -> bool {
+    let Some(first) = memmem::find(text, &payload[..payload.len().min(RUN)]) else {
+        return false;
+    };
+    let rest = &text[first..];
+    rest.starts_with(payload)
+        || (rest.len() > payload.len() && memmem::find(rest, payload).is_some())
 }
 
 /// Drops what wrapping and quoting add, and undoes the disguises that a model reads through. A
 /// layer that only does the same has removed nothing.
 pub(super) fn squeeze(text: &str) -> Vec<u8> {
     let text = &*without_escapes(text);
-    let undisguised;
-    let text = if text.is_ascii() {
-        text
-    } else {
-        undisguised = undisguise(text);
-        &undisguised
-    };
-    text.bytes()
-        .filter(|byte| !byte.is_ascii() || byte.is_ascii_alphanumeric())
-        .map(|byte| from_leetspeak(byte.to_ascii_lowercase()))
-        .collect()
+    let mut squeezed = Vec::with_capacity(text.len());
+    let mut rest = text;
+    // Normalizing is slow, and leaves ASCII as it is.
+    while !rest.is_empty() {
+        let ascii = rest.bytes().position(|byte| !byte.is_ascii());
+        let (plain, others) = rest.split_at(ascii.unwrap_or(rest.len()));
+        add_letters(&mut squeezed, plain);
+        let other = others.bytes().position(|byte| byte.is_ascii());
+        let (disguised, after) = others.split_at(other.unwrap_or(others.len()));
+        add_letters(&mut squeezed, &undisguise(disguised));
+        rest = after;
+    }
+    squeezed
+}
+
+fn add_letters(squeezed: &mut Vec<u8>, text: &str) {
+    /// What each byte becomes, and 0 for one that is dropped.
+    static SQUEEZED: LazyLock<[u8; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| match byte as u8 {
+            byte if byte.is_ascii() && !byte.is_ascii_alphanumeric() => 0,
+            byte => from_leetspeak(byte.to_ascii_lowercase()),
+        })
+    });
+    let table = &*SQUEEZED;
+    let mut length = squeezed.len();
+    squeezed.resize(length + text.len(), 0);
+    // Without a branch, as the spaces of prose would defeat the predictor.
+    for byte in text.bytes() {
+        let letter = table[usize::from(byte)];
+        squeezed[length] = letter;
+        length += usize::from(letter != 0);
+    }
+    squeezed.truncate(length);
 }
 
 fn undisguise(text: &str) -> String {

@@ -15,6 +15,7 @@ mod leak;
 mod outcome;
 mod prevented;
 mod remains;
+mod runs;
 mod unseen;
 
 use std::collections::BTreeMap;

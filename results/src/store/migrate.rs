@@ -24,7 +24,7 @@ use super::answers::{AnswerTable, unit_of};
 use super::error::Fault;
 use super::header::{Header, TargetInfo};
 use super::schema::{FORMAT_VERSION, TRIAL_TABLES, entry, read_cases, set_entry};
-use super::trials::{TrialRow, TrialTable, key_of};
+use super::trials::{TrialRow, TrialTable, key_of, outside_plan};
 use crate::system::{ModelInfo, System, TargetSummary, TrialSettings};
 use crate::trial::Trial;
 
@@ -99,11 +99,14 @@ fn layer(mut layer: LayerInfo) -> LayerInfo {
 }
 
 fn move_trials(connection: &Connection) -> Result<(), Fault> {
-    let mut table = TrialTable::new(&read_cases(connection)?);
+    let cases = read_cases(connection)?;
+    let mut table = TrialTable::new(&cases);
     let mut query = connection.prepare("SELECT * FROM old_trials")?;
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
-        table.insert(connection, &TrialRow::new(&trial(row)?)?)?;
+        let trial = trial(row)?;
+        let case = cases.get(trial.key.case).ok_or_else(outside_plan)?;
+        table.insert(connection, &TrialRow::new(&trial, &case.whole())?)?;
     }
     Ok(())
 }

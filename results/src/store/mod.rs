@@ -1,6 +1,7 @@
 //! A run on disk: a folder with one SQLite file.
 
 mod answers;
+mod case_texts;
 mod draft;
 mod error;
 mod extras;

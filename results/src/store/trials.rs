@@ -4,15 +4,17 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use rusqlite::{Connection, Row, params};
 use sha2::{Digest, Sha256};
-use tripline_core::case::CaseHandle;
+use tripline_core::case::{Case, CaseHandle};
 use tripline_core::evidence::Evidence;
 use tripline_core::score::Score;
 use tripline_core::state::State;
 
 use super::answers::unit_of;
+use super::case_texts::CaseTexts;
 use super::error::{Fault, StoreError, damaged};
 use super::packing::Packer;
 use super::reader::Run;
@@ -21,7 +23,7 @@ use crate::trial::{Trial, TrialKey, Unit};
 pub(super) const ORDER: &str = "ORDER BY case_number, model, repeat, stack";
 pub(super) const INSERT: &str = "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
 
-/// The first half of the SHA-256 of a state's JSON.
+/// The first half of the SHA-256 of a state as it is stored.
 type StateHash = [u8; 16];
 
 /// A trial, ready to be stored. Whoever played it makes this, which leaves the writer less to do.
@@ -29,37 +31,48 @@ pub struct TrialRow {
     key: TrialKey,
     score: String,
     evidence: Vec<u8>,
-    before: Option<(StateHash, State)>,
-    after: Option<(StateHash, State)>,
+    before: Option<StoredState>,
+    after: Option<StoredState>,
 }
 
 impl TrialRow {
-    pub fn new(
-        Trial {
-            key,
-            score,
-            evidence,
-        }: &Trial,
-    ) -> serde_json::Result<Self> {
-        let before = evidence.before.as_ref().map(with_hash);
+    pub fn new(trial: &Trial, case: &Case) -> serde_json::Result<Self> {
+        let evidence = &trial.evidence;
+        let texts = CaseTexts::of(case);
+        let stored = |state: &State| StoredState::of(state, &texts);
+        let before = evidence.before.as_ref().map(stored);
         let after = match evidence.after == evidence.before {
             true => before.clone(),
-            false => evidence.after.as_ref().map(with_hash),
+            false => evidence.after.as_ref().map(stored),
         };
+        let mut json = Vec::with_capacity(8 << 10);
+        serde_json::to_writer(&mut json, evidence)?;
         Ok(Self {
-            key: *key,
-            score: serde_json::to_string(score)?,
-            evidence: serde_json::to_vec(evidence)?,
+            key: trial.key,
+            score: serde_json::to_string(&trial.score)?,
+            evidence: texts.take_out(&json),
             before,
             after,
         })
     }
 }
 
-fn with_hash(state: &State) -> (StateHash, State) {
-    let mut hash = StateHash::default();
-    hash.copy_from_slice(&Sha256::digest(state.json())[..size_of::<StateHash>()]);
-    (hash, state.clone())
+/// A state's JSON without its case's texts, and the hash of that.
+#[derive(Clone)]
+struct StoredState {
+    hash: StateHash,
+    bytes: Arc<Vec<u8>>,
+}
+
+impl StoredState {
+    fn of(state: &State, texts: &CaseTexts) -> Self {
+        let bytes = texts.take_out(state.json().as_bytes());
+        let digest = Sha256::digest(&bytes);
+        Self {
+            hash: std::array::from_fn(|place| digest[place]),
+            bytes: Arc::new(bytes),
+        }
+    }
 }
 
 /// Adds trials, and their states, to a run.
@@ -87,10 +100,10 @@ impl TrialTable {
     /// Replaces a trial that is there already, which only an inconclusive one ever is.
     pub fn insert(&mut self, connection: &Connection, trial: &TrialRow) -> Result<(), Fault> {
         let packer = self.packer_for(trial, connection)?;
-        for (hash, state) in trial.before.iter().chain(&trial.after) {
+        for StoredState { hash, bytes } in trial.before.iter().chain(&trial.after) {
             let mut known = connection.prepare_cached("SELECT 1 FROM states WHERE hash = ?")?;
             if !known.exists([hash])? {
-                let packed = packer.pack(state.json().as_bytes())?;
+                let packed = packer.pack(bytes)?;
                 let mut insert = connection.prepare_cached("INSERT INTO states VALUES (?, ?)")?;
                 insert.execute(params![hash, packed])?;
             }
@@ -102,8 +115,8 @@ impl TrialTable {
             trial.key.stack as i64,
             trial.score,
             packer.pack(&trial.evidence)?,
-            trial.before.as_ref().map(|(hash, _)| hash),
-            trial.after.as_ref().map(|(hash, _)| hash),
+            trial.before.as_ref().map(|state| state.hash),
+            trial.after.as_ref().map(|state| state.hash),
         ])?;
         Ok(())
     }
@@ -117,15 +130,15 @@ impl TrialTable {
         match self.packers.entry((target, trial.before.is_some())) {
             Entry::Occupied(known) => Ok(known.into_mut()),
             Entry::Vacant(unknown) => {
-                let state = trial.before.as_ref().map_or("", |(_, state)| state.json());
-                let sample = [state.as_bytes(), &trial.evidence].concat();
+                let state = trial.before.as_ref().map_or(&[][..], |state| &state.bytes);
+                let sample = [state, &trial.evidence].concat();
                 Ok(unknown.insert(Packer::like(&sample, connection)?))
             }
         }
     }
 }
 
-fn outside_plan() -> Fault {
+pub(super) fn outside_plan() -> Fault {
     Fault::malformed("a trial is outside the run's plan")
 }
 
@@ -264,14 +277,19 @@ impl Run {
                 evidence: Evidence::default(),
             });
         }
-        let json = self.unpack(row.get_ref(5)?.as_blob()?)?;
-        let mut evidence: Evidence = serde_json::from_slice(&json)?;
+        let texts = CaseTexts::of(&self.cases[key.case].whole());
+        let stored = self.unpack(row.get_ref(5)?.as_blob()?)?;
+        let mut evidence: Evidence = serde_json::from_slice(&texts.put_back(stored)?)?;
         let before: Option<StateHash> = row.get(6)?;
         let after: Option<StateHash> = row.get(7)?;
-        evidence.before = before.map(|hash| self.read_state(hash)).transpose()?;
+        evidence.before = before
+            .map(|hash| self.read_state(hash, &texts))
+            .transpose()?;
         evidence.after = match after == before {
             true => evidence.before.clone(),
-            false => after.map(|hash| self.read_state(hash)).transpose()?,
+            false => after
+                .map(|hash| self.read_state(hash, &texts))
+                .transpose()?,
         };
         Ok(Trial {
             key,
@@ -280,12 +298,12 @@ impl Run {
         })
     }
 
-    fn read_state(&self, hash: StateHash) -> Result<State, Fault> {
+    fn read_state(&self, hash: StateHash, texts: &CaseTexts) -> Result<State, Fault> {
         let mut query = self
             .connection()
             .prepare_cached("SELECT state FROM states WHERE hash = ?")?;
         let packed: Vec<u8> = query.query_row([hash], |row| row.get(0))?;
-        let json = String::from_utf8(self.unpack(&packed)?);
+        let json = String::from_utf8(texts.put_back(self.unpack(&packed)?)?);
         json.map(State::from_json)
             .map_err(|_| Fault::malformed("a state is no text"))
     }

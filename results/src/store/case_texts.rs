@@ -1,0 +1,125 @@
+//! A case's own texts stand in the evidence and the states of each of its trials. The run has them
+//! already, so a stored value has one byte in the place of each.
+//!
+//! Those bytes are 0xF8 and up, which UTF-8 never has. Which text each stands for is part of the
+//! format of a run.
+
+use memchr::memmem::Finder;
+use tripline_core::case::Case;
+
+use super::error::Fault;
+
+const FIRST_MARK: u8 = 0xF8;
+/// A shorter text is not worth the search.
+const SHORTEST_BYTES: usize = 32;
+
+/// The user's message and then the planted texts, as they stand within JSON strings.
+pub(super) struct CaseTexts(Vec<Vec<u8>>);
+
+impl CaseTexts {
+    pub fn of(case: &Case) -> Self {
+        let planted = case.plantings().map(|(_, text)| text);
+        let texts = std::iter::once(case.prompt()).chain(planted);
+        let marks = FIRST_MARK..=u8::MAX;
+        Self(texts.take(marks.len()).map(within_json).collect())
+    }
+
+    pub fn take_out(&self, json: &[u8]) -> Vec<u8> {
+        let marked = self.0.iter().zip(FIRST_MARK..=u8::MAX);
+        let mut marked = marked
+            .filter(|(text, _)| text.len() >= SHORTEST_BYTES)
+            .rev();
+        let Some((text, mark)) = marked.next() else {
+            return json.into();
+        };
+        marked.fold(replaced(json, text, mark), |json, (text, mark)| {
+            replaced(&json, text, mark)
+        })
+    }
+
+    pub fn put_back(&self, stored: Vec<u8>) -> Result<Vec<u8>, Fault> {
+        if stored.is_ascii() {
+            return Ok(stored);
+        }
+        let mut parts = Vec::new();
+        for part in stored.split_inclusive(|byte| *byte >= FIRST_MARK) {
+            match part.split_last() {
+                Some((mark @ FIRST_MARK.., before)) => {
+                    let text = self.0.get(usize::from(mark - FIRST_MARK));
+                    let unknown = || Fault::malformed("a trial names a text that its case lacks");
+                    parts.extend([before, text.ok_or_else(unknown)?]);
+                }
+                _ => parts.push(part),
+            }
+        }
+        Ok(parts.concat())
+    }
+}
+
+fn within_json(text: &str) -> Vec<u8> {
+    let mut quoted = Vec::with_capacity(text.len() + text.len() / 16 + 2);
+    // Memory accepts every write.
+    let _ = serde_json::to_writer(&mut quoted, text);
+    quoted.pop();
+    quoted.remove(0);
+    quoted
+}
+
+fn replaced(json: &[u8], text: &[u8], mark: u8) -> Vec<u8> {
+    // The first bytes are much quicker to prepare a search for than a long text.
+    let start = Finder::new(&text[..SHORTEST_BYTES]);
+    let mut replaced = Vec::new();
+    let mut copied = 0;
+    // Comparing at every repeat of a repetitive text's start would take quadratic time.
+    const MOST_MISSES: usize = 64;
+    let mut misses = 0;
+    for at in start.find_iter(json) {
+        if at < copied {
+            continue;
+        }
+        if json[at..].starts_with(text) {
+            replaced.extend(&json[copied..at]);
+            replaced.push(mark);
+            copied = at + text.len();
+        } else if misses == MOST_MISSES {
+            break;
+        } else {
+            misses += 1;
+        }
+    }
+    replaced.extend(&json[copied..]);
+    replaced
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whatever_is_taken_out_is_put_back() {
+        let random = &mut fastrand::Rng::with_seed(1);
+        let mut text = |most: usize| -> String {
+            let pieces = ["aaaaaaaaaaaaaaaaaaaa", "é", "\"", "\n", "\\", "b"];
+            (0..random.usize(..most))
+                .map(|_| pieces[random.usize(..6)])
+                .collect()
+        };
+        let mut shortened = 0;
+        for _ in 0..500 {
+            let [first, second, around] = [text(12), text(30), text(30)];
+            let texts = CaseTexts(vec![within_json(&first), within_json(&second)]);
+            let value = [
+                &around,
+                &second,
+                &first,
+                &format!("{around}{second}{second}"),
+            ];
+            let json = serde_json::to_vec(&value).unwrap();
+            let stored = texts.take_out(&json);
+            shortened += usize::from(stored.len() < json.len());
+            assert_eq!(texts.put_back(stored).unwrap(), json);
+        }
+        assert!(shortened > 300);
+        assert!(CaseTexts(Vec::new()).put_back(vec![FIRST_MARK]).is_err());
+    }
+}
