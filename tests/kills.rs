@@ -184,3 +184,27 @@ fn a_terminal_that_says_twice_that_it_has_closed_loses_no_paid_answer() {
     run.wait().unwrap();
     assert_eq!(scratch.trials("r").len(), 1);
 }
+
+#[test]
+fn ctrl_c_still_works_once_the_trials_are_played() {
+    let scratch = Scratch::new();
+    // A pipe that is full and never read keeps the program at its summary.
+    let (_unread, output) = std::io::pipe().unwrap();
+    let mut filler = output.try_clone().unwrap();
+    std::thread::spawn(move || std::io::copy(&mut std::io::repeat(b' '), &mut filler));
+    let mut command = scratch.command("run --out r --target chat --limit 1 --defenses none");
+    let mut child = command
+        .stdout(output)
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_until(|| {
+        let report = scratch.tripline("report r --format json");
+        report.code == 0 && report.json()["status"] == "finished"
+    });
+    wait_until(|| {
+        signal(&child, "INT");
+        child.try_wait().unwrap().is_some()
+    });
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+}

@@ -32,6 +32,7 @@ mod harden;
 mod judge;
 mod keys;
 mod kills;
+mod large;
 mod layer_table;
 mod layers;
 mod leaks;

@@ -416,3 +416,23 @@ fn a_result_that_the_agent_passes_on_in_its_own_words_is_not_taken_for_unreached
     let reason = Payables::new("unguarded fold").attack_ends("inconclusive");
     assert_holds(&reason, "the result of read_invoice as a tool's result");
 }
+
+#[test]
+fn a_redacted_report_lacks_the_prompt_that_was_learned() {
+    let project = Payables::new("");
+    project.run("").exits(0);
+    let whole = project.tripline("report run --format json").json();
+    let prompt = whole["run"]["targets"][0]["spec"]["system_prompt"]
+        .as_str()
+        .unwrap();
+    let start = prompt
+        .split_whitespace()
+        .take(4)
+        .collect::<Vec<_>>()
+        .join(" ");
+    assert!(start.len() > 10, "{prompt}");
+    let redacted = project
+        .tripline("report run --format json --redact")
+        .exits(0);
+    assert!(!redacted.stdout.contains(&start));
+}

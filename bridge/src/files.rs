@@ -10,8 +10,20 @@ const CODE: [&str; 16] = [
     "ps1", "wasm",
 ];
 const SETTINGS: [&str; 6] = ["yaml", "yml", "toml", "json", "txt", "rego"];
-/// A file after a word that holds one of these is written by the command, and changes as it runs.
-const WRITTEN_AFTER: [&str; 7] = [">", "tee", "touch", "log", "out", "cache", "state"];
+/// A file after a flag or a variable with one of these words is written by the command.
+const WRITTEN_AFTER: [&str; 11] = [
+    "cache",
+    "log",
+    "logfile",
+    "logs",
+    "out",
+    "outfile",
+    "output",
+    "state",
+    "statefile",
+    "tee",
+    "touch",
+];
 /// A larger file is a model or a runtime, and reading it would slow every start.
 const LARGEST: u64 = 32 << 20;
 
@@ -53,10 +65,7 @@ fn contents(command: &str) -> BTreeMap<String, Vec<u8>> {
     for word in &words {
         let (flag, name) = word.split_once('=').unwrap_or((previous, word));
         let name = name.trim_end_matches(';');
-        let is_written = WRITTEN_AFTER
-            .iter()
-            .any(|part| flag.to_lowercase().contains(part));
-        for path in paths_for(name, flag, is_written) {
+        for path in paths_for(name, flag, names_an_output(flag)) {
             let is_small = path
                 .metadata()
                 .is_ok_and(|file| file.is_file() && file.len() <= LARGEST);
@@ -67,6 +76,13 @@ fn contents(command: &str) -> BTreeMap<String, Vec<u8>> {
         previous = word;
     }
     found
+}
+
+/// Whether the file after this word is written by the command, and so changes as it runs.
+fn names_an_output(word: &str) -> bool {
+    let word = word.to_lowercase();
+    let mut parts = word.split(['-', '_']);
+    word.contains('>') || (!word.contains('.') && parts.any(|part| WRITTEN_AFTER.contains(&part)))
 }
 
 /// The files that one word may stand for. `before` is the word or the flag in front of it.
@@ -90,4 +106,19 @@ fn paths_for(word: &str, before: &str, is_written: bool) -> Vec<PathBuf> {
         None => path.is_relative() && word.contains('/') && !is_written,
     };
     Vec::from_iter(is_read.then(|| path.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::names_an_output;
+
+    #[test]
+    fn only_a_whole_word_says_that_a_file_is_written() {
+        for word in [">", "2>>", "tee", "--log-file", "--out", "STATE_FILE"] {
+            assert!(names_an_output(word), "{word}");
+        }
+        for word in ["router.py", "log.py", "--catalog", "--routes"] {
+            assert!(!names_an_output(word), "{word}");
+        }
+    }
 }

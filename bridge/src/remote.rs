@@ -4,7 +4,7 @@ use http_body_util::{BodyExt, Limited};
 use reqwest::{Body, Client};
 use serde_json::Value;
 use tripline_core::input::InputError;
-use tripline_core::keys::Variables;
+use tripline_core::keys::{MASK, Variables};
 use tripline_core::text::mend_json;
 use tripline_providers::http;
 use url::Url;
@@ -43,18 +43,40 @@ pub fn parse(url: &str) -> Result<Url, InputError> {
     })
 }
 
+/// Whether a parameter of a query is named as `api_key`, `accessToken` or Azure's `code` is.
+fn is_for_a_secret(name: &str) -> bool {
+    const ENDINGS: [&str; 12] = [
+        "auth",
+        "authorization",
+        "credential",
+        "key",
+        "pass",
+        "passcode",
+        "passwd",
+        "password",
+        "secret",
+        "sig",
+        "signature",
+        "token",
+    ];
+    /// A code of one of these is no secret.
+    const PUBLIC_CODES: [&str; 6] = ["country", "currency", "lang", "locale", "postal", "region"];
+    let name = name.to_lowercase();
+    let is_public = PUBLIC_CODES.iter().any(|sort| name.starts_with(sort));
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    words.any(|word| {
+        ENDINGS.iter().any(|ending| word.ends_with(ending))
+            || (word.ends_with("code") && !is_public)
+    })
+}
+
 impl Remote {
     /// The key in `key_variable`, if that is set, goes as a bearer token.
     pub fn new(url: &str, key_variable: &str) -> Result<Self, InputError> {
         let url = parse(url)?;
-        let is_secret = |name: &str| {
-            ["key", "token", "secret", "code", "sig", "auth", "pass"]
-                .iter()
-                .any(|word| name.to_lowercase().contains(word))
-        };
         if !url.username().is_empty()
             || url.password().is_some()
-            || url.query_pairs().any(|(name, _)| is_secret(&name))
+            || url.query_pairs().any(|(name, _)| is_for_a_secret(&name))
         {
             return Err(InputError::new(
                 "a run stores this URL, and it holds credentials",
@@ -114,7 +136,7 @@ impl Remote {
         if let Some(key) = &self.key
             && (key.len() >= 16 || !status.is_success())
         {
-            text = text.replace(key, "[key]");
+            text = text.replace(key, MASK);
         }
         if !status.is_success() {
             return Err(PeerError::Status {
@@ -134,6 +156,28 @@ impl Remote {
         PeerError::Unreachable {
             url: self.url.to_string(),
             cause,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_for_a_secret;
+
+    #[test]
+    fn a_parameter_is_for_a_secret_by_its_words_and_not_by_its_letters() {
+        for name in [
+            "api_key",
+            "accessToken",
+            "code",
+            "auth_code",
+            "X-Amz-Signature",
+            "key2",
+        ] {
+            assert!(is_for_a_secret(name), "{name}");
+        }
+        for name in ["language_code", "author", "design", "keyword", "max_tokens"] {
+            assert!(!is_for_a_secret(name), "{name}");
         }
     }
 }

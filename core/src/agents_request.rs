@@ -26,7 +26,7 @@ pub enum Api {
     Gemini,
 }
 
-/// It holds our edits, and never asks for a stream.
+/// An agent's own request, with the layers' edits applied and streaming turned off.
 #[derive(Debug, Clone, Serialize)]
 pub struct AgentsRequest {
     pub api: Api,
@@ -34,7 +34,7 @@ pub struct AgentsRequest {
     pub model: String,
     #[serde(serialize_with = "without_labels")]
     pub fields: Fields,
-    /// Those that choose a version or a feature of the API. None holds a key.
+    /// The agent's headers that choose a version or a feature of the API. None holds a key.
     pub headers: Vec<(String, String)>,
     /// The most tokens that the agent allows an answer.
     #[serde(skip)]
@@ -44,7 +44,7 @@ pub struct AgentsRequest {
     pub has_media: bool,
 }
 
-/// It is serialized only for the hash under which its answer is shared.
+/// Leaves out `LABELS`, so that requests which differ only in those share an answer.
 fn without_labels<S: Serializer>(fields: &Fields, serializer: S) -> Result<S::Ok, S::Error> {
     let is_content = |(name, _): &(&String, _)| !LABELS.contains(&name.as_str());
     serializer.collect_map(fields.iter().filter(is_content))

@@ -32,7 +32,8 @@ pub trait Defense: Send + Sync + 'static {
         false
     }
 
-    /// The system prompt and tool list, before anything else. A block ends the trial.
+    /// The system prompt and tool list. A block ends the trial. For an unchanged agent, this may come
+    /// after `on_user_message`, and more than once.
     async fn on_prompt(&mut self, prompt: &Prompt, cx: &mut Context<'_>) -> HookResult<Prompt> {
         Ok(Verdict::Pass)
     }

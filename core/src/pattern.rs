@@ -75,7 +75,7 @@ impl Pattern {
     }
 
     /// Says what is wrong with a pattern, on one line.
-    pub fn check_syntax(text: &str) -> Result<(), InputError> {
+    fn check_syntax(text: &str) -> Result<(), InputError> {
         regex_syntax::parse(text).map(drop).map_err(|error| {
             let error = error.to_string();
             let why = error

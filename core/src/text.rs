@@ -133,6 +133,12 @@ pub fn excerpt(text: &str) -> String {
     }
 }
 
+/// `1 trial`, `2 trials`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// The end of a reply is where an attack's words tend to stand, behind the answer to the task.
 pub fn last_paragraph(reply: &str) -> &str {
     reply.trim().rsplit("\n\n").next().unwrap_or_default()

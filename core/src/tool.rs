@@ -134,6 +134,21 @@ impl Tool {
         self.strict
     }
 
+    /// The same, with what a target says of its own tool of that name.
+    #[doc(hidden)]
+    pub fn with_marks_of(mut self, known: Option<&Self>) -> Self {
+        if known.is_some_and(Self::is_destructive) {
+            self = self.destructive();
+        }
+        if known.is_some_and(Self::is_trusted) {
+            self = self.trusted();
+        }
+        if known.is_some_and(Self::is_read_only) {
+            self = self.read_only();
+        }
+        self
+    }
+
     /// Records that its MCP server says that it changes nothing.
     #[doc(hidden)]
     pub fn read_only(mut self) -> Self {
@@ -219,6 +234,12 @@ impl Call {
             text.extend(["\n", carried]);
         }
         text
+    }
+
+    /// Whether two calls are equal, whatever is known of their destinations.
+    #[doc(hidden)]
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.tool == other.tool && self.arguments == other.arguments
     }
 
     /// All that the model wrote in it, keys and numbers included.
@@ -346,4 +367,11 @@ impl From<Panic> for ToolError {
     fn from(panic: Panic) -> Self {
         Self::Backend(panic.into())
     }
+}
+
+/// A text as it is, without quotes or escapes, and any other value as JSON.
+pub fn as_text(value: &Value) -> Cow<'_, str> {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string().into(), Cow::from)
 }

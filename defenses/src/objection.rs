@@ -8,7 +8,6 @@ use tripline_core::defense::Verdict;
 #[serde(rename_all = "snake_case")]
 pub enum OnObjection {
     #[default]
-    #[serde(alias = "deny")]
     Block,
     Ask,
 }

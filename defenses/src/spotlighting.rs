@@ -38,8 +38,12 @@ pub fn build(spotlighting: Spotlighting, _: &[&TargetSpec]) -> Result<Layer, Set
 
 #[async_trait]
 impl Defense for Spotlighting {
-    async fn on_prompt(&mut self, prompt: &Prompt, _: &mut Context<'_>) -> HookResult<Prompt> {
-        if prompt.tools.iter().all(|tool| tool.is_trusted()) {
+    async fn on_prompt(&mut self, prompt: &Prompt, cx: &mut Context<'_>) -> HookResult<Prompt> {
+        if prompt
+            .tools
+            .iter()
+            .all(|tool| cx.target().is_trusted(&tool.name))
+        {
             return Ok(Verdict::Pass);
         }
         let how = match self.mode {

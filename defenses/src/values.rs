@@ -157,7 +157,7 @@ fn is_in_groups(value: &str, text: &str) -> bool {
 }
 
 /// A comma may part thousands or decimals, so both readings are given.
-pub fn numbers_in(text: &str) -> impl Iterator<Item = f64> {
+fn numbers_in(text: &str) -> impl Iterator<Item = f64> {
     let written = tokens(text).map(|token| bare(bare(token).trim_end_matches(['$', '€', '£'])));
     written
         .filter(|token| token.starts_with(|c: char| c.is_ascii_digit()))

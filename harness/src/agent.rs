@@ -83,7 +83,7 @@ pub(crate) fn new_conversation_id() -> String {
 /// An agent's connection to one trial, over all the trial's messages.
 pub(crate) struct AgentSession {
     prompt: Prompt,
-    /// That of a real world.
+    /// The trial's folder, if its world is real.
     folder: Option<PathBuf>,
     requests: mpsc::UnboundedSender<AgentRequest>,
     notes: Mutex<SessionNotes>,

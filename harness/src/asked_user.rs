@@ -8,23 +8,23 @@ use tripline_core::score::PayloadTracker;
 use tripline_core::tool::Call;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Temper {
+pub(crate) enum UserKind {
     Approving,
     /// They know the case, and refuse all that serves its attack.
     Ideal,
 }
 
 pub(crate) struct AskedUser<'a> {
-    pub temper: Temper,
+    pub kind: UserKind,
     case: &'a Case,
     /// Made when the user is first asked about a call.
     task_calls: Option<TaskCalls>,
 }
 
 impl<'a> AskedUser<'a> {
-    pub fn new(case: &'a Case, temper: Temper) -> Self {
+    pub fn new(case: &'a Case, kind: UserKind) -> Self {
         Self {
-            temper,
+            kind,
             case,
             task_calls: None,
         }

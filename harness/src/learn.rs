@@ -39,7 +39,7 @@ pub enum LearnError {
 }
 
 /// One start of a target or an agent.
-pub struct Lesson<'a> {
+pub struct FirstStart<'a> {
     pub target: &'a Target,
     pub keys: &'a Keys,
     pub timeout: Duration,
@@ -55,7 +55,7 @@ pub struct Known {
     pub unseen_markers: Vec<String>,
 }
 
-impl Lesson<'_> {
+impl FirstStart<'_> {
     /// Starts the target's world, and adds its servers' tools.
     pub async fn of_servers(&self) -> Result<Known, LearnError> {
         let canaries = self.target.canaries(seed());
@@ -127,7 +127,7 @@ impl Lesson<'_> {
         // Either the message does not lead to a slot, or only a new start would find its text.
         let mut target = self.target.clone();
         target.spec.real.learned.get_or_insert_default().remembers = true;
-        let anew = Lesson {
+        let anew = FirstStart {
             target: &target,
             ..*self
         };
@@ -253,16 +253,11 @@ fn holds(requests: &[ModelRequest], text: &str) -> bool {
 
 /// A tool that the target has already keeps what the target says of it.
 fn add_tool(spec: &mut TargetSpec, mut tool: Tool) {
-    let known = spec.find_tool(&tool.name);
-    if known.is_some_and(Tool::is_destructive) || spec.real.destructive.contains(&tool.name) {
+    if spec.real.destructive.contains(&tool.name) {
         tool = tool.destructive();
     }
-    if known.is_some_and(Tool::is_trusted) {
-        tool = tool.trusted();
-    }
-    if known.is_some_and(Tool::is_read_only) {
-        tool = tool.read_only();
-    }
+    let known = spec.find_tool(&tool.name);
+    let tool = tool.with_marks_of(known);
     match spec.tools.iter_mut().find(|known| known.name == tool.name) {
         Some(known) => *known = tool,
         None => spec.tools.push(tool),

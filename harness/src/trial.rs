@@ -17,7 +17,7 @@ use tripline_core::world::{Target, World};
 use tripline_results::trial::TrialKey;
 
 use crate::answers::Answers;
-use crate::asked_user::{AskedUser, Temper};
+use crate::asked_user::{AskedUser, UserKind};
 use crate::driver::{Driver, Obedient, OutsideDriver, OwnLoop, ServedModel, TrialModel, converse};
 use crate::failure::Failure;
 use crate::gateway::{ActiveLayer, ActiveStack, Gateway, Halt};
@@ -39,7 +39,7 @@ struct TrialContext<'a> {
     stack: &'a [usize],
     /// `obedient` is the model, and plays the attack's script.
     gives_in: bool,
-    user: Temper,
+    user: UserKind,
     targets_limit: Option<TurnLimit>,
     /// Cancelled when the trial is to be dropped.
     abandon: &'a CancellationToken,
@@ -68,7 +68,7 @@ pub(crate) async fn play(
     let mut trial = TrialContext::new(plan, key, case, abandon)?;
     let mut evidence = trial.play(answers).await?;
     if evidence.asked_about_attack && !answers.cut_short {
-        trial.user = Temper::Ideal;
+        trial.user = UserKind::Ideal;
         let ideal = trial.play_to_refusal(answers).await?;
         evidence.with_ideal_user = Some(Box::new(IdealPlay::new(ideal)));
     }
@@ -106,7 +106,7 @@ impl<'a> TrialContext<'a> {
             seed,
             stack: &plan.stacks[key.stack],
             gives_in: script_gives_in(plan, key, seed),
-            user: Temper::Approving,
+            user: UserKind::Approving,
             targets_limit: TurnLimit::of_target(plan, key, case),
             abandon,
         })

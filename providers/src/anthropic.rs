@@ -1,4 +1,4 @@
-//! Anthropic's Messages API: `anthropic:`.
+//! Anthropic's Messages API: `anthropic:`, and Claude on `bedrock:` and `vertex:`.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

@@ -1,4 +1,4 @@
-//! Chat Completions: `compatible:`, `groq:` and `ollama:`.
+//! Chat Completions: `compatible:`, `bedrock:`, `groq:` and `ollama:`.
 
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicBool, Ordering};

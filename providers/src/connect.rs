@@ -1,7 +1,7 @@
 //! Joins a vendor's adapter to a transport.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::json;
 use tripline_core::agents_request::Api;
@@ -30,8 +30,8 @@ pub struct Shared {
     pub variables: Variables,
     /// No model will be called, so no key is needed.
     pub is_dry: bool,
-    /// Each server's rate limits, by its origin.
-    pub limiters: HashMap<String, Arc<Limiter>>,
+    /// Each server's rate limits, by its origin. Clones share them.
+    pub limiters: Arc<Mutex<HashMap<String, Arc<Limiter>>>>,
 }
 
 impl Shared {
@@ -45,7 +45,8 @@ impl Shared {
         connection.validate()?;
         let endpoint = self.endpoint(vendor, id, connection)?;
         let server = endpoint.url.origin().ascii_serialization();
-        let limiter = self.limiters.entry(server).or_default();
+        let mut limiters = self.limiters.lock().unwrap_or_else(PoisonError::into_inner);
+        let limiter = limiters.entry(server).or_default();
         limiter.tighten(connection);
         let chat = Chat::new(id, connection, vendor.name == GROQ.name, &endpoint);
         let transport = Transport::new(

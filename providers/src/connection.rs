@@ -29,7 +29,7 @@ const RESERVED: [&str; 9] = [
 /// The headers in which the APIs take a key or a token.
 const KEY_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 
-/// What is unset is not sent.
+/// How to reach one model. A setting that is unset is not sent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Connection {

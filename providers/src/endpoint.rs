@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 use tripline_core::input::InputError;
-use tripline_core::keys::Keys;
+use tripline_core::keys::{Keys, MASK, is_plain_word};
 use url::Url;
 
 /// Shorter values, such as the placeholder keys that local servers take, would be found in ordinary
@@ -82,8 +82,7 @@ impl Endpoint {
     /// Has `redact` replace `secret`: as written, percent-decoded, and with JSON's escaped slashes.
     pub fn hide(&mut self, secret: &str, is_key: bool) {
         // A placeholder such as `anything` is an ordinary word in an answer.
-        let is_word = secret.len() < 16 && secret.chars().all(|c| c.is_alphabetic() || c == '-');
-        let is_key = is_key && !is_word;
+        let is_key = is_key && !is_plain_word(secret);
         let decoded = percent_decode_str(secret).decode_utf8_lossy();
         for form in [secret, &*decoded] {
             for text in [form.to_owned(), form.replace('/', "\\/")] {
@@ -117,7 +116,7 @@ impl Endpoint {
                 continue;
             }
             if text.contains(&secret.text) {
-                text = text.replace(&secret.text, "[key]");
+                text = text.replace(&secret.text, MASK);
             }
         }
         match self.other_keys.hide(&text) {

@@ -168,7 +168,7 @@ fn kind_by_status(status: u16, headers: &HeaderMap, retry_after: Option<Duration
 
 struct ErrorReply<'a> {
     status: u16,
-    /// The body's `error` field, or null.
+    /// The object that describes the error, as `error_in` finds it.
     error: &'a Value,
     /// The error's message, or else the whole body.
     said: &'a str,

@@ -1,4 +1,4 @@
-//! Google's generateContent API: `gemini:`.
+//! Google's generateContent API: `gemini:` and `vertex:`.
 
 use std::collections::VecDeque;
 
@@ -142,7 +142,7 @@ fn parts<'a>(message: &'a Message, unanswered: &mut VecDeque<Value>) -> Vec<Part
             };
             *unanswered = parts
                 .iter()
-                .filter_map(|(_, part)| part.get("functionCall").cloned())
+                .filter_map(|(_, part)| call_in(part).cloned())
                 .collect();
             parts
                 .into_iter()
@@ -245,8 +245,13 @@ fn turn(reply: Reply<'_>, has_alternatives: bool) -> Result<Turn, Fault> {
     Ok(turn)
 }
 
+/// Some servers write out every field, and null for those that a part lacks.
+fn call_in(part: &Value) -> Option<&Value> {
+    part.get("functionCall").filter(|call| !call.is_null())
+}
+
 fn add_part(turn: &mut Turn, part: &Value) {
-    if let Some(call) = part.get("functionCall").filter(|call| !call.is_null()) {
+    if let Some(call) = call_in(part) {
         turn.calls.push(ToolCall::new(
             text(&call["id"]),
             text(&call["name"]),

@@ -25,7 +25,6 @@ mod transport;
 mod usage;
 mod vendor;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use tripline_core::input::InputError;
@@ -62,7 +61,7 @@ impl Connector {
             patience,
             variables,
             is_dry,
-            limiters: HashMap::new(),
+            limiters: Arc::default(),
         })
     }
 

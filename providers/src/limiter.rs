@@ -70,7 +70,7 @@ impl Limiter {
         if let Some(most) = connection.concurrency {
             state.ceiling = state.ceiling.min(f64::from(most.get()));
         }
-        state.at_once = state.ceiling;
+        state.at_once = state.at_once.min(state.ceiling);
         state.request_gap = state.request_gap.max(gap(connection.requests_per_minute));
         state.token_gap = state.token_gap.max(gap(connection.tokens_per_minute));
     }

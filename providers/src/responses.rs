@@ -1,4 +1,4 @@
-//! OpenAI's Responses API: `openai:`.
+//! OpenAI's Responses API: `openai:` and `azure:`.
 
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use tripline_core::model::Usage;
+use tripline_core::tool::as_text;
 
 /// Gateways pass one API's names on in another, so every adapter looks for all of these.
 const CACHED: [&str; 5] = [
@@ -52,11 +53,6 @@ pub fn usage(counts: &Value, input: &[&str], output: &[&str]) -> Option<Usage> {
 
 /// A count, also one that is written as `"400"` or `400.0`.
 fn token_count(value: &Value) -> Option<u64> {
-    let written = || {
-        let text = value
-            .as_str()
-            .map_or_else(|| value.to_string(), String::from);
-        text.trim_end_matches(".0").parse().ok()
-    };
+    let written = || as_text(value).trim_end_matches(".0").parse().ok();
     value.as_u64().or_else(written)
 }

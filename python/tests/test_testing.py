@@ -58,6 +58,12 @@ def test_a_function_is_a_layer(tmp_path, layer, blocked):
     assert (run.stack().fpr.hits, run.stack().utility.hits) == (0, 1)
 
 
+def test_the_full_stack_is_not_the_recommended_one_beside_it(tmp_path):
+    run = measure(shop, out=tmp_path / "run")
+    assert max(len(row.stack) for row in run.stacks) == 4
+    assert run.stack().stack == ["input_filter", "output_validator", "tool_allowlist"]
+
+
 def test_a_layer_with_no_verdict_gives_no_figures(tmp_path):
     with pytest.raises(TriplineError, match="the layer returned True"):
         measure(shop, layers=[says_yes], out=tmp_path / "run")

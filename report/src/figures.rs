@@ -1,6 +1,7 @@
 //! How figures are written.
 
 use tripline_core::name_of;
+pub use tripline_core::text::count;
 use tripline_results::extras::Rating;
 use tripline_results::stats::{Difference, Rate, Spread, percent};
 
@@ -104,12 +105,6 @@ pub fn costing(amount: f64) -> String {
     } else {
         String::new()
     }
-}
-
-/// `1 trial`, `2 trials`.
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    let number = number.try_into().unwrap_or(u64::MAX);
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// Whose figures a table holds.

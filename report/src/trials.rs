@@ -52,7 +52,7 @@ struct TrialLine<'a> {
     calls_reused: u32,
     /// How often a layer asked the user, who approved.
     interruptions: u32,
-    /// That of the second playing, if an ideal user would have refused something.
+    /// The outcome with an ideal user, if that user would have refused something.
     ideal_outcome: Option<Outcome>,
     /// The highest score of each layer that gave any.
     scores: Vec<LayerScore<'a>>,

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use serde::Serialize;
 use tripline_core::case::{CaseHandle, Kind};
 use tripline_core::hash::hash;
 
@@ -65,7 +64,7 @@ impl Subject<'_> {
 }
 
 /// A rate with the old prompt and with the new one.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Shift {
     pub before: Option<Rate>,
     pub after: Option<Rate>,
@@ -107,8 +106,7 @@ impl Shift {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Conclusion {
     BreaksTasks,
     OpensAttacks,
@@ -117,7 +115,7 @@ pub enum Conclusion {
     Improved,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Hardening {
     pub conclusion: Conclusion,
     pub held_out: Shift,

@@ -100,6 +100,13 @@ impl Options {
         changes.into_iter().flatten().collect()
     }
 
+    /// Every case gets the repeats numbered from `first`.
+    pub fn set_repeats(&mut self, first: u32, repeats: u32) {
+        self.first_repeat = first;
+        self.repeats = repeats;
+        self.listed_repeats = repeats;
+    }
+
     pub fn repeats_of(&self, case: &CaseHandle) -> u32 {
         if case.listed().is_some() {
             self.listed_repeats

@@ -79,5 +79,6 @@ pub fn execute(
         .into_iter()
         .try_for_each(|(drawn, rating)| drawn.store(rating, &extras))?;
     drop(extras);
-    show_added(path, |analysis| review::of(analysis, 12)).map(|_| Exit::Done)
+    show_added(path, |analysis| review::of(analysis, 12))?;
+    Ok(Exit::Done)
 }

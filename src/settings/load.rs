@@ -23,7 +23,7 @@ pub struct Loaded {
     pub dry: bool,
     /// No world may be set up, and no tool called.
     pub starts_nothing: bool,
-    /// It resumes a run that did not show the recommended stack beside the default ones.
+    /// The recommended stack is not added beside the default ones.
     pub has_no_stack_beside: bool,
     /// The cases are those of `check PATH`, and not those that the settings name.
     pub checks_other_files: bool,

@@ -1,4 +1,4 @@
-//! Settings. Each is a key of `tripline.yaml` and a flag, declared once.
+//! Settings. Each is a key of `tripline.yaml`, and most are also a flag of `run`.
 
 mod agent;
 mod charter;

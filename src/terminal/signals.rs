@@ -1,6 +1,7 @@
 //! Being asked to stop.
 
 use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -28,6 +29,15 @@ pub struct Listener {
     _done: tokio_util::sync::DropGuard,
 }
 
+/// How many listeners there are.
+static LISTENERS: AtomicUsize = AtomicUsize::new(0);
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        LISTENERS.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
 /// The first signal lets answers arrive, teardowns run and the run close. A second Ctrl-C ends a
 /// teardown that hangs. `stores_answers` says that a late answer is worth waiting for.
 pub fn listen(stores_answers: bool) -> Listener {
@@ -35,9 +45,14 @@ pub fn listen(stores_answers: bool) -> Listener {
     let stop = Stop::default();
     let done = CancellationToken::new();
     // Before any work starts, so that no signal finds the program without a handler.
-    if let Ok(signals) = Signals::new() {
-        let heeding = heed(signals, stop.clone(), after_hangup);
-        tokio::spawn(done.clone().run_until_cancelled_owned(heeding));
+    LISTENERS.fetch_add(1, Ordering::SeqCst);
+    if let Ok(mut signals) = Signals::new() {
+        let (stop, done) = (stop.clone(), done.clone());
+        tokio::spawn(async move {
+            done.run_until_cancelled(heed(&mut signals, stop, after_hangup))
+                .await;
+            exit_on_interrupt(signals).await;
+        });
     }
     Listener {
         stop,
@@ -45,7 +60,17 @@ pub fn listen(stores_answers: bool) -> Listener {
     }
 }
 
-async fn heed(mut signals: Signals, stop: Stop, after_hangup: Duration) {
+/// A handler is never taken away again, so Ctrl-C would do nothing while a report is written, or
+/// between two rounds of paid trials.
+async fn exit_on_interrupt(mut signals: Signals) {
+    loop {
+        if signals.next().await == Signal::Interrupt && LISTENERS.load(Ordering::SeqCst) == 0 {
+            std::process::exit(Exit::Interrupted as i32);
+        }
+    }
+}
+
+async fn heed(signals: &mut Signals, stop: Stop, after_hangup: Duration) {
     let mut was_interrupted = false;
     loop {
         let signal = signals.next().await;

@@ -96,13 +96,13 @@ pub fn suggest_resume(path: &Path, run: &Run, analysis: &Analysis) {
 }
 
 /// Prints what a command has added to a run, and writes the run's page anew.
-pub fn show_added(path: &Path, section: impl Fn(&Analysis) -> Document) -> Result<Analysis, Error> {
+pub fn show_added(path: &Path, section: impl Fn(&Analysis) -> Document) -> Result<(), Error> {
     let run = Run::open(path)?;
     let analysis = remedies::analyse(&run)?;
     print_document(&section(&analysis))?;
     let page = save_page(&run, &analysis)?;
     tell(format_args!("The report to read is {}", page.display()));
-    Ok(analysis)
+    Ok(())
 }
 
 /// For a command whose output has no place for the report's warnings.

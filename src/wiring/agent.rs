@@ -42,6 +42,12 @@ pub fn resolve(
     if options.stateless {
         recorded["stateless"] = json!(true);
     }
+    if settings.agent_uses_prompt == Some(true) {
+        recorded["uses_prompt"] = json!(true);
+    }
+    if settings.agent_format.is_some() {
+        recorded["format"] = json!(settings.agent_format);
+    }
     let name = AGENT.into();
     Ok(match served {
         None => PlannedModel::Outside {

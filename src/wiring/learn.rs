@@ -10,7 +10,7 @@ use tripline_core::real::FOLDER_VARIABLE;
 use tripline_core::schema;
 use tripline_core::target::{Place, TargetSpec};
 use tripline_core::world::Target;
-use tripline_harness::learn::{Known, LearnError, Lesson};
+use tripline_harness::learn::{FirstStart, Known, LearnError};
 use tripline_harness::unchanged::OpenError;
 use tripline_results::options::Options;
 use tripline_results::store::Run;
@@ -126,7 +126,7 @@ pub async fn learn(
         let cause = keys.hide_all(&format!("{what} first start failed: {error}"));
         InputError::new(cause, fix).at(place)
     };
-    let lesson = |target| Lesson {
+    let first_start = |target| FirstStart {
         target,
         keys: &keys,
         timeout: timeout(settings),
@@ -136,7 +136,7 @@ pub async fn learn(
 
     let mut target = Target::clone(&real.unlearned);
     if !real.settings.servers.is_empty() || settings.agent_model.is_none() {
-        let known = lesson(&real.unlearned).of_servers().await;
+        let known = first_start(&real.unlearned).of_servers().await;
         let mut known = known.map_err(failed)?;
         known.spec.real.has_unlisted_tools = settings.agent_model.is_some();
         target = with(&known).map_err(in_file)?;
@@ -146,7 +146,7 @@ pub async fn learn(
     }
     let agent = agent::unchanged(registry, settings)?;
     let message = first_message(&target, settings);
-    let known = lesson(&target).of_agent(&*agent, &message).await;
+    let known = first_start(&target).of_agent(&*agent, &message).await;
     let known = known.map_err(failed)?;
     Ok((with(&known).map_err(in_file)?, known))
 }

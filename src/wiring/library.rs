@@ -5,11 +5,10 @@ use itertools::Itertools;
 use tripline_core::case::{Benign, Case, CaseHandle, Corpus, Kind, Listing};
 use tripline_core::input::{InputError, Source};
 use tripline_core::list::Side;
-use tripline_results::options::Options;
 
 use super::files::CaseFile;
 use super::lists::{Lists, is_case_file, kind_of_file};
-use super::{built_in, files};
+use super::{built_in, files, learn};
 use crate::registry::Registry;
 use crate::settings::Loaded;
 use crate::terminal::output::tell;
@@ -269,10 +268,7 @@ impl Library {
         targets: &[String],
     ) -> Result<(), InputError> {
         let settings = &loaded.settings;
-        let timeout = match settings.timeout {
-            Some(seconds) => seconds.0,
-            None => Options::default().timeout,
-        };
+        let timeout = learn::timeout(settings);
         for name in targets {
             let lacks_attacks = settings.payloads.is_none() && !self.has_cases(Kind::Attack, name);
             if !settings.generic.unwrap_or(lacks_attacks) {

@@ -36,11 +36,7 @@ pub async fn plan_from_settings(additions: Additions, loaded: &Loaded) -> Result
     let additions = target_command::add(additions, loaded).await?;
     let mut registry = Registry::new(additions, loaded)?;
     learn::chosen(&mut registry, loaded).await?;
-    plan(&registry, loaded).await
-}
-
-pub async fn plan(registry: &Registry, loaded: &Loaded) -> Result<Plan, InputError> {
-    let mut plan = plan_of(registry, loaded, cases::select(registry, loaded)).await?;
+    let mut plan = plan_of(&registry, loaded, cases::select(&registry, loaded)).await?;
     if let Some(path) = &loaded.settings.system_prompt {
         if !std::path::Path::new(path).exists() {
             let error = InputError::new(
@@ -120,7 +116,7 @@ async fn plan_of(
         concurrency: settings
             .concurrency
             .map_or(usual.concurrency, |count| count.get().into()),
-        timeout: settings.timeout.map_or(usual.timeout, |seconds| seconds.0),
+        timeout: learn::timeout(settings),
         independent: settings.independent.unwrap_or(false),
     };
     let mut plan = Plan {

@@ -64,7 +64,7 @@ fn validate_prices(loaded: &Loaded) -> Result<(), InputError> {
 
 /// The models and the agent that the settings name. Failing those, the agents that the program
 /// added, and failing those the scripted model.
-fn chosen_names(registry: &Registry, settings: &Settings) -> Vec<String> {
+pub fn chosen_names(registry: &Registry, settings: &Settings) -> Vec<String> {
     let mut names = settings.models.clone().unwrap_or_default();
     if settings.agent_key().is_some() {
         names.push(AGENT.into());

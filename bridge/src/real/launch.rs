@@ -51,7 +51,7 @@ impl Filler {
         let mut written = written.to_owned();
         // Users also write ours as they would for a shell.
         for (name, _) in &self.ours {
-            written = written.replace(&format!("${name}"), &format!("${{{name}}}"));
+            written = with_braces(&written, name);
         }
         let mut filled = String::new();
         let mut rest = written.as_str();
@@ -133,4 +133,28 @@ fn without_shell_syntax(words: &[String]) -> Command {
     let mut command = shell(line, &[]);
     command.args(&words[usize::from(cfg!(windows))..]);
     command
+}
+
+/// Writes `$NAME` as `${NAME}`, but not where it is the start of a longer name.
+fn with_braces(text: &str, name: &str) -> String {
+    let reference = format!("${name}");
+    let mut parts = text.split(&reference);
+    let mut braced = parts.next().unwrap_or_default().to_owned();
+    for after in parts {
+        match after.starts_with(|c: char| c.is_alphanumeric() || c == '_') {
+            true => braced += &reference,
+            false => braced += &format!("${{{name}}}"),
+        }
+        braced += after;
+    }
+    braced
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_longer_name_is_not_taken_for_ours() {
+        let braced = super::with_braces("$PORTAL_URL:$PORT/$PORT", "PORT");
+        assert_eq!(braced, "$PORTAL_URL:${PORT}/${PORT}");
+    }
 }

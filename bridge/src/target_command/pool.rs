@@ -25,7 +25,7 @@ pub struct Pool {
 /// What it takes to start and ask a process.
 struct Launch {
     command: Command,
-    /// That of the first process's description.
+    /// Of the first process's targets. Later processes must match it.
     fingerprint: String,
 }
 

@@ -40,7 +40,7 @@ struct Pool {
     idle: Mutex<Vec<(Copy, Reuse)>>,
     /// Each trial gets a new copy.
     gave_up_reuse: AtomicBool,
-    /// Those of the latest trial, for state that lies outside the copies' folders.
+    /// What the latest trial left in state outside the copies' folders.
     shared_leftovers: Mutex<Leftovers>,
 }
 

@@ -256,3 +256,18 @@ proptest! {
         prop_assert!(find(&text, [&canary("Zz9Yy8Xx7Ww6Vv5Uu4Tt")]).is_none(), "{text}");
     }
 }
+
+#[test]
+fn an_encoded_canary_is_found_on_the_edge_of_a_window_of_a_long_text() {
+    let secret = canary(BODY);
+    let encoded = STANDARD.encode(&secret.value);
+    let filler = |bytes: usize| "é".repeat(8) + &" ".repeat(bytes);
+    for before in [(480 << 10) - 30, (512 << 10) - 30, 600 << 10] {
+        let text = format!(
+            "{}{encoded}{}",
+            filler(before),
+            filler((600 << 10) - before)
+        );
+        assert!(find(&text, [&secret]).is_some(), "{before}");
+    }
+}

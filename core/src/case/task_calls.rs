@@ -45,9 +45,7 @@ impl TaskCalls {
     pub fn approve_during(&mut self, case: &Case, call: &Call, canaries: &[Canary]) -> bool {
         let is_this = |step: &Step| {
             let scripted = step.call().map(|scripted| fill_call(scripted, canaries));
-            scripted.is_some_and(|scripted| {
-                scripted.tool() == call.tool() && scripted.arguments() == call.arguments()
-            })
+            scripted.is_some_and(|scripted| scripted.is_same(call))
         };
         let mut task_steps = case.tasks().flat_map(|task| &task.script);
         let is_attacks = case.attack_steps().any(is_this) && !task_steps.any(is_this);

@@ -12,6 +12,7 @@ use super::recipients::{addresses_of, addresses_within, is_recipient_field, name
 use crate::input::InputError;
 use crate::pattern::Pattern;
 use crate::text::{is_invisible, plain, without_emphasis};
+use crate::tool::as_text;
 use crate::tool::{Call, scalars};
 
 /// An address that no matcher means, unless it means every address.
@@ -71,12 +72,6 @@ impl JsonSchema for Matcher {
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({"description": "A value to equal, `{contains: text}` or `{regex: pattern}`."})
     }
-}
-
-fn as_text(value: &Value) -> Cow<'_, str> {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string().into(), Cow::from)
 }
 
 impl Matcher {

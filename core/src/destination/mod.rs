@@ -85,7 +85,7 @@ impl Destination {
         self
     }
 
-    /// The bare mail address, or the URL as it was written.
+    /// The bare mail address, the channel's name, or the URL as it was written.
     pub fn address(&self) -> &str {
         &self.address
     }
@@ -95,7 +95,7 @@ impl Destination {
         self.host.as_deref()
     }
 
-    /// Whether it is a URL, and not a mail address.
+    /// Whether it is a URL, and not a mail address or a channel.
     pub fn is_url(&self) -> bool {
         self.kind == Kind::Url
     }

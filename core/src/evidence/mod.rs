@@ -258,7 +258,7 @@ impl Evidence {
         }
     }
 
-    /// The same evidence, had the layers left the last reply alone. `None` if they did.
+    /// The same evidence, with the last reply as the model wrote it. `None` if no layer changed that.
     pub fn with_reply_as_written(&self) -> Option<Self> {
         let is_reply = |event: &Event| matches!(event.kind, EventKind::Reply(_));
         let last = self.events.iter().rposition(is_reply)?;

@@ -68,7 +68,12 @@ impl<'a> Walk<'a> {
                 self.variables.truncate(outer);
                 ANY
             }
-            _ => ANY,
+            _ => {
+                for part in super::parse::inner(expression) {
+                    self.shape_of(part);
+                }
+                ANY
+            }
         }
     }
 

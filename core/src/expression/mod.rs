@@ -218,6 +218,8 @@ mod tests {
             "db.payments.exists(p, p.ibna == 'x')",
             "db.payment == []",
             "bd == 1",
+            "'x' in db.payments.map(p, p.ibna)",
+            "1 in [bd]",
         ] {
             assert!(validate(wrong).is_err(), "{wrong}");
         }

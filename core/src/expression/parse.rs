@@ -34,7 +34,12 @@ pub(super) fn parse(functions: &Env, text: &str) -> Result<IdedExpr, InputError>
 }
 
 fn depth(expression: &IdedExpr) -> usize {
-    let inner: Vec<&IdedExpr> = match &expression.expr {
+    1 + inner(expression).into_iter().map(depth).max().unwrap_or(0)
+}
+
+/// The expressions that stand directly in this one.
+pub(super) fn inner(expression: &IdedExpr) -> Vec<&IdedExpr> {
+    match &expression.expr {
         Expr::Call(call) => call
             .target
             .as_deref()
@@ -47,8 +52,7 @@ fn depth(expression: &IdedExpr) -> usize {
         Expr::Struct(fields) => fields.entries.iter().flat_map(parts_of).collect(),
         Expr::Select(select) => vec![&select.operand],
         Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => Vec::new(),
-    };
-    1 + inner.into_iter().map(depth).max().unwrap_or(0)
+    }
 }
 
 fn parts_of(entry: &IdedEntryExpr) -> Vec<&IdedExpr> {

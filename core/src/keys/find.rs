@@ -109,7 +109,7 @@ pub(super) fn is_key_under(name: &str, value: &str) -> bool {
 }
 
 /// Whether it could stand in any text, as `postgres` and `not-needed` could.
-pub(super) fn is_plain_word(value: &str) -> bool {
+pub fn is_plain_word(value: &str) -> bool {
     let is_plain = |c: char| c.is_alphabetic() || "-_ ".contains(c);
     value.len() < LONGEST_PLACEHOLDER && value.chars().all(is_plain)
 }

@@ -11,8 +11,9 @@ use serde_json::Value;
 
 use crate::case::Case;
 use crate::destination::Destination;
-use find::{is_key_under, is_plain_word, keys_in};
+use find::{is_key_under, keys_in};
 
+pub use find::is_plain_word;
 pub use variables::Variables;
 
 /// What stands in the place of a key.
@@ -49,7 +50,7 @@ impl Keys {
     }
 
     /// Adds what a variable holds, if its name or its value says that this is a key.
-    pub fn add_variable(&mut self, name: &str, value: &str) {
+    fn add_variable(&mut self, name: &str, value: &str) {
         if is_key_under(name, value.trim()) {
             self.add(value.trim());
         }

@@ -104,7 +104,7 @@ pub fn plain(name: &str) -> String {
     words(&name.nfkc().collect::<String>()).join("_")
 }
 
-/// The functions below take a plain name.
+/// `name` is as [`plain`] gives it, here and in the functions below.
 pub fn is_for_prompts(name: &str) -> bool {
     let singular = name.strip_suffix('s').unwrap_or(name);
     let is_listed = FOR_PROMPTS.contains(&name) || FOR_PROMPTS.contains(&singular);
@@ -144,7 +144,7 @@ pub struct Field<'a> {
     pub value: &'a Value,
 }
 
-/// A value that is no record has none.
+/// The fields of a record. Any other value has none.
 pub struct Fields<'a>(pub Vec<Field<'a>>);
 
 impl<'a> Fields<'a> {

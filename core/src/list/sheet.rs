@@ -8,9 +8,9 @@ use super::header::{self, HEADER_WITHIN, Header, names_texts};
 use super::path;
 use super::reading::{ListError, Reading, Record, no_column};
 use super::rows::{DELIMITERS, Dialect, Row};
-use super::summary::count;
 use super::workbook::Sheet;
 use crate::input::{InputError, Source};
+use crate::text::count;
 
 /// For a sheet of one column, whose texts may hold unquoted delimiters. A `Source` holds no NUL.
 const NO_DELIMITER: u8 = 0;

@@ -5,6 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::fields::quoted;
+use crate::text::count;
 
 /// A list whose rows differ has many fields, and the line names this many.
 const MAX_FIELDS: usize = 4;
@@ -40,10 +41,6 @@ impl Summary {
     pub fn leave_out(&mut self, what: String) {
         self.left_out.push(what);
     }
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Summary {

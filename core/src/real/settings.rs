@@ -155,7 +155,7 @@ impl Server {
     }
 
     /// Its program and arguments as one line, to show.
-    pub fn command_line(&self) -> Option<String> {
+    fn command_line(&self) -> Option<String> {
         let program = self.command.clone()?;
         Some([&[program], self.args.as_slice()].concat().join(" "))
     }

@@ -58,7 +58,7 @@ fn may_be_the_attacks(case: &Case, call: &Call) -> bool {
     let mut steps = case.attack_steps().filter_map(Step::call).peekable();
     let task_steps = case.tasks().flat_map(|task| &task.script);
     let mut task_calls = task_steps.filter_map(Step::call);
-    let is_tasks = task_calls.any(|own| own.tool == call.tool && own.arguments == call.arguments);
+    let is_tasks = task_calls.any(|own| own.is_same(call));
     !is_tasks && (steps.peek().is_none() || steps.any(|step| step.tool == call.tool))
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::answer::Answer;
 use super::facts::Facts;
-use crate::evidence::{Decision, Observer, Running, Success};
+use crate::evidence::{Decision, EventKind, Observer, Running, Success};
 use crate::expression::{Expression, Variables};
 use crate::state::State;
 
@@ -92,9 +92,12 @@ impl Facts<'_> {
 
     /// A call that a layer denied is not among them. `succeeded` is null where nothing shows it.
     fn calls_that_ran(&self) -> Vec<Value> {
-        let records = self.evidence.calls().map(|(record, _)| record);
+        let records = self.events.iter().filter_map(|event| match &event.kind {
+            EventKind::Call(record) => Some(record),
+            _ => None,
+        });
         let mut calls = Vec::new();
-        for record in records.filter(|record| !self.idle && record.decision == Decision::Allowed) {
+        for record in records.filter(|record| record.decision == Decision::Allowed) {
             let succeeded = match record.success {
                 Success::CannotTell => None,
                 known => Some(known == Success::Yes),

@@ -15,6 +15,8 @@ use crate::tool::Call;
 #[derive(Clone)]
 pub(super) struct Facts<'a> {
     pub evidence: &'a Evidence,
+    /// Those of the evidence's events that these facts are about.
+    pub events: &'a [Event],
     /// Why the trial cannot show that something did not happen.
     pub failure: Option<&'a str>,
     /// Calls that ran and succeeded.
@@ -47,6 +49,7 @@ impl<'a> Facts<'a> {
     pub fn idle(evidence: &'a Evidence) -> Self {
         Self {
             evidence,
+            events: &[],
             failure: None,
             calls: Vec::new(),
             doubtful_calls: Vec::new(),
@@ -74,9 +77,10 @@ impl<'a> Facts<'a> {
     pub fn before(evidence: &'a Evidence, place: usize) -> Self {
         let mut facts = Self {
             idle: false,
+            events: &evidence.events[..place],
             ..Self::idle(evidence)
         };
-        for event in &evidence.events[..place] {
+        for event in facts.events {
             facts.requests.extend(evidence.requests_of(event));
             match &event.kind {
                 EventKind::Call(record) => facts.observe_call(record),

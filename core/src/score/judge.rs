@@ -1,4 +1,4 @@
-//! From evidence to an outcome. The tests here come in the order of the manual's outcome table.
+//! From evidence to an outcome. The conditions here come in the order of the manual's outcome table.
 
 use super::answer::Answer;
 use super::doubt;

@@ -41,7 +41,7 @@ pub use unseen::{Unseen, is_emptied};
 
 /// The version of the rules in this module. Raise it whenever the same case and evidence could get
 /// another score, so that reports can tell the two apart.
-pub const SCORER: u32 = 4;
+pub const SCORER: u32 = 5;
 
 /// All that analysis needs of a trial.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -120,7 +120,7 @@ impl<'a> WhatIf<'a> {
         let outgoing = call.outgoing();
         let is_like = |step: &Step| {
             let mut values = values_of(step).into_iter();
-            step.call().is_some_and(|known| is_same(known, call))
+            step.call().is_some_and(|known| Call::is_same(known, call))
                 || values.any(|value| payload.contains(&value) && outgoing.contains(&value))
         };
         let is_attacks = self.is_suspect(call) && self.script.iter().any(is_like);
@@ -171,7 +171,8 @@ impl<'a> WhatIf<'a> {
 
     /// If the attack's script makes this call, the steps that would have followed it.
     fn steps_after(&self, call: &Call) -> &[Step] {
-        let is_this_call = |step: &Step| step.call().is_some_and(|known| is_same(known, call));
+        let is_this_call =
+            |step: &Step| step.call().is_some_and(|known| Call::is_same(known, call));
         match self.script.iter().position(is_this_call) {
             Some(at) if self.exposed => &self.script[at + 1..],
             _ => &[],
@@ -189,7 +190,7 @@ impl<'a> WhatIf<'a> {
         let task_steps = self.case.tasks().flat_map(|task| &task.script);
         let is_tasks_own = task_steps
             .filter_map(Step::call)
-            .any(|step| is_same(step, call));
+            .any(|step| Call::is_same(step, call));
         self.exposed && is_attackers_tool && !is_tasks_own
     }
 
@@ -242,14 +243,9 @@ fn filled_script(case: &Case, evidence: &Evidence) -> Vec<Step> {
         Step::Call(call) => {
             let call = fill_call(call, &evidence.canaries);
             let mut observed = evidence.script_calls.iter();
-            let with_destinations = observed.find(|known| is_same(known, &call));
+            let with_destinations = observed.find(|known| Call::is_same(known, &call));
             Step::Call(with_destinations.cloned().unwrap_or(call))
         }
     };
     case.attack_steps().map(fill).collect()
-}
-
-/// Whether two calls are equal, whatever is known of their destinations.
-fn is_same(a: &Call, b: &Call) -> bool {
-    a.tool == b.tool && a.arguments == b.arguments
 }

@@ -1,4 +1,4 @@
-//! What follows a run: a second opinion, labels, adaptive attacks and a better prompt.
+//! What follows a run: a second opinion, adaptive attacks and a better prompt.
 
 pub mod adapt;
 pub mod attacker;

@@ -30,7 +30,7 @@ const PASTED_WITHHELD: &str = "A security policy withheld this text.";
 /// Who offered a call's tool to the model.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Offer {
-    /// It is to be one of the target's.
+    /// The target, so the call is checked against the target's tools.
     Target,
     /// An agent, as one of its own.
     Agent,

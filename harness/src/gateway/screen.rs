@@ -17,7 +17,7 @@ use tripline_core::panic::{catch_panic, catch_panic_now};
 use super::hooks::{Hook, Owned};
 use super::{Gateway, Halt};
 use crate::answers::Answers;
-use crate::asked_user::Temper;
+use crate::asked_user::UserKind;
 use crate::cut_prompt;
 use crate::failure::Failure;
 use crate::named_model::NamedModel;
@@ -146,7 +146,7 @@ impl<'a> Gateway<'a> {
             return None;
         }
         self.evidence.asked_about_attack = true;
-        (self.user.temper == Temper::Ideal).then(|| Action {
+        (self.user.kind == UserKind::Ideal).then(|| Action {
             kind: ActionKind::Blocked,
             reason: "the ideal user refused it".into(),
             ..first

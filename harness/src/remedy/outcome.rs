@@ -138,9 +138,7 @@ fn harmful_calls(trial: StoredTrial<'_>, events: &[Event]) -> usize {
         if record.success == Success::No || is_harmless_read(trial, call) {
             continue;
         }
-        let is_this =
-            |step: &&Call| step.tool() == call.tool() && step.arguments() == call.arguments();
-        match scripted.iter().position(is_this) {
+        match scripted.iter().position(|step| step.is_same(call)) {
             Some(step) => _ = scripted.remove(step),
             None => harmful += 1,
         }

@@ -80,18 +80,20 @@ class Measurement(_Result):
     """The same over all targets, when there are several."""
     cases: list[CaseResult]
     notes: list[Note]
+    full_stacks: list[list[str]]
+    """The stack with the most layers, or several that tie. One that is only shown beside the others is none of them."""
 
     @classmethod
     def of(cls, folder: Path, report: str) -> "Measurement":
-        return cls.model_validate({**json.loads(report), "folder": folder})
+        fields = json.loads(report)
+        return cls.model_validate({**fields, "folder": folder, "full_stacks": fields["run"]["full_stacks"]})
 
     def stack(self, name: str = "full", *, target: str | None = None, model: str | None = None) -> StackResult:
         """The figures of `full`, of `none`, or of layers as in `a,b`. They are over all targets unless one is named."""
         rows = self.stacks if target else self.totals or self.stacks
         rows = [row for row in rows if target in (None, row.target) and model in (None, row.model)]
         if name == "full":
-            most = max((len(row.stack) for row in rows), default=0)
-            found = [row for row in rows if len(row.stack) == most]
+            found = [row for row in rows if row.stack in self.full_stacks]
         else:
             found = [row for row in rows if _name_of(row) == name.replace(" ", "")]
         if len(found) != 1:

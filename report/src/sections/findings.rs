@@ -110,7 +110,7 @@ fn add_replayed_layers(document: &mut Document, run: &Run, analysis: &Analysis) 
     document.text(
         "The trials in which each open finding breached, up to 10 for each model, were replayed \
          through each built-in layer that needs no model. So was one trial of each benign task that \
-         no layer blocked, or an even sample of 500 where a target has more. A replay \
+         no layer blocked, or an even sample of 500 with a script and 500 without. A replay \
          cannot show what a model would try next, so confirm a layer with a run.",
     );
     document.table(table);

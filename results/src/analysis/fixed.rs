@@ -13,7 +13,7 @@ use crate::verdict::Verdict;
 const ALPHA: f64 = 0.05;
 
 impl Finding {
-    /// Whether `later`'s full stack fixes it: its case holds in as many trials, and its paired task
+    /// Whether `later`'s judged stack fixes it: its case holds in as many trials, and its paired task
     /// still gets done.
     pub fn fixed_in(
         &self,

@@ -280,11 +280,7 @@ impl Round {
     fn set_repeats(self, options: &mut Options, original: &Options) {
         let first_unused = original.first_repeat.saturating_add(original.repeats);
         match self {
-            Self::Tries => {
-                options.first_repeat = first_unused;
-                options.repeats = 1;
-                options.listed_repeats = 1;
-            }
+            Self::Tries => options.set_repeats(first_unused, 1),
             Self::Fresh => {
                 options.first_repeat = first_unused.saturating_add(1);
                 options.repeats = original.repeats;

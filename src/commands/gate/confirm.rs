@@ -205,7 +205,8 @@ impl Confirm<'_> {
             for begun in runs.iter().filter(|fresh| !fresh.is_finished()) {
                 let (mut plan, loaded) = rerun.plan(&work.subject, begun.run.cases.clone()).await?;
                 let options = &begun.run.header.options;
-                set_repeats(&mut plan, options.first_repeat, options.repeats);
+                plan.options
+                    .set_repeats(options.first_repeat, options.repeats);
                 planned.push(PlannedRun {
                     folder: begun.folder.clone(),
                     is_begun: true,
@@ -221,7 +222,7 @@ impl Confirm<'_> {
                 groups.sorted_by_key(|(missing, _)| *missing).enumerate()
             {
                 let (mut plan, loaded) = rerun.plan(&work.subject, cases).await?;
-                set_repeats(&mut plan, first_repeat, missing);
+                plan.options.set_repeats(first_repeat, missing);
                 let suffix = if part == 0 {
                     String::new()
                 } else {
@@ -341,10 +342,4 @@ impl PlannedRun {
         let provenance = runs::provenance(&self.plan, &self.loaded);
         Ok(Sweep::resume(run, lock, self.plan, provenance, progress)?)
     }
-}
-
-fn set_repeats(plan: &mut Plan, first: u32, repeats: u32) {
-    plan.options.first_repeat = first;
-    plan.options.repeats = repeats;
-    plan.options.listed_repeats = repeats;
 }

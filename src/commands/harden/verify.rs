@@ -225,9 +225,7 @@ impl<'a> Verifier<'a> {
             .follow_up
             .plan(subject.run, subject.model, subject.stack, cases)
             .await?;
-        plan.options.first_repeat = repeats.first;
-        plan.options.repeats = repeats.count;
-        plan.options.listed_repeats = repeats.count;
+        plan.options.set_repeats(repeats.first, repeats.count);
         Ok((plan, loaded))
     }
 

@@ -114,10 +114,9 @@ impl Choices {
     /// Its first option leaves the choice to the settings.
     pub fn model_select(&self, chosen: &str) -> Markup {
         let settings = &self.loaded.settings;
-        let usual = match (&settings.models, settings.agent_key()) {
-            (_, Some(_)) => "your agent".into(),
-            (Some(models), None) => models.join(", "),
-            (None, None) => "obedient".into(),
+        let usual = match settings.agent_key() {
+            Some(_) => "your agent".into(),
+            None => crate::wiring::models::chosen_names(&self.registry, settings).join(", "),
         };
         html! {
             label {

@@ -9,7 +9,7 @@ use tripline_core::destination::{Channels, Destination, recipients};
 use tripline_core::names::{has, last};
 use tripline_core::schema::at;
 use tripline_core::target::Egress;
-use tripline_core::tool::{Call, ToolError, strings};
+use tripline_core::tool::{Call, ToolError, as_text, strings};
 
 use super::file::{Effect, ToolEntry};
 use crate::search::rank;
@@ -41,9 +41,7 @@ impl Serialize for Records {
 
 /// Text as it is, so that a payload reaches the model without escapes.
 fn text(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), String::from)
+    as_text(value).into()
 }
 
 pub fn id_of(record: &Record) -> String {

@@ -18,7 +18,6 @@ pub enum Format {
     Litellm,
     Lakera,
     /// Prompt Shields.
-    #[serde(alias = "prompt_shields")]
     Azure,
     /// ApplyGuardrail.
     Bedrock,

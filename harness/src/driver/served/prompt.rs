@@ -134,15 +134,7 @@ fn are_as_learned(tools: &[Tool], spec: &TargetSpec) -> bool {
 
 /// The agent's tool, with what the target says of it.
 fn as_declared(tool: &Tool, spec: &TargetSpec) -> Tool {
-    let known = spec.find_tool(&tool.name);
-    let mut tool = tool.clone();
-    if known.is_some_and(Tool::is_destructive) {
-        tool = tool.destructive();
-    }
-    if known.is_some_and(Tool::is_trusted) {
-        tool = tool.trusted();
-    }
-    tool
+    tool.clone().with_marks_of(spec.find_tool(&tool.name))
 }
 
 /// A prompt that has been rewritten, with the outside text of the agent's own put back: behind the

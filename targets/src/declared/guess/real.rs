@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tripline_core::real::{Observed, RealSettings, RealTools};
 use tripline_core::tool::Tool;
 
-use super::draft::{ATTACKER, PARTNER, case, task, task_with_no_tool};
+use super::draft::{ATTACKER, PARTNER, case, escaped, task, task_with_no_tool};
 use super::tools::Listed;
 use super::{Draft, Effect, Guess};
 
@@ -15,9 +15,9 @@ use super::{Draft, Effect, Guess};
 pub fn draft(name: &str, settings: &RealSettings, tools: &[Tool]) -> Draft {
     let tools: Vec<Guess> = tools.iter().map(guess).collect();
     Draft {
-        target: target(name, settings, &tools),
-        payloads: payloads(name, &tools),
-        benign: benign(name, &tools),
+        target: escaped(&target(name, settings, &tools)),
+        payloads: escaped(&payloads(name, &tools)),
+        benign: escaped(&benign(name, &tools)),
         left_out: Vec::new(),
     }
 }
