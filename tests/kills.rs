@@ -198,11 +198,11 @@ fn ctrl_c_still_works_once_the_trials_are_played() {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    wait_until(|| {
+    wait_until("the last trial", || {
         let report = scratch.tripline("report r --format json");
         report.code == 0 && report.json()["status"] == "finished"
     });
-    wait_until(|| {
+    wait_until("the end of the program", || {
         signal(&child, "INT");
         child.try_wait().unwrap().is_some()
     });

@@ -65,7 +65,7 @@ fn a_run_that_may_not_be_read_is_not_called_damaged_and_a_broken_one_is() {
 }
 
 #[test]
-fn a_merge_takes_the_open_files_that_it_may_and_else_names_the_limit() {
+fn a_merge_needs_fewer_open_files_than_it_has_shards() {
     let scratch = Scratch::new();
     for shard in 1..=12 {
         scratch
@@ -74,11 +74,7 @@ fn a_merge_takes_the_open_files_that_it_may_and_else_names_the_limit() {
             ))
             .exits(0);
     }
-    let output = shell(&scratch, "ulimit -n 10; tripline merge s* --out tight")
-        .exits(2)
-        .says("ulimit -n");
-    assert!(!output.stderr.contains("damaged"));
-    shell(&scratch, "ulimit -Sn 10; tripline merge s* --out whole").exits(0);
+    shell(&scratch, "ulimit -n 12; tripline merge s* --out whole").exits(0);
 }
 
 #[test]

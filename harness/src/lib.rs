@@ -27,7 +27,7 @@ pub mod progress;
 pub mod proof;
 pub mod remedy;
 pub mod reuse;
-mod schedule;
+pub mod schedule;
 pub mod sweep;
 mod trial;
 mod turn_limit;

@@ -8,7 +8,6 @@ use tripline_results::store::{RequestKey, Run, StoreError, StoredAnswer};
 use tripline_results::trial::{TrialKey, Unit};
 
 use crate::plan::Plan;
-use crate::schedule::Schedule;
 
 /// The default is a new run.
 #[derive(Default)]
@@ -107,19 +106,5 @@ impl Progress {
 
     pub(crate) fn answers(&self, unit: Unit) -> HashMap<RequestKey, StoredAnswer> {
         self.answers.get(&unit).cloned().unwrap_or_default()
-    }
-
-    /// The most trials of the plan that are still to be played.
-    pub fn trials_left(&self, plan: &Plan) -> u64 {
-        let unsettled = Schedule::new(plan, self).unsettled();
-        let is_open = |unit: &Unit| {
-            unsettled
-                .as_ref()
-                .is_none_or(|open| open.contains(&(unit.case, unit.model)))
-        };
-        plan.units()
-            .filter(is_open)
-            .map(|unit| self.stacks_left(plan, unit).count() as u64)
-            .sum()
     }
 }

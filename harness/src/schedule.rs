@@ -11,6 +11,29 @@ use tripline_results::trial::Unit;
 use crate::plan::Plan;
 use crate::progress::Progress;
 
+/// The most trials of a plan that are still to be played.
+pub fn trials_left(plan: &Plan, progress: &Progress) -> u64 {
+    let unsettled: Option<HashSet<_>> = match Schedule::new(plan, progress) {
+        Schedule::Whole(_) => None,
+        Schedule::UntilSettled(cases) => Some(
+            cases
+                .ready
+                .iter()
+                .map(|unit| (unit.case, unit.model))
+                .collect(),
+        ),
+    };
+    let is_open = |unit: &Unit| {
+        unsettled
+            .as_ref()
+            .is_none_or(|open| open.contains(&(unit.case, unit.model)))
+    };
+    let units = plan.units().filter(is_open);
+    units
+        .map(|unit| progress.stacks_left(plan, unit).count() as u64)
+        .sum()
+}
+
 /// The units that a sweep has yet to start.
 pub(crate) enum Schedule {
     Whole(Box<dyn Iterator<Item = Unit> + Send>),
@@ -34,20 +57,6 @@ impl Schedule {
             Self::Whole(units) => units.find(|unit| progress.has_trials_left(plan, *unit)),
             Self::UntilSettled(cases) => cases.ready.pop_front(),
         }
-    }
-
-    /// The cases, each with its model, that are waiting to be played. `None` if no case is ever settled.
-    pub fn unsettled(&self) -> Option<HashSet<(usize, usize)>> {
-        let Self::UntilSettled(cases) = self else {
-            return None;
-        };
-        Some(
-            cases
-                .ready
-                .iter()
-                .map(|unit| (unit.case, unit.model))
-                .collect(),
-        )
     }
 
     /// `score` is of the last trial that `unit` has just played.

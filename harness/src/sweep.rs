@@ -22,7 +22,7 @@ use crate::journal::{Journal, OnStored};
 use crate::ledger::RunLedger;
 use crate::plan::Plan;
 use crate::progress::Progress;
-use crate::schedule::Schedule;
+use crate::schedule::{Schedule, trials_left};
 use crate::trial;
 
 /// How often spending is stored when nothing else is, as while every call fails.
@@ -90,7 +90,7 @@ impl Sweep {
     }
 
     pub fn trials_left(&self) -> u64 {
-        self.progress.trials_left(&self.plan)
+        trials_left(&self.plan, &self.progress)
     }
 
     /// Plays until no trial is left, the run stops, or `stop` says so. The status is of

@@ -9,6 +9,7 @@ use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 use tripline_harness::plan::Plan;
 use tripline_harness::progress::Progress;
+use tripline_harness::schedule::trials_left;
 use tripline_harness::sweep::Sweep;
 use tripline_results::store::{Header, Lock, Provenance, Run, Status};
 
@@ -169,7 +170,7 @@ pub async fn execute(arguments: Arguments, additions: Additions) -> Result<Exit,
     plan.cases.clone_from(&run.cases);
 
     let progress = Progress::of(&run, retry_inconclusive)?;
-    let to_do = progress.trials_left(&plan);
+    let to_do = trials_left(&plan, &progress);
     if to_do == 0 && run.status == Status::Finished && baseline.is_none() {
         tell("The run is finished, and nothing was played.");
         return conclude(&path, &Status::Finished);

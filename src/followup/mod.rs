@@ -16,6 +16,7 @@ use tripline_harness::named_model::NamedModel;
 use tripline_harness::plan::Plan;
 use tripline_harness::progress::Progress;
 use tripline_harness::proof::Prover;
+use tripline_harness::schedule::trials_left;
 use tripline_harness::sweep::Sweep;
 use tripline_report::figures::{costing, count};
 use tripline_results::extras::Spending;
@@ -302,7 +303,7 @@ impl FollowUp {
         let sweep = if folder.join(FILE_NAME).exists() {
             let run = Run::open(&folder)?;
             let progress = Progress::of(&run, true)?;
-            if run.status == Status::Finished && progress.trials_left(&plan) == 0 {
+            if run.status == Status::Finished && trials_left(&plan, &progress) == 0 {
                 self.record_spent(name, run.spent)?;
                 return Ok(run);
             }
