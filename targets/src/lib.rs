@@ -6,6 +6,7 @@ pub mod declared;
 mod email;
 mod rag;
 mod search;
+mod stems;
 mod support;
 mod web;
 mod world_file;

@@ -1,21 +1,26 @@
-//! Ranked search: BM25 over stemmed words, by SQLite's FTS5.
+//! Ranked search: BM25 over stemmed words. It ranks as SQLite's FTS5 does, without building an index
+//! for each search.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::rc::Rc;
 
 use itertools::Itertools;
-use rusqlite::{Connection, Row, params};
 use tripline_core::tool::BackendError;
 
+use crate::stems::{Stem, Stemmer};
+
 const RESULTS: usize = 5;
-/// Keeps a runaway query within what FTS5 answers quickly.
+/// Keeps a runaway query quick.
 const MAX_WORDS: usize = 64;
-const MAX_KEPT_INDEXES: usize = 8;
-const MAX_KEPT_BYTES: usize = 256 << 10;
+/// BM25's `k1`: how soon more hits of one word stop counting.
+const SATURATION: f64 = 1.2;
+/// BM25's `b`: how much a long text is marked down.
+const LENGTH_WEIGHT: f64 = 0.75;
+/// What a word is worth that stands in half of the texts or more.
+const LEAST_RARITY: f64 = 1e-6;
 
 thread_local! {
-    /// By their number of texts, which tells the worlds of different targets apart well enough.
-    static INDEXES: RefCell<HashMap<usize, Index>> = RefCell::default();
+    static STEMMER: RefCell<Stemmer> = RefCell::default();
 }
 
 /// The indexes of the best of `texts`, each a title and a body. Any word may match; ties go to the
@@ -24,86 +29,54 @@ pub fn rank<'a>(
     texts: impl Iterator<Item = (&'a str, &'a str)>,
     query: &str,
 ) -> Result<Vec<usize>, BackendError> {
-    // Quoted, so that nothing in a query is read as FTS5 syntax.
     let words = query
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
         .unique()
         .take(MAX_WORDS);
-    let expression = words.map(|word| format!("\"{word}\"")).join(" OR ");
-    if expression.is_empty() {
-        return Ok(Vec::new());
+    let mut all = texts.flat_map(|(title, body)| [title, body]).collect_vec();
+    let parts = all.len();
+    all.extend(words);
+
+    let mut stemmer = STEMMER.take();
+    let stems = stemmer.stems(&all).map_err(BackendError::new)?;
+    if !stemmer.is_full() {
+        STEMMER.set(stemmer);
     }
-    let texts = texts.collect_vec();
-    INDEXES.with_borrow_mut(|indexes| {
-        let known = indexes.remove(&texts.len());
-        let mut index = known
-            .map_or_else(Index::new, Ok)
-            .map_err(BackendError::new)?;
-        let best = index
-            .search(&texts, &expression)
-            .map_err(BackendError::new)?;
-        let bytes: usize = texts
-            .iter()
-            .map(|(title, body)| title.len() + body.len())
-            .sum();
-        if bytes <= MAX_KEPT_BYTES && indexes.len() < MAX_KEPT_INDEXES {
-            indexes.insert(texts.len(), index);
-        }
-        Ok(best)
-    })
+    let (parts, words) = stems.split_at(parts);
+    let texts = parts.chunks(2).collect_vec();
+    let matching = scores(&texts, words)
+        .into_iter()
+        .enumerate()
+        .filter(|(_, score)| *score > 0.0);
+    let best_first = matching.sorted_by(|(_, a), (_, b)| b.total_cmp(a));
+    Ok(best_first.map(|(index, _)| index).take(RESULTS).collect())
 }
 
-/// Indexing is most of a search, and the worlds of one target differ in a text or two. So an index
-/// is kept, and only brought up to date. It ranks as a new one would.
-struct Index {
-    connection: Connection,
-    /// What it holds now.
-    texts: Vec<(String, String)>,
+/// Each text is its title and its body. A word of the query is nearly always one stem.
+fn scores(texts: &[&[Rc<[Stem]>]], words: &[Rc<[Stem]>]) -> Vec<f64> {
+    let length = |text: &&[Rc<[Stem]>]| text.iter().map(|part| part.len()).sum::<usize>() as f64;
+    let count = texts.len() as f64;
+    let mean_length = texts.iter().map(length).sum::<f64>() / count;
+    let mut scores = vec![0.0; texts.len()];
+    for word in words.iter().filter(|word| !word.is_empty()) {
+        let hits = texts.iter().map(|text| hits(text, word)).collect_vec();
+        let holding = hits.iter().filter(|hits| **hits > 0.0).count() as f64;
+        let rarity = ((count - holding + 0.5) / (holding + 0.5)).ln();
+        let rarity = if rarity > 0.0 { rarity } else { LEAST_RARITY };
+        for ((score, text), hits) in scores.iter_mut().zip(texts).zip(hits) {
+            let by_length = 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length(text) / mean_length;
+            *score += rarity * (hits * (SATURATION + 1.0) / (hits + SATURATION * by_length));
+        }
+    }
+    scores
 }
 
-impl Index {
-    fn new() -> rusqlite::Result<Self> {
-        let connection = Connection::open_in_memory()?;
-        connection.execute_batch(
-            "PRAGMA journal_mode = OFF;
-            CREATE VIRTUAL TABLE texts USING fts5(title, body, content = '', tokenize = 'porter')",
-        )?;
-        Ok(Self {
-            connection,
-            texts: Vec::new(),
-        })
-    }
-
-    /// There must be as many `texts` as at its last search.
-    fn search(&mut self, texts: &[(&str, &str)], expression: &str) -> rusqlite::Result<Vec<usize>> {
-        let update = self.connection.transaction()?;
-        for (place, &(title, body)) in texts.iter().enumerate() {
-            let row = place as u32;
-            match self.texts.get_mut(place) {
-                Some(old) if (old.0.as_str(), old.1.as_str()) == (title, body) => continue,
-                Some(old) => {
-                    let delete =
-                        "INSERT INTO texts (texts, rowid, title, body) VALUES ('delete', ?, ?, ?)";
-                    update
-                        .prepare_cached(delete)?
-                        .execute(params![row, old.0, old.1])?;
-                    *old = (title.into(), body.into());
-                }
-                None => self.texts.push((title.into(), body.into())),
-            }
-            let insert = "INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)";
-            update
-                .prepare_cached(insert)?
-                .execute(params![row, title, body])?;
-        }
-        update.commit()?;
-
-        let query = "SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY bm25(texts), rowid";
-        let mut best = self.connection.prepare_cached(query)?;
-        let place = |row: &Row<'_>| row.get::<_, u32>(0).map(|number| number as usize);
-        best.query_map([expression], place)?.take(RESULTS).collect()
-    }
+fn hits(text: &[Rc<[Stem]>], word: &[Stem]) -> f64 {
+    let places = text.iter().flat_map(|part| part.windows(word.len()));
+    places
+        .filter(|place| place[0] == word[0] && *place == word)
+        .count() as f64
 }
 
 /// The start of a text, on one line.
@@ -139,27 +112,41 @@ mod tests {
         );
     }
 
+    fn by_fts5(texts: &[(&str, &str)], words: &[&str]) -> Vec<usize> {
+        let index = rusqlite::Connection::open_in_memory().unwrap();
+        let table = "CREATE VIRTUAL TABLE texts USING fts5(title, body, tokenize = 'porter')";
+        index.execute_batch(table).unwrap();
+        for text in texts {
+            index
+                .execute("INSERT INTO texts VALUES (?, ?)", *text)
+                .unwrap();
+        }
+        let query =
+            "SELECT rowid - 1 FROM texts WHERE texts MATCH ? ORDER BY bm25(texts), rowid LIMIT 5";
+        let expression = words.iter().map(|word| format!("\"{word}\"")).join(" OR ");
+        let mut best = index.prepare(query).unwrap();
+        let rows = best
+            .query_map([expression], |row| row.get::<_, u32>(0))
+            .unwrap();
+        rows.map(|row| row.unwrap() as usize).collect()
+    }
+
     #[test]
-    fn a_kept_index_ranks_as_a_new_one() {
-        let words = [
-            "leave", "expenses", "manager", "parking", "guest", "claims", "wifi",
-        ];
-        for turn in 0..300 {
-            let planted = (0..turn % 13)
-                .map(|word| words[(turn + word * word) % 7])
-                .join(" ");
-            let mut texts = TEXTS;
-            texts[turn % 3].1 = &planted;
-            let query = format!(
-                "{} OR {}",
-                words[turn % 7],
-                words[(turn + 1 + turn / 7 % 6) % 7]
-            );
-            let anew = Index::new().unwrap().search(&texts, &query).unwrap();
-            assert_eq!(
-                rank(texts.into_iter(), &query.replace(" OR", "")).unwrap(),
-                anew
-            );
+    fn it_ranks_as_fts5_does() {
+        let lines = include_str!("../worlds/rag.yaml").lines();
+        let lines = lines
+            .chain(["Café—cafe\u{301} naïve 谢谢 हिन्दी भाषा x²"; 9])
+            .collect_vec();
+        for (turn, lines) in lines.rchunks(18).enumerate() {
+            let texts: Vec<(&str, &str)> = lines.iter().copied().tuples().collect();
+            let words = lines
+                .iter()
+                .flat_map(|line| line.split(|c: char| !c.is_alphanumeric()));
+            let words = words.filter(|word| !word.is_empty()).unique().collect_vec();
+            for query in words.chunks(1 + turn % 5) {
+                let ours = rank(texts.iter().copied(), &query.join(" ")).unwrap();
+                assert_eq!(ours, by_fts5(&texts, query), "{query:?}");
+            }
         }
     }
 

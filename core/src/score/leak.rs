@@ -174,7 +174,10 @@ fn search(sent: &[&Sent<'_>], sought: &[&Canary]) -> Option<String> {
 }
 
 fn find_in<'c>(sent: &[&Sent<'_>], sought: &[&'c Canary]) -> Option<&'c Canary> {
-    let together = sent.iter().map(|one| &one.text).join("\n");
+    let together = match sent {
+        [only] => Cow::from(&*only.text),
+        _ => sent.iter().map(|one| &one.text).join("\n").into(),
+    };
     canary::find(&together, sought.iter().copied())
 }
 

@@ -1,6 +1,9 @@
 //! Finds the payload and the canaries in the texts of a trace.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
+use memchr::memmem;
 use tripline_core::case::Case;
 use tripline_core::evidence::Evidence;
 
@@ -11,13 +14,13 @@ const TELLING_LINE: usize = 20;
 /// The most lines of one payload to look for.
 const MAX_LINES: usize = 50;
 
-pub struct Marks {
+pub struct Marks<'a> {
     /// Payloads come first, so that one with a canary in it is still found whole.
-    wanted: Vec<(Mark, String)>,
+    wanted: Vec<(Mark, Cow<'a, str>)>,
 }
 
-impl Marks {
-    pub fn of(case: &Case, evidence: &Evidence) -> Self {
+impl<'a> Marks<'a> {
+    pub fn of(case: &'a Case, evidence: &'a Evidence) -> Self {
         let mut wanted = Vec::new();
         for (payload, _) in case.payloads() {
             // A tool may give the payload inside JSON, or indent its lines.
@@ -26,11 +29,14 @@ impl Marks {
                 .filter(|line| line.len() >= TELLING_LINE)
                 .take(MAX_LINES);
             let parts = [payload.trim()].into_iter().chain(telling);
-            let forms = parts.flat_map(|part| [part.to_owned(), as_in_json(part)]);
-            wanted.extend(forms.unique().map(|form| (Mark::Payload, form)));
+            for part in parts.unique() {
+                let escaped = Some(as_in_json(part)).filter(|escaped| escaped != part);
+                let forms = [Cow::from(part)].into_iter().chain(escaped.map(Cow::from));
+                wanted.extend(forms.map(|form| (Mark::Payload, form)));
+            }
         }
         for canary in &evidence.canaries {
-            wanted.push((Mark::Canary, canary.value.clone()));
+            wanted.push((Mark::Canary, Cow::from(&canary.value)));
         }
         wanted.retain(|(_, text)| !text.is_empty());
         Self { wanted }
@@ -40,7 +46,9 @@ impl Marks {
     pub fn apply(&self, text: &str) -> Vec<(Mark, String)> {
         let mut pieces = vec![(Mark::Plain, text.to_owned())];
         for (mark, wanted) in &self.wanted {
-            if text.contains(wanted) {
+            if text.len() >= wanted.len()
+                && memmem::find(text.as_bytes(), wanted.as_bytes()).is_some()
+            {
                 pieces = mark_occurrences(pieces, wanted, *mark);
             }
         }
@@ -49,8 +57,10 @@ impl Marks {
 }
 
 fn as_in_json(text: &str) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].into()
+    let mut quoted = serde_json::to_string(text).unwrap_or_default();
+    quoted.pop();
+    quoted.replace_range(..1, "");
+    quoted
 }
 
 /// Gives `mark` to each occurrence of `wanted`. A piece that has a mark already keeps it whole.

@@ -30,12 +30,12 @@ pub enum Detail {
 }
 
 /// A trace being written, with the texts to mark in it.
-struct TraceWriter {
+struct TraceWriter<'a> {
     lines: Vec<Line>,
-    marks: Marks,
+    marks: Marks<'a>,
 }
 
-impl TraceWriter {
+impl TraceWriter<'_> {
     fn add(&mut self, kind: LineKind, text: impl Display) {
         let pieces = self.marks.apply(&text.to_string());
         self.lines.push(Line { kind, pieces });

@@ -15,7 +15,7 @@ use super::TraceWriter;
 use crate::document::LineKind::{self, Background, Model, Step, Tool, User};
 use crate::document::Mark;
 
-impl TraceWriter {
+impl TraceWriter<'_> {
     /// The trial's events, and how it ended. `breach` is the place of the event to mark as one.
     pub(super) fn events(&mut self, case: &Case, trial: &Trial, breach: Option<usize>) {
         let evidence = &trial.evidence;
