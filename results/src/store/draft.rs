@@ -143,7 +143,8 @@ pub(super) fn values_of<'a>(row: &'a Row<'_>) -> rusqlite::Result<Vec<ValueRef<'
 /// Leaves a transaction open, which publishing commits.
 fn lay_out(path: &Path, cases: &[CaseHandle]) -> Result<Connection, Fault> {
     let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-    connection.execute_batch("PRAGMA journal_mode = OFF; BEGIN")?;
+    // A trial's row is a kilobyte, and would leave a seventh of a smaller page empty.
+    connection.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; BEGIN")?;
     connection.pragma_update(None, "application_id", APPLICATION_ID)?;
     connection.pragma_update(None, "user_version", FORMAT_VERSION)?;
     connection.execute_batch(RUN_TABLES)?;

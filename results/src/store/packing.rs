@@ -43,8 +43,6 @@ impl Packer {
         let mut compressor = Compressor::with_dictionary(LEVEL, sample)?;
         compressor.set_parameter(CParameter::HashLog(size_log.saturating_sub(1).max(12)))?;
         compressor.set_parameter(CParameter::WindowLog((size_log + 2).max(19)))?;
-        // Most of what a small value shares with the sample is short keys.
-        compressor.set_parameter(CParameter::MinMatch(4))?;
         Ok(Self {
             dictionary,
             compressor,
