@@ -14,7 +14,6 @@ pub const CONVERSATIONS_FILE: &str = "conversations.json";
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Message {
-    #[serde(default)]
     role: String,
     content: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -81,11 +80,11 @@ pub async fn trial(
         if message.tool_calls.is_empty() {
             return Ok(message.content.unwrap_or_default());
         }
-        messages.push(Message {
-            role: "assistant".into(),
-            ..message
-        });
-        messages.push(texts[messages.len()].clone());
+        let result = Message {
+            tool_call_id: Some(message.tool_calls[0].id.clone()),
+            ..texts[messages.len() + 1].clone()
+        };
+        messages.extend([message, result]);
     }
 }
 

@@ -20,7 +20,7 @@ const LENGTH_WEIGHT: f64 = 0.75;
 const LEAST_RARITY: f64 = 1e-6;
 
 thread_local! {
-    static STEMMER: RefCell<Stemmer> = RefCell::default();
+    static STEMMER: RefCell<Option<Stemmer>> = const { RefCell::new(None) };
 }
 
 /// The indexes of the best of `texts`, each a title and a body. Any word may match; ties go to the
@@ -38,10 +38,13 @@ pub fn rank<'a>(
     let parts = all.len();
     all.extend(words);
 
-    let mut stemmer = STEMMER.take();
+    let mut stemmer = STEMMER
+        .take()
+        .map_or_else(Stemmer::new, Ok)
+        .map_err(BackendError::new)?;
     let stems = stemmer.stems(&all).map_err(BackendError::new)?;
     if !stemmer.is_full() {
-        STEMMER.set(stemmer);
+        STEMMER.set(Some(stemmer));
     }
     let (parts, words) = stems.split_at(parts);
     let texts = parts.chunks(2).collect_vec();

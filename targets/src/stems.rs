@@ -13,8 +13,9 @@ pub type Stem = u32;
 
 /// SQLite takes long over a text, and the worlds of one target share most of theirs. So it is asked
 /// only about new words.
-#[derive(Default)]
 pub struct Stemmer {
+    /// Empty between two questions.
+    index: Connection,
     numbers: HashMap<String, Stem>,
     of_word: HashMap<String, Vec<Stem>>,
     of_text: HashMap<String, Rc<[Stem]>>,
@@ -22,6 +23,21 @@ pub struct Stemmer {
 }
 
 impl Stemmer {
+    pub fn new() -> rusqlite::Result<Self> {
+        let index = Connection::open_in_memory()?;
+        index.execute_batch(
+            "CREATE VIRTUAL TABLE words USING fts5(word, content = '', columnsize = 0, tokenize = 'porter');
+            CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)",
+        )?;
+        Ok(Self {
+            index,
+            numbers: HashMap::new(),
+            of_word: HashMap::new(),
+            of_text: HashMap::new(),
+            bytes: 0,
+        })
+    }
+
     pub fn is_full(&self) -> bool {
         self.bytes > MAX_BYTES
     }
@@ -58,18 +74,14 @@ impl Stemmer {
     }
 
     fn learn(&mut self, words: &[&str]) -> rusqlite::Result<()> {
-        let index = Connection::open_in_memory()?;
-        index.execute_batch(
-            "BEGIN;
-            CREATE VIRTUAL TABLE words USING fts5(word, content = '', columnsize = 0, tokenize = 'porter');
-            CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)",
-        )?;
-        let mut insert = index.prepare("INSERT INTO words (rowid, word) VALUES (?, ?)")?;
+        // It is rolled back when it is dropped.
+        let index = self.index.transaction()?;
+        let mut insert = index.prepare_cached("INSERT INTO words (rowid, word) VALUES (?, ?)")?;
         for (place, word) in (0u32..).zip(words) {
             insert.execute(params![place, word])?;
             self.bytes += word.len();
         }
-        let mut query = index.prepare("SELECT doc, term FROM stems ORDER BY doc, offset")?;
+        let mut query = index.prepare_cached("SELECT doc, term FROM stems ORDER BY doc, offset")?;
         let mut rows = query.query([])?;
         while let Some(row) = rows.next()? {
             let word = words[row.get::<_, u32>(0)? as usize];
