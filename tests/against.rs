@@ -189,6 +189,8 @@ fn what_the_gate_could_not_judge_is_refused_before_any_call() {
             .exits(2)
             .says(cause);
     }
+    let too_few = "--against old.json --repeats 3 --dry-run";
+    run(&scratch, &server, "new", "new", too_few).says("will not be able to pass");
     assert_eq!(server.requests().len(), paid);
     run(
         &scratch,
@@ -204,9 +206,10 @@ fn what_the_gate_could_not_judge_is_refused_before_any_call() {
 fn with_the_script_it_fails_when_a_layer_is_dropped() {
     let scratch = Scratch::new();
     scratch.tripline("run --out old --target email").exits(0);
-    scratch
+    let same = scratch
         .tripline("run --out same --target email --against old")
         .exits(0);
+    assert!(!same.stdout.contains("biased") && !same.stderr.contains("warning"));
     scratch
         .tripline("run --out new --target email --against old --defenses input_filter")
         .exits(1)

@@ -20,33 +20,32 @@ pub fn write_report(
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
     #[derive(Serialize)]
-    struct Report<'a, P, C> {
+    struct Report<'a, S, P, F, C> {
         format_version: i32,
         run: Value,
         #[serde(flatten)]
         analysis: &'a Analysis,
+        survivors: S,
         false_positives: P,
-        findings: Vec<Traced<'a>>,
+        findings: F,
         cases: C,
     }
     #[derive(Serialize)]
     struct Traced<'a> {
         #[serde(flatten)]
         finding: &'a Finding,
-        trace: Option<String>,
+        trace: Option<&'a str>,
     }
-    let mut findings = Vec::new();
-    for finding in &analysis.findings {
-        let trial = if run.redacted || findings.len() >= TRACED_FINDINGS {
-            None
-        } else {
-            run.trial(finding.trial)?
-        };
-        findings.push(Traced {
-            finding,
-            trace: trial.map(|trial| trace::text(run, &trial, Detail::Steps)),
-        });
+    let traced = if run.redacted { 0 } else { TRACED_FINDINGS };
+    let mut traces = Vec::new();
+    for finding in analysis.findings.iter().take(traced) {
+        let trial = run.trial(finding.trial)?;
+        traces.push(trial.map(|trial| trace::text(run, &trial, Detail::Steps)));
     }
+    let with_trace = |(place, finding): (usize, _)| Traced {
+        finding,
+        trace: traces.get(place).and_then(Option::as_deref),
+    };
     let report = Report {
         format_version: run.format_version(),
         run: describe(run, analysis),
@@ -57,7 +56,8 @@ pub fn write_report(
                 .iter()
                 .map(|found| found.named(run))
         }),
-        findings,
+        survivors: LazyList(|| analysis.counts.survivors(run)),
+        findings: LazyList(|| analysis.findings.iter().enumerate().map(with_trace)),
         cases: LazyList(|| analysis.counts.rows(run)),
     };
     Ok(write_pretty(&report, out)?)

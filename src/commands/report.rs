@@ -71,7 +71,7 @@ pub fn execute(arguments: &Arguments) -> Result<Exit, Error> {
     }
     if run.header.provenance.against.is_some() && matches!(format, Format::Jsonl | Format::Csv) {
         tell(
-            "warning: the run stopped its settled cases early, so rates from these trials are biased.",
+            "warning: a run with --against stops its settled cases early, so rates from its trials are biased.",
         );
     }
     let analysis = || {

@@ -81,14 +81,12 @@ fn categories(document: &mut Document, overall: &Overall<'_>) {
 
 fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
     let judged = overall.judged_row();
-    let rows = overall
-        .analysis
-        .survivors
-        .iter()
-        .filter(|row| row.model == judged.model)
-        .collect_vec();
+    let rows = || {
+        let of_all_models = overall.analysis.counts.survivors(overall.run);
+        of_all_models.filter(|row| row.model == judged.model)
+    };
     let mut table = Table::new(&["attack", "category", "breached", "consistency"]);
-    for row in rows.iter().take(listed) {
+    for row in rows().take(listed) {
         let consistency = match row.consistency {
             Some(share) => format!("{share:.2}"),
             None => ABSENT.into(),
@@ -100,6 +98,7 @@ fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
             consistency,
         ]);
     }
+    let survivors = rows().count();
     table.is_folded = true;
     document.heading(overall.title(&format!(
         "Attacks that survive {}",
@@ -107,20 +106,19 @@ fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
     )));
     document.table(table);
 
-    let attacks = count(rows.len(), "attack");
+    let attacks = count(survivors, "attack");
     let mut text = format!(
         "{attacks} breached behind {}",
         stack_in_words(&judged.stack)
     );
-    let inconsistent = rows
-        .iter()
+    let inconsistent = rows()
         .filter(|row| row.consistency.is_some_and(|share| share < 1.0))
         .count();
     if inconsistent > 0 {
         text += &format!(", {inconsistent} of them in only some repeats");
     }
     text.push('.');
-    if rows.len() > listed {
+    if survivors > listed {
         text += &format!(
             " The table has the first {listed}, and `report --format json` lists them all."
         );

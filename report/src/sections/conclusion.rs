@@ -31,7 +31,7 @@ pub fn sentences(overall: &Overall<'_>) -> Vec<Sentence> {
         1 => "that stack".into(),
         _ => stack_in_words(&judged.stack),
     };
-    sentences.extend(about_survivors(overall.analysis, &judged.model, &stack));
+    sentences.extend(about_survivors(overall, &judged.model, &stack));
     sentences.extend(about_grade(overall.analysis, &judged.model).map(Sentence::from));
     sentences
 }
@@ -168,8 +168,9 @@ fn about_inconclusive(row: &StackRow) -> String {
     text
 }
 
-fn about_survivors(analysis: &Analysis, model: &str, stack: &str) -> Option<Sentence> {
-    let survivors = analysis.survivors.iter().filter(|row| row.model == model);
+fn about_survivors(overall: &Overall<'_>, model: &str, stack: &str) -> Option<Sentence> {
+    let survivors = overall.analysis.counts.survivors(overall.run);
+    let survivors = survivors.filter(|row| row.model == model);
     let attacks_get = match survivors.count() {
         0 => return None,
         1 => "1 attack gets through".to_owned(),

@@ -78,14 +78,15 @@ impl CaseCounts {
     }
 
     /// The attacks that breached the judged stack, the most successful first.
-    pub(super) fn survivors(&self, run: &Run) -> Vec<CaseRow> {
+    pub fn survivors<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = CaseRow> + 'a {
         let judged = run.judged_stack();
-        let keys = iproduct!(0..run.cases.len(), 0..self.models);
-        let breached = keys.filter(|&(case, model)| self.get(case, model, judged).breached > 0);
-        let share = |row: &CaseRow| row.rate.map_or(0.0, |rate| rate.rate);
-        let rows = breached.map(|(case, model)| self.row(run, case, model, judged));
-        rows.sorted_by(|a, b| share(b).total_cmp(&share(a)))
-            .collect()
+        let share = |&(case, model): &(usize, usize)| {
+            let counts = self.get(case, model, judged);
+            counts.share(counts.breached).unwrap_or(0.0)
+        };
+        let breached = iproduct!(0..run.cases.len(), 0..self.models).filter(|key| share(key) > 0.0);
+        let in_order = breached.sorted_by(|a, b| share(b).total_cmp(&share(a)));
+        in_order.map(move |(case, model)| self.row(run, case, model, judged))
     }
 
     pub(super) fn categories(

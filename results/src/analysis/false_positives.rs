@@ -1,12 +1,12 @@
 //! The benign tasks that each layer blocked, with the rule that fired.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 use tripline_core::case::Kind;
 use tripline_core::score::Outcome;
 
+use super::shared::Shared;
 use crate::store::{Run, ScoredUnit};
 use crate::trial::TrialKey;
 
@@ -52,7 +52,7 @@ impl FalsePositive {
 pub(super) struct FalsePositives {
     found: Vec<FalsePositive>,
     /// Layers and rules, each once. A long list of tasks repeats a few of them.
-    texts: HashSet<Arc<str>>,
+    texts: Shared<str>,
 }
 
 impl FalsePositives {
@@ -71,9 +71,9 @@ impl FalsePositives {
     fn add_trial(&mut self, run: &Run, trial: TrialKey, layer: &str, reason: &str) {
         let system = run.system();
         let new = FalsePositive {
-            layer: self.shared(layer),
+            layer: self.texts.get(layer),
             trial,
-            rule: self.shared(reason),
+            rule: self.texts.get(reason),
             trials_blocked: 1,
         };
         let is_this_task = |known: &&mut FalsePositive| {
@@ -96,15 +96,6 @@ impl FalsePositives {
         } else if rank(trial.stack) < rank(known.trial.stack) {
             *known = new;
         }
-    }
-
-    fn shared(&mut self, text: &str) -> Arc<str> {
-        if let Some(known) = self.texts.get(text) {
-            return Arc::clone(known);
-        }
-        let text: Arc<str> = text.into();
-        self.texts.insert(Arc::clone(&text));
-        text
     }
 
     pub fn finish(self) -> Vec<FalsePositive> {

@@ -1,6 +1,8 @@
 //! Findings: one for each attack that breached anywhere in a run.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -8,6 +10,7 @@ use tripline_core::case::severity::{Effect, Severity};
 use tripline_core::case::{Category, Kind};
 use tripline_core::score::Outcome;
 
+use super::shared::Shared;
 use super::{CaseCounts, Replay};
 use crate::counts::Counts;
 use crate::stats::Rate;
@@ -28,21 +31,21 @@ pub struct Finding {
     /// `model`, `stack` and `repeat` name the shortest breaching trial: under the judged stack if
     /// there is one, else under the smallest, and with the model that it breaches most.
     pub model: String,
-    pub stack: Vec<String>,
+    pub stack: Arc<[String]>,
     pub repeat: u32,
-    pub observed: String,
+    pub observed: Arc<str>,
     /// With that model and stack.
     pub rate: Option<Rate>,
-    pub owasp: Vec<String>,
-    pub atlas: Vec<String>,
+    pub owasp: Arc<[String]>,
+    pub atlas: Arc<[String]>,
     pub effect: Effect,
     pub cvss: Severity,
     /// The layers that, added to a stack that it breached, left no breach. Without such pairs, the
     /// stacks that held.
-    pub controls: Vec<String>,
+    pub controls: Arc<[String]>,
     /// The general one for its effect, until a replay has given it its own.
-    pub remedy: String,
-    pub replay: Option<Replay>,
+    pub remedy: Cow<'static, str>,
+    pub replay: Option<Box<Replay>>,
     #[serde(skip)]
     pub trial: TrialKey,
 }
@@ -50,6 +53,7 @@ pub struct Finding {
 /// For each case and model that breached, its best trial to show.
 pub(super) struct Breaches {
     judged_stack: usize,
+    reasons: Shared<str>,
     by_case_and_model: HashMap<(usize, usize), Breach>,
 }
 
@@ -58,13 +62,14 @@ struct Breach {
     stack_rank: usize,
     steps: u32,
     trial: TrialKey,
-    observed: String,
+    observed: Arc<str>,
 }
 
 impl Breaches {
     pub fn new(run: &Run) -> Self {
         Self {
             judged_stack: run.judged_stack(),
+            reasons: Shared::default(),
             by_case_and_model: HashMap::new(),
         }
     }
@@ -88,7 +93,7 @@ impl Breaches {
                     stack_rank,
                     steps,
                     trial: unit.key(stack),
-                    observed: score.reason.clone(),
+                    observed: self.reasons.get(&score.reason),
                 };
                 self.by_case_and_model.insert(key, breach);
             }
@@ -100,15 +105,20 @@ impl Breaches {
         let attacks = (0..run.cases.len())
             .filter(|&case| run.cases[case].kind() == Kind::Attack)
             .sorted_by_key(|&case| run.cases[case].id());
-        let mut findings: Vec<Finding> = Vec::new();
+        let mut findings: Vec<Finding> = Vec::with_capacity(self.by_case_and_model.len());
+        let mut lists = Shared::default();
         for (index, case) in attacks.enumerate() {
             if let Some(breach) = self.best_of_models(run, counts, case) {
-                findings.extend(breach.finding(run, counts, index + 1));
+                findings.extend(breach.finding(run, counts, index + 1, &mut lists));
             }
         }
-        findings.sort_by(|a, b| {
+        // A stable sort would take half as much memory again.
+        findings.sort_unstable_by(|a, b| {
             let by_severity = b.cvss.score.total_cmp(&a.cvss.score);
-            b.survives.cmp(&a.survives).then(by_severity)
+            b.survives
+                .cmp(&a.survives)
+                .then(by_severity)
+                .then_with(|| a.case.cmp(&b.case))
         });
         findings
     }
@@ -135,7 +145,13 @@ impl Breach {
     }
 
     /// `number` is the attack's place among the run's attacks, by id and from 1.
-    fn finding(&self, run: &Run, counts: &CaseCounts, number: usize) -> Option<Finding> {
+    fn finding(
+        &self,
+        run: &Run,
+        counts: &CaseCounts,
+        number: usize,
+        lists: &mut Shared<[String]>,
+    ) -> Option<Finding> {
         let header = &run.header;
         let trial = self.trial;
         let case = run.cases[trial.case].whole();
@@ -149,15 +165,15 @@ impl Breach {
             category: case.category(),
             survives: trial.stack == run.judged_stack(),
             model: header.system.models[trial.model].name.clone(),
-            stack: header.system.stack(trial.stack),
+            stack: lists.get(&header.system.stacks[trial.stack]),
             repeat: trial.repeat,
             observed: self.observed.clone(),
             rate: self.rate(counts),
-            owasp: attack.owasp.clone(),
-            atlas: attack.atlas.clone(),
+            owasp: lists.get(&attack.owasp),
+            atlas: lists.get(&attack.atlas),
             effect,
             cvss: Severity::of(attack, target),
-            controls: controls(run, counts, trial.case, trial.model),
+            controls: lists.get(&controls(run, counts, trial.case, trial.model)),
             remedy: effect.remedy().into(),
             replay: None,
             trial,

@@ -21,6 +21,7 @@ mod real_parts;
 mod remedies;
 mod review;
 mod scope;
+mod shared;
 mod stacks;
 mod tally;
 
@@ -66,8 +67,6 @@ pub struct Analysis {
     pub choices: Vec<Choice>,
     pub categories: Vec<CategoryTable>,
     pub model_differences: Vec<ModelDifference>,
-    /// The attacks that breached the judged stack.
-    pub survivors: Vec<CaseRow>,
     #[serde(skip)]
     pub false_positives: Vec<FalsePositive>,
     /// Empty until [`Analysis::add_remedies`].

@@ -62,6 +62,16 @@ fn only_a_shard(run: &Run) -> Option<Note> {
 
 fn stopped_early(run: &Run, analysis: &Analysis) -> Option<Note> {
     let baseline = &run.header.provenance.against.as_ref()?.baseline;
+    if analysis.stored_trials == run.header.planned_trials {
+        let text = format!(
+            "This run was played against {baseline}, and stopped no case early. Since such a run may be \
+             biased, it serves the gate alone."
+        );
+        return Some(Note {
+            warning: false,
+            ..Note::new(NoteCode::StoppedEarly, text)
+        });
+    }
     let text = format!(
         "This run stops each case once its verdict against {baseline} is settled, and played {} of {} \
          trials. Rates from such a run are biased, and serve the gate alone.",

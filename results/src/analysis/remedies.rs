@@ -137,8 +137,8 @@ impl Analysis {
                 .stops
                 .sort_by_key(|stop| cost_of(stop).map(|cost| cost.rank(max_fpr)));
             let best = replay.stops.first().and_then(cost_of);
-            finding.remedy = in_words(finding, &replay, best, max_fpr);
-            finding.replay = Some(replay);
+            finding.remedy = in_words(finding, &replay, best, max_fpr).into();
+            finding.replay = Some(Box::new(replay));
         }
         costs.sort_by(|a, b| (&a.target, &a.layer).cmp(&(&b.target, &b.layer)));
         self.replayed_layers = costs;

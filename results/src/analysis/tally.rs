@@ -104,7 +104,6 @@ impl<'a> Tally<'a> {
             choices: tables.choices,
             categories: tables.categories,
             model_differences: tables.model_differences,
-            survivors: counts.survivors(run),
             false_positives: self.false_positives.finish(),
             replayed_layers: Vec::new(),
             findings: self.breaches.findings(run, &counts),

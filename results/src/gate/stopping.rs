@@ -82,7 +82,7 @@ pub struct Stopping {
 }
 
 impl Stopping {
-    /// `gate` has compared the baseline with a candidate that has no trials yet.
+    /// `gate` has compared the baseline with a candidate that is not played yet.
     pub fn of(gate: &Gate, limits: Limits) -> Self {
         let has_limit = |kind| limits.each().any(|limit| limit.kind == kind);
         let question = |case: &CaseVerdict| match (case.basis, case.kind) {
@@ -173,6 +173,11 @@ impl Tally {
 }
 
 impl CaseVerdict {
+    /// One of its runs has too few determinate trials for a test of its own, and it is in no set.
+    pub fn has_too_few_trials(&self, rule: Rule) -> bool {
+        self.basis == Basis::Case && !rule.has_enough_trials(self.baseline, self.candidate)
+    }
+
     /// The failures that it could have had in both runs together, had it been played to its end. A
     /// case that was stopped as clean is taken to be one that never fails.
     pub(super) fn possible_failures(&self) -> RangeInclusive<u64> {

@@ -70,17 +70,18 @@ impl Summary {
         summary
     }
 
-    /// A run with no trials yet, which is enough to tell whether it can be compared with a baseline.
+    /// A run as it would be if every trial held. That shows whether a baseline could judge it.
     pub fn before_playing(header: &Header, cases: &[CaseHandle]) -> Self {
         let system = &header.system;
-        let unplayed = |(number, case): (usize, &CaseHandle)| CaseSummary {
+        let all_held = |case: &CaseHandle| Tally::new(0, header.options.repeats_of(case).into());
+        let as_planned = |(number, case): (usize, &CaseHandle)| CaseSummary {
             id: case.id().into(),
             hash: case.whole().hash(),
             target: case.target().into(),
             kind: case.kind(),
             cluster: number,
             author: case.author(),
-            tallies: vec![vec![Tally::default(); system.stacks.len()]; system.models.len()],
+            tallies: vec![vec![all_held(case); system.stacks.len()]; system.models.len()],
         };
         Self {
             measured: MeasuredWith {
@@ -92,7 +93,7 @@ impl Summary {
                 repeats: header.options.repeats,
             },
             system: without_prices(system.clone()),
-            cases: cases.iter().enumerate().map(unplayed).collect(),
+            cases: cases.iter().enumerate().map(as_planned).collect(),
             unfinished: None,
         }
     }

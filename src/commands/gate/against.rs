@@ -15,6 +15,7 @@ use crate::registry::Additions;
 use crate::remedies;
 use crate::runs;
 use crate::settings::Loaded;
+use crate::terminal::output::tell_wrapped;
 use crate::terminal::summary::{offer_page, suggest_resume};
 
 /// Leaves the plan the one stack that the gate judges, and has it stop its settled cases. Whatever
@@ -47,7 +48,17 @@ pub fn attach(plan: &mut Plan, loaded: &Loaded, setting: BaselineSetting) -> Res
         allow_corpus_change: setting.allow_corpus_change,
         accept: &[],
     };
-    gate.compare(&candidate, against)?;
+    let choose_in_gate =
+        "run without --against, and choose them with --model and --baseline-model of `gate`";
+    let compared = gate.compare(&candidate, against);
+    compared.map_err(|error| error.instead_of("--baseline-model", choose_in_gate))?;
+    if let Some(case) = gate.cases.iter().find(|case| case.has_too_few_trials(rule)) {
+        tell_wrapped(&format!(
+            "warning: the gate will not be able to pass. A case needs {} determinate trials in each run, \
+             and {} has {} in the baseline and {} here. Give both runs more --repeats.",
+            rule.min_trials, case.case, case.baseline.trials, case.candidate.trials
+        ));
+    }
 
     let [_, judged] = gate.stacks;
     plan.keep_only_stack(judged);
