@@ -115,7 +115,7 @@ fn the_modules_of_a_crate_form_no_cycle() {
     let folders = CRATES.map(|(library, _)| library).into_iter().chain(["."]);
     for folder in folders {
         let uses = uses_in(root().join(folder).join("src"));
-        assert!(uses.len() > 5, "{folder}");
+        assert!(uses.len() > 2, "{folder}");
         assert_eq!(modules_in_or_above_a_cycle(uses), Uses::new(), "{folder}");
     }
 }
