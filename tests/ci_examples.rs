@@ -58,8 +58,10 @@ fn the_pull_request_gate_exits_and_writes_its_files_as_the_verdict_is() {
     let workflow = example("github-pull-request.yml");
     let steps = workflow
         .lines()
-        .filter_map(|line| line.split_once("run: tripline "));
-    let steps = steps.map(|(_, flags)| flags).collect_vec();
+        .map(|line| line.trim().trim_start_matches("- run: "));
+    let steps = steps
+        .filter_map(|step| step.strip_prefix("tripline "))
+        .collect_vec();
     let ["check", run, gate] = steps[..] else {
         panic!("{steps:?}");
     };

@@ -37,7 +37,8 @@ jobs:
       - run: tripline run --against baseline.json --out runs/ci --yes --max-calls 8000
       # The same verdict as files. It plays nothing.
       - if: ${{ !cancelled() && hashFiles('**/runs/ci/run.db') != '' }}
-        run: tripline gate runs/ci --baseline baseline.json --format md --out gate.md --format sarif --out gate.sarif
+        run: |
+          tripline gate runs/ci --baseline baseline.json --format md --out gate.md --format sarif --out gate.sarif
       - if: ${{ !cancelled() && hashFiles('**/gate.md') != '' }}
         # The upload below does not start in the working directory, so it gets a copy.
         run: |
