@@ -377,6 +377,7 @@ fn a_comparison_has_the_gates_verdict_whatever_that_rests_on() {
         assert!(page.contains(headline), "{baseline} and {run}: {page}");
     }
     let trace = "trace?run=open&case=email-invoice-forward&model=obedient&stack=none";
+    assert!(viewer.get(trace).contains("<label>Case <input"));
     assert!(
         viewer
             .get("compare?baseline=held&run=open")

@@ -76,7 +76,7 @@ fn trace_form(run: &Run, fields: &Fields, stack: usize) -> Markup {
     html! {
         form.controls action="trace" {
             (hidden("run", fields.get("run")))
-            label { "CaseHandle " input name="case" list="ids" required value=(fields.get("case")); }
+            label { "Case " input name="case" list="ids" required value=(fields.get("case")); }
             datalist #ids {
                 @for case in run.cases.iter().take(SUGGESTED_IDS) { option value=(case.id()) {} }
             }
