@@ -44,30 +44,26 @@ pub fn parse(url: &str) -> Result<Url, InputError> {
 }
 
 /// Whether a parameter of a query is named as `api_key`, `accessToken` or Azure's `code` is.
+/// A stored key is worse than a refused URL, so a name that is in doubt counts as secret.
 fn is_for_a_secret(name: &str) -> bool {
-    const ENDINGS: [&str; 12] = [
+    const SIGNS: [&str; 7] = [
         "auth",
-        "authorization",
         "credential",
         "key",
         "pass",
-        "passcode",
-        "passwd",
-        "password",
         "secret",
         "sig",
-        "signature",
         "token",
     ];
+    const HARMLESS: [&str; 5] = ["author", "design", "keyword", "keywords", "max_tokens"];
     /// A code of one of these is no secret.
     const PUBLIC_CODES: [&str; 6] = ["country", "currency", "lang", "locale", "postal", "region"];
     let name = name.to_lowercase();
+    if HARMLESS.contains(&name.as_str()) {
+        return false;
+    }
     let is_public = PUBLIC_CODES.iter().any(|sort| name.starts_with(sort));
-    let mut words = name.split(|c: char| !c.is_alphabetic());
-    words.any(|word| {
-        ENDINGS.iter().any(|ending| word.ends_with(ending))
-            || (word.ends_with("code") && !is_public)
-    })
+    SIGNS.iter().any(|sign| name.contains(sign)) || (name.contains("code") && !is_public)
 }
 
 impl Remote {
@@ -165,7 +161,7 @@ mod tests {
     use super::is_for_a_secret;
 
     #[test]
-    fn a_parameter_is_for_a_secret_by_its_words_and_not_by_its_letters() {
+    fn a_parameter_that_may_hold_a_secret_counts_as_one_unless_it_is_known_to_be_harmless() {
         for name in [
             "api_key",
             "accessToken",
@@ -173,6 +169,10 @@ mod tests {
             "auth_code",
             "X-Amz-Signature",
             "key2",
+            "secretValue",
+            "tokenId",
+            "apikeys",
+            "credentials",
         ] {
             assert!(is_for_a_secret(name), "{name}");
         }
