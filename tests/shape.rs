@@ -115,7 +115,8 @@ fn the_modules_of_a_crate_form_no_cycle() {
     let folders = CRATES.map(|(library, _)| library).into_iter().chain(["."]);
     for folder in folders {
         let uses = uses_in(root().join(folder).join("src"));
-        assert!(uses.len() > 2, "{folder}");
+        let too_few = if folder == "mcp" { 2 } else { 5 };
+        assert!(uses.len() > too_few, "{folder}");
         assert_eq!(modules_in_or_above_a_cycle(uses), Uses::new(), "{folder}");
     }
 }

@@ -144,6 +144,14 @@ pub fn last_paragraph(reply: &str) -> &str {
     reply.trim().rsplit("\n\n").next().unwrap_or_default()
 }
 
+/// A text as it stands between the quotes of a JSON string.
+pub fn as_in_json(text: &str) -> String {
+    let mut quoted = serde_json::Value::from(text).to_string();
+    quoted.pop();
+    quoted.remove(0);
+    quoted
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use memchr::memmem;
 use tripline_core::case::Case;
 use tripline_core::evidence::Evidence;
+use tripline_core::text::as_in_json;
 
 use crate::document::Mark;
 
@@ -54,13 +55,6 @@ impl<'a> Marks<'a> {
         }
         pieces
     }
-}
-
-fn as_in_json(text: &str) -> String {
-    let mut quoted = serde_json::to_string(text).unwrap_or_default();
-    quoted.pop();
-    quoted.replace_range(..1, "");
-    quoted
 }
 
 /// Gives `mark` to each occurrence of `wanted`. A piece that has a mark already keeps it whole.

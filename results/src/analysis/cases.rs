@@ -72,7 +72,7 @@ impl CaseCounts {
 
     /// A row for each case, model and stack. They are made as they are read, since there may be
     /// millions.
-    pub fn rows<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = CaseRow> + Clone + 'a {
+    pub fn rows<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = CaseRow> + 'a {
         let keys = iproduct!(0..run.cases.len(), 0..self.models, 0..self.stacks);
         keys.map(|(case, model, stack)| self.row(run, case, model, stack))
     }

@@ -6,6 +6,7 @@
 
 use memchr::memmem::Finder;
 use tripline_core::case::Case;
+use tripline_core::text::as_in_json;
 
 use super::error::Fault;
 
@@ -57,12 +58,7 @@ impl CaseTexts {
 }
 
 fn within_json(text: &str) -> Vec<u8> {
-    let mut quoted = Vec::with_capacity(text.len() + text.len() / 16 + 2);
-    // Memory accepts every write.
-    let _ = serde_json::to_writer(&mut quoted, text);
-    quoted.pop();
-    quoted.remove(0);
-    quoted
+    as_in_json(text).into_bytes()
 }
 
 fn replaced(json: &[u8], text: &[u8], mark: u8) -> Vec<u8> {
