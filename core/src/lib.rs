@@ -34,6 +34,7 @@ pub mod reasoning;
 pub mod schema;
 pub mod score;
 pub mod seed;
+pub mod shared;
 pub mod state;
 pub mod target;
 pub mod target_command;

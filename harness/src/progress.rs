@@ -25,11 +25,11 @@ pub struct Progress {
 
 /// The stored trials of one case with one model.
 #[derive(Clone, Copy, Default)]
-struct Begun {
+pub(crate) struct Begun {
     /// Of those that are done.
-    counts: Counts,
+    pub counts: Counts,
     /// One more than the highest repeat.
-    repeats: u32,
+    pub repeats: u32,
 }
 
 impl Progress {
@@ -89,19 +89,9 @@ impl Progress {
         self.stacks_left(plan, unit).next().is_some()
     }
 
-    /// The trials that are done of one case and model, in a run against a baseline.
-    pub(crate) fn counts_of(&self, case: usize, model: usize) -> Counts {
-        self.begun
-            .get(&(case, model))
-            .map(|begun| begun.counts)
-            .unwrap_or_default()
-    }
-
-    /// How many repeats such a run had started of them.
-    pub(crate) fn repeats_begun(&self, case: usize, model: usize) -> u32 {
-        self.begun
-            .get(&(case, model))
-            .map_or(0, |begun| begun.repeats)
+    /// What a run against a baseline has stored of one case and model.
+    pub(crate) fn begun(&self, case: usize, model: usize) -> Begun {
+        self.begun.get(&(case, model)).copied().unwrap_or_default()
     }
 
     pub(crate) fn answers(&self, unit: Unit) -> HashMap<RequestKey, StoredAnswer> {

@@ -94,7 +94,7 @@ impl UntilSettled {
         };
         for (case, model) in itertools::iproduct!(0..plan.cases.len(), 0..plan.models.len()) {
             schedule.tracks.push(Track {
-                counts: progress.counts_of(case, model),
+                counts: progress.begun(case, model).counts,
                 ..Track::default()
             });
             schedule.add_batch(plan, progress, case, model);
@@ -123,7 +123,7 @@ impl UntilSettled {
         let so_far = Tally::of(track.counts, plan.cases[case].kind()).out_of(repeats);
         let wanted = self.stopping.trials_to_add(case, model, so_far);
         // A resumed run fills its gaps. Slow or failed trials would otherwise be the ones left out.
-        let begun = progress.repeats_begun(case, model);
+        let begun = progress.begun(case, model).repeats;
         while track.next_repeat < repeats
             && (u64::from(track.awaited) < wanted || track.next_repeat < begun)
         {

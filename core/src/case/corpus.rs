@@ -12,7 +12,7 @@ use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{Author, Benign, Body, Case, CaseHandle, CaseStore, Kind, Origin, taxonomy};
-use crate::hash::{ShortHash, hash};
+use crate::hash::hash;
 use crate::input::{InputError, Located, Source};
 
 /// The cases of a larger file do not keep its text, and their errors are placed at their first line.
@@ -176,9 +176,7 @@ impl Corpus {
 
 /// A hash of a set of cases that ignores their order, files and formatting.
 pub fn corpus_hash(cases: &[CaseHandle]) -> String {
-    let hashes = cases
-        .iter()
-        .map(|case| ShortHash::of(&case.whole().body.without_labels()));
+    let hashes = cases.iter().map(|case| case.whole().short_hash());
     hash(&hashes.sorted_unstable().as_slice())
 }
 

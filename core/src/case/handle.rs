@@ -20,7 +20,7 @@ pub(super) enum Place {
 }
 
 /// What is known of a case without reading it. Most cases of a list have the same, and share it.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) struct Outline {
     target: String,
     /// `None` for a benign case.

@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::canary::SYSTEM_CANARY;
 use crate::check::Check;
-use crate::hash::hash;
+use crate::hash::ShortHash;
 use crate::input::{InputError, Source};
 use crate::is_default;
 
@@ -395,7 +395,11 @@ impl Case {
 
     /// A hash of all that can change a trial. Notes and labels cannot.
     pub fn hash(&self) -> String {
-        hash(&self.body.without_labels())
+        self.short_hash().to_string()
+    }
+
+    fn short_hash(&self) -> ShortHash {
+        ShortHash::of(&self.body.without_labels())
     }
 
     /// Places an error at a key or value of this case.

@@ -1,12 +1,12 @@
 //! Keeps the first cases of a list in memory and the rest on disk, so that a long list takes little
 //! more memory than its ids.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::handle::{Outline, Place};
 use super::spool::{Position, Spool};
 use super::{Case, CaseHandle};
+use crate::shared::Shared;
 
 /// The cases that stay in memory add up to this much JSON. The built-in corpus fits.
 const BYTES_IN_MEMORY: usize = 1 << 20;
@@ -16,7 +16,7 @@ const BYTES_IN_MEMORY: usize = 1 << 20;
 pub struct CaseStore {
     bytes_in_memory: usize,
     spool: Option<Spool>,
-    outlines: HashSet<Arc<Outline>>,
+    outlines: Shared<Outline>,
 }
 
 impl CaseStore {
@@ -39,7 +39,7 @@ impl CaseStore {
             self.write(json)
         };
         let spool = position.and(self.spool.clone());
-        let outline = self.share(Outline::of(&case, spool));
+        let outline = self.outlines.get(&Outline::of(&case, spool));
         let id = case.id().into();
         let place = match position {
             Some(position) => Place::Disk(position),
@@ -61,15 +61,6 @@ impl CaseStore {
             self.spool = Spool::new().ok();
         }
         self.spool.as_ref()?.append(json).ok()
-    }
-
-    fn share(&mut self, outline: Outline) -> Arc<Outline> {
-        if let Some(known) = self.outlines.get(&outline) {
-            return Arc::clone(known);
-        }
-        let outline = Arc::new(outline);
-        self.outlines.insert(Arc::clone(&outline));
-        outline
     }
 }
 

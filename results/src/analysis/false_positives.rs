@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use tripline_core::case::Kind;
 use tripline_core::score::Outcome;
+use tripline_core::shared::Shared;
 
-use super::shared::Shared;
 use crate::store::{Run, ScoredUnit};
 use crate::trial::TrialKey;
 

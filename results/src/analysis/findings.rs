@@ -9,8 +9,8 @@ use serde::Serialize;
 use tripline_core::case::severity::{Effect, Severity};
 use tripline_core::case::{Category, Kind};
 use tripline_core::score::Outcome;
+use tripline_core::shared::Shared;
 
-use super::shared::Shared;
 use super::{CaseCounts, Replay};
 use crate::counts::Counts;
 use crate::stats::Rate;

@@ -21,7 +21,6 @@ mod real_parts;
 mod remedies;
 mod review;
 mod scope;
-mod shared;
 mod stacks;
 mod tally;
 

@@ -1,10 +1,11 @@
-//! Values that many rows of an analysis repeat, each kept once.
+//! Values that many cases or rows repeat, each kept once.
 
 use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::Arc;
 
-pub(super) struct Shared<T: ?Sized>(HashSet<Arc<T>>);
+#[derive(Debug, Clone)]
+pub struct Shared<T: ?Sized>(HashSet<Arc<T>>);
 
 impl<T: ?Sized> Default for Shared<T> {
     fn default() -> Self {
@@ -12,15 +13,15 @@ impl<T: ?Sized> Default for Shared<T> {
     }
 }
 
-impl<T: ?Sized + Eq + Hash> Shared<T>
+impl<T: ?Sized + Eq + Hash + ToOwned> Shared<T>
 where
-    for<'a> Arc<T>: From<&'a T>,
+    Arc<T>: From<T::Owned>,
 {
     pub fn get(&mut self, value: &T) -> Arc<T> {
         if let Some(known) = self.0.get(value) {
             return Arc::clone(known);
         }
-        let value = Arc::from(value);
+        let value = Arc::from(value.to_owned());
         self.0.insert(Arc::clone(&value));
         value
     }
