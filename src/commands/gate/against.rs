@@ -90,7 +90,6 @@ pub async fn conclude(played: Played<'_>, additions: Additions) -> Result<Exit, 
         return Ok(Exit::Interrupted);
     }
     let config = run.header.provenance.config.clone();
-    drop((run, analysis));
     let arguments = Arguments {
         details: played.details,
         config: config.map(Into::into),
@@ -98,7 +97,8 @@ pub async fn conclude(played: Played<'_>, additions: Additions) -> Result<Exit, 
         yes: true,
         ..Arguments::against(folder, played.setting)
     };
-    let mut judged = FirstStage::of(&arguments, loaded)?;
+    let mut judged = FirstStage::of_analysed(run, &analysis, &arguments, loaded)?;
+    drop(analysis);
     if let Some((gate, mut confirm)) = judged.with_second_stage(&arguments) {
         confirm.given_again = loaded.settings.clone();
         let confirmed = match played.status {

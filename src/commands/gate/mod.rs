@@ -125,13 +125,22 @@ struct FirstStage {
 impl FirstStage {
     fn of(arguments: &Arguments, loaded: &Loaded) -> Result<Self, Error> {
         let run = Run::open(&arguments.run)?;
+        let analysis = Analysis::of(&run)?;
+        Self::of_analysed(run, &analysis, arguments, loaded)
+    }
+
+    fn of_analysed(
+        run: Run,
+        analysis: &Analysis,
+        arguments: &Arguments,
+        loaded: &Loaded,
+    ) -> Result<Self, Error> {
         let in_file = gate_settings(loaded, &run.header);
         let (rule, limits) = arguments.thresholds.over(&in_file);
         validate_thresholds(arguments, rule, limits)?;
-        let analysis = Analysis::of(&run)?;
-        let candidate = Summary::of(&run, &analysis);
+        let candidate = Summary::of(&run, analysis);
         let mut gate = Gate::new(&candidate, &arguments.candidate_pick(&run.header), rule)?;
-        gate.inspect(&run, &analysis, limits);
+        gate.inspect(&run, analysis, limits);
         let baseline = arguments
             .baseline
             .as_deref()
