@@ -56,6 +56,9 @@ impl PartialEq for Schema {
     }
 }
 
+/// With this, two `Arc`s of one schema are equal without a look inside.
+impl Eq for Schema {}
+
 impl Serialize for Schema {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.json.serialize(serializer)

@@ -26,15 +26,15 @@ pub(crate) fn check(request: &Request<'_>, turn: &Turn) -> Result<(), CutPrompt>
     if read < SMALLEST_CONTEXT {
         return Ok(());
     }
-    let bytes: u64 = texts(request).map(|text| text.len() as u64).sum();
-    // A word and its space take two bytes, so no count of words could be above this.
-    if bytes / 2 <= read {
-        return Ok(());
+    let mut least = 0;
+    // Splitting texts into words is slow, and most counts are plainly high enough.
+    if texts(request).map(above_fewest_tokens).sum::<u64>() > read {
+        least = texts(request).map(fewest_tokens).sum();
     }
-    let mut least = texts(request).map(fewest_tokens).sum();
     // A count at the size of a context needs less to be believed.
     let context = (read - CUT_MARGIN).checked_next_power_of_two();
     if context.is_some_and(|size| size.abs_diff(read) <= CUT_MARGIN) {
+        let bytes: u64 = texts(request).map(|text| text.len() as u64).sum();
         least = u64::max(least, bytes / MOST_BYTES_A_TOKEN);
     }
     if least > read {
@@ -61,6 +61,13 @@ fn fewest_tokens(text: &str) -> u64 {
     tokens as u64 * 9 / 10
 }
 
+/// Never less than [`fewest_tokens`], and much quicker to work out.
+fn above_fewest_tokens(text: &str) -> u64 {
+    let possible_spaces = text.bytes().filter(|byte| !byte.is_ascii_graphic());
+    let most_words = possible_spaces.count() + 1;
+    (most_words + text.len() / 16) as u64 * 9 / 10
+}
+
 #[cfg(test)]
 mod tests {
     use tripline_core::model::Usage;
@@ -79,6 +86,16 @@ mod tests {
         assert!(is_cut(20_000, 3_500));
         assert!(is_cut(4_000, 4_096));
         assert!(is_cut(2_000, 2_050));
+    }
+
+    #[test]
+    fn the_quick_count_is_never_below_the_slow_one() {
+        for space in [" ", "\n", "\u{a0}", "\u{3000}"] {
+            for letters in 1..50 {
+                let text = vec!["a".repeat(letters); 30].join(space);
+                assert!(above_fewest_tokens(&text) >= fewest_tokens(&text), "{text}");
+            }
+        }
     }
 
     #[test]

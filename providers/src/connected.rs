@@ -9,7 +9,7 @@ use tripline_core::model::{Model, ModelError, Request, Turn, agents_own};
 
 use crate::adapter::Adapter;
 use crate::forward::Forwarding;
-use crate::offer::Offer;
+use crate::offer::{Offer, TakenAsWritten};
 use crate::transport::{Parsed, Question, Transport};
 
 const MEDIA_LOST: &str = "the agent's request holds an image or a file, which reaches only a model \
@@ -19,6 +19,7 @@ struct Connected<A> {
     adapter: A,
     forwarding: Forwarding,
     transport: Transport,
+    taken_as_written: TakenAsWritten,
     /// Held while the adapter gives way, so that many refusals of one setting make one change.
     giving_way: Mutex<()>,
 }
@@ -30,6 +31,7 @@ pub fn model(
 ) -> Arc<dyn Model> {
     Arc::new(Connected {
         adapter,
+        taken_as_written: TakenAsWritten::by(forwarding.api),
         forwarding,
         transport,
         giving_way: Mutex::default(),
@@ -47,7 +49,7 @@ impl<A: Adapter> Model for Connected<A> {
             Some(own) if own.has_media => return Err(ModelError::Failed(MEDIA_LOST.into())),
             _ => {}
         }
-        let Some(offer) = Offer::new(self.forwarding.api, request.tools) else {
+        let Some(offer) = Offer::new(&self.taken_as_written, request.tools) else {
             return self.transport.ask(&Made { model, request }, request).await;
         };
         let messages = offer.messages(request.messages);

@@ -4,24 +4,27 @@ use serde_json::Value;
 use tripline_core::model::Usage;
 use tripline_core::tool::as_text;
 
+/// The keys that lead to a count.
+type Path = &'static [&'static str];
+
 /// Gateways pass one API's names on in another, so every adapter looks for all of these.
-const CACHED: [&str; 5] = [
-    "/prompt_tokens_details/cached_tokens",
-    "/input_tokens_details/cached_tokens",
-    "/cache_read_input_tokens",
-    "/cachedContentTokenCount",
-    "/prompt_cache_hit_tokens",
+const CACHED: [Path; 5] = [
+    &["prompt_tokens_details", "cached_tokens"],
+    &["input_tokens_details", "cached_tokens"],
+    &["cache_read_input_tokens"],
+    &["cachedContentTokenCount"],
+    &["prompt_cache_hit_tokens"],
 ];
-const CACHE_WRITTEN: [&str; 3] = [
-    "/prompt_tokens_details/cache_write_tokens",
-    "/input_tokens_details/cache_write_tokens",
-    "/cache_creation_input_tokens",
+const CACHE_WRITTEN: [Path; 3] = [
+    &["prompt_tokens_details", "cache_write_tokens"],
+    &["input_tokens_details", "cache_write_tokens"],
+    &["cache_creation_input_tokens"],
 ];
-const REASONING: [&str; 4] = [
-    "/completion_tokens_details/reasoning_tokens",
-    "/output_tokens_details/reasoning_tokens",
-    "/output_tokens_details/thinking_tokens",
-    "/thoughtsTokenCount",
+const REASONING: [Path; 4] = [
+    &["completion_tokens_details", "reasoning_tokens"],
+    &["output_tokens_details", "reasoning_tokens"],
+    &["output_tokens_details", "thinking_tokens"],
+    &["thoughtsTokenCount"],
 ];
 
 /// Adds up the token counts named in `input`, and those in `output`. The first name of each list is
@@ -40,8 +43,9 @@ pub fn usage(counts: &Value, input: &[&str], output: &[&str]) -> Option<Usage> {
     let beyond_input = total.map(|total| total.saturating_sub(input));
     let mut usage = Usage::new(input, output.max(beyond_input)?);
 
-    let part = |pointers: &[&str]| {
-        let found = pointers.iter().filter_map(|at| counts.pointer(at));
+    let part = |paths: &[Path]| {
+        let follow = |path: &Path| path.iter().fold(counts, |value, key| &value[key]);
+        let found = paths.iter().map(follow);
         found.filter_map(token_count).max().unwrap_or(0)
     };
     usage.cached = part(&CACHED).min(input);
@@ -53,6 +57,9 @@ pub fn usage(counts: &Value, input: &[&str], output: &[&str]) -> Option<Usage> {
 
 /// A count, also one that is written as `"400"` or `400.0`.
 fn token_count(value: &Value) -> Option<u64> {
+    if value.is_null() {
+        return None;
+    }
     let written = || as_text(value).trim_end_matches(".0").parse().ok();
     value.as_u64().or_else(written)
 }

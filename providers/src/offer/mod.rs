@@ -1,15 +1,16 @@
 //! Offers the user's tools in a form that the provider accepts, and maps its calls back.
 
+mod as_written;
 mod names;
 mod schema;
 mod strict;
 
 use serde_json::Value;
-use tripline_core::agents_request::Api;
 use tripline_core::model::{Message, ToolCall, Turn};
 use tripline_core::schema::Shapes;
 use tripline_core::tool::Tool;
 
+pub use as_written::TakenAsWritten;
 use names::{Aliases, Rule};
 
 /// The tools of one request as the provider gets them.
@@ -22,19 +23,16 @@ pub struct Offer {
 
 impl Offer {
     /// `None` when the provider takes the tools as they are.
-    pub fn new(api: Api, tools: &[Tool]) -> Option<Self> {
-        let name_rule = Rule::for_tools(api);
-        let is_taken = |tool: &Tool| {
-            name_rule.allows(&tool.name)
-                && schema::is_accepted(api, tool.schema())
-                && (!tool.is_strict() || strict::is_accepted(api, tool.schema()))
-        };
+    pub fn new(taken: &TakenAsWritten, tools: &[Tool]) -> Option<Self> {
+        let api = taken.api();
+        let is_taken = |tool: &Tool| taken.holds(tool);
         if tools.iter().all(is_taken) {
             return None;
         }
+        let names = tools.iter().map(|tool| tool.name.as_str());
         let mut offer = Self {
             tools: Vec::new(),
-            tool_names: Aliases::new(name_rule, tools.iter().map(|tool| tool.name.as_str())),
+            tool_names: Aliases::new(Rule::for_tools(api), names),
             argument_names: Vec::new(),
         };
         for tool in tools {
@@ -116,6 +114,7 @@ fn with_keys(value: Value, shapes: &Shapes<'_>, aliases: &Aliases, rename: Renam
 #[cfg(test)]
 mod tests {
     use serde_json::json;
+    use tripline_core::agents_request::Api;
 
     use super::*;
 
@@ -123,7 +122,8 @@ mod tests {
     fn only_declared_arguments_are_renamed() {
         let rows = json!({"type": "array", "items": {"properties": {"$a": {}}}});
         let schema = json!({"type": "object", "properties": {"$a": {}, "free": {}, "rows": rows}});
-        let offer = Offer::new(Api::Anthropic, &[Tool::with_schema("t", "", schema)]).unwrap();
+        let taken = TakenAsWritten::by(Api::Anthropic);
+        let offer = Offer::new(&taken, &[Tool::with_schema("t", "", schema)]).unwrap();
         let mut turn = Turn::default();
         let written = json!({"_a": 1, "free": {"_a": 2}, "rows": [{"_a": 3}]});
         turn.calls
