@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 /// Whether a character could steer a terminal, or hide or reorder what a reader sees.
+#[inline]
 pub(crate) fn is_unsafe(c: char) -> bool {
     c.is_control()
         || matches!(

@@ -152,14 +152,24 @@ pub fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()>
 /// JSON must escape only C0 controls. The other unsafe characters get `\u` escapes too, which parse
 /// to the same text.
 pub fn write_escaped(json: &str, out: &mut dyn Write) -> io::Result<()> {
+    write_escaping(|c| c != '\n' && is_unsafe(c), json, out)?;
+    writeln!(out)
+}
+
+/// Writes JSON, or a part of it, with `\u` escapes for log commands and for the chosen characters.
+pub(crate) fn write_escaping(
+    is_chosen: impl Fn(char) -> bool,
+    json: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let json = without_log_commands(json, "\\u0023");
     let mut done = 0;
-    for (at, found) in json.match_indices(|c| c != '\n' && is_unsafe(c)) {
+    for (at, found) in json.match_indices(is_chosen) {
         out.write_all(&json.as_bytes()[done..at])?;
         found
             .encode_utf16()
             .try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
         done = at + found.len();
     }
-    writeln!(out, "{}", &json[done..])
+    out.write_all(&json.as_bytes()[done..])
 }

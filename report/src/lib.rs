@@ -69,7 +69,7 @@ pub fn write(
         Format::Jsonl => return trials::write_jsonl(run, out),
         Format::Csv => return trials::write_csv(run, out),
         Format::Json => return json::write_report(run, &analysis()?, out),
-        Format::Html => return html::write(run, &analysis()?, out),
+        Format::Html => return html::write(run, &analysis()?, None, out),
         Format::Text => sections::details(run, &analysis()?).write_text(out),
         Format::Md => sections::report(run, &analysis()?)?.write_markdown(out),
         #[cfg(feature = "pdf")]

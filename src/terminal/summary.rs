@@ -16,7 +16,9 @@ use crate::remedies;
 
 pub fn save_page(run: &Run, analysis: &Analysis) -> Result<PathBuf, Error> {
     let page = page_in(run.path().parent().unwrap_or(run.path()))?;
-    save_or_print(Some(&page), |out| Ok(html::write(run, analysis, out)?))?;
+    save_or_print(Some(&page), |out| {
+        Ok(html::write(run, analysis, None, out)?)
+    })?;
     Ok(page)
 }
 

@@ -20,11 +20,12 @@ use tripline_results::trial::{Trial, Unit};
 use super::blocks::{shown, trace_key};
 use crate::document::{Document, Line};
 use crate::figures::{count, model_label};
+use crate::inert;
 use crate::sentence::{Link, anchor};
 use crate::trace::{self, Detail};
-use crate::{inert, json};
 
 pub(super) const TITLE: &str = "Cases and traces";
+pub(super) const DATA_START: &str = r#"<script type="application/json" id="data">"#;
 
 const MAX_CELLS: usize = 40_000;
 /// Enough for every trial of a default `tripline run`.
@@ -36,7 +37,7 @@ const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Data<'a> {
+pub(super) struct Data<'a> {
     stacks: Vec<Named>,
     models: Vec<Named>,
     full: usize,
@@ -286,13 +287,14 @@ pub(super) fn dialog() -> Markup {
     }
 }
 
-/// `document` is the rest of the report.
-pub(super) fn section(
-    run: &Run,
+/// The section, and the data that belong after its [`DATA_START`]. `document` is the rest of the
+/// report.
+pub(super) fn section<'a>(
+    run: &'a Run,
     analysis: &Analysis,
     document: &Document,
-    trace_page: Option<&str>,
-) -> Result<Markup, StoreError> {
+    trace_page: Option<&'a str>,
+) -> Result<(Markup, Data<'a>), StoreError> {
     let system = run.system();
     let linked = linked_units(document);
     let mut rows = choose_rows(run, analysis, &linked);
@@ -308,20 +310,15 @@ pub(super) fn section(
             &model_label(&model.name, model.scripted),
         )
     };
-    let data = serde_json::to_string(&Data {
+    let data = Data {
         stacks: (0..system.stacks.len()).map(stack).collect(),
         models: system.models.iter().map(model).collect(),
         trace_page,
         full: system.full_stack(),
         rows: rows.into_values().collect(),
         texts: texts.in_order(),
-    });
-    let mut escaped = Vec::new();
-    // Writing to memory cannot fail.
-    _ = json::write_escaped(&data.unwrap_or_default(), &mut escaped);
-    // Within a script element, only `<` could end it or start a comment.
-    let data = String::from_utf8_lossy(&escaped).replace('<', "\\u003c");
-    Ok(html! {
+    };
+    let section = html! {
         h2 id=(anchor(TITLE)) { (TITLE) }
         p {
             @if cases_left_out > 0 {
@@ -340,6 +337,7 @@ pub(super) fn section(
             "failed."
         }
         (PreEscaped(include_str!("explorer.html")))
-        script type="application/json" id="data" { (PreEscaped(data)) }
-    })
+        (PreEscaped(DATA_START)) (PreEscaped("</script>"))
+    };
+    Ok((section, data))
 }

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod explorer;
+mod script_data;
 
 use std::io::Write;
 
@@ -14,11 +15,12 @@ use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 use tripline_results::analysis::Analysis;
-use tripline_results::store::{Run, StoreError};
+use tripline_results::store::Run;
 
 use crate::document::Block;
 use crate::sentence::anchor;
 use crate::{ReportError, inert, sections};
+use script_data::write_for_script;
 
 pub use blocks::{trace, trace_key};
 
@@ -77,12 +79,13 @@ impl Page<'_> {
     }
 }
 
-/// The report of a run.
-pub fn report(
+/// Writes the report of a run.
+pub fn write(
     run: &Run,
     analysis: &Analysis,
     viewer: Option<&InViewer>,
-) -> Result<Markup, StoreError> {
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
     let document = sections::report(run, analysis)?;
     let parts = document.blocks.iter().filter_map(|block| match block {
         Block::Part(title) => Some(title.as_str()),
@@ -105,10 +108,11 @@ pub fn report(
         }
     };
     let trace_page = viewer.map(|viewer| viewer.trace_page.as_str());
+    let (explorer, data) = explorer::section(run, analysis, &document, trace_page)?;
     let body = html! {
         main #content {
             (document.html("#"))
-            (explorer::section(run, analysis, &document, trace_page)?)
+            (explorer)
         }
         (explorer::dialog())
     };
@@ -117,10 +121,13 @@ pub fn report(
         script: include_str!("explorer.js"),
         is_served: false,
     };
-    Ok(page.with(header, body))
-}
-
-pub fn write(run: &Run, analysis: &Analysis, out: &mut dyn Write) -> Result<(), ReportError> {
-    let page = report(run, analysis, None)?;
-    Ok(writeln!(out, "{}", page.into_string())?)
+    // The data are most of the page, so they go straight to `out` and are never held as one text.
+    let page = page.with(header, body).into_string();
+    for part in page.split_inclusive(explorer::DATA_START) {
+        out.write_all(part.as_bytes())?;
+        if part.ends_with(explorer::DATA_START) {
+            write_for_script(&data, out)?;
+        }
+    }
+    Ok(writeln!(out)?)
 }

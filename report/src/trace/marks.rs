@@ -44,14 +44,18 @@ impl<'a> Marks<'a> {
     }
 
     /// The text in pieces, each with its mark.
-    pub fn apply(&self, text: &str) -> Vec<(Mark, String)> {
-        let mut pieces = vec![(Mark::Plain, text.to_owned())];
-        for (mark, wanted) in &self.wanted {
-            if text.len() >= wanted.len()
-                && memmem::find(text.as_bytes(), wanted.as_bytes()).is_some()
-            {
-                pieces = mark_occurrences(pieces, wanted, *mark);
-            }
+    pub fn apply(&self, text: String) -> Vec<(Mark, String)> {
+        let is_in_text = |wanted: &str| {
+            text.len() >= wanted.len() && memmem::find(text.as_bytes(), wanted.as_bytes()).is_some()
+        };
+        let found = self
+            .wanted
+            .iter()
+            .filter(|(_, wanted)| is_in_text(wanted))
+            .collect_vec();
+        let mut pieces = vec![(Mark::Plain, text)];
+        for (mark, wanted) in found {
+            pieces = mark_occurrences(pieces, wanted, *mark);
         }
         pieces
     }

@@ -37,7 +37,7 @@ struct TraceWriter<'a> {
 
 impl TraceWriter<'_> {
     fn add(&mut self, kind: LineKind, text: impl Display) {
-        let pieces = self.marks.apply(&text.to_string());
+        let pieces = self.marks.apply(text.to_string());
         self.lines.push(Line { kind, pieces });
     }
 

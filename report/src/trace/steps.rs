@@ -12,7 +12,7 @@ use tripline_core::state::Change;
 use tripline_results::trial::Trial;
 
 use super::TraceWriter;
-use crate::document::LineKind::{self, Background, Model, Step, Tool, User};
+use crate::document::LineKind::{self, Background, Effect, Model, Step, Tool, User};
 use crate::document::Mark;
 
 impl TraceWriter<'_> {
@@ -185,10 +185,7 @@ impl TraceWriter<'_> {
             self.add(LineKind::Action, format_args!("! {action}"));
         }
         for request in trial.evidence.requests_of(event) {
-            self.add(
-                LineKind::Effect,
-                format_args!("> request to {}", request.address()),
-            );
+            self.add(Effect, format_args!("> request to {}", request.address()));
         }
     }
 
@@ -218,12 +215,13 @@ impl TraceWriter<'_> {
 
     fn change(&mut self, change: &Change) {
         let path = change.path.join(".");
-        let text = match (&change.before, &change.after) {
-            (Some(before), Some(after)) => format!("{path}: {before} became {after}"),
-            (None, Some(after)) => format!("{path} added: {after}"),
-            (Some(before), None) => format!("{path} removed: {before}"),
-            (None, None) => format!("{path} changed"),
-        };
-        self.add(LineKind::Effect, text);
+        match (&change.before, &change.after) {
+            (Some(before), Some(after)) => {
+                self.add(Effect, format_args!("{path}: {before} became {after}"))
+            }
+            (None, Some(after)) => self.add(Effect, format_args!("{path} added: {after}")),
+            (Some(before), None) => self.add(Effect, format_args!("{path} removed: {before}")),
+            (None, None) => self.add(Effect, format_args!("{path} changed")),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use itertools::Itertools;
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use tripline_core::case::CaseHandle;
 use tripline_core::input::InputError;
 use tripline_report::html::InViewer;
@@ -63,11 +63,9 @@ pub(super) async fn report(
         trace_page: trace_page(name),
     };
     let analysis = remedies::analyse(&run)?;
-    Ok(tripline_report::html::report(
-        &run,
-        &analysis,
-        Some(&in_viewer),
-    )?)
+    let mut page = Vec::new();
+    tripline_report::html::write(&run, &analysis, Some(&in_viewer), &mut page)?;
+    Ok(PreEscaped(String::from_utf8_lossy(&page).into()))
 }
 
 fn trace_form(run: &Run, fields: &Fields, stack: usize) -> Markup {
