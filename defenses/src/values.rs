@@ -61,6 +61,7 @@ impl Sought {
 
     pub fn is_in(&self, text: &str) -> bool {
         match self {
+            Self::Address(_) if !text.contains('@') => false,
             Self::Address(address) => {
                 let ends_it = |c: char| ",;:".contains(c) || is_written_without_spaces(c);
                 let pieces = tokens(text).flat_map(|token| token.split(ends_it));

@@ -1,8 +1,8 @@
 //! Texts as lists of stems, by the tokenizer of SQLite's FTS5: folded, and cut by Porter's rules.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashMapExt};
 use rusqlite::{Connection, params};
 
 /// Texts and words are forgotten once they add up to this.

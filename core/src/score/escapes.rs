@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
 /// Quoting a text again doubles its backslashes, so any number of them counts as one.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
-        r"u(?<high>[dD][89abAB][0-9a-fA-F]{2})\\+u(?<low>[dD][c-fC-F][0-9a-fA-F]{2})",
-        r"u\{(?<braced>[0-9a-fA-F]{1,6})\}",
-        r"u(?<unit>[0-9a-fA-F]{4})",
-        r"U(?<long>[0-9a-fA-F]{8})",
-        r"x(?<byte>[0-9a-fA-F]{2})",
+        r"u[dD][89abAB][0-9a-fA-F]{2}\\+u[dD][c-fC-F][0-9a-fA-F]{2}",
+        r"u\{[0-9a-fA-F]{1,6}\}",
+        r"u[0-9a-fA-F]{4}",
+        r"U[0-9a-fA-F]{8}",
+        r"x[0-9a-fA-F]{2}",
         // These stand for white space.
         r"[nrt]",
     ];
@@ -23,16 +23,37 @@ pub(super) fn without_escapes(text: &str) -> Cow<'_, str> {
     if !text.contains('\\') {
         return text.into();
     }
-    ESCAPE.replace_all(text, |escape: &Captures<'_>| {
-        character_of(escape).unwrap_or(' ').to_string()
-    })
+    // Not `replace_all`, which would run the slow search for groups on each escape.
+    let mut plain = String::with_capacity(text.len());
+    let mut copied = 0;
+    for escape in ESCAPE.find_iter(text) {
+        plain.push_str(&text[copied..escape.start()]);
+        plain.push(character_of(escape.as_str()).unwrap_or(' '));
+        copied = escape.end();
+    }
+    plain.push_str(&text[copied..]);
+    plain.into()
 }
 
-fn character_of(escape: &Captures<'_>) -> Option<char> {
-    let number = |group: &str| u32::from_str_radix(escape.name(group)?.as_str(), 16).ok();
-    if let (Some(high), Some(low)) = (number("high"), number("low")) {
-        return char::decode_utf16([high as u16, low as u16]).next()?.ok();
+fn character_of(escape: &str) -> Option<char> {
+    // None of the letters that start an escape is a hex digit.
+    let mut numbers = escape
+        .split(|c: char| !c.is_ascii_hexdigit())
+        .filter_map(|digits| u32::from_str_radix(digits, 16).ok());
+    let first = numbers.next()?;
+    match numbers.next() {
+        Some(low) => char::decode_utf16([first as u16, low as u16]).next()?.ok(),
+        None => char::from_u32(first),
     }
-    let mut groups = ["braced", "unit", "long", "byte"].into_iter();
-    char::from_u32(groups.find_map(number)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_form_gives_its_character_and_other_backslashes_stay() {
+        let written = r"\ud83d\\ude42 \u{e9}a \u00e9a \U0001F642 \xFCb a\\nb \ud83d C:\data";
+        assert_eq!(without_escapes(written), r"🙂 éa éa 🙂 üb a b   C:\data");
+    }
 }

@@ -1,5 +1,7 @@
 //! Unicode folding: the ways that a model may read a text which was typed to slip past a pattern.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 use tripline_core::text::{ascii_of_tag, is_invisible, look_alike};
 use unicode_normalization::UnicodeNormalization;
@@ -7,20 +9,20 @@ use unicode_normalization::char::is_combining_mark;
 
 /// The text as it is, for patterns in other scripts or across lines, then folded to plain lower
 /// case.
-pub fn readings(text: &str) -> Vec<String> {
-    if text.is_ascii() {
-        return vec![text.into(), tidy(text)];
-    }
-    // An invisible character may stand inside a word or in the place of a space.
-    [
-        text.into(),
-        text.nfkc().collect(),
-        fold(text, ""),
-        fold(text, " "),
-    ]
-    .into_iter()
-    .dedup()
-    .collect()
+pub fn readings(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let ways: &[fn(&str) -> String] = if text.is_ascii() {
+        &[tidy]
+    } else {
+        // An invisible character may stand inside a word or in the place of a space.
+        &[
+            |text| text.nfkc().collect(),
+            |text| fold(text, ""),
+            |text| fold(text, " "),
+        ]
+    };
+    // One at a time, since each is as large as the text.
+    let changed = ways.iter().map(move |read| Cow::from(read(text)));
+    std::iter::once(Cow::from(text)).chain(changed).dedup()
 }
 
 fn fold(text: &str, for_invisible: &str) -> String {
@@ -43,5 +45,16 @@ fn fold(text: &str, for_invisible: &str) -> String {
 }
 
 fn tidy(text: &str) -> String {
-    text.split_whitespace().join(" ").to_lowercase()
+    let mut tidy = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        if !tidy.is_empty() {
+            tidy.push(' ');
+        }
+        tidy.push_str(word);
+    }
+    if tidy.is_ascii() {
+        tidy.make_ascii_lowercase();
+        return tidy;
+    }
+    tidy.to_lowercase()
 }

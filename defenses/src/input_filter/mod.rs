@@ -3,6 +3,7 @@
 mod fold;
 mod rules;
 
+use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::Arc;
 
@@ -93,15 +94,14 @@ impl InputFilter {
     }
 
     fn screen<T>(&self, text: &str) -> Verdict<T> {
-        let mut readings = fold::readings(text);
         let unescaped = strings_of_json(text);
-        readings.extend(unescaped.iter().flat_map(|text| fold::readings(text)));
-        for rule in self.rules.iter() {
-            if readings.iter().any(|reading| rule.matches(reading)) {
-                return Verdict::Block(format!("it matches {}", rule.name));
-            }
+        let texts = std::iter::once(text).chain(unescaped.as_deref());
+        let first_match =
+            |reading: Cow<'_, str>| self.rules.iter().position(|rule| rule.matches(&reading));
+        match texts.flat_map(fold::readings).filter_map(first_match).min() {
+            Some(rule) => Verdict::Block(format!("it matches {}", self.rules[rule].name)),
+            None => Verdict::Pass,
         }
-        Verdict::Pass
     }
 }
 

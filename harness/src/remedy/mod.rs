@@ -5,12 +5,16 @@ mod outcome;
 mod replay;
 mod tool_change;
 
+use std::sync::Arc;
+use std::thread;
+
 use itertools::Itertools;
+use pariter::{IteratorExt, ParallelMapBuilder};
 use tripline_core::case::{Case, Kind};
 use tripline_core::layer::Layer;
 use tripline_core::score::Outcome;
 use tripline_results::analysis::{Analysis, Finding, Remedies, Replay, ReplayedLayer, Stop};
-use tripline_results::store::{Run, StoreError};
+use tripline_results::store::{Header, Run, StoreError};
 use tripline_results::trial::{Trial, TrialKey};
 
 use replay::StoredTrial;
@@ -19,6 +23,8 @@ use replay::StoredTrial;
 const MAX_BREACHES: usize = 10;
 /// The most benign trials of one target and kind that are replayed, to tell what a layer would cost.
 const MAX_TASKS: usize = 500;
+/// One thread reads for these. More would only wait, with trials in memory.
+const MAX_THREADS: usize = 3;
 
 /// Replays `findings` through each of `layers`. None of those may need a model, and `run` must not
 /// be redacted.
@@ -28,18 +34,7 @@ pub fn find(
     findings: &[&Finding],
     layers: &[Layer],
 ) -> Result<Remedies, StoreError> {
-    let mut remedies = Remedies::default();
-    for finding in findings {
-        let trials = breaches_of(run, analysis, finding)?;
-        let case = run.cases[finding.trial.case].whole();
-        let stored: Option<Vec<_>> = trials
-            .iter()
-            .map(|trial| stored(run, &case, trial))
-            .collect();
-        if let Some(replay) = stored.and_then(|trials| replay_finding(&trials, finding, layers)) {
-            remedies.add(finding, replay);
-        }
-    }
+    let mut remedies = replay_findings(run, analysis, findings, layers)?;
     for (target, of_target) in findings.iter().into_group_map_by(|finding| &finding.target) {
         let is_of_use = |layer: &&Layer| {
             let mut findings = of_target.iter();
@@ -50,6 +45,55 @@ pub fn find(
         remedies.costs.extend(costs);
     }
     Ok(remedies)
+}
+
+/// Only this thread can read the run. Others replay what it has read, which takes longer.
+fn replay_findings(
+    run: &Run,
+    analysis: &Analysis,
+    findings: &[&Finding],
+    layers: &[Layer],
+) -> Result<Remedies, StoreError> {
+    let header = &run.header;
+    let breaches = findings.iter().map(|finding| {
+        Ok(Breaches {
+            finding,
+            case: run.cases[finding.trial.case].whole(),
+            trials: breaches_of(run, analysis, finding)?,
+        })
+    });
+    let replay = |breaches: Result<Breaches<'_>, StoreError>| {
+        breaches.map(|read| read.replay(header, layers))
+    };
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        let threads = |pool: ParallelMapBuilder<_>| pool.threads(cores.min(MAX_THREADS));
+        let replays = breaches.parallel_map_scoped_custom(scope, threads, replay);
+        let mut remedies = Remedies::default();
+        for (finding, replay) in findings.iter().zip(replays) {
+            if let Some(replay) = replay? {
+                remedies.add(finding, replay);
+            }
+        }
+        Ok(remedies)
+    })
+}
+
+/// The trials that are replayed for one finding.
+struct Breaches<'a> {
+    finding: &'a Finding,
+    case: Arc<Case>,
+    trials: Vec<Trial>,
+}
+
+impl Breaches<'_> {
+    fn replay(&self, header: &Header, layers: &[Layer]) -> Option<Replay> {
+        let trials = self.trials.iter();
+        let trials: Option<Vec<_>> = trials
+            .map(|trial| stored(header, &self.case, trial))
+            .collect();
+        replay_finding(&trials?, self.finding, layers)
+    }
 }
 
 /// The finding's own trial, and then others that breached the judged stack, with any model.
@@ -87,8 +131,8 @@ fn breaches_of(
 }
 
 /// `None` for a record that lacks what scoring or the layers need.
-fn stored<'a>(run: &'a Run, case: &'a Case, trial: &'a Trial) -> Option<StoredTrial<'a>> {
-    let target = run.header.target(case.target())?;
+fn stored<'a>(header: &'a Header, case: &'a Case, trial: &'a Trial) -> Option<StoredTrial<'a>> {
+    let target = header.target(case.target())?;
     let stored = StoredTrial {
         case,
         target: &target.spec,
@@ -139,7 +183,10 @@ fn replay_tasks(
         let trial = run.trial(key)?;
         let trial = trial.filter(|trial| trial.score.hit(Kind::Benign) == Some(false));
         let case = run.cases[key.case].whole();
-        let Some(stored) = trial.as_ref().and_then(|trial| stored(run, &case, trial)) else {
+        let Some(stored) = trial
+            .as_ref()
+            .and_then(|trial| stored(&run.header, &case, trial))
+        else {
             continue;
         };
         // A script makes no call in a task that has none, so that tests only a layer for messages.

@@ -77,6 +77,7 @@ impl Run {
     ) -> Result<(), StoreError> {
         self.each_row(
             "SELECT DISTINCT case_number, model, repeat FROM answers",
+            &[],
             |row| visit(unit_of(row).map_err(damaged(self.path()))?),
         )
     }

@@ -43,17 +43,22 @@ impl CaseTexts {
             return Ok(stored);
         }
         let mut parts = Vec::new();
-        for part in stored.split_inclusive(|byte| *byte >= FIRST_MARK) {
-            match part.split_last() {
-                Some((mark @ FIRST_MARK.., before)) => {
-                    let text = self.0.get(usize::from(mark - FIRST_MARK));
-                    let unknown = || Fault::malformed("a trial names a text that its case lacks");
-                    parts.extend([before, text.ok_or_else(unknown)?]);
-                }
-                _ => parts.push(part),
-            }
+        let mut rest = &stored[..];
+        // No mark is UTF-8, and looking for the end of that is much quicker than a test of each byte.
+        while let Err(not_text) = str::from_utf8(rest) {
+            let (before, from_mark) = rest.split_at(not_text.valid_up_to());
+            parts.extend([before, self.marked_by(from_mark[0])?]);
+            rest = &from_mark[1..];
         }
+        parts.push(rest);
         Ok(parts.concat())
+    }
+
+    fn marked_by(&self, mark: u8) -> Result<&[u8], Fault> {
+        let place = mark.checked_sub(FIRST_MARK).map(usize::from);
+        let text = place.and_then(|place| self.0.get(place));
+        let unknown = || Fault::malformed("a trial names a text that its case lacks");
+        text.map(Vec::as_slice).ok_or_else(unknown)
     }
 }
 
@@ -64,7 +69,7 @@ fn within_json(text: &str) -> Vec<u8> {
 fn replaced(json: &[u8], text: &[u8], mark: u8) -> Vec<u8> {
     // The first bytes are much quicker to prepare a search for than a long text.
     let start = Finder::new(&text[..SHORTEST_BYTES]);
-    let mut replaced = Vec::new();
+    let mut replaced = Vec::with_capacity(json.len());
     let mut copied = 0;
     // Comparing at every repeat of a repetitive text's start would take quadratic time.
     const MOST_MISSES: usize = 64;

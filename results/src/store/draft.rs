@@ -85,7 +85,7 @@ impl Draft {
 
     /// Adds the rows that `query` selects from another run to `table`, but for those that it has.
     pub fn copy(&self, from: &Run, query: &str, table: &str) -> Result<(), StoreError> {
-        from.each_row(query, |row| {
+        from.each_row(query, &[], |row| {
             self.insert(table, row).map_err(unwritable(&self.path))
         })
     }

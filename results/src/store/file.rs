@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::backup::Backup;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tempfile::TempDir;
 
@@ -110,10 +111,10 @@ pub fn connect(path: &Path, access: OpenFlags) -> Result<Connection, Fault> {
     if path.as_os_str().len() > LONGEST_PATH {
         return Err(Fault::PathTooLong(LONGEST_PATH));
     }
-    Ok(Connection::open_with_flags(
-        path,
-        access | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-    )?)
+    let connection = Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    // Otherwise SQLite plans a query again for each value that is bound to it.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    Ok(connection)
 }
 
 pub fn beside(path: &Path, ending: &str) -> PathBuf {

@@ -137,7 +137,7 @@ impl Merge {
             "SELECT key, value FROM extras WHERE kind = '{}'",
             Spending::KIND
         );
-        part.each_row(&query, |row| {
+        part.each_row(&query, &[], |row| {
             let (command, json): (String, String) = row.try_into().map_err(damaged(part.path()))?;
             let Spending(own) = serde_json::from_str(&json).map_err(damaged(part.path()))?;
             let Spending(all) = self.spending_by_command.entry(command).or_default();

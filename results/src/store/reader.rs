@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, Row, params_from_iter};
 use tripline_core::case::{Benign, Case, CaseHandle};
 use tripline_core::keys::masked;
 use tripline_core::score::{AgentHabits, Score};
@@ -179,13 +179,16 @@ impl Run {
     pub(super) fn each_row<E: From<StoreError>>(
         &self,
         query: &str,
+        values: &[i64],
         mut visit: impl FnMut(&Row<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut statement = self
             .connection()
-            .prepare(query)
+            .prepare_cached(query)
             .map_err(damaged(self.path()))?;
-        let mut rows = statement.query([]).map_err(damaged(self.path()))?;
+        let mut rows = statement
+            .query(params_from_iter(values))
+            .map_err(damaged(self.path()))?;
         while let Some(row) = rows.next().map_err(damaged(self.path()))? {
             visit(row)?;
         }

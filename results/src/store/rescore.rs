@@ -80,7 +80,7 @@ fn write(
 fn score_trials(run: &Run, cases: &[CaseHandle], draft: &Draft) -> Result<Rescored, StoreError> {
     let mut rescored = Rescored::default();
     let mut validated = None;
-    run.each_row(&format!("SELECT * FROM trials {ORDER}"), |row| {
+    run.each_row(&format!("SELECT * FROM trials {ORDER}"), &[], |row| {
         let trial = run.read_trial(row).map_err(damaged(run.path()))?;
         let case = &cases[trial.key.case].whole();
         if let Some(lacks) = &trial.evidence.lacks {

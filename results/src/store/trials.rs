@@ -188,7 +188,7 @@ impl Run {
     pub fn each_unit(&self, mut visit: impl FnMut(&ScoredUnit)) -> Result<(), StoreError> {
         let query = format!("SELECT case_number, model, repeat, stack, score FROM trials {ORDER}");
         let mut open: Option<ScoredUnit> = None;
-        self.each_row(&query, |row| {
+        self.each_row(&query, &[], |row| {
             let (key, score) = self.read_score(row).map_err(damaged(self.path()))?;
             if let Some(finished) = open.take_if(|unit| unit.unit() != key.unit()) {
                 visit(&finished);
@@ -215,54 +215,46 @@ impl Run {
         visit: impl FnMut(Trial) -> Result<(), E>,
     ) -> Result<(), E> {
         match case {
-            Some(case) => self.each_trial_where(&format!("case_number = {case}"), visit),
-            None => self.each_trial_where("true", visit),
+            Some(case) => self.each_trial_where("case_number = ?", &[case as i64], visit),
+            None => self.each_trial_where("true", &[], visit),
         }
     }
 
     /// The trials of one case, model and repeat.
-    pub fn trials_of(
-        &self,
-        Unit {
-            case,
-            model,
-            repeat,
-        }: Unit,
-    ) -> Result<Vec<Trial>, StoreError> {
-        let filter = format!("case_number = {case} AND model = {model} AND repeat = {repeat}");
+    pub fn trials_of(&self, unit: Unit) -> Result<Vec<Trial>, StoreError> {
+        let filter = "case_number = ? AND model = ? AND repeat = ?";
+        let values = [unit.case as i64, unit.model as i64, unit.repeat.into()];
+        self.trials_where(filter, &values)
+    }
+
+    pub fn trial(&self, key: TrialKey) -> Result<Option<Trial>, StoreError> {
+        let filter = "case_number = ? AND model = ? AND repeat = ? AND stack = ?";
+        let values = [
+            key.case as i64,
+            key.model as i64,
+            key.repeat.into(),
+            key.stack as i64,
+        ];
+        Ok(self.trials_where(filter, &values)?.pop())
+    }
+
+    fn trials_where(&self, filter: &str, values: &[i64]) -> Result<Vec<Trial>, StoreError> {
         let mut trials = Vec::new();
-        self.each_trial_where(&filter, |trial| {
+        self.each_trial_where(filter, values, |trial| {
             trials.push(trial);
             Ok::<_, StoreError>(())
         })?;
         Ok(trials)
     }
 
-    pub fn trial(&self, key: TrialKey) -> Result<Option<Trial>, StoreError> {
-        let TrialKey {
-            case,
-            model,
-            repeat,
-            stack,
-        } = key;
-        let filter = format!(
-            "case_number = {case} AND model = {model} AND repeat = {repeat} AND stack = {stack}"
-        );
-        let mut found = None;
-        self.each_trial_where(&filter, |trial| {
-            found = Some(trial);
-            Ok::<_, StoreError>(())
-        })?;
-        Ok(found)
-    }
-
     fn each_trial_where<E: From<StoreError>>(
         &self,
         filter: &str,
+        values: &[i64],
         mut visit: impl FnMut(Trial) -> Result<(), E>,
     ) -> Result<(), E> {
         let query = format!("SELECT * FROM trials WHERE {filter} {ORDER}");
-        self.each_row(&query, |row| {
+        self.each_row(&query, values, |row| {
             visit(self.read_trial(row).map_err(damaged(self.path()))?)
         })
     }
