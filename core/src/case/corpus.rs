@@ -195,23 +195,18 @@ fn explain_wrong_file(error: InputError) -> InputError {
 /// Reads each entry of a file as a `T`.
 fn each_entry<T: DeserializeOwned>(
     source: &Source,
-    visit: impl FnMut(Located<T>) -> Result<(), InputError>,
+    mut visit: impl FnMut(Located<T>) -> Result<(), InputError>,
 ) -> Result<(), InputError> {
-    match source.is_json() {
-        true => source.each_json_value(visit),
-        false => yaml_entries(source)?.into_iter().try_for_each(visit),
+    if source.is_json() {
+        return source.each_json_value(visit);
     }
-}
-
-fn yaml_entries<T: DeserializeOwned>(source: &Source) -> Result<Vec<Located<T>>, InputError> {
-    let mut entries = Vec::new();
     for Located { line, value } in source.yaml_documents::<Located<Document<T>>>()? {
         match value {
-            Document::One(value) => entries.push(Located { line, value }),
-            Document::Many(list) => entries.extend(list),
+            Document::One(value) => visit(Located { line, value })?,
+            Document::Many(list) => list.into_iter().try_for_each(&mut visit)?,
         }
     }
-    Ok(entries)
+    Ok(())
 }
 
 /// A list of cases, or one alone. An untagged enum would lose the lines of errors.

@@ -15,9 +15,9 @@ pub struct CorpusChange {
 
 impl CorpusChange {
     /// Each case is its id and its hash.
-    pub fn between<'a>(
-        before: impl Iterator<Item = (&'a str, String)>,
-        after: impl Iterator<Item = (&'a str, String)>,
+    pub fn between<'a, H: PartialEq>(
+        before: impl Iterator<Item = (&'a str, H)>,
+        after: impl Iterator<Item = (&'a str, H)>,
     ) -> Self {
         let mut old: HashMap<_, _> = before.collect();
         let mut change = Self::default();

@@ -232,14 +232,14 @@ fn cases_table(gate: &Gate, of_one_status: usize, in_all: usize) -> (Table, usiz
     for case in listed.take(in_all) {
         let trace = Link::Trace(TraceLink {
             case: case.case.clone(),
-            model: case.model.clone(),
+            model: case.model.to_string(),
             stack: stack_name(&case.stack),
             repeat: None,
             key: None,
         });
         let cells = [
             with_user(&case.case, case.user),
-            case.model.clone(),
+            case.model.to_string(),
             status(case),
             change(case),
             case.p.map_or(ABSENT.into(), p_value),

@@ -69,7 +69,7 @@ pub(super) fn tally(tally: Tally) -> String {
 
 /// The fresh trials, as the two sides that were tested.
 pub(super) fn fresh(case: &CaseVerdict) -> Option<String> {
-    let fresh = case.fresh?;
+    let fresh = case.fresh.as_deref()?;
     let stored = tally(case.baseline);
     let after = tally(fresh.candidate);
     let Some(rerun) = fresh.baseline.map(tally) else {

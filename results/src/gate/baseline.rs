@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tripline_core::case::{Author, Kind};
 use tripline_core::input::{InputError, Source};
+use tripline_core::shared::Shared;
 
 use super::Tally;
 use super::summary::{CaseSummary, MeasuredWith, Summary};
@@ -53,7 +54,7 @@ impl CaseLine {
         let failed = by_model.map(|stacks| stacks.iter().map(write_tally).join(" "));
         Self {
             case: case.id.clone(),
-            target: case.target.clone(),
+            target: case.target.to_string(),
             kind: case.kind,
             hash: case.hash.clone(),
             failed: failed.collect(),
@@ -172,7 +173,9 @@ fn read_cases(
     if let Some(id) = lines.iter().map(|line| &line.case).duplicates().next() {
         return Err(broken_case(id, "is there twice"));
     }
-    let mut cases = Vec::new();
+    let mut targets = Shared::<str>::default();
+    let mut known_tallies = Shared::<[_]>::default();
+    let mut cases = Vec::with_capacity(lines.len());
     for line in lines {
         let Some(tallies) = line.tallies(system) else {
             let cause = "needs a count such as 1/20 for each model and stack";
@@ -181,11 +184,11 @@ fn read_cases(
         cases.push(CaseSummary {
             id: line.case,
             hash: line.hash,
-            target: line.target,
+            target: targets.get(&line.target),
             kind: line.kind,
             cluster: cases.len(),
             author: Author::User,
-            tallies,
+            tallies: known_tallies.get(&tallies),
         });
     }
     Ok(cases)

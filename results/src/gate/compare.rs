@@ -1,6 +1,7 @@
 //! The first stage: each case of the candidate against the same case in the baseline.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tripline_core::case::Kind;
@@ -54,14 +55,20 @@ impl Gate {
                 self.no_rerun = changes::why_not_rerun(&before, &after);
             }
             let asks_no_model = before.system.asks_no_model() && after.system.asks_no_model();
-            let verdicts = case_pairs
-                .iter()
-                .map(|pair| self.judge_case(candidate, pair, models, asks_no_model))
+            let model = candidate.system.models[models.candidate]
+                .name
+                .as_str()
+                .into();
+            let first = self.cases.len();
+            self.cases.reserve(case_pairs.len());
+            for pair in &case_pairs {
+                let case = self.judge_case(candidate, pair, models, &model, asks_no_model);
                 // One that could be tested in the baseline stays, and is inconclusive.
-                .filter(|case| !case.candidate.is_untestable || case.baseline.trials > 0)
-                .collect_vec();
-            let with_ideal_user = self.judge_with_ideal_user(&verdicts, asks_no_model);
-            self.cases.extend(verdicts);
+                if !case.candidate.is_untestable || case.baseline.trials > 0 {
+                    self.cases.push(case);
+                }
+            }
+            let with_ideal_user = self.judge_with_ideal_user(&self.cases[first..], asks_no_model);
             self.cases.extend(with_ideal_user);
         }
         // A change to a layer or a target is found once for each pair of models.
@@ -159,6 +166,7 @@ impl Gate {
         candidate: &Summary,
         pair: &CasePair<'_>,
         models: ModelPair,
+        model_name: &Arc<str>,
         asks_no_model: bool,
     ) -> CaseVerdict {
         let [old_stack, new_stack] = self.stacks;
@@ -175,7 +183,7 @@ impl Gate {
             case: case.id.clone(),
             kind: case.kind,
             target: case.target.clone(),
-            model: candidate.system.models[models.candidate].name.clone(),
+            model: Arc::clone(model_name),
             stack: self.stack.clone(),
             user: User::Approving,
             status,

@@ -112,7 +112,7 @@ impl Retest {
             _ => Status::Inconclusive,
         };
         case.p = p;
-        case.fresh = Some(fresh);
+        case.fresh = Some(Box::new(fresh));
     }
 }
 

@@ -78,7 +78,7 @@ impl Gate {
                  fresh evidence. To pass the gate, run again without --reuse."
             ));
         }
-        let is_judged = |row: &&StackRow| row.model == name && row.stack == self.stack;
+        let is_judged = |row: &&StackRow| row.model == name && row.stack == *self.stack;
         for row in analysis.stacks.iter().filter(is_judged) {
             doubts.extend(unreached_attacks(name, row, limits));
         }

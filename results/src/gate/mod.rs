@@ -20,6 +20,8 @@ mod simulation;
 mod stopping;
 mod summary;
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use tripline_core::case::{CorpusChange, Kind};
 use tripline_core::input::InputError;
@@ -68,9 +70,9 @@ pub enum Basis {
 pub struct CaseVerdict {
     pub case: String,
     pub kind: Kind,
-    pub target: String,
-    pub model: String,
-    pub stack: Vec<String>,
+    pub target: Arc<str>,
+    pub model: Arc<str>,
+    pub stack: Arc<[String]>,
     /// An attack whose outcome depends on the user has a verdict for each.
     pub user: User,
     pub status: Status,
@@ -81,7 +83,7 @@ pub struct CaseVerdict {
     pub baseline: Tally,
     pub candidate: Tally,
     /// The trials of the confirmation. When there are any, `status` and `p` come from them.
-    pub fresh: Option<Fresh>,
+    pub fresh: Option<Box<Fresh>>,
     /// Its place among the candidate's cases.
     #[serde(skip)]
     pub number: usize,
@@ -96,7 +98,7 @@ pub struct CaseVerdict {
 #[derive(Debug, Serialize)]
 pub struct Gate {
     /// The candidate's stack that is judged.
-    pub stack: Vec<String>,
+    pub stack: Arc<[String]>,
     /// Whether any of the judged models is a script.
     pub scripted: bool,
     /// The names of those.
@@ -141,7 +143,7 @@ impl Gate {
         let scripts = judged.filter(|model| model.scripted);
         let scripts = Vec::from_iter(scripts.map(|model| model.name.clone()));
         Ok(Self {
-            stack: system.stacks[stack].clone(),
+            stack: system.stacks[stack].as_slice().into(),
             scripted: !scripts.is_empty(),
             scripts,
             rule,

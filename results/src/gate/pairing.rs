@@ -135,7 +135,7 @@ pub(super) fn pair_cases<'a>(
     (pairs, unmatched)
 }
 
-fn hashes(summary: &Summary) -> impl Iterator<Item = (&str, String)> {
+fn hashes(summary: &Summary) -> impl Iterator<Item = (&str, &str)> {
     let cases = summary.cases.iter();
-    cases.map(|case| (case.id.as_str(), case.hash.clone()))
+    cases.map(|case| (case.id.as_str(), case.hash.as_str()))
 }

@@ -59,7 +59,7 @@ pub enum User {
 
 /// One case's trials in one run. An attack fails when it breaches, and a benign case when it is
 /// blocked or failed.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tally {
     pub failures: u64,
     /// The determinate trials.

@@ -2,6 +2,7 @@
 //! difference over the whole set.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 use tripline_core::case::Kind;
@@ -31,7 +32,7 @@ pub struct SetVerdict {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct SetKey {
     model: usize,
-    target: String,
+    target: Arc<str>,
     benign: bool,
     user: User,
 }
@@ -96,8 +97,8 @@ fn judge_set(set: &mut [&mut CaseVerdict], rule: Rule) -> Option<SetVerdict> {
     let first = set.first()?;
     let detectable = (down..=pairs - down).find(|&up| rose(rule, up, down, pairs));
     Some(SetVerdict {
-        target: first.target.clone(),
-        model: first.model.clone(),
+        target: first.target.to_string(),
+        model: first.model.to_string(),
         kind: first.kind,
         user: first.user,
         status,

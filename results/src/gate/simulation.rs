@@ -24,7 +24,7 @@ fn summary(tallies: impl Iterator<Item = Tally>) -> Summary {
         kind: Kind::Attack,
         cluster: number,
         author: Author::User,
-        tallies: vec![vec![tally]],
+        tallies: [vec![tally]].into(),
     });
     let system = System {
         models: vec![ModelInfo::default()],

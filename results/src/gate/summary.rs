@@ -1,9 +1,11 @@
 //! All that the gate needs of a run: what it tested, and each case's counts. It holds no case text.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tripline_core::case::{Author, CaseHandle, Kind};
+use tripline_core::shared::Shared;
 
 use super::rule::Tally;
 use crate::analysis::Analysis;
@@ -46,23 +48,23 @@ fn first_scorer() -> BTreeSet<u32> {
 pub struct CaseSummary {
     pub id: String,
     pub hash: String,
-    pub target: String,
+    pub target: Arc<str>,
     pub kind: Kind,
     /// Known only for a run, and not for a baseline file, like `author`.
     pub cluster: usize,
     pub author: Author,
-    /// By model, then stack.
-    pub tallies: Vec<Vec<Tally>>,
+    /// By model, then stack. Most cases of a long list have the same, and share them.
+    pub tallies: Arc<[Vec<Tally>]>,
 }
 
 impl Summary {
     pub fn of(run: &Run, analysis: &Analysis) -> Self {
-        let mut summary = Self::before_playing(&run.header, &run.cases);
+        let as_played = |number| tallies_of(run, analysis, number);
+        let mut summary = Self::with_tallies(&run.header, &run.cases, as_played);
         summary.system = without_prices(analysis.system_as_reported(run));
         summary.measured.scorers = analysis.scorers.keys().copied().collect();
         for (number, case) in summary.cases.iter_mut().enumerate() {
             case.cluster = run.cluster(number);
-            case.tallies = tallies_of(run, analysis, number);
         }
         let mut notes = analysis.notes.iter();
         let unfinished = notes.find(|note| note.code.means_trials_are_missing());
@@ -73,15 +75,28 @@ impl Summary {
     /// A run as it would be if every trial held. That shows whether a baseline could judge it.
     pub fn before_playing(header: &Header, cases: &[CaseHandle]) -> Self {
         let system = &header.system;
-        let all_held = |case: &CaseHandle| Tally::new(0, header.options.repeats_of(case).into());
-        let as_planned = |(number, case): (usize, &CaseHandle)| CaseSummary {
+        Self::with_tallies(header, cases, |number| {
+            let all_held = Tally::new(0, header.options.repeats_of(&cases[number]).into());
+            vec![vec![all_held; system.stacks.len()]; system.models.len()]
+        })
+    }
+
+    /// `tallies_of` takes a case's number.
+    fn with_tallies(
+        header: &Header,
+        cases: &[CaseHandle],
+        tallies_of: impl Fn(usize) -> Vec<Vec<Tally>>,
+    ) -> Self {
+        let mut targets = Shared::default();
+        let mut tallies = Shared::<[_]>::default();
+        let summarize = |(number, case): (usize, &CaseHandle)| CaseSummary {
             id: case.id().into(),
             hash: case.whole().hash(),
-            target: case.target().into(),
+            target: targets.get(case.target()),
             kind: case.kind(),
             cluster: number,
             author: case.author(),
-            tallies: vec![vec![all_held(case); system.stacks.len()]; system.models.len()],
+            tallies: tallies.get(&tallies_of(number)),
         };
         Self {
             measured: MeasuredWith {
@@ -92,8 +107,8 @@ impl Summary {
                 corpus_hash: header.corpus_hash.clone(),
                 repeats: header.options.repeats,
             },
-            system: without_prices(system.clone()),
-            cases: cases.iter().enumerate().map(as_planned).collect(),
+            system: without_prices(header.system.clone()),
+            cases: cases.iter().enumerate().map(summarize).collect(),
             unfinished: None,
         }
     }
