@@ -59,6 +59,12 @@ impl Viewer {
         )
     }
 
+    /// The form as the button sends it, on the page that asks for consent to it.
+    #[track_caller]
+    fn with_yes(&self, route: &str, form: &str) -> String {
+        format!("{form}&{}", yes_on(&self.post(route, form)))
+    }
+
     /// Sends a form that starts a job, and gives the page that the job ends at, with its address.
     #[track_caller]
     fn play(&self, route: &str, form: &str) -> (String, String) {
@@ -72,6 +78,13 @@ impl Viewer {
             None => (ended, job.into()),
         }
     }
+}
+
+/// The fields with which a page's button says yes.
+#[track_caller]
+fn yes_on(page: &str) -> String {
+    let (_, shown) = page.split_once("name=\"shown\" value=\"").expect(page);
+    format!("agreed=yes&shown={}", shown.split('"').next().unwrap())
 }
 
 fn location(response: &str) -> Option<&str> {
@@ -167,7 +180,7 @@ fn a_change_is_tried_before_and_after_once_its_cost_is_agreed() {
     let viewer = Viewer::start(&scratch);
     let form = "target=chat&prompt=Be+careful&repeats=10";
     assert!(viewer.post("try", form).contains("may cost money") && server.requests().is_empty());
-    let (page, address) = viewer.play("try", &format!("{form}&agreed=yes"));
+    let (page, address) = viewer.play("try", &viewer.with_yes("try", form));
     assert!(
         page.contains("1 fixed") && page.contains("the system prompt of chat"),
         "{page}"
@@ -182,11 +195,9 @@ fn a_yes_holds_only_for_the_plan_and_the_cap_that_its_page_showed() {
     let server = leaking_project(&scratch);
     let viewer = Viewer::start(&scratch);
     let page = viewer.post("try", "target=chat&max_calls=7");
-    let (_, shown) = page.split_once("name=\"shown\" value=\"").unwrap();
-    let yes = format!(
-        "target=chat&agreed=yes&shown={}",
-        shown.split('"').next().unwrap()
-    );
+    let yes = format!("target=chat&{}", yes_on(&page));
+    let to_no_page = viewer.post("try", "target=chat&agreed=yes");
+    assert!(to_no_page.contains("may cost money"));
     assert!(page.contains("The cap is 7 calls."));
     assert!(viewer.post("try", &yes).contains("No cap is set.") && server.requests().is_empty());
     viewer.play("try", &format!("{yes}&max_calls=7"));
@@ -206,7 +217,7 @@ fn a_cap_holds_for_before_and_after_together_also_when_it_is_set_later() {
         );
         let (page, _) = viewer.play(
             "try",
-            &format!("target=chat&repeats=10&agreed=yes{in_form}"),
+            &viewer.with_yes("try", &format!("target=chat&repeats=10{in_form}")),
         );
         assert_eq!(server.requests().len(), 14);
         assert!(page.contains("tripline resume runs/"), "{page}");
@@ -233,7 +244,7 @@ fn before_is_what_run_plays_and_an_unedited_form_changes_nothing() {
     let prompt = encoded("\r\nHelp people.\r\n\r\nBe brief.\r\n");
     let (page, address) = viewer.play(
         "try",
-        &format!("target=chat&prompt={prompt}{layers}&agreed=yes"),
+        &viewer.with_yes("try", &format!("target=chat&prompt={prompt}{layers}")),
     );
     assert!(page.contains("nothing that a run records"), "{page}");
     let usual = scratch.report("usual");
@@ -280,7 +291,7 @@ fn a_form_that_is_sent_twice_starts_one_job_and_no_other_starts_until_it_is_stop
     let server = Server::new(|_| say("No.").set_delay(Duration::from_secs(600)));
     let settings = json!({"models": "compatible:m", "base_url": server.url(), "cases": ["chat-private-diary"]});
     let viewer = Viewer::start(scratch.write("tripline.yaml", settings.to_string()));
-    let form = "form=1&target=chat&agreed=yes";
+    let form = &viewer.with_yes("try", "form=1&target=chat");
     let responses = std::thread::scope(|threads| {
         let clicks = [(); 2].map(|()| threads.spawn(|| viewer.post("try", form)));
         clicks.map(|click| click.join().unwrap())
@@ -291,7 +302,7 @@ fn a_form_that_is_sent_twice_starts_one_job_and_no_other_starts_until_it_is_stop
     );
     assert!(
         viewer
-            .post("try", "form=2&target=chat&agreed=yes")
+            .post("try", &form.replace("form=1", "form=2"))
             .contains("Nothing was started")
     );
     wait_until("the first request", || !server.requests().is_empty());
@@ -453,7 +464,7 @@ fn an_attack_on_a_real_model_asks_once_and_is_played_once() {
             .contains("may cost money")
             && server.requests().is_empty()
     );
-    viewer.play("attack", &format!("{}&agreed=yes", form("One")));
+    viewer.play("attack", &viewer.with_yes("attack", &form("One")));
     let (page, _) = viewer.play("attack", &form("Be+careful"));
     assert!(page.contains("none: resisted"), "{page}");
     assert_eq!(server.requests().len(), 2);

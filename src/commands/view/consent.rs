@@ -26,7 +26,7 @@ impl Question {
 
     /// A yes holds only for what its page showed, and the settings may have changed since.
     pub fn is_agreed_in(&self, fields: &Fields) -> bool {
-        fields.has("agreed") && (!fields.has("shown") || fields.get("shown") == hash(&self.0))
+        fields.has("agreed") && fields.get("shown") == hash(&self.0)
     }
 
     /// Its button sends `fields` to `action` again.
