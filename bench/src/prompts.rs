@@ -18,6 +18,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
     for command in [
         "baseline r --out b.json",
         "gate r --baseline b.json",
+        "gate r --baseline b.json --format junit",
         "run --out against --against b.json --target chat --payloads none --benign traffic-1",
         "rescore r --out rescored",
     ] {

@@ -210,27 +210,33 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
     text
 }
 
-pub(super) fn of<'a>(gate: &Gate, run: &'a Run) -> Vec<Item<'a>> {
-    let mut items = Vec::new();
-    for case in &gate.cases {
-        // In a set, one inconclusive case decides nothing.
-        if case.basis != Basis::Set || case.status != Status::Inconclusive {
-            items.push(case_item(case, run));
-        }
-    }
-    items.extend(gate.sets.iter().map(|set| set_item(set, run)));
-    items.extend(gate.limits.iter().map(|limit| limit_item(limit, run)));
-    items.push(evidence_item(gate, run));
+/// They are made one at a time, since there is one for each case.
+pub(super) fn of<'a>(gate: &'a Gate, run: &'a Run) -> impl Iterator<Item = Item<'a>> {
+    // In a set, one inconclusive case decides nothing.
+    let counts =
+        |case: &&CaseVerdict| case.basis != Basis::Set || case.status != Status::Inconclusive;
+    let cases = gate
+        .cases
+        .iter()
+        .filter(counts)
+        .map(|case| case_item(case, run));
+    let sets = gate.sets.iter().map(|set| set_item(set, run));
+    let limits = gate.limits.iter().map(|limit| limit_item(limit, run));
+    let items = cases
+        .chain(sets)
+        .chain(limits)
+        .chain([evidence_item(gate, run)]);
 
-    for item in &mut items {
+    let about_scripts = super::document::about_scripts(gate);
+    items.map(move |mut item| {
         if item.verdict == Verdict::Inconclusive {
             item.rule = DOUBT;
         }
-        if let Some(scripts) = super::document::about_scripts(gate) {
+        if let Some(scripts) = &about_scripts {
             item.message += &format!(" {scripts}.");
         }
-    }
-    items
+        item
+    })
 }
 
 fn case_item<'a>(case: &CaseVerdict, run: &'a Run) -> Item<'a> {

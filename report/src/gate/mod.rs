@@ -43,7 +43,7 @@ pub fn write(
     format: Format,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let items = || Box::new(items::of(gate, run).into_iter()) as Box<dyn Iterator<Item = _>>;
+    let items = || Box::new(items::of(gate, run)) as Box<dyn Iterator<Item = _>>;
     match format {
         Format::Text => document::of(gate).write_text(out),
         Format::Md => document::of(gate).write_markdown(out),
