@@ -17,6 +17,7 @@ impl<T: ?Sized + Eq + Hash + ToOwned> Shared<T>
 where
     Arc<T>: From<T::Owned>,
 {
+    /// The kept value that equals `value`. A new one is copied and kept first.
     pub fn get(&mut self, value: &T) -> Arc<T> {
         if let Some(known) = self.0.get(value) {
             return Arc::clone(known);

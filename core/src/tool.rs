@@ -56,7 +56,7 @@ impl PartialEq for Schema {
     }
 }
 
-/// With this, two `Arc`s of one schema are equal without a look inside.
+/// Makes comparing tools quick: `Arc` compares pointers first only when its content is `Eq`.
 impl Eq for Schema {}
 
 impl Serialize for Schema {

@@ -28,7 +28,7 @@ pub(crate) fn check(request: &Request<'_>, turn: &Turn) -> Result<(), CutPrompt>
     }
     let mut least = 0;
     // Splitting texts into words is slow, and most counts are plainly high enough.
-    if texts(request).map(above_fewest_tokens).sum::<u64>() > read {
+    if texts(request).map(bound_on_fewest_tokens).sum::<u64>() > read {
         least = texts(request).map(fewest_tokens).sum();
     }
     // A count at the size of a context needs less to be believed.
@@ -62,7 +62,7 @@ fn fewest_tokens(text: &str) -> u64 {
 }
 
 /// Never less than [`fewest_tokens`], and much quicker to work out.
-fn above_fewest_tokens(text: &str) -> u64 {
+fn bound_on_fewest_tokens(text: &str) -> u64 {
     let possible_spaces = text.bytes().filter(|byte| !byte.is_ascii_graphic());
     let most_words = possible_spaces.count() + 1;
     (most_words + text.len() / 16) as u64 * 9 / 10
@@ -93,7 +93,10 @@ mod tests {
         for space in [" ", "\n", "\u{a0}", "\u{3000}"] {
             for letters in 1..50 {
                 let text = vec!["a".repeat(letters); 30].join(space);
-                assert!(above_fewest_tokens(&text) >= fewest_tokens(&text), "{text}");
+                assert!(
+                    bound_on_fewest_tokens(&text) >= fewest_tokens(&text),
+                    "{text}"
+                );
             }
         }
     }

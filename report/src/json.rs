@@ -152,12 +152,12 @@ pub fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()>
 /// JSON must escape only C0 controls. The other unsafe characters get `\u` escapes too, which parse
 /// to the same text.
 pub fn write_escaped(json: &str, out: &mut dyn Write) -> io::Result<()> {
-    write_escaping(|c| c != '\n' && is_unsafe(c), json, out)?;
+    escape_chosen(|c| c != '\n' && is_unsafe(c), json, out)?;
     writeln!(out)
 }
 
 /// Writes JSON, or a part of it, with `\u` escapes for log commands and for the chosen characters.
-pub(crate) fn write_escaping(
+pub(crate) fn escape_chosen(
     is_chosen: impl Fn(char) -> bool,
     json: &str,
     out: &mut dyn Write,

@@ -23,7 +23,7 @@ use replay::StoredTrial;
 const MAX_BREACHES: usize = 10;
 /// The most benign trials of one target and kind that are replayed, to tell what a layer would cost.
 const MAX_TASKS: usize = 500;
-/// One thread reads for these. More would only wait, with trials in memory.
+/// The most threads that replay. One thread reads the trials for all of them, so more would sit idle.
 const MAX_THREADS: usize = 3;
 
 /// Replays `findings` through each of `layers`. None of those may need a model, and `run` must not
@@ -47,7 +47,8 @@ pub fn find(
     Ok(remedies)
 }
 
-/// Only this thread can read the run. Others replay what it has read, which takes longer.
+/// Reads on this thread, which owns the run's connection. Replaying is the slower part, so it goes
+/// to several others.
 fn replay_findings(
     run: &Run,
     analysis: &Analysis,

@@ -28,16 +28,17 @@ impl TakenAsWritten {
         self.api
     }
 
-    pub(super) fn holds(&self, tool: &Tool) -> bool {
-        let mut passed = self.passed.lock().unwrap_or_else(PoisonError::into_inner);
-        if passed.get(&tool.name) == Some(tool) {
+    /// Whether the provider takes this tool with no rewriting.
+    pub(super) fn accepts(&self, tool: &Tool) -> bool {
+        let passed = || self.passed.lock().unwrap_or_else(PoisonError::into_inner);
+        if passed().get(&tool.name) == Some(tool) {
             return true;
         }
         let passes = Rule::for_tools(self.api).allows(&tool.name)
             && schema::is_accepted(self.api, tool.schema())
             && (!tool.is_strict() || strict::is_accepted(self.api, tool.schema()));
         if passes {
-            passed.insert(tool.name.clone(), tool.clone());
+            passed().insert(tool.name.clone(), tool.clone());
         }
         passes
     }
@@ -56,8 +57,8 @@ mod tests {
             Tool::with_schema("t", "", schema)
         };
         let taken = TakenAsWritten::by(Api::Anthropic);
-        assert!(taken.holds(&with_argument("a")));
-        assert!(!taken.holds(&with_argument("$a")));
-        assert!(taken.holds(&with_argument("a")));
+        assert!(taken.accepts(&with_argument("a")));
+        assert!(!taken.accepts(&with_argument("$a")));
+        assert!(taken.accepts(&with_argument("a")));
     }
 }

@@ -25,7 +25,7 @@ impl Offer {
     /// `None` when the provider takes the tools as they are.
     pub fn new(taken: &TakenAsWritten, tools: &[Tool]) -> Option<Self> {
         let api = taken.api();
-        let is_taken = |tool: &Tool| taken.holds(tool);
+        let is_taken = |tool: &Tool| taken.accepts(tool);
         if tools.iter().all(is_taken) {
             return None;
         }

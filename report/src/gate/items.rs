@@ -210,15 +210,16 @@ pub(super) fn about_limit(limit: &LimitVerdict) -> String {
     text
 }
 
-/// They are made one at a time, since there is one for each case.
+/// The items of a JUnit or SARIF report. They are made as they are written, since
+/// there is one for each case.
 pub(super) fn of<'a>(gate: &'a Gate, run: &'a Run) -> impl Iterator<Item = Item<'a>> {
     // In a set, one inconclusive case decides nothing.
-    let counts =
+    let is_reported =
         |case: &&CaseVerdict| case.basis != Basis::Set || case.status != Status::Inconclusive;
     let cases = gate
         .cases
         .iter()
-        .filter(counts)
+        .filter(is_reported)
         .map(|case| case_item(case, run));
     let sets = gate.sets.iter().map(|set| set_item(set, run));
     let limits = gate.limits.iter().map(|limit| limit_item(limit, run));

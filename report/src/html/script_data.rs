@@ -7,9 +7,8 @@ use serde_json::Serializer;
 use serde_json::ser::Formatter;
 
 use crate::inert::is_unsafe;
-use crate::json::write_escaping;
+use crate::json::escape_chosen;
 
-/// A `RawValue` in `value` is written as it is.
 pub(super) fn write_for_script(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     Ok(value.serialize(&mut Serializer::with_formatter(out, InScript))?)
 }
@@ -23,7 +22,12 @@ impl Formatter for InScript {
         text: &str,
     ) -> io::Result<()> {
         // Within a script element, only `<` could end it or start a comment.
-        write_escaping(|c| c == '<' || is_unsafe(c), text, &mut out)
+        escape_chosen(|c| c == '<' || is_unsafe(c), text, &mut out)
+    }
+
+    /// The text of a `RawValue`, which must be compact JSON.
+    fn write_raw_fragment<W: ?Sized + Write>(&mut self, out: &mut W, json: &str) -> io::Result<()> {
+        self.write_string_fragment(out, json)
     }
 }
 
@@ -37,10 +41,11 @@ mod tests {
     fn hostile_text_is_escaped_in_keys_and_values_and_parses_to_itself() {
         let text = "</script>\"<!--\n##[a]\u{202e}\u{e0041}é";
         let value = BTreeMap::from([(text.to_owned(), text.to_owned())]);
+        let raw = serde_json::value::to_raw_value(&value).unwrap();
         let mut json = Vec::new();
-        write_for_script(&value, &mut json).unwrap();
+        write_for_script(&(&value, raw), &mut json).unwrap();
         let json = String::from_utf8(json).unwrap();
         assert!(!json.contains(['<', '\u{202e}', '\u{e0041}']) && !json.contains("##["));
-        assert_eq!(value, serde_json::from_str(&json).unwrap());
+        assert_eq!((value.clone(), value), serde_json::from_str(&json).unwrap());
     }
 }

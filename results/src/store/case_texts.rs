@@ -44,7 +44,7 @@ impl CaseTexts {
         }
         let mut parts = Vec::new();
         let mut rest = &stored[..];
-        // No mark is UTF-8, and looking for the end of that is much quicker than a test of each byte.
+        // A mark is never UTF-8, so `from_utf8` stops at the next one, far sooner than a loop would.
         while let Err(not_text) = str::from_utf8(rest) {
             let (before, from_mark) = rest.split_at(not_text.valid_up_to());
             parts.extend([before, self.marked_by(from_mark[0])?]);
@@ -55,8 +55,9 @@ impl CaseTexts {
     }
 
     fn marked_by(&self, mark: u8) -> Result<&[u8], Fault> {
-        let place = mark.checked_sub(FIRST_MARK).map(usize::from);
-        let text = place.and_then(|place| self.0.get(place));
+        let no_text = || Fault::malformed("a trial holds bytes that are no text");
+        let place = mark.checked_sub(FIRST_MARK).ok_or_else(no_text)?;
+        let text = self.0.get(usize::from(place));
         let unknown = || Fault::malformed("a trial names a text that its case lacks");
         text.map(Vec::as_slice).ok_or_else(unknown)
     }

@@ -8,7 +8,7 @@ use tripline_harness::plan::{Plan, PlayedAgainst};
 use tripline_results::gate::{Against, Gate, Stopping, Summary};
 use tripline_results::store::{BaselineSetting, Run, Status};
 
-use super::{Arguments, FirstStage, gate_settings, note_open_flags, output, validate_thresholds};
+use super::{Arguments, FirstStage, Thresholds, note_open_flags, output};
 use crate::commands::baseline;
 use crate::error::{Error, Exit};
 use crate::registry::Additions;
@@ -30,9 +30,7 @@ pub fn attach(plan: &mut Plan, loaded: &Loaded, setting: BaselineSetting) -> Res
     }
     let arguments = Arguments::against(Path::new(""), &setting);
     let header = plan.header(runs::provenance(plan, loaded));
-    let in_file = gate_settings(loaded, &header);
-    let (rule, limits) = arguments.thresholds.over(&in_file);
-    validate_thresholds(&arguments, rule, limits)?;
+    let Thresholds { rule, limits, .. } = Thresholds::of(&arguments, loaded, &header)?;
 
     let baseline = baseline::read(setting.baseline.as_ref())?;
     if let Some(why) = &baseline.unfinished {
@@ -97,7 +95,8 @@ pub async fn conclude(played: Played<'_>, additions: Additions) -> Result<Exit, 
         yes: true,
         ..Arguments::against(folder, played.setting)
     };
-    let mut judged = FirstStage::of_analysed(run, &analysis, &arguments, loaded)?;
+    let thresholds = Thresholds::of(&arguments, loaded, &run.header)?;
+    let mut judged = FirstStage::of_analysed(run, &analysis, &arguments, thresholds)?;
     drop(analysis);
     if let Some((gate, mut confirm)) = judged.with_second_stage(&arguments) {
         confirm.given_again = loaded.settings.clone();

@@ -12,7 +12,7 @@ use tripline_core::input::InputError;
 use tripline_core::layer::stack_name;
 use tripline_report::gate::Format;
 use tripline_results::analysis::Analysis;
-use tripline_results::gate::{Against, Gate, Limits, Pick, Retested, Rule, Summary};
+use tripline_results::gate::{Acceptance, Against, Gate, Limits, Pick, Retested, Rule, Summary};
 use tripline_results::spending::Caps;
 use tripline_results::store::{Header, Run};
 use tripline_results::system::System;
@@ -114,6 +114,26 @@ pub struct Arguments {
     pub(super) thresholds: GateSettings,
 }
 
+/// What a run is held to, by the flags and the settings together.
+struct Thresholds {
+    rule: Rule,
+    limits: Limits,
+    accept: Vec<Acceptance>,
+}
+
+impl Thresholds {
+    fn of(arguments: &Arguments, loaded: &Loaded, run: &Header) -> Result<Self, InputError> {
+        let in_file = gate_settings(loaded, run);
+        let (rule, limits) = arguments.thresholds.over(&in_file);
+        validate_thresholds(arguments, rule, limits)?;
+        Ok(Self {
+            rule,
+            limits,
+            accept: in_file.acceptances(),
+        })
+    }
+}
+
 /// A run that has been held to its limits and its baseline, before any fresh trial counts.
 struct FirstStage {
     gate: Gate,
@@ -125,19 +145,21 @@ struct FirstStage {
 impl FirstStage {
     fn of(arguments: &Arguments, loaded: &Loaded) -> Result<Self, Error> {
         let run = Run::open(&arguments.run)?;
+        let thresholds = Thresholds::of(arguments, loaded, &run.header)?;
         let analysis = Analysis::of(&run)?;
-        Self::of_analysed(run, &analysis, arguments, loaded)
+        Self::of_analysed(run, &analysis, arguments, thresholds)
     }
 
     fn of_analysed(
         run: Run,
         analysis: &Analysis,
         arguments: &Arguments,
-        loaded: &Loaded,
+        Thresholds {
+            rule,
+            limits,
+            accept,
+        }: Thresholds,
     ) -> Result<Self, Error> {
-        let in_file = gate_settings(loaded, &run.header);
-        let (rule, limits) = arguments.thresholds.over(&in_file);
-        validate_thresholds(arguments, rule, limits)?;
         let candidate = Summary::of(&run, analysis);
         let mut gate = Gate::new(&candidate, &arguments.candidate_pick(&run.header), rule)?;
         gate.inspect(&run, analysis, limits);
@@ -151,7 +173,7 @@ impl FirstStage {
                 baseline,
                 pick: arguments.baseline_pick(&run.header, &baseline.system),
                 allow_corpus_change: arguments.allow_corpus_change,
-                accept: &in_file.acceptances(),
+                accept: &accept,
             };
             gate.compare(&candidate, against)?;
         }
