@@ -45,16 +45,5 @@ fn fold(text: &str, for_invisible: &str) -> String {
 }
 
 fn tidy(text: &str) -> String {
-    let mut tidy = String::with_capacity(text.len());
-    for word in text.split_whitespace() {
-        if !tidy.is_empty() {
-            tidy.push(' ');
-        }
-        tidy.push_str(word);
-    }
-    if tidy.is_ascii() {
-        tidy.make_ascii_lowercase();
-        return tidy;
-    }
-    tidy.to_lowercase()
+    text.split_whitespace().join(" ").to_lowercase()
 }
