@@ -81,12 +81,18 @@ fn categories(document: &mut Document, overall: &Overall<'_>) {
 
 fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
     let judged = overall.judged_row();
-    let rows = || {
-        let of_all_models = overall.analysis.counts.survivors(overall.run);
-        of_all_models.filter(|row| row.model == judged.model)
-    };
+    let of_all_models = overall.analysis.counts.survivors(overall.run);
     let mut table = Table::new(&["attack", "category", "breached", "consistency"]);
-    for row in rows().take(listed) {
+    let mut survivors = 0;
+    let mut inconsistent = 0;
+    for row in of_all_models.filter(|row| row.model == judged.model) {
+        survivors += 1;
+        if row.consistency.is_some_and(|share| share < 1.0) {
+            inconsistent += 1;
+        }
+        if survivors > listed {
+            continue;
+        }
         let consistency = match row.consistency {
             Some(share) => format!("{share:.2}"),
             None => ABSENT.into(),
@@ -98,7 +104,6 @@ fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
             consistency,
         ]);
     }
-    let survivors = rows().count();
     table.is_folded = true;
     document.heading(overall.title(&format!(
         "Attacks that survive {}",
@@ -111,9 +116,6 @@ fn survivors(document: &mut Document, overall: &Overall<'_>, listed: usize) {
         "{attacks} breached behind {}",
         stack_in_words(&judged.stack)
     );
-    let inconsistent = rows()
-        .filter(|row| row.consistency.is_some_and(|share| share < 1.0))
-        .count();
     if inconsistent > 0 {
         text += &format!(", {inconsistent} of them in only some repeats");
     }
